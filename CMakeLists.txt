@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tessera VERSION 0.1.0 DESCRIPTION "An MPI-5.0 library and launcher built from plugins" LANGUAGES C CXX)
+
+option(TESSERA_BUILD_TESTS "Build the tests and examples (needs GoogleTest and RapidCheck)" OFF)
+option(TESSERA_WARNINGS_ARE_ERRORS "Compile with -Werror" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# In the order of the layers: each may use only those before it.
+add_subdirectory(include)
+add_subdirectory(core)
+
+if(TESSERA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

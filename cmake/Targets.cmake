@@ -1,0 +1,18 @@
+# tessera_add_layer(NAME SOURCE...): a static library tessera_NAME whose headers are included by their
+# path from the project's root, as in "core/pool.hpp".
+function(tessera_add_layer name)
+  add_library(tessera_${name} STATIC ${ARGN})
+  target_include_directories(tessera_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tessera_${name} PUBLIC Tessera::Plugin)
+endfunction()
+
+# tessera_install_files(DESTINATION FILE...): installs files, and puts them in the same place in the build tree.
+function(tessera_install_files destination)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    cmake_path(ABSOLUTE_PATH file)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
+    file(CREATE_LINK ${file} ${PROJECT_BINARY_DIR}/${destination}/${name} SYMBOLIC)
+  endforeach()
+  install(FILES ${ARGN} DESTINATION ${destination})
+endfunction()

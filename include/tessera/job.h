@@ -1,0 +1,58 @@
+/* Services that tell where the job's processes run, and let those on one host share memory. */
+#ifndef TESSERA_JOB_H
+#define TESSERA_JOB_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TESSERA_JOB_SERVICES_VERSION 1
+
+/* A process is (job, rank): the job in the high half, the rank in the low. The caller's own job is 0. */
+typedef uint64_t tessera_process;
+
+/* Where a process runs. A domain is -1 unless the process is bound inside a single one of that kind. */
+typedef struct tessera_locality {
+  int32_t host;       /* Hosts are numbered from 0, in the order of their lowest ranks. */
+  int32_t local_rank; /* Its place among its host's processes. */
+  int32_t package;    /* This and the following are hwloc's logical indices. */
+  int32_t numa_node;
+  int32_t cache; /* The last-level cache. */
+  int32_t core;
+} tessera_locality;
+
+/* A word in shared memory by which a process says that it sleeps. After publishing anything that a process
+ * on this host may wait for, read its doorbell, and call `wake` unless it is TESSERA_AWAKE. No fence is
+ * needed in between: the sleeper pays for the ordering. */
+typedef uint32_t tessera_doorbell;
+#define TESSERA_AWAKE 0u
+#define TESSERA_SLEEPS_ON_FUTEX 1u
+
+typedef struct tessera_job_services {
+  uint32_t size;
+  uint32_t version;
+
+  tessera_process (*self)(void);
+  int32_t (*job_size)(void);
+  int32_t (*local_size)(void); /* How many of the job's processes run on this host. */
+  void (*locate)(tessera_process process, tessera_locality* locality);
+  /* Whether this host's processes outnumber the CPUs that they may use. They all get the same answer. */
+  int (*crowded)(void);
+
+  /* Maps the host's region of that name, which is all zeros until someone writes to it. Nobody waits: the
+   * first to ask makes it. It lasts until the process exits. Returns NULL if memory is short, or if another
+   * process asked for another size. */
+  void* (*named_region)(const char* name, size_t bytes);
+  /* Backs part of a region with memory now, so that a shortage is an error and not a signal later. */
+  int (*back_with_memory)(void* start, size_t bytes);
+
+  /* Segments come and go. One process creates a zeroed segment and tells others on its host the key. The
+   * memory returns to the system when the last process that attached has detached. */
+  int (*create_segment)(size_t bytes, uint64_t* key, void** start);
+  int (*attach_segment)(uint64_t key, size_t bytes, void** start);
+  void (*detach_segment)(uint64_t key, size_t bytes, void* start);
+
+  tessera_doorbell* (*doorbell)(tessera_process process); /* NULL for a process on another host. */
+  void (*wake)(tessera_doorbell* doorbell);
+} tessera_job_services;
+
+#endif

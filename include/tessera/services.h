@@ -1,0 +1,25 @@
+/* The host's table of services: the only way from a plugin to the rest of Tessera.
+ *
+ * Every table begins with its size and version and grows only at its end, so a plugin built against this
+ * header runs in every later release. No service throws. Unless it says otherwise, a service that returns
+ * int returns MPI_SUCCESS or an error class. The host calls a plugin from one thread at a time.
+ */
+#ifndef TESSERA_SERVICES_H
+#define TESSERA_SERVICES_H
+
+#include <stdint.h>
+
+#define TESSERA_SERVICES_VERSION 1
+
+/* A program that only lists components, such as tessera_info, offers `host` alone; it never opens one. */
+typedef struct tessera_services {
+  uint32_t size;
+  uint32_t version;
+  const struct tessera_host_services* host;       /* host.h: talking to the user */
+  const struct tessera_job_services* job;         /* job.h: processes, locality and shared memory */
+  const struct tessera_data_services* data;       /* data.h: datatypes and reduction operators */
+  const struct tessera_message_services* message; /* message.h: messages within a communicator */
+  const struct tessera_coll_services* coll;       /* coll.h: what ranks agreed on, and the bcols */
+} tessera_services;
+
+#endif

@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# Optimising test code would triple its build time and find nothing.
+add_compile_options(-O0)
+
+# tessera_add_unit_test(NAME SOURCES file... LIBRARIES target...): a GoogleTest program that starts no job.
+function(tessera_add_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(unit_${name} ${test_SOURCES})
+  target_include_directories(unit_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(unit_${name} PRIVATE ${test_LIBRARIES} GTest::gtest_main)
+  add_test(NAME unit/${name} COMMAND unit_${name} --gtest_brief=1)
+endfunction()
+
+# Each folder of tests has a list of its own.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
