@@ -7,10 +7,13 @@ option(TESSERA_WARNINGS_ARE_ERRORS "Compile with -Werror" OFF)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Components.cmake)
 
 # In the order of the layers: each may use only those before it.
 add_subdirectory(include)
 add_subdirectory(core)
+add_subdirectory(tools)
+add_subdirectory(components)
 
 if(TESSERA_BUILD_TESTS)
   enable_testing()

@@ -1,5 +1,9 @@
 tessera_add_layer(core
+  cleanup.cpp
+  error.cpp
   format.cpp
+  messages.cpp
+  nearest.cpp
 )
 
 # fmt's headers without its shared library; see format.cpp.

@@ -1,0 +1,54 @@
+// The loader, as a framework sees it: which components are open, in the order of their priorities.
+#pragma once
+
+#include <tessera/component.h>
+#include <tessera/host.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace tessera {
+
+// What it points to lasts until the process exits.
+struct Component {
+  std::string_view name;
+  int priority = 0;
+  const tessera_component* descriptor = nullptr;
+  std::vector<const tessera_parameter*> steering;  // Sorted by full_name; the value is `number`.
+
+  template <typename Table>
+  const Table& interface() const {
+    return *static_cast<const Table*>(descriptor->interface);
+  }
+};
+
+// A light handle: all those of one name share their state, so it can be a constexpr global.
+class Framework {
+ public:
+  constexpr Framework(std::string_view name, std::uint32_t interface_version)
+      : name_(name), interface_version_(interface_version) {}
+
+  // Opens the components that the user's list allows and that are needed, and returns all that are open, by
+  // descending priority and then by name. `services` must last until the process exits. `remote_peers` is the
+  // condition of that name in component.h; calling again with it opens those that it adds.
+  // Throws for a bad list or value, and for a requested component that is unknown or broken.
+  const std::vector<Component>& open(const tessera_services& services, bool remote_peers = false) const;
+  const std::vector<Component>& components() const;
+
+  void close() const;                            // In reverse order. `open` may follow.
+  void close(std::string_view component) const;  // One that lost. This changes components().
+
+  // Whether the user's include list names the component.
+  bool requested(std::string_view component) const;
+  int verbosity() const;
+
+ private:
+  std::string_view name_;
+  std::uint32_t interface_version_;
+};
+
+// For tessera_services::host.
+const tessera_host_services& host_services();
+
+}  // namespace tessera

@@ -1,0 +1,22 @@
+// How mpiexec hands parameters to its ranks: through the environment, in a way that keeps their sources.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tessera {
+
+struct LaunchSettings {
+  using Assignments = std::vector<std::pair<std::string, std::string>>;
+
+  Assignments command_line;             // --mca NAME VALUE, in order. The last of a name counts.
+  std::vector<std::string> tune_files;  // --tune, in order; each may be a list with commas. Later ones win.
+  Assignments computed_defaults;        // What the launcher worked out. Every other source beats these.
+};
+
+// NAME=VALUE entries, each of which replaces any inherited variable of that name. Call it even with nothing
+// to hand on, so that a nested job does not inherit computed defaults. Throws for a file that cannot be read.
+std::vector<std::string> environment_entries(const LaunchSettings& settings);
+
+}  // namespace tessera
