@@ -1,0 +1,56 @@
+// Shared memory for the processes of one host, carved from a sparse memfd.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+namespace tessera {
+
+// One process's view of the part of a memfd from `offset` to its end. All zeros is an empty arena, and no
+// operation waits for another process, so one that dies halfway blocks nobody. Only what is in use is mapped.
+// The operations are those of tessera_job_services, and those that return int return an MPI error class.
+class Arena {
+ public:
+  // The descriptor stays the caller's. Arenas of different `round`s share no named region.
+  Arena(int descriptor, std::uint64_t offset, std::uint32_t round = 0);
+  ~Arena();
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+
+  // The size that a memfd needs beyond `offset` to hold an empty arena.
+  static std::size_t smallest_size();
+
+  void* named_region(std::string_view name, std::size_t bytes);
+  int back_with_memory(void* start, std::size_t bytes);
+
+  // A segment is backed with memory from the start, and its creator is attached to it.
+  int create_segment(std::size_t bytes, std::uint64_t* key, void** start);
+  int attach_segment(std::uint64_t key, std::size_t bytes, void** start);
+  void detach_segment(std::uint64_t key, std::size_t bytes, void* start);
+
+ private:
+  struct Ledger;
+  struct Region {
+    std::uint64_t page;
+    std::size_t bytes;
+    std::byte* start;
+  };
+
+  std::uint64_t take_extent(std::uint64_t pages);
+  void return_extent(std::uint64_t page, std::uint64_t pages);
+  std::uint64_t find_or_place_region(std::string_view name, std::size_t bytes);
+  std::byte* map(std::uint64_t page, std::size_t bytes) const;
+
+  int descriptor_;
+  std::uint32_t round_;
+  std::uint64_t first_page_ = 0;  // The first that can be handed out.
+  std::uint64_t end_page_ = 0;
+  Ledger* ledger_ = nullptr;
+  std::mutex regions_mutex_;
+  std::vector<Region> regions_;
+};
+
+}  // namespace tessera

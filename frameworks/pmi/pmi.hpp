@@ -1,0 +1,48 @@
+// The pmi framework: joins the job that this process was started in, and stays in it until the process exits.
+#pragma once
+
+#include <tessera/job.h>
+#include <tessera/launch.h>
+#include <tessera/services.h>
+
+#include <span>
+#include <string_view>
+
+namespace tessera::pmi {
+
+// Selects a component and joins the job, without waiting for any other rank; later calls do nothing. Throws an
+// Error that explains why if the job cannot be joined. Unless it says otherwise, all below needs this first.
+void connect(const tessera_services& services);
+bool connected();  // May be called at any time.
+
+int rank();
+int size();
+int appnum();
+int universe_size();
+const char* host_name();
+std::span<const int> host_ranks();  // In ascending order, which is that of their local ranks.
+std::string_view component_name();
+
+// Tell the launcher whether it would be a failure for this process to exit now.
+void mark_running();
+void mark_finalized();
+
+// Flushes stdio, ends the job and exits, never with status 0. May be called at any time.
+[[noreturn]] void abort(int code);
+
+tessera_rank_record& record();
+
+// Whether a launcher reads record() to explain hangs. False for a singleton.
+bool watched_by_launcher();
+// False once the launcher is known to be dead. Costs a system call.
+bool launcher_alive();
+
+// The best answer so far to "do this host's ranks outnumber their CPUs?". It improves when the last of them
+// has connected, as their own masks are then known. The `crowded` service must give all ranks one answer, so
+// its first caller settles it for good: ask this one until the ranks have met.
+bool looks_crowded();
+
+// May be called at any time, though the services in it need connect().
+const tessera_job_services& job_services();
+
+}  // namespace tessera::pmi

@@ -1,0 +1,101 @@
+/* The launch protocol: what a launcher and the ranks on its host tell each other.
+ *
+ * They share one memfd per job and host. It holds a tessera_launch_header, then an entry for each rank of the
+ * job, then a record for each rank of this host, then the arena from which ranks take shared memory. Nobody
+ * waits for anybody to fill it in, and it vanishes with the last process that uses it.
+ *
+ * Fields marked "atomic" change while others read them. The rest is written before any rank starts.
+ *
+ * Record locks (fcntl) on the memfd tell who is alive, since the kernel drops them at exit, does not hand them
+ * to a forked child, and translates their owners between pid namespaces. The launcher locks the byte at
+ * TESSERA_LAUNCHER_LOCK, and the process that acts as local rank N the byte at TESSERA_RANK_LOCKS + N.
+ */
+#ifndef TESSERA_LAUNCH_H
+#define TESSERA_LAUNCH_H
+
+#include <stdint.h>
+#include <tessera/job.h>
+
+#define TESSERA_LAUNCH_VERSION 1
+
+/* Each rank's environment has "RANK:DESCRIPTOR:PID:COOKIE" under this name, the cookie in hexadecimal. The memfd
+ * is inherited as DESCRIPTOR; if a wrapper closed that, it is /proc/PID/fd/DESCRIPTOR. */
+#define TESSERA_LAUNCH_VARIABLE "TESSERA_LAUNCH"
+
+#define TESSERA_LAUNCHER_LOCK 0
+#define TESSERA_RANK_LOCKS 1
+
+#define TESSERA_LAUNCH_NAME_BYTES 256
+#define TESSERA_LAUNCH_CPU_WORDS 128
+#define TESSERA_LAUNCH_MESSAGES 256
+#define TESSERA_WAIT_TEXT_BYTES 544
+
+/* Values of tessera_launch_header.crowding. */
+#define TESSERA_CROWDING_UNDECIDED 0u
+#define TESSERA_CROWDED 1u
+#define TESSERA_ROOMY 2u
+
+typedef struct tessera_launch_header {
+  /* These three keep their places in every version. */
+  uint64_t cookie; /* Random: tells this job's memory from whatever else a descriptor may have become. */
+  uint32_t version;
+  uint32_t size; /* Of this header. */
+
+  uint64_t entries_offset; /* tessera_rank_entry[job_size], by rank. */
+  uint64_t records_offset; /* tessera_rank_record[local_size], by local rank. */
+  uint64_t arena_offset;   /* A multiple of the page size. The arena reaches to the end of the memfd. */
+
+  int32_t job_size;
+  int32_t local_size;
+  int32_t universe_size;
+  int32_t host; /* This host's number, as in tessera_locality. */
+  char host_name[TESSERA_LAUNCH_NAME_BYTES];
+
+  int32_t usable_cpus; /* How many CPUs the launcher gave to this host's ranks together. */
+  int32_t cpu_quota;   /* The cgroup's quota in whole CPUs, or 0 for none. */
+  /* A wrapper may have changed a rank's mask, so each rank adds its own to the union and then counts itself. */
+  uint64_t mask_union[TESSERA_LAUNCH_CPU_WORDS]; /* atomic */
+  uint32_t masks_added;                          /* atomic */
+  uint32_t crowding;                             /* atomic: set once, by the first rank that must know. */
+
+  uint32_t first_to_abort; /* atomic: 1 + that process's local rank, or 0. */
+  uint32_t reserved;
+
+  uint64_t messages_said[TESSERA_LAUNCH_MESSAGES]; /* atomic: hashes of once-per-job messages; 0 is free. */
+} tessera_launch_header;
+
+typedef struct tessera_rank_entry {
+  tessera_locality locality;
+  int32_t appnum;
+  int32_t reserved;
+} tessera_rank_entry;
+
+/* Values of tessera_rank_record.state. Sessions may take a rank from finalized to running again. */
+#define TESSERA_RANK_NOT_STARTED 0u
+#define TESSERA_RANK_RUNNING 1u
+#define TESSERA_RANK_FINALIZED 2u
+#define TESSERA_RANK_ABORTED 3u
+
+/* A rank's record is ten cache lines, and only the doorbell is written by others.
+ *
+ * When a wait has slept for a while with nothing left to do, the rank writes `wait_text` and `doubt`, and then
+ * makes `asleep_epoch` odd (release). It makes it even again before it does any work or leaves the wait. A waker
+ * stores TESSERA_AWAKE in the doorbell after publishing. So a deadlock is proved when, in two scans, every rank
+ * that has not exited shows the same odd epoch, a doorbell that is not TESSERA_AWAKE, and no doubt. */
+typedef struct tessera_rank_record {
+  tessera_doorbell doorbell; /* atomic */
+  char rest_of_doorbell_line[60];
+
+  int32_t pid;        /* atomic: of the process that acts as this rank, as it sees it; 0 until there is one. */
+  uint32_t round;     /* atomic: how many processes have acted as this rank, as a script may run several. */
+  uint32_t state;     /* atomic */
+  int32_t abort_code; /* Written before the state becomes TESSERA_RANK_ABORTED. */
+  uint32_t asleep_epoch; /* atomic */
+  uint32_t doubt;        /* atomic: nonzero if something outside MPI could end the wait. */
+  uint32_t reserved[2];
+  /* Ends with a zero byte. The first line is the call, such as "MPI_Recv from rank 1 with tag 7 on
+   * MPI_COMM_WORLD"; further lines are hints. */
+  char wait_text[TESSERA_WAIT_TEXT_BYTES];
+} tessera_rank_record;
+
+#endif
