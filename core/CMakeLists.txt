@@ -2,8 +2,11 @@ tessera_add_layer(core
   cleanup.cpp
   error.cpp
   format.cpp
+  lock.cpp
   messages.cpp
   nearest.cpp
+  pool.cpp
+  wait.cpp
 )
 
 # fmt's headers without its shared library; see format.cpp.

@@ -1,0 +1,65 @@
+// What surrounds the body of every entry point.
+#pragma once
+
+#include <tessera/abi.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/lock.hpp"
+#include "instance/call_mode.hpp"
+
+namespace tessera {
+
+// Locks, and records the call for --profile and --trace, as far as the mode asks. In the usual mode that
+// costs one load and one branch.
+class Call {
+ public:
+  enum Anytime { anytime };
+
+  explicit Call(const char* name) : mode_{call_mode.load(std::memory_order_relaxed)} { enter(name); }
+  Call(const char* name, Anytime) : mode_{call_mode.load(std::memory_order_relaxed) | CallMode::locked} {
+    enter_aside(name);
+  }
+
+  ~Call() {
+    if (mode_ != CallMode::plain) [[unlikely]]
+      leave(mode_);
+  }
+
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  void require_instance() const {
+    if (mode_ & CallMode::closed) [[unlikely]]
+      reject_closed();
+  }
+
+  bool is_observed() const { return (mode_ & CallMode::observed) != 0; }
+  static void count_bytes(std::int64_t bytes);
+
+ private:
+  void enter(const char* name) const {
+    if (mode_ != CallMode::plain) [[unlikely]]
+      begin(mode_, name);
+    current_call = name;
+  }
+
+  // Leaves `current_call` alone: below MPI_THREAD_MULTIPLE it belongs to a thread that takes no lock.
+  void enter_aside(const char* name) const { begin(mode_, name); }
+
+  static void begin(unsigned mode, const char* name);
+  static void leave(unsigned mode);
+  [[noreturn]] static void reject_closed();
+
+  unsigned mode_;
+};
+
+// Called from a catch block: passes the error to the right handler, and returns its code if that returns.
+[[gnu::cold]] int raise_caught(const char* call) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, MPI_Comm comm) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, const MPI_Comm* comm) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, MPI_Session session) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, const MPI_Session* session) noexcept;
+
+}  // namespace tessera

@@ -1,0 +1,113 @@
+"""Writes mpi.h and the C entry points."""
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from description import Api, Chapter, DescriptionError, Function, Kind, Parameter
+
+NOTICE = "Generated from Tessera's description of the API. Do not edit."
+
+# The objects that have error handlers.
+HANDLER_OWNERS = {"MPI_Comm", "MPI_Session"}
+
+
+@dataclass
+class Form:
+    """A function with counts of one width."""
+    function: Function
+    kinds: dict[str, Kind]
+    large: bool
+
+    @property
+    def name(self) -> str:
+        return self.function.name + ("_c" if self.large else "")
+
+    def c_type(self, parameter: Parameter) -> str:
+        kind = self.kinds[parameter.kind_name]
+        return kind.large_c_type if self.large else kind.c_type
+
+    def prototype(self, name_prefix: str = "", parameter_prefix: str = "") -> str:
+        declarations = []
+        for parameter in self.function.parameters:
+            element, bracket, rest = self.c_type(parameter).partition("[")
+            declarations.append(f"{element} {parameter_prefix}{parameter.name}{bracket}{rest}")
+        if "variadic" in self.function.marks:
+            declarations.append("...")
+        return f"{self.function.result} {name_prefix}{self.name}({', '.join(declarations) or 'void'})"
+
+    def conversion(self, parameter: Parameter) -> str:
+        values = [f"raw_{parameter.name}", *parameter.arguments]
+        expression = self.kinds[parameter.kind_name].conversion
+        try:
+            expression = re.sub(r"\$(\d)", lambda found: values[int(found[1])], expression)
+        except IndexError:
+            raise DescriptionError(f"{self.name}: {parameter.kind_name} needs more arguments") from None
+        return expression.replace("@", f'"{parameter.name}", {values[0]}')
+
+    def conversions(self) -> list[str]:
+        """One declaration per parameter, each after those that it uses."""
+        waiting = {parameter.name: self.conversion(parameter) for parameter in self.function.parameters}
+        lines = []
+        while waiting:
+            name = next((name for name in waiting if not (names_in(waiting[name]) - {name}) & waiting.keys()), None)
+            if name is None:
+                raise DescriptionError(f"{self.name}: the parameters {sorted(waiting)} depend on each other")
+            lines.append(f"[[maybe_unused]] auto&& {name} = {waiting.pop(name)};")
+        return lines
+
+    def handler_owner(self) -> str:
+        for parameter in self.function.parameters:
+            c_type = self.c_type(parameter)
+            if c_type in HANDLER_OWNERS:
+                return f", raw_{parameter.name}"
+            if c_type.removesuffix("*") in HANDLER_OWNERS and parameter.kind_name.startswith("inout_"):
+                return f", raw_{parameter.name}"
+        return ""
+
+    def definition(self) -> str:
+        function = self.function
+        lines = [f"[[maybe_unused]] constexpr bool large = {str(self.large).lower()};", *self.conversions()]
+        if function.bytes_moved:
+            lines.append(f"if (call.is_observed()) call.count_bytes({function.bytes_moved});")
+        body = "\n".join([*lines, function.body])
+        if "bare" not in function.marks:
+            anytime = "anytime" in function.marks
+            body = "\n".join([
+                f'Call call{{"{self.name}"{", Call::anytime" if anytime else ""}}};',
+                "try {",
+                textwrap.indent(body if anytime else f"call.require_instance();\n{body}", "  "),
+                "  return MPI_SUCCESS;",
+                "} catch (...) {",
+                f'  return raise_caught("{self.name}"{self.handler_owner()});',
+                "}"])
+        return (f"{self.prototype('P', 'raw_')} {{\n{textwrap.indent(body, '  ')}\n}}\n"
+                f'[[gnu::weak, gnu::alias("P{self.name}")]] {self.prototype()};\n')
+
+
+def names_in(expression: str) -> set[str]:
+    """The variables that an expression uses: not its strings, members or called functions."""
+    return set(re.findall(r"(?<![\w.:>])[a-z_]\w*\b(?![(<:])", re.sub(r'"[^"]*"', "", expression)))
+
+
+def forms(api: Api, chapter: Chapter) -> list[Form]:
+    return [Form(function, api.kinds, large) for function in chapter.functions
+            for large in (False, True) if not large or "large" in function.marks]
+
+
+def header(api: Api, abi_text: str) -> str:
+    every_form = sorted((form for chapter in api.chapters for form in forms(api, chapter)), key=lambda form: form.name)
+    prototypes = "\n\n".join("\n".join(f"{form.prototype(prefix)};" for form in every_form) for prefix in ("", "P"))
+    return (f"/* {NOTICE} */\n#ifndef TESSERA_MPI_H\n#define TESSERA_MPI_H\n\n{abi_text}\n"
+            f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n'
+            "#ifdef __cplusplus\n}\n#endif\n\n#endif\n")
+
+
+def entry_points(api: Api, chapter: Chapter) -> str:
+    """Leaves mpi.h out, so that a change to one chapter recompiles no other."""
+    includes = "".join(f"#include {file}\n" for file in ['"bindings/arguments.hpp"', '"bindings/call.hpp"',
+                                                         *chapter.includes])
+    definitions = "\n".join(form.definition() for form in forms(api, chapter))
+    return (f"// {NOTICE}\n{includes}\nusing namespace tessera;\n\n#pragma GCC visibility push(default)\n"
+            f'extern "C" {{\n\n{definitions}\n}}\n#pragma GCC visibility pop\n')

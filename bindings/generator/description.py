@@ -1,0 +1,134 @@
+"""Reads the description of the API; ../README.md gives its format."""
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterator
+
+MARKS = {"large", "anytime", "bare", "variadic"}
+KIND = re.compile(r"kind (\w+): ([^=|]+?)(?: \| ([^=]+?))?(?: = (.+))?", re.S)
+HANDLE = re.compile(r"handle (\w+): (\w+) = (\w+)")
+FUNCTION = re.compile(r"(MPIX?_\w+)\((.*?)\)(?: \[([\w, ]+)\])?(?: -> ([\w*]+))?\n(.+)", re.S)
+PARAMETER = re.compile(r"(\w+): (\w+)(?:\((.*)\))?", re.S)
+
+
+class DescriptionError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Kind:
+    c_type: str
+    large_c_type: str
+    conversion: str = "$0"
+
+
+@dataclass
+class Parameter:
+    name: str
+    kind_name: str
+    arguments: list[str]
+
+
+@dataclass
+class Function:
+    name: str
+    parameters: list[Parameter]
+    marks: set[str]
+    result: str
+    body: str
+    bytes_moved: str | None
+
+
+@dataclass
+class Chapter:
+    name: str
+    includes: list[str] = field(default_factory=list)
+    functions: list[Function] = field(default_factory=list)
+
+
+@dataclass
+class Api:
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    chapters: list[Chapter] = field(default_factory=list)
+
+
+def split_at_commas(text: str) -> list[str]:
+    """Splits at the commas that no parentheses enclose."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip()]
+
+
+def entries(text: str) -> Iterator[tuple[int, str]]:
+    """Yields each unindented line together with the indented ones below it, and its line number."""
+    for found in re.finditer(r"^[^\s#].*(?:\n+[ ]+.*)*", text, re.M):
+        yield text.count("\n", 0, found.start()) + 1, found[0]
+
+
+def handle_kinds(name: str, c_type: str, engine_class: str) -> dict[str, Kind]:
+    return {
+        name: Kind(c_type, c_type, f"checked_object<{engine_class}>(@)"),
+        f"optional_{name}": Kind(c_type, c_type, f"optional_object<{engine_class}>(@)"),
+        f"out_{name}": Kind(f"{c_type}*", f"{c_type}*", f"OutHandle<{engine_class}>(@)"),
+        f"inout_{name}": Kind(f"{c_type}*", f"{c_type}*", f"InOutHandle<{engine_class}>(@)"),
+        f"{name}_handle": Kind(c_type, c_type),
+    }
+
+
+def parse_parameter(text: str) -> Parameter:
+    found = PARAMETER.fullmatch(text)
+    if not found:
+        raise DescriptionError(f'"{text}" is not of the form "name: kind"')
+    return Parameter(found[1], found[2], split_at_commas(found[3] or ""))
+
+
+def parse_function(found: re.Match[str]) -> Function:
+    marks = set(split_at_commas(found[3] or ""))
+    if marks - MARKS:
+        raise DescriptionError(f"unknown marks {sorted(marks - MARKS)}; the known ones are {sorted(MARKS)}")
+    body = textwrap.dedent(found[5])
+    moved = re.match(r"bytes: (.*)\n", body)
+    return Function(name=found[1], parameters=[parse_parameter(text) for text in split_at_commas(found[2])],
+                    marks=marks, result=found[4] or "int", body=body[moved.end():] if moved else body,
+                    bytes_moved=moved[1] if moved else None)
+
+
+def add_entry(api: Api, chapter: Chapter, entry: str) -> None:
+    kinds: dict[str, Kind] = {}
+    if entry.startswith("include "):
+        chapter.includes.append(entry.removeprefix("include "))
+    elif found := KIND.fullmatch(" ".join(entry.split())):
+        kinds = {found[1]: Kind(found[2], found[3] or found[2], found[4] or "$0")}
+    elif found := HANDLE.fullmatch(entry):
+        kinds = handle_kinds(found[1], found[2], found[3])
+    elif found := FUNCTION.fullmatch(entry):
+        chapter.functions.append(parse_function(found))
+    else:
+        raise DescriptionError("expected an include, a kind, a handle, or a function with a body")
+    if repeated := kinds.keys() & api.kinds.keys():
+        raise DescriptionError(f"the kinds {sorted(repeated)} are already declared")
+    api.kinds.update(kinds)
+
+
+def read_api(files: list[Path]) -> Api:
+    api = Api()
+    for file in files:
+        api.chapters.append(Chapter(file.stem))
+        for line, entry in entries(file.read_text(encoding="utf-8")):
+            try:
+                add_entry(api, api.chapters[-1], entry)
+            except DescriptionError as error:
+                raise DescriptionError(f"{file}:{line}: {error}") from None
+    for function in (function for chapter in api.chapters for function in chapter.functions):
+        for parameter in function.parameters:
+            if parameter.kind_name not in api.kinds:
+                raise DescriptionError(f'{function.name}: unknown kind "{parameter.kind_name}"')
+    return api

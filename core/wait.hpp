@@ -1,0 +1,72 @@
+// The one way to wait: spin briefly, yield, then sleep until woken.
+#pragma once
+
+#include <tessera/job.h>
+
+#include <chrono>
+#include <cstdint>
+
+namespace tessera {
+
+// Names the doorbell by which this process is woken. Where CPUs are short, waits skip the spin.
+void configure_waiting(tessera_doorbell* own_doorbell, bool crowded);
+
+// Wakes every thread that sleeps on that doorbell, of this process or another.
+void wake(tessera_doorbell* doorbell);
+void wake_own_threads();
+
+// For calls that poll and return, such as MPI_Test: gives the CPU away if others are short of it.
+void yield_if_crowded();
+
+// Paces one wait. The waiter looks for work, then calls `reset` if it found some and `pause` if it did not.
+class Backoff {
+ public:
+  Backoff() = default;
+  ~Backoff() { reset(); }
+  Backoff(const Backoff&) = delete;
+  Backoff& operator=(const Backoff&) = delete;
+
+  // Returns false, without pausing, once nothing is left to do but `sleep`.
+  bool pause() {
+    if (++pauses_ > spins) return pause_longer();
+    relax_cpu();
+    return true;
+  }
+
+  // Returns whether the doorbell rang within the time.
+  bool sleep(std::chrono::nanoseconds limit);
+
+  void reset() {
+    pauses_ = 0;
+    if (phase_ != Phase::spinning || sleeping_threads > 0) [[unlikely]]
+      become_busy();
+  }
+
+ private:
+  enum class Phase : std::uint8_t { spinning, yielding, announced, napped };
+
+  friend void configure_waiting(tessera_doorbell*, bool);
+  friend void wake_own_threads();
+
+  static void relax_cpu() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+
+  bool pause_longer();
+  void announce_sleep();
+  void become_busy();
+
+  static inline constinit std::uint32_t spins = 0;
+  static inline constinit int sleeping_threads = 0;
+
+  std::uint32_t pauses_ = 0;
+  Phase phase_ = Phase::spinning;
+  tessera_doorbell announcement_ = TESSERA_AWAKE;
+  std::chrono::steady_clock::time_point yield_until_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,9 @@
+# One library, to which each folder adds its sources.
+tessera_add_layer(engine)
+target_link_libraries(tessera_engine PUBLIC tessera_core)
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

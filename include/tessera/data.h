@@ -1,0 +1,50 @@
+/* Datatypes and reduction operators, as plugins see them. */
+#ifndef TESSERA_DATA_H
+#define TESSERA_DATA_H
+
+#include <stdint.h>
+
+#define TESSERA_DATA_SERVICES_VERSION 1
+
+/* The public face of a committed datatype. Only the host makes these. All figures are bytes. */
+typedef struct tessera_datatype {
+  int64_t size;
+  int64_t extent;
+  int64_t true_lower_bound;
+  int64_t true_extent;
+  int32_t contiguous; /* Any number of items is one run of bytes, in order, from true_lower_bound. */
+} tessera_datatype;
+
+/* The public face of an operator. Only the host makes these. */
+typedef struct tessera_operator {
+  int32_t commutative;
+  int32_t predefined; /* A predefined operator is associative but for rounding, and calls no user code. */
+} tessera_operator;
+
+/* `count` items of `type`. `base` may be null (MPI_BOTTOM), so do arithmetic on it as an integer. */
+typedef struct tessera_buffer {
+  void* base;
+  int64_t count;
+  const tessera_datatype* type;
+} tessera_buffer;
+
+typedef struct tessera_data_services {
+  uint32_t size;
+  uint32_t version;
+
+  const tessera_datatype* (*byte_type)(void);
+
+  /* Move `bytes` of a buffer's packed form, from `offset` on. Either may fall inside an item. */
+  void (*pack)(const tessera_buffer* from, int64_t offset, int64_t bytes, void* packed);
+  void (*unpack)(const void* packed, int64_t offset, int64_t bytes, const tessera_buffer* to);
+
+  /* Copies as a message would: MPI_ERR_TRUNCATE if `to` is the smaller. */
+  int (*copy)(const tessera_buffer* from, const tessera_buffer* to);
+
+  /* result[i] = left[i] op right[i]. `result` may be `left`, `right` or apart from both. While a user's
+   * operator runs, other threads may call the plugin for other collectives. */
+  int (*reduce)(const tessera_operator* op, const void* left, const void* right, void* result, int64_t count,
+                const tessera_datatype* type);
+} tessera_data_services;
+
+#endif

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <atomic>
+
+namespace tessera {
+
+// What every entry point must do besides its work. It follows from the open instances.
+struct CallMode {
+  static constexpr unsigned plain = 0;
+  static constexpr unsigned locked = 1;    // Threads may call at the same time.
+  static constexpr unsigned closed = 2;    // No instance is open.
+  static constexpr unsigned observed = 4;  // Calls are profiled or traced.
+};
+
+inline constinit std::atomic<unsigned> call_mode{CallMode::locked | CallMode::closed};
+
+}  // namespace tessera
