@@ -17,6 +17,8 @@ add_subdirectory(bindings)
 add_subdirectory(tools)
 add_subdirectory(components)
 
+include(cmake/Package.cmake)
+
 if(TESSERA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

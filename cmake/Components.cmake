@@ -19,5 +19,12 @@ function(tessera_add_component framework name)
   endif()
   # The build id ties the manifest to this very file.
   target_link_options(${target} PRIVATE LINKER:--build-id "SHELL:-Xlinker \"--version-script=${exports}\"")
+
+  set(manifest ${folder}/${target}.manifest)
+  add_custom_command(TARGET ${target} POST_BUILD
+    COMMAND Tessera::write_manifest $<TARGET_FILE:${target}> ${manifest}
+    BYPRODUCTS ${manifest}
+    VERBATIM)
   install(TARGETS ${target} LIBRARY DESTINATION lib/tessera)
+  install(FILES ${manifest} DESTINATION lib/tessera)
 endfunction()

@@ -1,10 +1,29 @@
 tessera_add_layer(core
   cleanup.cpp
   error.cpp
+  explain.cpp
   format.cpp
+  framework.cpp
+  host_services.cpp
+  installation.cpp
+  launch_settings.cpp
   lock.cpp
+  mca/catalogue.cpp
+  mca/declarations.cpp
+  mca/files.cpp
+  mca/inspect_shared_object.cpp
+  mca/load_shared_object.cpp
+  mca/manifest.cpp
+  mca/open_mpi_names.cpp
+  mca/parameter_file.cpp
+  mca/selection.cpp
+  mca/settings.cpp
+  mca/text.cpp
+  mca/value.cpp
+  mca/warnings.cpp
   messages.cpp
   nearest.cpp
+  parameters.cpp
   pool.cpp
   wait.cpp
 )
@@ -12,3 +31,6 @@ tessera_add_layer(core
 # fmt's headers without its shared library; see format.cpp.
 target_include_directories(tessera_core SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(tessera_core PUBLIC Threads::Threads)
+
+target_link_libraries(tessera_core PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")

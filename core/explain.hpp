@@ -9,6 +9,7 @@ namespace tessera::explain {
 
 void used(std::string_view framework, std::string_view component);
 void note(std::string_view framework, std::string_view text);
+void note(std::string_view framework, std::string_view component, std::string_view text);
 
 // The loader records these two. A framework may give a better reason than "outranked" by calling `lost`.
 void opened(std::string_view framework, std::string_view component, int priority);

@@ -45,6 +45,12 @@ void say_once(std::string_view text) {
   if (is_new_to_this_process(text) && (!first_to_say || first_to_say(text))) say(text);
 }
 
+void say_verbosely(std::string_view framework, std::string_view component, std::string_view text) {
+  const int rank = message_hooks().rank;
+  const std::string speaker = rank < 0 ? fmt::format("pid {}", ::getpid()) : fmt::format("rank {}", rank);
+  say("[{}] {}/{}: {}", speaker, framework, component, text);
+}
+
 void say_and_end_job(std::string_view text) {
   // Not say_once: the rank that came first might be ended by this one before it has written.
   say(text);

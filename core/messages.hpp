@@ -14,6 +14,7 @@ void write_to_stderr(std::string_view text);
 
 void say(std::string_view text);
 void say_once(std::string_view text);  // Once per job, however many ranks say it.
+void say_verbosely(std::string_view framework, std::string_view component, std::string_view text);
 [[noreturn]] void say_and_end_job(std::string_view text);
 
 template <typename First, typename... Rest>

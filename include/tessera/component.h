@@ -64,6 +64,7 @@ typedef struct tessera_component {
    *   path:PATH          that file exists
    *   remote_peers       the job spans hosts, or shared memory does not reach some peer
    *   requested          only when the include list names it
+   * "not" before a condition inverts it.
    * For example: "remote_peers and path:/dev/infiniband or parameter:btl_verbs_force". */
   const char* needed_when;
 

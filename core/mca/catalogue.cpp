@@ -1,0 +1,145 @@
+#include "core/mca/catalogue.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/framework.hpp"
+#include "core/immortal.hpp"
+#include "core/installation.hpp"
+#include "core/mca/files.hpp"
+#include "core/mca/shared_object.hpp"
+#include "core/mca/text.hpp"
+#include "core/parameters.hpp"
+
+namespace tessera::mca {
+namespace {
+
+const Param<const char*> component_path{
+    "mca_base_component_path", "",
+    "Folders to search for plugins, with colons between them. The installation's lib/tessera comes last, "
+    "unless these hold pmi, btl and coll components of their own"};
+
+constexpr std::string_view extension = ".so";
+
+}  // namespace
+
+const std::string& Plugin::build_id() {
+  if (!inspected_) build_id_ = inspect_shared_object(path());
+  inspected_ = true;
+  return build_id_;
+}
+
+void Plugin::check_identity(const tessera_component& component) const {
+  if (component.framework != framework_ || component.name != name_)
+    fail(MPI_ERR_OTHER, "it holds {0} component \"{1}\", and so must be named mca_{0}_{1}.so",
+         component.framework, component.name);
+}
+
+const tessera_component* Plugin::describe() {
+  while (!broken_ && !descriptor_ && !manifest_) {
+    try {
+      const std::string manifest_path = path().substr(0, path().size() - extension.size()) + ".manifest";
+      manifest_ = Manifest::parse(read_file(manifest_path).value_or(""), build_id());
+      if (!manifest_) return load(listing_services());
+      check_identity(manifest_->component());
+    } catch (const Error& error) {
+      reject(error.what());
+    }
+  }
+  return manifest_ ? &manifest_->component() : descriptor_;
+}
+
+tessera_component* Plugin::load(const tessera_services& services) {
+  while (!broken_ && !(descriptor_ && services_ == &services)) {
+    try {
+      build_id();
+      descriptor_ = &load_shared_object(path(), services);
+      services_ = &services;
+      manifest_.reset();
+      check_identity(*descriptor_);
+    } catch (const Error& error) {
+      reject(error.what());
+    }
+  }
+  return descriptor_;
+}
+
+void Plugin::reject(std::string_view reason) {
+  faults_.push_back(fmt::format("{}: {}", path(), reason));
+  inspected_ = false;
+  manifest_.reset();
+  descriptor_ = nullptr;
+  broken_ = current_ + 1 == paths_.size();
+  if (!broken_) ++current_;
+}
+
+Catalogue::Catalogue(std::string_view search_path, const std::string& installed_folder) {
+  for (const std::string_view folder : items(search_path, ":")) add_folder(folder);
+  const bool can_run_a_job = !plugins("pmi").empty() && !plugins("btl").empty() && !plugins("coll").empty();
+  if (!can_run_a_job) add_folder(installed_folder);
+  std::ranges::sort(plugins_, {}, &Plugin::name);
+}
+
+void Catalogue::add_folder(std::string_view folder) {
+  const auto files = list_folder(std::string(folder));
+  if (!files) {
+    warnings_.push_back(fmt::format("cannot search {} for plugins: {}.", folder, std::strerror(errno)));
+    return;
+  }
+  for (const std::string& file : *files) {
+    std::string_view stem = file;
+    if (!remove_prefix(stem, "mca_") || !stem.ends_with(extension)) continue;
+    stem.remove_suffix(extension.size());
+    const std::size_t gap = stem.find('_');
+    if (gap == stem.npos || gap == 0 || gap + 1 == stem.size()) continue;
+    const std::string_view framework = stem.substr(0, gap);
+    const std::string_view name = stem.substr(gap + 1);
+
+    const auto known = std::ranges::find_if(plugins_, [&](const Plugin& plugin) {
+      return plugin.framework() == framework && plugin.name() == name;
+    });
+    Plugin& plugin = known == plugins_.end() ? plugins_.emplace_back(framework, name) : *known;
+    plugin.add_file(fmt::format("{}/{}", folder, file));
+  }
+}
+
+std::vector<Plugin*> Catalogue::plugins(std::string_view framework) {
+  std::vector<Plugin*> found;
+  for (Plugin& plugin : plugins_)
+    if (plugin.framework() == framework) found.push_back(&plugin);
+  return found;
+}
+
+std::vector<std::string> Catalogue::component_names(std::string_view framework) {
+  std::vector<std::string> names;
+  for (const Plugin* plugin : plugins(framework)) names.push_back(plugin->name());
+  return names;
+}
+
+std::vector<std::string> Catalogue::frameworks() const {
+  std::vector<std::string> names{"pmi", "btl", "coll", "bcol"};
+  for (const Plugin& plugin : plugins_)
+    if (std::ranges::count(names, plugin.framework()) == 0) names.push_back(plugin.framework());
+  return names;
+}
+
+Catalogue& catalogue() {
+  load_parameters();
+  static Immortal<Catalogue> instance(*component_path, installation_prefix() + "/lib/tessera");
+  return *instance;
+}
+
+const tessera_services& listing_services() {
+  static const tessera_services services = [] {
+    tessera_services table{};
+    table.size = sizeof table;
+    table.version = TESSERA_SERVICES_VERSION;
+    table.host = &host_services();
+    return table;
+  }();
+  return services;
+}
+
+}  // namespace tessera::mca

@@ -1,0 +1,109 @@
+#include "core/mca/open_mpi_names.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/mca/text.hpp"
+
+namespace tessera::mca {
+namespace {
+
+struct Alias {
+  std::string_view framework, theirs, ours;
+};
+constexpr Alias aliases[] = {
+    {"btl", "vader", "sm"},
+    {"coll", "han", "ml"},
+    {"bcol", "basesmuma", "sm"},
+    {"bcol", "ptpcoll", "p2p"},
+};
+
+// Here `theirs` and `ours` are lists.
+constexpr Alias absent_components[] = {
+    {"btl", "openib uct usnic ugni portals4 scif", "ucx ofi tcp"},
+    {"btl", "smcuda", "sm"},
+    {"coll", "accelerator acoll adapt cuda fca ftagree hcoll libnbc monitoring portals4 self sm sync ucc xhc",
+     ""},
+};
+
+// Frameworks and projects. Each stands for itself and for every name that begins with it and "_".
+constexpr std::string_view absent_families =
+    "accelerator allocator atomic bml common dpm errmgr ess fbtl fcoll filem fs grpcomm hook hwloc if io iof "
+    "memheap memory mpool mtl odls ompi oob op opal orte osc oshmem part patcher plm pmix pml prte prtedl "
+    "ras rcache rmaps rml routed rtc sbgp schizo scoll sharedfp shmem smsc spml sshmem state topo vprotocol";
+
+// Parameters in families that Tessera shares, where a misspelling must still be noticed.
+constexpr std::string_view absent_parameters =
+    "mca_base_component_show_load_errors mca_component_show_load_errors mca_base_env_list* mca_verbose "
+    "mca_base_verbose mpi_yield_when_idle mpi_leave_pinned* mpi_warn_on_fork mpi_paffinity_alone "
+    "mpi_preconnect_* mpi_show_* mpi_cuda_support mpi_abort_delay mpi_abort_print_stack mpi_param_check "
+    "mpi_add_procs_cutoff mpi_oversubscribe mpi_keep_peer_hostnames mpi_event_tick_rate mpi_spc_* "
+    "btl_base_warn_component_unused btl_base_include btl_base_exclude btl_*_exclusivity btl_*_flags "
+    "btl_*_bandwidth btl_*_latency btl_*_max_send_size btl_*_rndv_eager_limit btl_*_free_list_* btl_*_rdma_* "
+    "btl_sm_single_copy_mechanism btl_sm_backing_directory btl_sm_segment_size btl_sm_fbox_* "
+    "btl_sm_use_knem btl_self_eager_limit btl_tcp_if_include btl_tcp_if_exclude btl_tcp_port_*_v[46] "
+    "btl_tcp_sndbuf btl_tcp_rcvbuf btl_tcp_links btl_tcp_disable_family btl_tcp_progress_thread "
+    "btl_ofi_mode btl_ofi_provider_* coll_tuned_use_dynamic_rules coll_tuned_dynamic_rules_filename "
+    "coll_tuned_*_algorithm coll_tuned_*_algorithm_* coll_basic_crossover coll_ml_disable_*";
+
+constexpr std::pair<std::string_view, std::string_view> verbosity_names[] = {
+    {"none", "0"},  {"error", "0"},  {"component", "10"}, {"warn", "20"},
+    {"info", "40"}, {"trace", "60"}, {"debug", "80"},     {"max", "100"},
+};
+
+bool in_family(std::string_view name, std::string_view family) {
+  return remove_prefix(name, family) && (name.empty() || name.starts_with('_'));
+}
+
+bool matches(std::string_view pattern, std::string_view name) {
+  return ::fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+}  // namespace
+
+std::optional<Setting> translate(Setting setting) {
+  for (const Alias& alias : aliases) {
+    std::string_view rest = setting.name;
+    if (!remove_prefix(rest, fmt::format("{}_{}_", alias.framework, alias.theirs))) continue;
+    setting.name = fmt::format("{}_{}_{}", alias.framework, alias.ours, rest);
+    setting.open_mpis = true;
+  }
+  if (setting.name.ends_with("_base_verbose"))
+    for (const auto& [name, level] : verbosity_names)
+      if (setting.value == name) setting.value = level;
+
+  // That folder holds Open MPI's plugins, whose files are named like ours.
+  if (setting.name == "mca_base_component_path" && setting.source == Source::open_mpi_environment)
+    return std::nullopt;
+  // Its numbers stand for its own algorithms.
+  if (matches("coll_tuned_*_algorithm", setting.name) && to_integer(setting.value)) return std::nullopt;
+  return setting;
+}
+
+bool is_open_mpi_parameter(std::string_view name) {
+  for (const std::string_view family : items(absent_families, " "))
+    if (in_family(name, family)) return true;
+  for (const Alias& absent : absent_components)
+    for (const std::string_view component : items(absent.theirs, " "))
+      if (in_family(name, fmt::format("{}_{}", absent.framework, component))) return true;
+  return std::ranges::any_of(items(absent_parameters, " "),
+                             [&](std::string_view pattern) { return matches(pattern, name); });
+}
+
+std::string_view component_alias(std::string_view framework, std::string_view name) {
+  for (const Alias& alias : aliases)
+    if (alias.framework == framework && alias.theirs == name) return alias.ours;
+  return name;
+}
+
+std::optional<std::vector<std::string_view>> stand_ins(std::string_view framework, std::string_view name) {
+  for (const Alias& absent : absent_components)
+    if (absent.framework == framework && std::ranges::count(items(absent.theirs, " "), name) > 0)
+      return items(absent.ours, " ");
+  return std::nullopt;
+}
+
+}  // namespace tessera::mca

@@ -1,0 +1,133 @@
+#include "core/mca/settings.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "core/immortal.hpp"
+#include "core/installation.hpp"
+#include "core/mca/files.hpp"
+#include "core/mca/open_mpi_names.hpp"
+#include "core/mca/parameter_file.hpp"
+#include "core/mca/text.hpp"
+
+namespace tessera::mca {
+namespace {
+
+std::optional<std::string_view> look_up(const char* const* environment, std::string_view prefix,
+                                        std::string_view name = {}) {
+  for (; *environment; ++environment) {
+    std::string_view entry = *environment;
+    if (remove_prefix(entry, prefix) && remove_prefix(entry, name) && remove_prefix(entry, "=")) return entry;
+  }
+  return std::nullopt;
+}
+
+std::pair<std::string_view, std::string_view> name_and_value(std::string_view entry) {
+  const std::size_t equals = entry.find('=');
+  return {entry.substr(0, equals), equals == entry.npos ? std::string_view() : entry.substr(equals + 1)};
+}
+
+}  // namespace
+
+std::string Setting::where() const {
+  if (source == Source::launcher) return "from mpiexec";
+  if (source == Source::command_line) return "on the command line";
+  if (source == Source::environment || source == Source::open_mpi_environment) return "in the environment";
+  return "in " + place;
+}
+
+Settings Settings::read(const char* const* environment, const std::string& prefix) {
+  Settings settings;
+  settings.add_file(prefix + "/etc/tessera-mca-params.conf", Source::system_file);
+  if (const auto home = look_up(environment, "HOME"); home && !home->empty())
+    settings.add_file(fmt::format("{}/.tessera/mca-params.conf", *home), Source::user_file);
+  settings.add_environment(environment);
+  settings.add_file(prefix + "/etc/tessera-mca-params-override.conf", Source::override_file);
+  settings.let_pml_choose_btl();
+  return settings;
+}
+
+void Settings::add(Setting given) {
+  std::optional<Setting> setting = translate(std::move(given));
+  if (!setting) return;
+  const auto earlier = std::ranges::find(settings_, setting->name, &Setting::name);
+  if (earlier == settings_.end()) {
+    settings_.push_back(std::move(*setting));
+    return;
+  }
+  if (earlier->source > setting->source) return;
+
+  const bool overruled = setting->source == Source::override_file && earlier->source >= Source::tune_file &&
+                         earlier->source < Source::override_file && earlier->value != setting->value;
+  if (overruled)
+    warnings_.push_back(fmt::format("{} = {} {} has no effect: {} fixes it at {}.", earlier->name,
+                                    earlier->value, earlier->where(), setting->place, setting->value));
+  *earlier = std::move(*setting);
+}
+
+const Setting* Settings::find(std::string_view name) const {
+  const auto found = std::ranges::find(settings_, name, &Setting::name);
+  return found == settings_.end() ? nullptr : &*found;
+}
+
+void Settings::add_file(const std::string& path, Source source) {
+  const std::optional<std::string> bytes = read_file(path);
+  if (!bytes) {
+    if (const int cause = errno; cause != ENOENT && cause != ENOTDIR)
+      warnings_.push_back(fmt::format("ignoring the parameter file {}: {}.", path, std::strerror(cause)));
+    return;
+  }
+  ParameterFile file = parse_parameter_file(*bytes, path, source);
+  for (Setting& setting : file.settings) add(std::move(setting));
+  errors_.insert(errors_.end(), file.errors.begin(), file.errors.end());
+}
+
+void Settings::add_environment(const char* const* environment) {
+  for (const char* const* entry = environment; *entry; ++entry) {
+    const auto [variable, value] = name_and_value(*entry);
+    std::string_view name = variable;
+    const auto add_from = [&, value = value](Source source, std::string_view place) {
+      add({std::string(name), std::string(value), source, std::string(place),
+           source == Source::open_mpi_environment});
+    };
+    if (remove_prefix(name, variable::ours)) {
+      const bool from_mpiexec = look_up(environment, variable::command_line, name) == value;
+      add_from(from_mpiexec ? Source::command_line : Source::environment, variable);
+    } else if (remove_prefix(name, variable::open_mpis)) {
+      add_from(Source::open_mpi_environment, variable);
+    } else if (remove_prefix(name, variable::tuned)) {
+      add_from(Source::tune_file,
+               look_up(environment, variable::tuned_place, name).value_or("a --tune file"));
+    }
+  }
+  for (const std::string_view entry : items(look_up(environment, variable::launcher).value_or(""), ";")) {
+    const auto [name, value] = name_and_value(entry);
+    add({std::string(name), std::string(value), Source::launcher, {}});
+  }
+}
+
+// Open MPI ignores `btl` under pml=ucx, and its scripts exclude btls only to silence their warnings.
+void Settings::let_pml_choose_btl() {
+  const Setting* pml = find("pml");
+  if (!pml || trim(pml->value) != "ucx") return;
+  Setting choice{"btl", "self,ucx", pml->source, pml->place};
+  if (const Setting* btl = find("btl"); btl && btl->source > pml->source) {
+    const bool only_excludes_others =
+        trim(btl->value).starts_with('^') && btl->value.find("ucx") == std::string::npos;
+    if (!only_excludes_others || btl->source == Source::override_file) return;
+  }
+  std::erase_if(settings_, [](const Setting& setting) { return setting.name == "btl"; });
+  settings_.push_back(std::move(choice));
+}
+
+const Settings& settings() {
+  static constexpr const char* no_variables[] = {nullptr};
+  static Immortal<Settings> instance(Settings::read(environ ? environ : no_variables, installation_prefix()));
+  return *instance;
+}
+
+}  // namespace tessera::mca

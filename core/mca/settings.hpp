@@ -1,0 +1,50 @@
+// Everything that users have set, from all sources. Only the strongest setting of each name is kept.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/mca/setting.hpp"
+
+namespace tessera::mca {
+
+// The environment variables that carry settings. All but the last are followed by the parameter's name.
+namespace variable {
+inline constexpr std::string_view ours = "TESSERA_MCA_";
+inline constexpr std::string_view open_mpis = "OMPI_MCA_";
+// mpiexec sets this beside TESSERA_MCA_NAME. While the two are equal, the value is the one from --mca.
+inline constexpr std::string_view command_line = "TESSERA_COMMAND_LINE_";
+inline constexpr std::string_view tuned = "TESSERA_TUNE_VALUE_";
+inline constexpr std::string_view tuned_place = "TESSERA_TUNE_PLACE_";
+inline constexpr std::string_view launcher = "TESSERA_LAUNCHER_DEFAULTS";  // NAME=VALUE;NAME=VALUE
+}  // namespace variable
+
+class Settings {
+ public:
+  static Settings read(const char* const* environment, const std::string& prefix);
+
+  // Replaces a setting of the same name, unless that comes from a stronger source.
+  void add(Setting setting);
+
+  const Setting* find(std::string_view name) const;
+  std::span<const Setting> all() const { return settings_; }
+
+  std::span<const std::string> errors() const { return errors_; }
+  std::span<const std::string> warnings() const { return warnings_; }
+
+ private:
+  void add_file(const std::string& path, Source source);
+  void add_environment(const char* const* environment);
+  void let_pml_choose_btl();
+
+  std::vector<Setting> settings_;
+  std::vector<std::string> errors_;
+  std::vector<std::string> warnings_;
+};
+
+// This process's, read on first use. They never change or move.
+const Settings& settings();
+
+}  // namespace tessera::mca
