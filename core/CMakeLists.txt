@@ -1,4 +1,5 @@
 tessera_add_layer(core
+  arena.cpp
   cleanup.cpp
   error.cpp
   explain.cpp
@@ -6,7 +7,9 @@ tessera_add_layer(core
   framework.cpp
   host_services.cpp
   installation.cpp
+  job_memory.cpp
   launch_settings.cpp
+  limits.cpp
   lock.cpp
   mca/catalogue.cpp
   mca/declarations.cpp
@@ -34,3 +37,7 @@ target_link_libraries(tessera_core PUBLIC Threads::Threads)
 
 target_link_libraries(tessera_core PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")
+
+# Apart from the rest, so that only launchers load hwloc.
+tessera_add_layer(hardware topology.cpp)
+target_link_libraries(tessera_hardware PUBLIC tessera_core PRIVATE PkgConfig::hwloc)

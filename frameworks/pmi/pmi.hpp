@@ -10,8 +10,9 @@
 
 namespace tessera::pmi {
 
-// Selects a component and joins the job, without waiting for any other rank; later calls do nothing. Throws an
-// Error that explains why if the job cannot be joined. Unless it says otherwise, all below needs this first.
+// Selects a component and joins the job, without waiting for any other rank; later calls do nothing. Throws
+// an Error that explains why if the job cannot be joined. Unless it says otherwise, all below needs this
+// first.
 void connect(const tessera_services& services);
 bool connected();  // May be called at any time.
 
@@ -27,7 +28,7 @@ std::string_view component_name();
 void mark_running();
 void mark_finalized();
 
-// Flushes stdio, ends the job and exits, never with status 0. May be called at any time.
+// Flushes stdout and stderr, ends the job and exits, never with status 0. May be called at any time.
 [[noreturn]] void abort(int code);
 
 tessera_rank_record& record();

@@ -6,8 +6,8 @@
  *
  * Fields marked "atomic" change while others read them. The rest is written before any rank starts.
  *
- * Record locks (fcntl) on the memfd tell who is alive, since the kernel drops them at exit, does not hand them
- * to a forked child, and translates their owners between pid namespaces. The launcher locks the byte at
+ * Record locks (fcntl) on the memfd tell who is alive, since the kernel drops them at exit, does not hand
+ * them to a forked child, and translates their owners between pid namespaces. The launcher locks the byte at
  * TESSERA_LAUNCHER_LOCK, and the process that acts as local rank N the byte at TESSERA_RANK_LOCKS + N.
  */
 #ifndef TESSERA_LAUNCH_H
@@ -18,9 +18,11 @@
 
 #define TESSERA_LAUNCH_VERSION 1
 
-/* Each rank's environment has "RANK:DESCRIPTOR:PID:COOKIE" under this name, the cookie in hexadecimal. The memfd
- * is inherited as DESCRIPTOR; if a wrapper closed that, it is /proc/PID/fd/DESCRIPTOR. */
+/* Each rank's environment has "RANK:DESCRIPTOR:PID:COOKIE" under this name, the cookie in hexadecimal. The
+ * memfd is inherited as DESCRIPTOR; if a wrapper closed that, it is /proc/PID/fd/DESCRIPTOR. */
 #define TESSERA_LAUNCH_VARIABLE "TESSERA_LAUNCH"
+/* The process that becomes the rank overwrites the first character with this, which tells its children. */
+#define TESSERA_LAUNCH_TAKEN '-'
 
 #define TESSERA_LAUNCHER_LOCK 0
 #define TESSERA_RANK_LOCKS 1
@@ -53,7 +55,8 @@ typedef struct tessera_launch_header {
 
   int32_t usable_cpus; /* How many CPUs the launcher gave to this host's ranks together. */
   int32_t cpu_quota;   /* The cgroup's quota in whole CPUs, or 0 for none. */
-  /* A wrapper may have changed a rank's mask, so each rank adds its own to the union and then counts itself. */
+  /* A wrapper may have changed a rank's mask, so each rank adds its own to the union and then counts itself.
+   */
   uint64_t mask_union[TESSERA_LAUNCH_CPU_WORDS]; /* atomic */
   uint32_t masks_added;                          /* atomic */
   uint32_t crowding;                             /* atomic: set once, by the first rank that must know. */
@@ -78,21 +81,23 @@ typedef struct tessera_rank_entry {
 
 /* A rank's record is ten cache lines, and only the doorbell is written by others.
  *
- * When a wait has slept for a while with nothing left to do, the rank writes `wait_text` and `doubt`, and then
- * makes `asleep_epoch` odd (release). It makes it even again before it does any work or leaves the wait. A waker
- * stores TESSERA_AWAKE in the doorbell after publishing. So a deadlock is proved when, in two scans, every rank
- * that has not exited shows the same odd epoch, a doorbell that is not TESSERA_AWAKE, and no doubt. */
+ * When a wait has slept for a while with nothing left to do, the rank writes `wait_text` and `doubt`, and
+ * then makes `asleep_epoch` odd (release). It makes it even again before it does any work or leaves the wait.
+ * A waker stores TESSERA_AWAKE in the doorbell after publishing. So a deadlock is proved when, in two scans,
+ * every rank that has not exited shows the same odd epoch, a doorbell that is not TESSERA_AWAKE, and no
+ * doubt. */
 typedef struct tessera_rank_record {
   tessera_doorbell doorbell; /* atomic */
   char rest_of_doorbell_line[60];
 
-  int32_t pid;        /* atomic: of the process that acts as this rank, as it sees it; 0 until there is one. */
-  uint32_t round;     /* atomic: how many processes have acted as this rank, as a script may run several. */
-  uint32_t state;     /* atomic */
-  int32_t abort_code; /* Written before the state becomes TESSERA_RANK_ABORTED. */
-  uint32_t asleep_epoch; /* atomic */
-  uint32_t doubt;        /* atomic: nonzero if something outside MPI could end the wait. */
-  uint32_t reserved[2];
+  int32_t pid;    /* atomic: of the process that acts as this rank, as it sees it; 0 until there is one. */
+  uint32_t round; /* atomic: how many processes have acted as this rank, as a script may run several. */
+  uint32_t state; /* atomic */
+  int32_t abort_code;     /* Written before the state becomes TESSERA_RANK_ABORTED. */
+  uint32_t asleep_epoch;  /* atomic */
+  uint32_t doubt;         /* atomic: nonzero if something outside MPI could end the wait. */
+  uint32_t detection_off; /* atomic: nonzero if the user asked never to have a deadlock reported. */
+  uint32_t reserved;
   /* Ends with a zero byte. The first line is the call, such as "MPI_Recv from rank 1 with tag 7 on
    * MPI_COMM_WORLD"; further lines are hints. */
   char wait_text[TESSERA_WAIT_TEXT_BYTES];

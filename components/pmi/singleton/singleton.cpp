@@ -1,0 +1,55 @@
+// Makes a program that no launcher started a job of one rank.
+#include <cstdlib>
+#include <tessera/pmi.hpp>
+
+namespace {
+
+using namespace tessera::plugin;
+
+// SLURM_NTASKS is not among them: it describes an allocation, and a plain program in a batch script sees it
+// too.
+constexpr const char* task_counts[] = {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE",
+                                       "MV2_COMM_WORLD_SIZE", "JSM_NAMESPACE_SIZE"};
+// These show that there is a launcher, but not how many tasks it started.
+constexpr const char* launcher_marks[] = {"PMIX_RANK", "PMI_PORT", "PMI_FD", "PALS_RANKID"};
+
+// The variable that shows this process to be one task of possibly several, if there is one.
+const char* sign_of_other_tasks() {
+  bool counted = false;
+  for (const char* name : task_counts) {
+    const char* value = std::getenv(name);
+    if (value && std::strtol(value, nullptr, 10) > 1) return name;
+    counted |= value != nullptr;
+  }
+  for (const char* name : launcher_marks)
+    if (!counted && std::getenv(name)) return name;
+  return nullptr;
+}
+
+int join(tessera_pmi_job* job) {
+  const char* sign = job->started_by_rank ? nullptr : sign_of_other_tasks();
+  if (!sign) return TESSERA_PMI_JOINED;
+
+  const char* advice = "Start it with Tessera's mpiexec.";
+  if (std::getenv("TESSERA_LAUNCH"))
+    advice =
+        "Under Tessera's mpiexec, the component \"native\" must be installed, and allowed by the parameter "
+        "pmi.";
+  else if (std::getenv("SLURM_STEP_NUM_TASKS"))
+    advice =
+        "Use Tessera's mpiexec in place of srun; srun --mpi=pmi2 and --mpi=pmix need pmi components of those "
+        "names.";
+  return cannot_join(
+      job,
+      "a launcher started this program as one of its tasks (%s=%.40s), but no pmi component can "
+      "join that job, and each task would run alone as rank 0. %s",
+      sign, std::getenv(sign), advice);
+}
+
+constexpr tessera_pmi table = pmi_table(join);
+
+}  // namespace
+
+TESSERA_COMPONENT(.framework = "pmi", .interface_version = TESSERA_PMI_VERSION, .name = "singleton",
+                  .description = "Runs a program that has no launcher as a job of one rank", .priority = 0,
+                  .interface = &table)

@@ -1,0 +1,2 @@
+tessera_add_layer(pmi pmi.cpp)
+target_link_libraries(tessera_pmi PUBLIC tessera_core)

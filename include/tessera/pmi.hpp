@@ -1,0 +1,26 @@
+// The C++ layer over pmi.h.
+#pragma once
+
+#include <tessera/pmi.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <tessera/component.hpp>
+
+namespace tessera::plugin {
+
+constexpr tessera_pmi pmi_table(int (*join)(tessera_pmi_job*), void (*abort)(int) = nullptr) {
+  return {.size = sizeof(tessera_pmi), .version = TESSERA_PMI_VERSION, .join = join, .abort = abort};
+}
+
+// For `return cannot_join(job, ...)`, with a printf format that names the cause and the fix.
+[[gnu::cold, gnu::format(printf, 2, 3)]] inline int cannot_join(tessera_pmi_job* job, const char* format,
+                                                                ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(job->problem, sizeof job->problem, format, arguments);
+  va_end(arguments);
+  return TESSERA_PMI_FAILED;
+}
+
+}  // namespace tessera::plugin

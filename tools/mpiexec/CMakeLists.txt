@@ -1,0 +1,35 @@
+tessera_add_layer(launcher
+  diagnosis.cpp
+  executable.cpp
+  flags.cpp
+  front.cpp
+  hosts.cpp
+  input.cpp
+  lines.cpp
+  mapping.cpp
+  options.cpp
+  output.cpp
+  plan.cpp
+  policy.cpp
+  processes.cpp
+  ranks.cpp
+  signals.cpp
+  sink.cpp
+  spawn.cpp
+  supervisor.cpp
+  text.cpp
+)
+target_link_libraries(tessera_launcher PUBLIC tessera_hardware)
+# Its time goes to system calls, so small code that loads and builds quickly is worth more than fast code.
+target_compile_options(tessera_launcher PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(tessera_launcher PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+
+add_executable(mpiexec main.cpp)
+target_link_libraries(mpiexec PRIVATE tessera_launcher)
+# Loading the shared libstdc++ would take a fifth of a small job's time.
+target_link_options(mpiexec PRIVATE -static-libstdc++ -static-libgcc)
+install(TARGETS mpiexec RUNTIME DESTINATION bin)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(CREATE_LINK mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/bin/mpirun DESTINATION bin)

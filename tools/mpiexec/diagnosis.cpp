@@ -1,0 +1,69 @@
+#include "tools/mpiexec/diagnosis.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "core/job_memory.hpp"
+#include "tools/mpiexec/text.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+std::string place_of(const Sighting& rank) {
+  if (rank.exited) return rank.state == TESSERA_RANK_FINALIZED ? "exited after MPI_Finalize" : "exited";
+  if (rank.asleep()) return rank.text.empty() ? "waiting in MPI" : rank.text;
+  if (rank.state == TESSERA_RANK_NOT_STARTED) return "outside MPI, before MPI_Init";
+  return rank.state == TESSERA_RANK_FINALIZED ? "outside MPI, after MPI_Finalize" : "outside MPI";
+}
+
+}  // namespace
+
+Sighting look_at(tessera_rank_record& record, bool exited) {
+  Sighting sighting;
+  sighting.exited = exited;
+  sighting.state = atomic(record.state).load();
+  const std::uint32_t epoch = atomic(record.asleep_epoch).load();  // Acquires the text and the doubt.
+  if (exited || epoch % 2 == 0) return sighting;
+
+  const bool wakeable = atomic(record.doorbell).load() == TESSERA_AWAKE || atomic(record.doubt).load() != 0 ||
+                        atomic(record.detection_off).load() != 0;
+  std::string text(record.wait_text, ::strnlen(record.wait_text, sizeof record.wait_text));
+  // What was read counts only if the rank slept throughout.
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (atomic(record.asleep_epoch).load() != epoch) return sighting;
+
+  // Users name their communicators, and a name must not steer the terminal.
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
+  sighting.epoch = epoch;
+  sighting.wakeable = wakeable;
+  sighting.text = std::move(text);
+  return sighting;
+}
+
+bool proves_deadlock(const Scan& earlier, const Scan& later) {
+  const auto stuck = [](const Sighting& first, const Sighting& second) {
+    return first.exited ||
+           (first.asleep() && first.epoch == second.epoch && !first.wakeable && !second.wakeable);
+  };
+  return std::equal(earlier.begin(), earlier.end(), later.begin(), later.end(), stuck) &&
+         std::any_of(later.begin(), later.end(), [](const Sighting& rank) { return !rank.exited; });
+}
+
+std::string where_is_everyone(const Scan& scan) {
+  std::map<std::string, std::vector<int>> groups;
+  for (int rank = 0; const Sighting& sighting : scan) groups[place_of(sighting)].push_back(rank++);
+
+  std::string table;
+  for (int rank = 0; const Sighting& sighting : scan) {
+    const auto& [place, ranks] = *groups.find(place_of(sighting));
+    if (ranks.front() != rank++) continue;
+    table += fmt::format("\n  rank{} {}: ", ranks.size() > 1 ? "s" : "", as_ranges(ranks));
+    for (const char* indent = ""; const std::string& line : split(place, "\n"))
+      table += std::exchange(indent, "\n      ") + line;
+  }
+  return table;
+}
+
+}  // namespace tessera::launcher

@@ -1,0 +1,218 @@
+#include "tools/mpiexec/flags.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/nearest.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+using enum Flag::Takes;
+
+template <typename T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+void ignore(const Use&) {}
+
+void set_parameter(const Use& use, const std::string& name, const std::string& setting) {
+  use.job.parameters.command_line.emplace_back(name, setting);
+}
+
+// Ranks may run in another folder.
+std::string absolute(const Use& use, const std::string& path) {
+  if (path.empty()) refuse("{} needs a path, not an empty word.", use.name);
+  return std::filesystem::absolute(path).string();
+}
+
+void assign(const Use& use, EnvironmentOptions& environment) {
+  const std::string entry = use.values.size() == 2 ? use.values[0] + '=' + use.values[1] : use.value();
+  if (entry.starts_with('=')) refuse("{} needs the name of a variable.", use.name);
+  environment.assignments.push_back(entry);
+}
+
+// Before the first program it is for the whole job, and before a later one for that program.
+void export_variable(const Use& use) {
+  EnvironmentOptions& environment = use.job.programs.empty() ? use.job.environment : use.program.environment;
+  if (use.value().find('=') != std::string::npos)
+    assign(use, environment);
+  else
+    environment.passed.push_back(use.value());
+}
+
+void inherit_only(const Use& use, EnvironmentOptions& environment) {
+  environment.inherit_all = false;
+  append(environment.passed, split(use.value(), ","));
+}
+
+void place_per(const Use& use, Level level, int ranks) {
+  use.job.policy.map_by = level;
+  use.job.policy.ranks_per_object = ranks;
+}
+
+void choose_input(const Use& use) {
+  if (use.value() == "none" || use.value() == "all")
+    use.job.input_rank = use.value() == "all" ? Options::all_ranks : Options::no_rank;
+  else
+    use.job.input_rank = to_count(use.value(), use.name + ", unless it is \"all\" or \"none\",", 0);
+}
+
+void write_to_files(const Use& use, std::string folder) {
+  constexpr std::string_view suffix = ":nocopy";
+  use.job.output.only_to_files = lower_case(folder).ends_with(suffix);
+  if (use.job.output.only_to_files) folder.resize(folder.size() - suffix.size());
+  use.job.output.folder = absolute(use, folder);
+}
+
+void choose_output(const Use& use) {
+  for (const std::string& word : split(use.value(), ",")) {
+    const std::string key = lower_case(word.substr(0, word.find('=')));
+    if (key == "tag")
+      use.job.output.tag = OutputOptions::Tag::open_mpi;
+    else if (key == "timestamp")
+      use.job.output.timestamps = true;
+    else if (key == "merge-stderr-to-stdout" || key == "merge")
+      use.job.output.merge_errors = true;
+    else if ((key == "dir" || key == "directory") && key.size() < word.size())
+      write_to_files(use, word.substr(key.size() + 1));
+    else
+      refuse("{} does not know \"{}\". It takes tag, timestamp, merge and dir=FOLDER.", use.name, word);
+  }
+}
+
+void choose_universe(const Use& use) {
+  const std::string word = lower_case(use.value());
+  use.job.universe_size = word == "system" || word == "infinite" ? 0 : to_count(use.value(), use.name);
+}
+
+// Any of them starts a rank on this host in the same way.
+void check_launcher(const Use& use) {
+  const Words known{"fork", "ssh", "rsh", "slurm", "ll", "lsf", "sge", "pbs"};
+  if (std::find(known.begin(), known.end(), use.value()) == known.end())
+    refuse("{} does not know \"{}\".{} On one host, leave it out.", use.name, use.value(),
+           suggestion(use.value(), known));
+}
+
+constexpr Flag flags[] = {
+    {"--help -h", nothing, [](const Use& use) { use.job.action = Options::Action::help; }},
+    {"--version -V -info", nothing, [](const Use& use) { use.job.action = Options::Action::version; }},
+
+    // Programs
+    {"-n -np -c", value, [](const Use& use) { use.program.ranks = to_count(use.value(), use.name); }},
+    {"--wdir -wd", value, [](const Use& use) { use.program.working_directory = use.value(); }},
+    {"--path", value, [](const Use& use) { use.program.search_path = use.value(); }},
+    {"--app -configfile", app_file, ignore},
+
+    // Hosts
+    {"--host -H -hosts", value,
+     [](const Use& use) { append(use.program.hosts, parse_host_list(use.value(), use.name)); }},
+    {"--hostfile -f -machinefile --default-hostfile", value,
+     [](const Use& use) {
+       append(use.job.hostfile, parse_hostfile(read_text_file(use.value(), "hostfile"), use.value()));
+     }},
+    {"-usize", value, choose_universe},
+
+    // Placement
+    {"-N -ppn --npernode -perhost", value,
+     [](const Use& use) { place_per(use, Level::host, to_count(use.value(), use.name)); }},
+    {"--pernode", nothing, [](const Use& use) { place_per(use, Level::host, 1); }},
+    {"--npersocket", value,
+     [](const Use& use) { place_per(use, Level::package, to_count(use.value(), use.name)); }},
+    {"--map-by", value, [](const Use& use) { parse_map_by(use.value(), use.job.policy); }},
+    {"--rank-by", value, [](const Use& use) { parse_rank_by(use.value(), use.job.policy); }},
+    {"--bind-to", value, [](const Use& use) { parse_bind_to(use.value(), use.job.policy); }},
+    {"--cpu-set --cpu-list", value,
+     [](const Use& use) { use.job.policy.cpu_set = parse_cpu_list(use.value(), use.name); }},
+    {"--cpus-per-proc --cpus-per-rank", value,
+     [](const Use& use) { use.job.policy.cpus_per_rank = to_count(use.value(), use.name); }},
+    {"--use-hwthread-cpus", nothing, [](const Use& use) { use.job.policy.count_hwthreads = true; }},
+    {"--nooversubscribe", nothing, [](const Use& use) { use.job.policy.may_oversubscribe = false; }},
+    {"--report-bindings --display-map", nothing, [](const Use& use) { use.job.report_bindings = true; }},
+
+    // Environment
+    {"-x", value, export_variable},
+    {"-genv", assignment, [](const Use& use) { assign(use, use.job.environment); }},
+    {"-genvall", nothing, [](const Use& use) { use.job.environment.inherit_all = true; }},
+    {"-genvnone", nothing, [](const Use& use) { use.job.environment.inherit_all = false; }},
+    {"-genvlist", value, [](const Use& use) { inherit_only(use, use.job.environment); }},
+    {"-env", assignment, [](const Use& use) { assign(use, use.program.environment); }},
+    {"-envall", nothing, [](const Use& use) { use.program.environment.inherit_all = true; }},
+    {"-envnone", nothing, [](const Use& use) { use.program.environment.inherit_all = false; }},
+    {"-envlist", value, [](const Use& use) { inherit_only(use, use.program.environment); }},
+
+    // Parameters
+    {"--mca --gmca", pair, [](const Use& use) { set_parameter(use, use.values[0], use.values[1]); }},
+    {"--tune", value, [](const Use& use) { use.job.parameters.tune_files.push_back(use.value()); }},
+    {"--explain", nothing, [](const Use& use) { set_parameter(use, "mpi_explain", "1"); }},
+    {"--check", nothing, [](const Use& use) { set_parameter(use, "mpi_check", "1"); }},
+    {"--profile", nothing, [](const Use& use) { set_parameter(use, "mpi_profile", "1"); }},
+    {"--trace", value, [](const Use& use) { set_parameter(use, "mpi_trace", absolute(use, use.value())); }},
+
+    // Input, output and time
+    {"--stdin", value, choose_input},
+    {"--tag-output", nothing, [](const Use& use) { use.job.output.tag = OutputOptions::Tag::open_mpi; }},
+    {"-l -prepend-rank", nothing, [](const Use& use) { use.job.output.tag = OutputOptions::Tag::hydra; }},
+    {"--timestamp-output", nothing, [](const Use& use) { use.job.output.timestamps = true; }},
+    {"--merge-stderr-to-stdout", nothing, [](const Use& use) { use.job.output.merge_errors = true; }},
+    {"--output-filename", value, [](const Use& use) { write_to_files(use, use.value()); }},
+    {"--output", value, choose_output},
+    {"--timeout", value,
+     [](const Use& use) { use.job.timeout_seconds = parse_timeout(use.value(), use.name); }},
+
+    // Other launchers need these, and scripts carry them.
+    {"--oversubscribe --allow-run-as-root --quiet -q --report-state-on-timeout", nothing, ignore},
+    {"-launcher -bootstrap", value, check_launcher},
+    {"-iface -launcher-exec --prefix", value, ignore},
+    {"--prtemca --pmixmca", pair, ignore},
+};
+
+std::string_view without_dashes(std::string_view name) { return name.substr(name.starts_with("--") ? 2 : 1); }
+
+}  // namespace
+
+const Flag& find_flag(std::string_view typed) {
+  Words spellings;
+  Words bare_names;
+  for (const Flag& flag : flags) {
+    for (std::string& name : split(flag.names, " ")) {
+      if (without_dashes(name) == without_dashes(typed)) return flag;
+      bare_names.emplace_back(without_dashes(name));
+      spellings.push_back(std::move(name));
+    }
+  }
+  const auto nearest =
+      std::find(bare_names.begin(), bare_names.end(), nearest_name(without_dashes(typed), bare_names));
+  if (nearest == bare_names.end())
+    refuse("unknown option \"{}\". \"mpiexec --help\" lists the options.", typed);
+  refuse("unknown option \"{}\". Did you mean \"{}\"?", typed, spellings[nearest - bare_names.begin()]);
+}
+
+std::string_view help_text() {
+  return R"(Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM...]
+Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
+  -n, -np N            N ranks of this program (default: one per slot or core)
+  -N, -ppn N           N ranks per host
+  -H, --host LIST      hosts, as NAME[:SLOTS],...;  also --hostfile, -f FILE
+  --wdir FOLDER        where this program runs
+  -x NAME[=VALUE]      set a variable; also -genv and -env NAME VALUE
+  --app FILE           read the programs from FILE, one per line
+  --map-by OBJECT      core, numa, package, ppr:N:OBJECT; add :PE=N for N cores
+  --bind-to OBJECT     none, hwthread, core, l3cache, numa, package
+  --rank-by ORDER, --cpu-set LIST, --report-bindings
+  --tag-output, -l     begin each line with its rank; also --timestamp-output
+  --output-filename D  copy each rank's output to files in the folder D
+  --stdin RANK         who reads standard input: a rank (default 0), all, none
+  --timeout SECONDS    show where each rank is, then end the job
+  --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
+  --explain            tell which components ran, and why
+  --check              find mismatched collectives and leftover messages
+  --profile            print the calls, bytes and time of each MPI function
+  --trace FILE         write a timeline that Perfetto opens
+  --help, --version
+Ctrl-\ shows where each rank is, and lets the job go on.
+)";
+}
+
+}  // namespace tessera::launcher

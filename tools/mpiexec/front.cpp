@@ -1,0 +1,76 @@
+#include "tools/mpiexec/front.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/messages.hpp"
+#include "tools/mpiexec/input.hpp"
+#include "tools/mpiexec/processes.hpp"
+#include "tools/mpiexec/supervisor.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+// Returns the limit as it was.
+rlimit raise_descriptor_limit() {
+  rlimit original{};
+  if (::getrlimit(RLIMIT_NOFILE, &original) != 0) cannot("read the limit on descriptors");
+  const rlimit highest{original.rlim_max, original.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &highest);
+  return original;
+}
+
+// With a group and a name of its own, the supervisor outlives a SIGKILL to mpiexec's group or name.
+void become_supervisor(pid_t front) {
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_NAME, "tessera-job");
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  ::prctl(PR_SET_PDEATHSIG, Signals::orphaned());
+  if (::getppid() != front) ::_exit(status::failed);
+}
+
+// Returns what waitpid says about the supervisor.
+int relay_until_end(pid_t supervisor, const Signals& signals, Input& input) {
+  for (;;) {
+    std::vector<pollfd> interests{{signals.descriptor(), POLLIN, 0}};
+    const int milliseconds = input.add_interests(interests);
+    ::poll(interests.data(), interests.size(), milliseconds);
+
+    while (const auto event = signals.next()) {
+      const int signal = static_cast<int>(event->ssi_signo);
+      if (signal != SIGCHLD) ::kill(supervisor, signal);
+      if (signal == SIGTSTP) ::raise(SIGSTOP);
+    }
+    if (int wait_status = 0; ::waitpid(supervisor, &wait_status, WNOHANG) == supervisor) return wait_status;
+    input.pump();
+  }
+}
+
+}  // namespace
+
+int run_job(const Plan& plan) {
+  const Signals signals;
+  const Inheritance inheritance{signals.original_mask(), raise_descriptor_limit()};
+  Input input(plan.input_rank, plan.size());
+
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t front = ::getpid();
+  const pid_t supervisor = ::fork();
+  if (supervisor < 0) cannot("start another process");
+  if (supervisor == 0) {
+    become_supervisor(front);
+    input.stop_relaying();
+    return supervise(plan, signals, inheritance, input.take_ranks_ends());
+  }
+
+  input.take_ranks_ends().clear();
+  const int wait_status = relay_until_end(supervisor, signals, input);
+  if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
+  kill_descendants();
+  write_to_stderr(
+      fmt::format("mpiexec: the job's supervisor (pid {}) was killed by {}, and the ranks with it.\n",
+                  supervisor, signal_name(WTERMSIG(wait_status))));
+  return status::after_signal(WTERMSIG(wait_status));
+}
+
+}  // namespace tessera::launcher

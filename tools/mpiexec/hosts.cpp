@@ -1,0 +1,158 @@
+#include "tools/mpiexec/hosts.hpp"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/job_memory.hpp"
+#include "tools/mpiexec/text.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+constexpr std::string_view blanks = " \t\f\v";
+
+void add_to(Host& total, const Host& mention) {
+  const bool limited = mention.max_slots > 0 && (total.slots == 0 || total.max_slots > 0);
+  total.max_slots = limited ? std::min(total.max_slots + mention.max_slots, most_ranks) : 0;
+  total.slots += mention.slots;
+  if (total.slots > most_ranks) refuse("{}: that makes more than {} slots.", mention.origin, most_ranks);
+}
+
+void add_mention(Hosts& hosts, Host mention) {
+  if (mention.slots == 0) mention.slots = std::max(mention.max_slots, 1);
+  if (mention.max_slots > 0 && mention.max_slots < mention.slots)
+    refuse("{}: max_slots={} is less than slots={}.", mention.origin, mention.max_slots, mention.slots);
+  const auto known =
+      std::find_if(hosts.begin(), hosts.end(), [&](const Host& host) { return host.name == mention.name; });
+  if (known == hosts.end())
+    hosts.push_back(std::move(mention));
+  else
+    add_to(*known, mention);
+}
+
+// NAME, NAME:COUNT, an IPv6 address, or [ADDRESS]:COUNT.
+Host parse_name(std::string_view word, const std::string& origin) {
+  std::size_t name_end = word.find(':');
+  if (word.starts_with('['))
+    name_end = word.find(':', word.find(']'));
+  else if (in6_addr address{}; ::inet_pton(AF_INET6, std::string(word).c_str(), &address) == 1)
+    name_end = std::string_view::npos;
+
+  std::string_view name = word.substr(0, name_end);
+  if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
+  if (name.empty() || name.starts_with('-') ||
+      lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:@") != std::string::npos)
+    refuse("{}: \"{}\" is not a host name. Write NAME, NAME:COUNT or NAME slots=COUNT.", origin, word);
+
+  Host host{.name = lower_case(name), .origin = origin};
+  if (name_end != std::string_view::npos)
+    host.slots = to_count(word.substr(name_end + 1), origin + ": the count of slots");
+  return host;
+}
+
+void apply_setting(Host& host, std::string_view word) {
+  const std::size_t equals = word.find('=');
+  const std::string key = lower_case(word.substr(0, equals));
+  if (equals == std::string_view::npos)
+    refuse("{}: unexpected \"{}\". A line names one host, as NAME, NAME:COUNT or NAME slots=COUNT.",
+           host.origin, word);
+  const std::string_view value = word.substr(equals + 1);
+
+  if (key == "slots" || key == "cpu" || key == "count") {
+    if (host.slots != 0) refuse("{}: the count of slots is given twice.", host.origin);
+    host.slots = to_count(value, host.origin + ": the count of slots");
+  } else if (key == "max_slots" || key == "max-slots") {
+    host.max_slots = to_count(value, host.origin + ": " + key);
+  } else if (key != "ifhn" && key != "user" && key != "port") {  // These three say how to reach another host.
+    refuse("{}: unknown key \"{}\".{} The keys are slots and max_slots.", host.origin, word.substr(0, equals),
+           suggestion(key, {"slots", "max_slots"}));
+  }
+}
+
+// Blanks around '=' and after NAME: mean nothing.
+Words hostfile_words(std::string line) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  for (std::size_t at = 0; (at = line.find(no_break_space, at)) != std::string::npos;)
+    line.replace(at, no_break_space.size(), " ");
+
+  Words words;
+  for (std::string& word : split(line, blanks)) {
+    const bool continues = !words.empty() && (word.starts_with('=') || word.starts_with(':') ||
+                                              words.back().ends_with('=') || words.back().ends_with(':'));
+    if (continues)
+      words.back() += word;
+    else
+      words.push_back(std::move(word));
+  }
+  return words;
+}
+
+bool is_own_address(const std::string& text) {
+  in_addr four{};
+  in6_addr six{};
+  const bool is_four = ::inet_pton(AF_INET, text.c_str(), &four) == 1;
+  if (!is_four && ::inet_pton(AF_INET6, text.c_str(), &six) != 1) return false;
+  if (is_four ? text.starts_with("127.") : IN6_IS_ADDR_LOOPBACK(&six)) return true;
+
+  ifaddrs* interfaces = nullptr;
+  if (::getifaddrs(&interfaces) != 0) return false;
+  bool found = false;
+  for (const ifaddrs* entry = interfaces; entry && !found; entry = entry->ifa_next) {
+    if (!entry->ifa_addr || entry->ifa_addr->sa_family != (is_four ? AF_INET : AF_INET6)) continue;
+    found = is_four ? reinterpret_cast<sockaddr_in*>(entry->ifa_addr)->sin_addr.s_addr == four.s_addr
+                    : IN6_ARE_ADDR_EQUAL(&reinterpret_cast<sockaddr_in6*>(entry->ifa_addr)->sin6_addr, &six);
+  }
+  ::freeifaddrs(interfaces);
+  return found;
+}
+
+}  // namespace
+
+Hosts parse_hostfile(std::string_view text, std::string_view path) {
+  Hosts hosts;
+  int number = 0;
+  for (const std::string& line : lines_of(text)) {
+    ++number;
+    const Words words = hostfile_words(line.substr(0, line.find('#')));
+    if (words.empty()) continue;
+    Host host = parse_name(words.front(), fmt::format("{}:{}", path, number));
+    for (std::size_t index = 1; index < words.size(); ++index) apply_setting(host, words[index]);
+    add_mention(hosts, std::move(host));
+  }
+  if (hosts.empty()) refuse("the hostfile \"{}\" names no host.", path);
+  return hosts;
+}
+
+Hosts parse_host_list(std::string_view list, std::string_view option) {
+  Hosts hosts;
+  for (const std::string& word : split(list, ", \t\r\n"))
+    add_mention(hosts, parse_name(word, std::string(option)));
+  if (hosts.empty()) refuse("{} names no host.", option);
+  return hosts;
+}
+
+bool is_this_host(std::string_view name) {
+  const std::string given = lower_case(name);
+  const std::string own = lower_case(this_host_name());
+  // A name matches itself with a domain, but two different domains are different hosts.
+  return given == "localhost" || given == "localhost.localdomain" || given == "ip6-localhost" ||
+         given == own || given.starts_with(own + '.') || own.starts_with(given + '.') ||
+         is_own_address(given);
+}
+
+Host merge_into_this_host(const Hosts& hosts) {
+  Host total{.name = this_host_name(), .origin = hosts.empty() ? "" : hosts.front().origin};
+  for (const Host& host : hosts) {
+    if (!is_this_host(host.name))
+      refuse(
+          "{}: \"{}\" is not this host ({}), and this mpiexec starts ranks only on the host where it runs.",
+          host.origin, host.name, total.name);
+    add_to(total, host);
+  }
+  return total;
+}
+
+}  // namespace tessera::launcher

@@ -1,0 +1,29 @@
+// Hostfiles and lists of hosts, in Open MPI's and Hydra's forms.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tessera::launcher {
+
+struct Host {
+  std::string name;
+  int slots = 0;
+  int max_slots = 0;   // 0 for no limit.
+  std::string origin;  // Of its first mention, for messages: "FILE:LINE" or an option.
+};
+
+// In the order of first mention. Each mention adds its count, or 1.
+using Hosts = std::vector<Host>;
+
+Hosts parse_hostfile(std::string_view text, std::string_view path);
+Hosts parse_host_list(std::string_view list, std::string_view option);  // "a,b:2"
+
+// Decides without a name server.
+bool is_this_host(std::string_view name);
+
+// Adds up the entries, which may use different names for this host. Refuses any other host.
+Host merge_into_this_host(const Hosts& hosts);
+
+}  // namespace tessera::launcher

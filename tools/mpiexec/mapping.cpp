@@ -1,0 +1,140 @@
+#include "tools/mpiexec/mapping.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "tools/mpiexec/text.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+// A rank's share of the host before binding widens it.
+using Seat = std::vector<Cpu>;
+
+// Ranks are seated on cores, or on hardware threads where the policy speaks of those.
+Level unit_of(const Policy& policy) {
+  const bool threads = policy.count_hwthreads || policy.map_by == Level::hwthread ||
+                       (policy.map_by == Level::host && policy.bind_to == Level::hwthread);
+  return threads ? Level::hwthread : Level::core;
+}
+
+int count_of(const Topology& host, Level level) { return static_cast<int>(host.split(level).size()); }
+
+// Unless told otherwise, bind only a job that has the host to itself, since it cannot know where others run.
+Policy with_default_binding(const Topology& host, Policy policy, int ranks) {
+  if (policy.bind_to) return policy;
+  if (policy.cpus_per_rank > 0)
+    policy.bind_to = unit_of(policy);
+  else if (policy.map_by != Level::host)
+    policy.bind_to = policy.map_by;
+  else if (ranks > 1 && ranks == count_of(host, unit_of(policy)))
+    policy.bind_to = unit_of(policy);
+  else
+    policy.bind_to = ranks > 1 && ranks == std::ssize(host.cpus) ? Level::hwthread : Level::host;
+  return policy;
+}
+
+std::vector<Seat> seat_ranks(const Topology& host, const Policy& policy, int ranks) {
+  const Level unit = unit_of(policy);
+  const std::size_t width = std::max(policy.cpus_per_rank, 1);
+  // "--map-by core:PE=2" means consecutive pairs of cores, not two cores within one.
+  const bool consecutive = policy.map_by <= unit && width > 1;
+
+  std::vector<std::vector<Topology>> objects;
+  for (const Topology& object : host.split(consecutive ? Level::host : policy.map_by)) {
+    objects.push_back(object.split(unit));
+    if (objects.back().size() < width)
+      refuse("each rank asks for {} {}, but only {} can be had together, on CPUs {}.", width,
+             unit == Level::core ? "cores" : "hardware threads", objects.back().size(),
+             as_ranges(object.numbers()));
+  }
+
+  std::vector<Seat> seats(ranks);
+  std::vector<std::size_t> taken(objects.size());
+  for (int rank = 0; rank < ranks; ++rank) {
+    const std::size_t chosen = rank / std::max(policy.ranks_per_object, 1) % objects.size();
+    for (std::size_t count = 0; count < width; ++count) {
+      const Topology& next = objects[chosen][taken[chosen]++ % objects[chosen].size()];
+      seats[rank].insert(seats[rank].end(), next.cpus.begin(), next.cpus.end());
+      if (policy.bind_to == Level::hwthread) seats[rank].resize(count + 1);
+    }
+  }
+  return seats;
+}
+
+void order_ranks(std::vector<Seat>& seats, const Policy& policy) {
+  if (policy.ranking == Policy::Ranking::as_mapped) return;
+  const bool fill = policy.ranking == Policy::Ranking::fill;
+  const Level level = fill ? policy.map_by : policy.rank_by.value_or(policy.map_by);
+
+  std::map<int, int> seen_in_object;
+  std::multimap<std::pair<int, int>, Seat> ordered;
+  for (Seat& seat : seats) {
+    const int object = seat.front().object(level);
+    const int turn = seen_in_object[object]++;
+    ordered.emplace(fill ? std::pair(object, turn) : std::pair(turn, object), std::move(seat));
+  }
+  seats.clear();
+  for (auto& [order, seat] : ordered) seats.push_back(std::move(seat));
+}
+
+// The CPUs of every object that the seat touches.
+Cpus widen(const Seat& seat, const std::vector<Cpus>& objects) {
+  Cpus binding;
+  for (const Cpus& object : objects) {
+    const auto inside = [&](const Cpu& cpu) {
+      return std::binary_search(object.begin(), object.end(), cpu.number);
+    };
+    if (std::any_of(seat.begin(), seat.end(), inside))
+      binding.insert(binding.end(), object.begin(), object.end());
+  }
+  std::sort(binding.begin(), binding.end());
+  return binding;
+}
+
+void require_cpus(const Topology& host, const Cpus& wanted, std::string_view option) {
+  const Cpus available = host.numbers();
+  if (!std::includes(available.begin(), available.end(), wanted.begin(), wanted.end()))
+    refuse("{} asks for CPUs {}, but this job may use only {}.", option, as_ranges(wanted),
+           as_ranges(available));
+}
+
+}  // namespace
+
+Topology usable_part(const Topology& host, const Policy& policy) {
+  Topology part = host;
+  if (!policy.cpu_set.empty()) {
+    require_cpus(host, policy.cpu_set, "--cpu-set");
+    std::erase_if(part.cpus, [&](const Cpu& cpu) {
+      return !std::binary_search(policy.cpu_set.begin(), policy.cpu_set.end(), cpu.number);
+    });
+  }
+  for (const Cpus& binding : policy.listed_bindings) require_cpus(part, binding, "-bind-to user");
+  return part;
+}
+
+int ranks_that_fit(const Topology& host, const Policy& policy) {
+  if (policy.ranks_per_object > 0) return policy.ranks_per_object * count_of(host, policy.map_by);
+  return std::max(count_of(host, unit_of(policy)) / std::max(policy.cpus_per_rank, 1), 1);
+}
+
+std::vector<Cpus> map_ranks(const Topology& host, const Policy& asked, int ranks) {
+  std::vector<Cpus> bindings(ranks);
+  if (!asked.listed_bindings.empty()) {
+    for (int rank = 0; rank < ranks; ++rank)
+      bindings[rank] = asked.listed_bindings[rank % asked.listed_bindings.size()];
+    return bindings;
+  }
+
+  const Policy policy = with_default_binding(host, asked, ranks);
+  if (policy.bind_to == Level::host) return bindings;
+  std::vector<Seat> seats = seat_ranks(host, policy, ranks);
+  order_ranks(seats, policy);
+
+  std::vector<Cpus> objects;
+  for (const Topology& object : host.split(*policy.bind_to)) objects.push_back(object.numbers());
+  for (int rank = 0; rank < ranks; ++rank) bindings[rank] = widen(seats[rank], objects);
+  return bindings;
+}
+
+}  // namespace tessera::launcher

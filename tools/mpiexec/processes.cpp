@@ -1,0 +1,64 @@
+#include "tools/mpiexec/processes.hpp"
+
+#include <dirent.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <memory>
+
+#include "core/limits.hpp"
+#include "tools/mpiexec/text.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+// The first word of that line of /proc/PID/status; empty if it cannot be read.
+std::string status_field(pid_t pid, std::string_view name) {
+  const std::string text = read_whole_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const std::string label = fmt::format("\n{}:\t", name);
+  const std::size_t start = text.find(label);
+  if (start == std::string::npos) return "";
+  return text.substr(start + label.size(), text.find_first_of(" \n", start + 1) - start - label.size());
+}
+
+bool is_own_child(pid_t pid) {
+  siginfo_t information{};
+  return ::waitid(pid < 0 ? P_ALL : P_PID, static_cast<id_t>(pid), &information,
+                  WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+// A child cannot lose its pid before it is reaped, so this never hits a stranger.
+std::vector<pid_t> kill_children() {
+  std::vector<pid_t> killed;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc"), ::closedir);
+  while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
+    const std::optional<int> pid = to_integer(entry->d_name);
+    if (pid && is_own_child(*pid) && ::getpgid(*pid) != ::getpgrp() && ::kill(*pid, SIGKILL) == 0)
+      killed.push_back(*pid);
+  }
+  return killed;
+}
+
+}  // namespace
+
+bool runs_unattended(pid_t pid) {
+  const std::string state = status_field(pid, "State");
+  return (state == "S" || state == "R") && status_field(pid, "TracerPid") == "0";
+}
+
+bool has_ended(pid_t pid) {
+  return (::kill(pid, 0) != 0 && errno == ESRCH) || status_field(pid, "State") == "Z";
+}
+
+// Each generation becomes our children as the one before it dies.
+void kill_descendants() {
+  while (is_own_child(-1)) {
+    const std::vector<pid_t> killed = kill_children();
+    if (killed.empty()) return;
+    for (const pid_t pid : killed) ::waitpid(pid, nullptr, 0);
+  }
+}
+
+}  // namespace tessera::launcher
