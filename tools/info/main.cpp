@@ -1,0 +1,113 @@
+#include <cstdio>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/installation.hpp"
+#include "core/nearest.hpp"
+#include "core/parameters.hpp"
+#include "tools/info/print.hpp"
+
+namespace tessera::listing {
+namespace {
+
+constexpr std::string_view usage = R"(Usage: tessera_info [OPTION]...
+Lists Tessera's components, and the parameters that are set.
+
+  -a, --all                    every parameter, with its value, source and help
+  --param FRAMEWORK COMPONENT  only these, as in "--param btl sm"; either may be "all"
+  --parsable                   one fact a line, in ompi_info's format
+  --level N                    ignored, since every parameter is always shown
+  -V, --version                the version
+  -h, --help                   this text
+
+The exit status is 1 if a job would refuse the present settings.
+)";
+
+struct Options {
+  bool all = false;
+  bool parsable = false;
+  bool version = false;
+  bool help = false;
+  std::vector<std::pair<std::string, std::string>> choices;
+};
+
+[[noreturn]] void refuse_option(std::string_view option) {
+  constexpr std::string_view known[] = {"--all", "--param", "--parsable", "--level", "--version", "--help"};
+  const std::string nearest = nearest_name(option, known);
+  fail(MPI_ERR_ARG, "unknown option \"{}\"; try {}", option, nearest.empty() ? "--help" : nearest);
+}
+
+Options read_options(std::span<char* const> arguments) {
+  Options options;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const std::string_view typed = arguments[index];
+    const std::string_view option = typed.substr(typed.starts_with("--") ? 1 : 0);
+    const auto next = [&](std::string_view expected) {
+      if (++index == arguments.size() || arguments[index][0] == '-')
+        fail(MPI_ERR_ARG, "{} needs {}", typed, expected);
+      return std::string(arguments[index]);
+    };
+    if (option == "-a" || option == "-all") {
+      options.all = true;
+    } else if (option == "-parsable" || option == "-parseable") {
+      options.parsable = true;
+    } else if (option == "-V" || option == "-version") {
+      options.version = true;
+    } else if (option == "-h" || option == "-help") {
+      options.help = true;
+    } else if (option == "-l" || option == "-level") {
+      next("a number");
+    } else if (option == "-param" || option == "-params") {
+      std::string framework = next("a framework and a component, as in \"btl sm\"");
+      options.choices.emplace_back(std::move(framework), next("a component or \"all\" after the framework"));
+    } else {
+      refuse_option(typed);
+    }
+  }
+  return options;
+}
+
+std::vector<Section> sections_for(const Options& options) {
+  std::vector<Section> sections = gather_sections();
+  if (options.choices.empty()) return sections;
+  std::vector<Section> chosen;
+  for (const auto& [framework, components] : options.choices)
+    for (Section& section : choose_sections(sections, framework, components))
+      chosen.push_back(std::move(section));
+  return chosen;
+}
+
+void list(const Options& options) {
+  const std::vector<Section> sections = sections_for(options);
+  const bool with_parameters = options.all || !options.choices.empty();
+  if (options.parsable) {
+    print_parsable(sections, with_parameters);
+  } else if (with_parameters) {
+    print_in_full(sections);
+  } else {
+    print_summary(sections);
+  }
+  // Complaints come last, where they are seen.
+  if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
+  check_parameters();
+}
+
+}  // namespace
+}  // namespace tessera::listing
+
+int main(int argc, char** argv) {
+  using namespace tessera::listing;
+  try {
+    const Options options = read_options({argv + 1, argv + argc});
+    if (options.help) {
+      fmt::print("{}", usage);
+    } else if (options.version) {
+      fmt::print("Tessera {}\n", tessera::tessera_version());
+    } else {
+      list(options);
+    }
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "tessera_info: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,142 @@
+#include "tools/info/print.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/installation.hpp"
+#include "core/mca/text.hpp"
+#include "core/mca/value.hpp"
+
+namespace tessera::listing {
+namespace {
+
+std::string_view or_empty(const char* text) { return text ? text : ""; }
+
+std::string source_of(const ListedParameter& listed) {
+  using enum mca::Source;
+  if (!listed.setting) return "default";
+  const std::string& place = listed.setting->place;
+  switch (listed.setting->source) {
+    case launcher:
+      return "default (computed by mpiexec)";
+    case command_line:
+      return "command line";
+    case environment:
+    case open_mpi_environment:
+      return fmt::format("environment ({})", place);
+    case override_file:
+      return fmt::format("override file ({})", place);
+    default:
+      return fmt::format("file ({})", place);
+  }
+}
+
+void print_paragraph(std::string_view text) {
+  constexpr std::size_t width = 94;
+  std::string line;
+  for (const std::string_view word : mca::items(text, " \n")) {
+    if (!line.empty() && line.size() + word.size() >= width) {
+      fmt::print("     {}\n", line);
+      line.clear();
+    }
+    line += fmt::format(" {}", word);
+  }
+  if (!line.empty()) fmt::print("     {}\n", line);
+}
+
+void print_value(const ListedParameter& listed) {
+  fmt::print("  {} = {}  [{}]\n", listed.declaration.name, listed.value.empty() ? "\"\"" : listed.value,
+             source_of(listed));
+}
+
+void print_parameter(const ListedParameter& listed) {
+  const tessera_parameter& parameter = listed.declaration.parameter;
+  print_value(listed);
+  print_paragraph(or_empty(parameter.help));
+  std::string facts;
+  if (parameter.type != TESSERA_PARAMETER_STRING)
+    facts = fmt::format("Takes {}.", mca::describe_type(parameter));
+  if (listed.setting && !listed.default_value.empty())
+    facts += fmt::format(" Default: {}.", listed.default_value);
+  if (parameter.flags & TESSERA_PARAMETER_STEERING) facts += " A communicator uses its lowest rank's value.";
+  print_paragraph(facts);
+}
+
+void print_heading() { fmt::print("Tessera {} in {}\n", tessera_version(), installation_prefix()); }
+
+void print_parsable(const ListedParameter& listed) {
+  constexpr const char* type_names[] = {"int", "size_t", "bool", "string", "int"};
+  const auto& [framework, component, name, parameter] = listed.declaration;
+  const std::string start = fmt::format("mca:{}:{}:param:{}", framework, component, name);
+  const auto print_field = [&](std::string_view field, std::string_view text) {
+    std::string one_line(text);
+    std::ranges::replace(one_line, '\n', ' ');
+    fmt::print("{}:{}:{}\n", start, field, one_line);
+  };
+
+  print_field("value", listed.value.find(':') == std::string::npos ? listed.value : '"' + listed.value + '"');
+  print_field("source", source_of(listed));
+  print_field("status", "read-only");
+  print_field("level", "1");
+  print_field("help", or_empty(parameter.help));
+  int number = 0;
+  for (const std::string_view choice : mca::items(
+           parameter.type == TESSERA_PARAMETER_BOOLEAN ? "false,true" : or_empty(parameter.choices), ","))
+    print_field("enumerator", fmt::format("value:{}:{}", number++, choice));
+  print_field("deprecated", "no");
+  print_field("type", type_names[parameter.type]);
+  print_field("disabled", "false");
+}
+
+}  // namespace
+
+void print_summary(std::span<const Section> sections) {
+  print_heading();
+  fmt::print("\nComponents:\n");
+  for (const Section& section : sections)
+    if (section.descriptor)
+      fmt::print("  {:<5} {:<10} {}\n", section.framework, section.component,
+                 or_empty(section.descriptor->description));
+
+  const char* heading = "\nParameters that are set:\n";
+  for (const Section& section : sections) {
+    for (const ListedParameter& listed : section.parameters) {
+      if (!listed.setting) continue;
+      fmt::print("{}", std::exchange(heading, ""));
+      print_value(listed);
+    }
+  }
+  fmt::print("\n\"tessera_info --all\" lists every parameter.\n");
+}
+
+void print_in_full(std::span<const Section> sections) {
+  print_heading();
+  for (const Section& section : sections) {
+    if (const tessera_component* descriptor = section.descriptor) {
+      fmt::print("\n{} {}: {}\n  File: {}\n", section.framework, section.component,
+                 or_empty(descriptor->description), section.path);
+      if (descriptor->needed_when) fmt::print("  Loaded when: {}\n", descriptor->needed_when);
+    } else {
+      fmt::print("\n{}\n", section.framework);
+    }
+    for (const ListedParameter& listed : section.parameters) print_parameter(listed);
+  }
+}
+
+void print_parsable(std::span<const Section> sections, bool with_parameters) {
+  fmt::print("package:Tessera\ntessera:version:full:{}\npath:prefix:{}\n", tessera_version(),
+             installation_prefix());
+  for (const Section& section : sections) {
+    if (const tessera_component* descriptor = section.descriptor) {
+      fmt::print("mca:{}:{}:version:mca:{}.0.0\n", section.framework, section.component, descriptor->version);
+      fmt::print("mca:{}:{}:version:api:{}.0.0\n", section.framework, section.component,
+                 descriptor->interface_version);
+    }
+    if (with_parameters)
+      for (const ListedParameter& listed : section.parameters) print_parsable(listed);
+  }
+}
+
+}  // namespace tessera::listing

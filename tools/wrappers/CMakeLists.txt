@@ -1,0 +1,12 @@
+add_library(wrapper_command STATIC command.cpp)
+target_link_libraries(wrapper_command PUBLIC tessera_core)
+
+add_executable(mpicc main.cpp)
+target_link_libraries(mpicc PRIVATE wrapper_command)
+install(TARGETS mpicc RUNTIME DESTINATION bin)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+foreach(name mpicxx mpic++)
+  file(CREATE_LINK mpicc ${PROJECT_BINARY_DIR}/bin/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
+endforeach()
