@@ -1,0 +1,21 @@
+# These tests use Tessera as its users do: installed, then moved to a path with a space in it.
+# Others may require the fixture "installation", and find it in TESSERA_TEST_PREFIX.
+set(TESSERA_TEST_PREFIX "${CMAKE_CURRENT_BINARY_DIR}/moved prefix" CACHE INTERNAL "")
+
+add_test(NAME installed/install_and_move
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_and_move.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
+          ${TESSERA_TEST_PREFIX})
+set_tests_properties(installed/install_and_move PROPERTIES FIXTURES_SETUP installation)
+
+add_executable(open_framework open_framework.cpp)
+target_link_libraries(open_framework PRIVATE tessera_core)
+
+file(GLOB suites CONFIGURE_DEPENDS *.bats)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite STEM name)
+  add_test(NAME installed/${name} COMMAND bats ${suite})
+  set_tests_properties(installed/${name} PROPERTIES
+    FIXTURES_REQUIRED installation
+    TIMEOUT 300
+    ENVIRONMENT "PREFIX=${TESSERA_TEST_PREFIX};OPEN_FRAMEWORK=$<TARGET_FILE:open_framework>")
+endforeach()

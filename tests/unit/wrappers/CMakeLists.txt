@@ -1,0 +1,1 @@
+tessera_add_unit_test(wrappers SOURCES command_test.cpp LIBRARIES wrapper_command)

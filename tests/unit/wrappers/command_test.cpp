@@ -1,0 +1,48 @@
+#include "tools/wrappers/command.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/error.hpp"
+
+namespace tessera::wrapper {
+namespace {
+
+std::string command(const Words& arguments, const std::string& prefix = "/p") {
+  return quote(plan({"cc"}, prefix, arguments).words);
+}
+
+TEST(Wrapper, TheLibraryFollowsTheUsersFiles) {
+  EXPECT_EQ(command({"a.c", "-lm"}), "cc -I/p/include -L/p/lib -Wl,-rpath,/p/lib a.c -lm -lmpi_abi");
+}
+
+TEST(Wrapper, AddsNoLinkFlagsWhenNothingIsLinked) {
+  for (const std::string flag : {"-c", "-E", "-S", "-M", "-MM"})
+    EXPECT_EQ(command({flag, "a.c"}), "cc -I/p/include " + flag + " a.c");
+  EXPECT_EQ(command({"-v"}), "cc -I/p/include -v");
+}
+
+TEST(Wrapper, FlagsThatOnlyResembleThoseStillLink) {
+  EXPECT_TRUE(command({"-MD", "a.c"}).ends_with("-lmpi_abi"));
+  EXPECT_TRUE(command({"a.c", "-Xlinker", "-E"}).ends_with("-lmpi_abi"));
+  EXPECT_TRUE(command({"-xc", "-"}).ends_with("-lmpi_abi"));
+}
+
+TEST(Wrapper, QueriesTakeOneDashOrTwo) {
+  for (const std::string dashes : {"-", "--"}) {
+    EXPECT_EQ(command({dashes + "showme:compile"}), "-I/p/include");
+    EXPECT_EQ(command({dashes + "showme:link"}), "-L/p/lib -Wl,-rpath,/p/lib -lmpi_abi");
+    EXPECT_EQ(command({dashes + "compile-info"}), "cc -I/p/include");
+    EXPECT_EQ(command({dashes + "link-info"}), command({dashes + "show"}));
+    EXPECT_EQ(plan({"cc"}, "/p", Words{dashes + "showme:version"}).kind, Action::Kind::show_version);
+  }
+  EXPECT_THROW(command({"-showme:nosuch"}), Error);
+}
+
+TEST(Wrapper, AnOddPathStaysOneWord) {
+  EXPECT_EQ(command({"-showme:link"}, "/a b"), R"(-L"/a b/lib" -Wl,"-rpath,/a b/lib" -lmpi_abi)");
+  EXPECT_EQ(command({"-showme:link"}, "/a,b"), "-L/a,b/lib -Xlinker -rpath -Xlinker /a,b/lib -lmpi_abi");
+  EXPECT_EQ(command({"-showme:compile"}, "/$a"), R"(-I"/\$a/include")");
+}
+
+}  // namespace
+}  // namespace tessera::wrapper
