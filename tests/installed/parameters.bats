@@ -65,3 +65,21 @@ verbosity_is() {
     run -1 tessera_info --parsble
     says 'try --parsable'
 }
+
+@test "--tune ranks between the user's file and the environment, and --mca beats both" {
+    local info=(-n 1 tessera_info --param btl base)
+    echo 'btl_base_verbose = 1' >.tessera/mca-params.conf
+    echo '--mca btl_base_verbose 2' >fast.conf
+    run -0 mpiexec --tune fast.conf "${info[@]}"
+    says 'btl_base_verbose = 2 .*fast.conf:1'
+    run -0 env OMPI_MCA_btl_base_verbose=3 mpiexec --tune fast.conf "${info[@]}"
+    says 'btl_base_verbose = 3 '
+    run -0 env TESSERA_MCA_btl_base_verbose=4 mpiexec --tune fast.conf --mca btl_base_verbose 5 "${info[@]}"
+    says 'btl_base_verbose = 5 .*command line'
+}
+
+@test "a nested mpiexec inherits --mca, and its own wins" {
+    run -0 mpiexec --mca btl_base_verbose 1 --mca coll_base_verbose 1 -n 1 mpiexec --mca coll_base_verbose 2 -n 1 tessera_info
+    says 'btl_base_verbose = 1 '
+    says 'coll_base_verbose = 2 '
+}
