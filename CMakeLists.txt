@@ -12,6 +12,7 @@ include(cmake/Components.cmake)
 # In the order of the layers: each may use only those before it.
 add_subdirectory(include)
 add_subdirectory(core)
+add_subdirectory(info)
 add_subdirectory(frameworks/pmi)
 add_subdirectory(engine)
 add_subdirectory(bindings)

@@ -130,6 +130,9 @@ class Datatype : public tessera_datatype, public Object {
   void measure_bounds(std::optional<Bounds> bounds);
   void find_element();
 
+  // Measures in one unit (bytes or elements) the start of a series of items that `amount` gives in the other.
+  Count convert_prefix(Count amount, Count Datatype::*from, Count Datatype::*to) const;
+
   bool committed_ = false;
   bool dense_ = true;
   bool has_markers_ = false;  // Its bounds were set by resizing it or a part of it.

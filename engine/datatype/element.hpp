@@ -64,6 +64,12 @@ using Real16 = __fp16;
 using Real128 = long double;
 #endif
 
+// Lets a value be read and written wherever a datatype puts it.
+template <class T>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  T value;
+};
+
 template <class Value, class Index>
 struct ValueAndIndex {
   Value value;

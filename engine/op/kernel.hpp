@@ -34,4 +34,7 @@ InstructionSet best_instruction_set();
 // Null where the operation has no meaning, and for pairs that have no name.
 Kernel find_kernel(Operation operation, Representation representation, InstructionSet instructions);
 
+// Compares two integers or reals, for the pairs that have no kernel.
+bool is_less(Representation representation, const std::byte* left, const std::byte* right);
+
 }  // namespace tessera

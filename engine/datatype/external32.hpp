@@ -1,0 +1,15 @@
+// The standard's portable representation: big-endian, IEEE, and of sizes that it fixes.
+#pragma once
+
+#include "engine/datatype/buffer.hpp"
+
+namespace tessera {
+
+inline Count external32_bytes(const Buffer& buffer) { return buffer.count * buffer.type->external_size(); }
+
+// `external` has external32_bytes of the buffer. An integer that is wider in memory, as a long is, keeps its
+// low bytes, as the standard advises.
+void pack_external32(const Buffer& from, std::byte* external);
+void unpack_external32(const Buffer& to, const std::byte* external);
+
+}  // namespace tessera

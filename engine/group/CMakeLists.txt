@@ -1,0 +1,1 @@
+target_sources(tessera_engine PRIVATE algebra.cpp group.cpp)

@@ -1,0 +1,51 @@
+#include "engine/op/services.hpp"
+
+#include "core/error.hpp"
+#include "engine/op/operator.hpp"
+
+namespace tessera {
+namespace {
+
+const tessera_datatype* serve_byte_type() noexcept { return &byte_type(); }
+
+void serve_pack(const tessera_buffer* from, int64_t offset, int64_t bytes, void* packed) noexcept {
+  pack(Buffer::from(*from), offset, {static_cast<std::byte*>(packed), static_cast<std::size_t>(bytes)});
+}
+
+void serve_unpack(const void* packed, int64_t offset, int64_t bytes, const tessera_buffer* to) noexcept {
+  unpack(Buffer::from(*to), offset, {static_cast<const std::byte*>(packed), static_cast<std::size_t>(bytes)});
+}
+
+int serve_copy(const tessera_buffer* from, const tessera_buffer* to) noexcept {
+  const Buffer source = Buffer::from(*from);
+  return copy(source, Buffer::from(*to)) == source.bytes() ? MPI_SUCCESS : MPI_ERR_TRUNCATE;
+}
+
+int serve_reduce(const tessera_operator* op, const void* left, const void* right, void* result, int64_t count,
+                 const tessera_datatype* type) noexcept {
+  try {
+    reduce(Operator::from(*op), left, right, result, count, Datatype::from(*type));
+    return MPI_SUCCESS;
+  } catch (const Error& error) {
+    return error.error_class();
+  } catch (const std::bad_alloc&) {
+    return MPI_ERR_NO_MEM;
+  } catch (...) {  // From a user's operator.
+    return MPI_ERR_OTHER;
+  }
+}
+
+}  // namespace
+
+const tessera_data_services& data_services() {
+  static constexpr tessera_data_services services{.size = sizeof(tessera_data_services),
+                                                  .version = TESSERA_DATA_SERVICES_VERSION,
+                                                  .byte_type = serve_byte_type,
+                                                  .pack = serve_pack,
+                                                  .unpack = serve_unpack,
+                                                  .copy = serve_copy,
+                                                  .reduce = serve_reduce};
+  return services;
+}
+
+}  // namespace tessera
