@@ -20,7 +20,7 @@ std::string own_file() {
   Dl_info symbol;
   link_map* object = nullptr;
   ::dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  const std::string name = object ? object->l_name : "";
+  std::string name = object ? object->l_name : "";
   if (name.empty()) return "/proc/self/exe";
 
   // The process may have changed its folder since a relative name was resolved; the origin is absolute.

@@ -15,6 +15,9 @@ function(tessera_add_unit_test name)
   add_test(NAME unit/${name} COMMAND unit_${name} --gtest_brief=1)
 endfunction()
 
+# Where a test that requires the fixture "installation" finds it.
+set(TESSERA_TEST_PREFIX "${CMAKE_CURRENT_BINARY_DIR}/moved prefix")
+
 # Each folder of tests has a list of its own.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
 foreach(list IN LISTS lists)

@@ -1,7 +1,4 @@
 # These tests use Tessera as its users do: installed, then moved to a path with a space in it.
-# Others may require the fixture "installation", and find it in TESSERA_TEST_PREFIX.
-set(TESSERA_TEST_PREFIX "${CMAKE_CURRENT_BINARY_DIR}/moved prefix" CACHE INTERNAL "")
-
 add_test(NAME installed/install_and_move
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_and_move.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
           ${TESSERA_TEST_PREFIX})
