@@ -1,0 +1,79 @@
+// A rank without MPI, which does what its arguments say, so that tests can put a job in any state.
+//
+//   join, finalize, print   as MPI_Init and MPI_Finalize would; print tells who this rank is
+//   meet                    waits for all ranks, through shared memory
+//   sleep=TEXT, doubt       waits for ever, as a call of that description
+//   abort=CODE, run=COMMAND, say=TEXT
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/framework.hpp"
+#include "core/job_memory.hpp"
+#include "core/messages.hpp"
+#include "frameworks/pmi/pmi.hpp"
+
+namespace {
+
+using namespace tessera;
+
+void join() {
+  static const tessera_services services{
+      sizeof services, TESSERA_SERVICES_VERSION, &host_services(), &pmi::job_services(), nullptr, nullptr,
+      nullptr};
+  pmi::connect(services);
+  pmi::mark_running();
+}
+
+void meet() {
+  const auto arrived = atomic(*static_cast<int*>(pmi::job_services().named_region("arrived", sizeof(int))));
+  if (++arrived > pmi::size()) say_and_end_job("the region was not fresh");
+  while (arrived.load() < pmi::size()) ::usleep(1000);
+}
+
+void print() {
+  tessera_locality locality{};
+  pmi::job_services().locate(pmi::rank(), &locality);
+  std::printf("%d of %d, app %d, universe %d, package %d, %s\n", pmi::rank(), pmi::size(), pmi::appnum(),
+              pmi::universe_size(), locality.package, pmi::looks_crowded() ? "crowded" : "roomy");
+  std::fflush(stdout);
+}
+
+void sleep_as(std::string_view call) {
+  tessera_rank_record& record = pmi::record();
+  call.copy(record.wait_text, sizeof record.wait_text - 1);
+  atomic(record.doorbell).store(TESSERA_SLEEPS_ON_FUTEX);
+  ++atomic(record.asleep_epoch);
+  while (pmi::launcher_alive()) ::usleep(50'000);
+}
+
+void perform(std::string_view step) {
+  const std::string_view verb = step.substr(0, step.find('='));
+  const char* value = step.data() + std::min(verb.size() + 1, step.size());
+  if (verb == "join")
+    join();
+  else if (verb == "finalize")
+    pmi::mark_finalized();
+  else if (verb == "meet")
+    meet();
+  else if (verb == "print")
+    print();
+  else if (verb == "doubt")
+    atomic(pmi::record().doubt).store(1);
+  else if (verb == "sleep")
+    sleep_as(value);
+  else if (verb == "abort")
+    pmi::abort(std::atoi(value));
+  else if (verb == "say")
+    say_once(value);
+  else if (verb != "run" || std::system(value) != 0)
+    say_and_end_job(fmt::format("the step \"{}\" failed", step));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  for (int index = 1; index < argc; ++index) perform(argv[index]);
+  return 0;
+} catch (const std::exception& error) {
+  say_and_end_job(error.what());
+}

@@ -1,0 +1,85 @@
+# shellcheck shell=bash disable=SC2016
+# What ranks are started with.
+
+test_ranks_know_who_they_are_and_a_healthy_job_says_nothing() {
+    exits 0 mpirun -np 2 sh -c 'echo $OMPI_COMM_WORLD_RANK/$OMPI_COMM_WORLD_SIZE $PMI_RANK/$PMI_SIZE $MPI_LOCALRANKID'
+    printed '0/2 0/2 0' '1/2 1/2 1'
+    quiet
+}
+
+test_a_job_needs_no_environment() {
+    exits 0 env -i "$(command -v mpiexec)" -n 2 echo up
+    printed up up
+    quiet
+}
+
+test_slots_give_the_count_and_another_host_is_refused() {
+    printf 'localhost slots=2\r\nlocalhost\r\n' >hosts
+    exits 0 mpiexec -f hosts echo up
+    printed up up up
+    exits 0 mpiexec -f hosts -ppn 2 echo up
+    printed up up
+    exits 2 mpiexec -H localhost,elsewhere.invalid touch ran
+    said '"elsewhere.invalid" is not this host'
+    [[ ! -e ran ]] || fail "a rank ran"
+}
+
+test_each_program_has_its_own_folder_and_variables() {
+    mkdir sub
+    printf 'echo "$(basename "$PWD") ${A-} ${B-} ${C-}"\n' >show
+    chmod +x show
+    C=inherited exits 0 mpiexec -genv A all -n 1 -wdir sub -env B own ./show : -n 1 -envnone show
+    printed 'sub all own inherited' "$(basename "$PWD") all  "
+    B=b C=c exits 0 mpiexec -genvlist C -n 1 -wdir sub ./show
+    printed 'sub   c'
+    exits 2 mpiexec -wdir absent -n 1 ./show
+    said '"absent"'
+}
+
+test_an_application_file_has_a_program_on_each_line() {
+    printf '# two programs\r\n-n 2 echo "a  b" \\\r\n $HOME\r\n\r\n-np 1 echo c # last\r\n' >programs
+    exits 0 mpiexec --app programs
+    printed 'a  b $HOME' 'a  b $HOME' c
+    printf -- '-n 1 echo a\n-n x echo b\n' >programs
+    exits 2 mpiexec -configfile programs
+    said 'programs:2: -n must be'
+}
+
+test_a_program_that_cannot_run_is_named_once() {
+    exits 127 mpiexec -n 1 touch ran : -n 3 ./absent
+    said '"./absent"'
+    has_lines 1 err || fail "expected one line"
+    [[ ! -e ran ]] || fail "a rank ran"
+    printf '#!/bin/sh\r\necho\r\n' >script
+    exits 126 mpiexec -n 2 ./script
+    chmod +x script
+    exits 127 mpiexec -n 2 ./script
+    said 'carriage return'
+}
+
+test_ranks_stay_inside_the_inherited_mask() {
+    local allowed cpu
+    allowed=$(taskset -cp $$)
+    cpu=${allowed##*[ ,-]}
+    exits 0 taskset -c "$cpu" mpiexec -n 2 --bind-to core --report-bindings grep Cpus_allowed_list /proc/self/status
+    printed "Cpus_allowed_list:	$cpu" "Cpus_allowed_list:	$cpu"
+    said "rank 1 is bound to CPU $cpu"
+    exits 0 mpiexec -n 1 --cpu-set "$cpu" grep Cpus_allowed_list /proc/self/status
+    printed "Cpus_allowed_list:	$cpu"
+}
+
+test_ranks_inherit_no_blocked_signal_and_no_raised_limit() {
+    exits 0 mpiexec -n 1 grep SigBlk /proc/self/status
+    printed "$(grep SigBlk /proc/self/status)"
+    ulimit -Sn 50
+    exits 0 mpiexec -n 40 sh -c 'ulimit -Sn'
+    [[ $(sort -u out) == 50 ]] || fail "the limit changed"
+}
+
+test_three_descriptors_per_rank_suffice_and_too_few_are_explained() {
+    ulimit -n 120
+    exits 0 mpiexec -n 40 --output-filename logs echo up
+    has_lines 40 out || fail "expected 40 lines"
+    exits 1 mpiexec -n 100 sleep 300
+    said 'ulimit -n'
+}
