@@ -125,7 +125,7 @@ std::uint64_t Arena::take_extent(std::uint64_t pages) {
 // one that finds the list full is simply forgotten.
 void Arena::return_extent(std::uint64_t page, std::uint64_t pages) {
   const SizeClass size(pages);
-  if (::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_of(page),
+  if (::fallocate(checked_descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_of(page),
                   offset_of(size.pages)) != 0)
     return;  // It still holds data.
   for (Word& slot : ledger_->free_extents) {
@@ -175,8 +175,9 @@ int Arena::back_with_memory(void* start, std::size_t bytes) {
         reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(region.start);
     if (offset >= region.bytes) continue;
     if (bytes > region.bytes - offset) return MPI_ERR_ARG;
-    const bool backed = memory_suffices(bytes) &&
-                        allocate(descriptor_, offset_of(region.page) + static_cast<off_t>(offset), bytes);
+    const bool backed =
+        memory_suffices(bytes) &&
+        allocate(checked_descriptor(), offset_of(region.page) + static_cast<off_t>(offset), bytes);
     return backed ? MPI_SUCCESS : MPI_ERR_NO_MEM;
   }
   return MPI_SUCCESS;  // Part of a segment, which is backed already.
@@ -187,7 +188,7 @@ int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
   const std::size_t total = page_size() + bytes;
   const std::uint64_t page = take_extent(pages_for(total));
   if (page == 0) return MPI_ERR_NO_MEM;
-  std::byte* mapping = allocate(descriptor_, offset_of(page), total) ? map(page, total) : nullptr;
+  std::byte* mapping = allocate(checked_descriptor(), offset_of(page), total) ? map(page, total) : nullptr;
   if (!mapping) {
     return_extent(page, pages_for(total));
     return MPI_ERR_NO_MEM;

@@ -27,9 +27,11 @@ bool needs_discovery(const Options& options, const Cpus& allowed) {
     if (program.ranks == 0) return true;
     ranks += program.ranks;
   }
-  const bool may_fill =
-      ranks > 1 && ranks <= std::ssize(allowed) && ranks * most_threads_per_core >= std::ssize(allowed);
-  return may_fill || options.policy != Policy() || Topology::is_described_by_environment();
+  // With two CPUs there is no placement to choose, and no hierarchy for collectives to use.
+  const long cpus = std::ssize(allowed);
+  const bool may_fill = cpus > 2 && ranks > 1 && ranks <= cpus && ranks * most_threads_per_core >= cpus;
+  return may_fill || options.policy != Policy() || options.report_bindings ||
+         Topology::is_described_by_environment();
 }
 
 int count_slots(const Policy& policy, const Host& allocation, const Topology& topology, int cpu_quota) {
