@@ -91,6 +91,8 @@ Arena::Arena(int descriptor, std::uint64_t offset, std::uint32_t round)
   if (::fstat(descriptor, &status) != 0 ||
       static_cast<std::uint64_t>(status.st_size) < offset + smallest_size())
     fail(MPI_ERR_NO_MEM, "the job's shared memory is too small to use");
+  device_ = status.st_dev;
+  inode_ = status.st_ino;
   first_page_ = pages_for(offset + smallest_size());
   end_page_ = std::min(static_cast<std::uint64_t>(status.st_size) / page_size(), page_mask);
   ledger_ = reinterpret_cast<Ledger*>(map(pages_for(offset), sizeof(Ledger)));
@@ -102,8 +104,16 @@ Arena::~Arena() {
   ::munmap(ledger_, sizeof(Ledger));
 }
 
+// The user's program may have closed the descriptor and opened a file in its place, which we must not touch.
+int Arena::checked_descriptor() const {
+  struct stat status {};
+  const bool same = ::fstat(descriptor_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+  return same ? descriptor_ : -1;
+}
+
 std::byte* Arena::map(std::uint64_t page, std::size_t bytes) const {
-  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, offset_of(page));
+  void* start =
+      ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, checked_descriptor(), offset_of(page));
   return start == MAP_FAILED ? nullptr : static_cast<std::byte*>(start);
 }
 

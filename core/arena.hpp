@@ -42,9 +42,12 @@ class Arena {
   std::uint64_t take_extent(std::uint64_t pages);
   void return_extent(std::uint64_t page, std::uint64_t pages);
   std::uint64_t find_or_place_region(std::string_view name, std::size_t bytes);
+  int checked_descriptor() const;
   std::byte* map(std::uint64_t page, std::size_t bytes) const;
 
   int descriptor_;
+  std::uint64_t device_ = 0;
+  std::uint64_t inode_ = 0;
   std::uint32_t round_;
   std::uint64_t first_page_ = 0;  // The first that can be handed out.
   std::uint64_t end_page_ = 0;
