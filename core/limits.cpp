@@ -23,6 +23,7 @@ struct Cgroup {
 // see only the top of that path under the mount point, so some of the folders may not exist.
 std::vector<Cgroup> cgroups_of(const std::string& controller, const std::string& root) {
   const std::string text = read_whole_file(root + "/proc/self/cgroup").value_or("");
+  const std::string listed = ',' + controller + ',';
   std::vector<Cgroup> found;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find('\n', start), text.size());
@@ -31,7 +32,7 @@ std::vector<Cgroup> cgroups_of(const std::string& controller, const std::string&
     if (first >= end || second >= end) continue;
     const std::string controllers = text.substr(first + 1, second - first - 1);
     const bool unified = controllers.empty();
-    if (!unified && (',' + controllers + ',').find(',' + controller + ',') == std::string::npos) continue;
+    if (!unified && (',' + controllers + ',').find(listed) == std::string::npos) continue;
 
     const std::string mount = root + (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/" + controller);
     std::string path = text.substr(second + 1, end - second - 1);

@@ -21,17 +21,13 @@ Level unit_of(const Policy& policy) {
 int count_of(const Topology& host, Level level) { return static_cast<int>(host.split(level).size()); }
 
 // Unless told otherwise, bind only a job that has the host to itself, since it cannot know where others run.
-Policy with_default_binding(const Topology& host, Policy policy, int ranks) {
-  if (policy.bind_to) return policy;
-  if (policy.cpus_per_rank > 0)
-    policy.bind_to = unit_of(policy);
-  else if (policy.map_by != Level::host)
-    policy.bind_to = policy.map_by;
-  else if (ranks > 1 && ranks == count_of(host, unit_of(policy)))
-    policy.bind_to = unit_of(policy);
-  else
-    policy.bind_to = ranks > 1 && ranks == std::ssize(host.cpus) ? Level::hwthread : Level::host;
-  return policy;
+Level binding_level(const Topology& host, const Policy& policy, int ranks) {
+  if (policy.bind_to) return *policy.bind_to;
+  if (policy.cpus_per_rank > 0) return unit_of(policy);
+  if (policy.map_by != Level::host) return policy.map_by;
+  if (ranks == 1) return Level::host;
+  if (ranks == count_of(host, unit_of(policy))) return unit_of(policy);
+  return ranks == std::ssize(host.cpus) ? Level::hwthread : Level::host;
 }
 
 std::vector<Seat> seat_ranks(const Topology& host, const Policy& policy, int ranks) {
@@ -126,7 +122,8 @@ std::vector<Cpus> map_ranks(const Topology& host, const Policy& asked, int ranks
     return bindings;
   }
 
-  const Policy policy = with_default_binding(host, asked, ranks);
+  Policy policy = asked;
+  policy.bind_to = binding_level(host, asked, ranks);
   if (policy.bind_to == Level::host) return bindings;
   std::vector<Seat> seats = seat_ranks(host, policy, ranks);
   order_ranks(seats, policy);

@@ -70,7 +70,8 @@ class Parser {
     while (!rest.empty() && rest.front().starts_with('-') && options_.action == Options::Action::run) {
       const std::string word = take(rest);
       if (word == "--") return;
-      read_flag(word, rest);
+      const bool glued_count = word.starts_with("-n") && to_integer(word.substr(2));  // As with srun.
+      read_flag(glued_count ? "-n=" + word.substr(2) : word, rest);
     }
   }
 

@@ -21,7 +21,7 @@ TEST(CommandLine, WordsAfterTheProgramAreItsOwn) {
 }
 
 TEST(CommandLine, AFlagTakesOneDashOrTwoAndItsValueWithOrWithoutEquals) {
-  for (const char* line : {"-np 3 app", "--np 3 app", "--np=3 app", "-n 3 -- app"})
+  for (const char* line : {"-np 3 app", "--np 3 app", "--np=3 app", "-n3 app", "-n 3 -- app"})
     EXPECT_EQ(parse(line).programs.at(0).ranks, 3) << line;
 }
 

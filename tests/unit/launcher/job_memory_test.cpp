@@ -86,6 +86,12 @@ TEST_F(SmallArena, AskingForTooMuchIsAnError) {
   EXPECT_EQ(mine.create_segment(capacity / 2, &key, &start), MPI_SUCCESS);
 }
 
+TEST_F(SmallArena, AFileThatTookOverItsDescriptorIsLeftAlone) {
+  ASSERT_GE(::dup2(make_memfd().get(), memfd.get()), 0);
+  EXPECT_EQ(mine.create_segment(100, &key, &start), MPI_ERR_NO_MEM);
+  EXPECT_EQ(bytes_backed(), 0);
+}
+
 bool churn_segments(Arena& arena, char mark) {
   std::mt19937 random(mark);
   for (int round = 0; round < 1000; ++round) {
