@@ -1,6 +1,7 @@
 #include "core/limits.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -32,7 +33,7 @@ std::vector<Cgroup> cgroups_of(const std::string& controller, const std::string&
     if (first >= end || second >= end) continue;
     const std::string controllers = text.substr(first + 1, second - first - 1);
     const bool unified = controllers.empty();
-    if (!unified && (',' + controllers + ',').find(listed) == std::string::npos) continue;
+    if (!unified && fmt::format(",{},", controllers).find(listed) == std::string::npos) continue;
 
     const std::string mount = root + (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/" + controller);
     std::string path = text.substr(second + 1, end - second - 1);
