@@ -28,12 +28,13 @@ class Scratch {
   Scratch(const void* model, Count count, const Datatype& type) {
     constexpr Count alignment = 64;
     const Count reach = (count - 1) * type.extent;
-    const Count lowest = type.true_lower_bound + std::min<Count>(reach, 0);
-    // A user's function may assign whole structures, padding and all.
-    const Count padding = 2 * alignment;
-    const Count bytes = std::abs(reach) + type.true_extent + alignment + 2 * padding;
+    // A user's function may assign whole structures, so the holes before and after the data need room too.
+    const Count span = std::max(type.true_extent, type.extent);
+    const Count leading = std::clamp<Count>(type.true_lower_bound - type.lower_bound(), 0, span);
+    const Count bytes = std::abs(reach) + leading + span + alignment;
     if (bytes > std::ssize(small_)) large_.reset(new std::byte[bytes]);
-    base_ = displaced(large_ ? large_.get() : small_.data(), padding - lowest);
+    const Count lowest = type.true_lower_bound - leading + std::min<Count>(reach, 0);
+    base_ = displaced(large_ ? large_.get() : small_.data(), -lowest);
     const auto skew = reinterpret_cast<std::uintptr_t>(model) - reinterpret_cast<std::uintptr_t>(base_);
     base_ = displaced(base_, static_cast<Count>(skew % alignment));
   }
