@@ -19,7 +19,8 @@ void check_lengths(const Counts& lengths) {
 
 Blocks listed_blocks(Counts lengths, Counts displacements, Count unit,
                      std::vector<Ref<const Datatype>> types) {
-  return {.count = std::ssize(displacements),
+  const Count count = std::ssize(displacements);
+  return {.count = count,
           .lengths = std::move(lengths),
           .displacements = std::move(displacements),
           .unit = unit,
