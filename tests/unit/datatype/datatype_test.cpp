@@ -166,6 +166,7 @@ TEST(RandomType, HashesAsTheFlatListOfItsElementsDoes) {
     TypeMap three;
     three.append(sample.map, 3, 0);
     std::vector<Ref<const Datatype>> types;
+    types.reserve(three.entries.size());
     for (const TypeMap::Entry& entry : three.entries) types.emplace_back(*entry.basic);
     const auto flat = struct_type(Counts(types.size(), 1), Counts(types.size(), 0), types);
     EXPECT_EQ(sample.type->signature_hash(3), flat->signature_hash(1));
