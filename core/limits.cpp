@@ -35,7 +35,7 @@ std::vector<Cgroup> cgroups_of(const std::string& controller, const std::string&
     const bool unified = controllers.empty();
     if (!unified && fmt::format(",{},", controllers).find(listed) == std::string::npos) continue;
 
-    const std::string mount = root + (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/" + controller);
+    const std::string mount = fmt::format("{}/sys/fs/cgroup/{}", root, unified ? "." : controller);
     std::string path = text.substr(second + 1, end - second - 1);
     for (; path.size() > 1 && path.front() == '/'; path.erase(path.rfind('/')))
       found.push_back({mount + path, unified});
