@@ -1,0 +1,219 @@
+// Frames between the processes of one host, through lock-free queues in shared memory.
+//
+// Each process has an inbox that all others write to, so memory grows with ranks and not with pairs. A sender
+// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write.
+#include <algorithm>
+#include <deque>
+#include <tessera/btl.hpp>
+#include <tessera/doorbell.hpp>
+#include <vector>
+
+#include "queue.hpp"
+
+namespace tessera::sm {
+namespace {
+
+using namespace plugin;
+
+const Param<Bytes> eager_limit{"eager_limit", 64_KiB, "Largest message sent before its receive is posted"};
+const Param<Bytes> smallest_fragment{"smallest_fragment",
+                                     4_KiB,
+                                     "Messages up to this size travel in one piece",
+                                     {.minimum = 64, .maximum = largest_payload}};
+const Param<Bytes> largest_fragment{"largest_fragment",
+                                    32_KiB,
+                                    "Size of the pieces of a long message",
+                                    {.minimum = 64, .maximum = largest_payload}};
+const Param<int> ring_threshold{"ring_threshold",
+                                32,
+                                "Frames to one peer after which a sender asks for a ring of its own",
+                                {.minimum = 0}};
+const Param<int> ring_limit{
+    "ring_limit", 16, "Most rings, of 272 KiB each, that lead to one process", {.minimum = 0}};
+
+// Sent through the inbox with the key of a ring, in which all later frames follow.
+constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
+
+// So that a flood from one peer cannot starve the others.
+constexpr int frames_per_look = 64;
+
+struct Inbox {
+  Queue queue;
+  alignas(2 * line_bytes) std::atomic<bool> room_wanted;
+  std::atomic<int> rings;
+};
+
+const tessera_job_services& job() { return *services().job; }
+
+tessera_locality locate(tessera_process process) {
+  tessera_locality locality;
+  job().locate(process, &locality);
+  return locality;
+}
+
+class SharedMemory {
+ public:
+  struct Endpoint : tessera_btl_endpoint {
+    Writer writer;
+    tessera_doorbell* doorbell = nullptr;
+    Inbox* inbox = nullptr;       // Null once the frames go through a ring.
+    std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
+  };
+
+  explicit SharedMemory(tessera_btl_deliver* deliver)
+      : deliver_{deliver},
+        here_{locate(job().self())},
+        inboxes_{map_inboxes()},
+        inbox_{inboxes_[here_.local_rank].queue} {
+    for (tessera_process process = 0; process < static_cast<tessera_process>(job().job_size()); ++process)
+      if (locate(process).host == here_.host) neighbours_.push_back({process, job().doorbell(process)});
+  }
+
+  bool reaches(tessera_process peer) const { return peer != job().self() && locate(peer).host == here_.host; }
+
+  Endpoint& connect(tessera_process peer) {
+    Endpoint& endpoint = endpoints_.emplace_back();
+    endpoint.eager_limit = eager_limit;
+    endpoint.smallest_fragment = std::min(*smallest_fragment, *largest_fragment);
+    endpoint.largest_fragment = largest_fragment;
+    endpoint.inbox = &inboxes_[locate(peer).local_rank];
+    endpoint.writer = Writer{endpoint.inbox->queue};
+    endpoint.doorbell = job().doorbell(peer);
+    endpoint.until_ring = ring_threshold;
+    return endpoint;
+  }
+
+  void* reserve(Endpoint& endpoint, std::size_t bytes) {
+    if (endpoint.inbox == nullptr) [[likely]]
+      return endpoint.writer.reserve_alone(bytes);
+    return reserve_before_ring(endpoint, static_cast<std::uint32_t>(bytes));
+  }
+
+  void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+    endpoint.writer.commit(here_.local_rank, kind, header, bytes);
+    ring(endpoint.doorbell);
+  }
+
+  bool progress() {
+    bool worked = false;
+    for (Ring& ring : rings_) {
+      if (!ring.reader.has_frame()) continue;
+      drain_ring(ring);
+      worked = true;
+    }
+    if (!inbox_.has_frame()) return worked;
+    drain_inbox();
+    return true;
+  }
+
+ private:
+  struct Neighbour {
+    tessera_process process;
+    tessera_doorbell* doorbell;
+  };
+
+  struct Ring {
+    Reader reader;
+    Neighbour sender;
+  };
+
+  Inbox* map_inboxes() const {
+    if (job().local_size() == 1) throw Declined{"no other rank runs on this host"};
+    auto* inboxes = static_cast<Inbox*>(job().named_region("btl_sm", job().local_size() * sizeof(Inbox)));
+    if (inboxes == nullptr ||
+        job().back_with_memory(&inboxes[here_.local_rank], sizeof(Inbox)) != MPI_SUCCESS)
+      throw std::bad_alloc();
+    return inboxes;
+  }
+
+  [[gnu::noinline]] void* reserve_before_ring(Endpoint& endpoint, std::uint32_t bytes) {
+    if (endpoint.until_ring == 0 && !offer_ring(endpoint)) return nullptr;
+    if (endpoint.inbox == nullptr) return endpoint.writer.reserve_alone(bytes);
+    void* room = reserve_in_inbox(endpoint, bytes);
+    if (room != nullptr) --endpoint.until_ring;
+    return room;
+  }
+
+  static void* reserve_in_inbox(Endpoint& endpoint, std::uint32_t bytes) {
+    if (void* room = endpoint.writer.reserve_shared(bytes)) return room;
+    endpoint.inbox->room_wanted.store(true, std::memory_order_relaxed);
+    // Pairs with the fence in wake_writers: either it sees the flag, or the second try sees the room.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    return endpoint.writer.reserve_shared(bytes);
+  }
+
+  // Returns false if the inbox has no room for the offer. With no ring to be had, the sender stays where it
+  // is.
+  bool offer_ring(Endpoint& endpoint) {
+    if (reserve_in_inbox(endpoint, 0) == nullptr) return false;
+    endpoint.until_ring = -1;
+    std::uint64_t key = 0;
+    void* memory = nullptr;
+    const bool made = endpoint.inbox->rings.fetch_add(1, std::memory_order_relaxed) < ring_limit &&
+                      job().create_segment(sizeof(Queue), &key, &memory) == MPI_SUCCESS;
+    commit(endpoint, moving_to_ring, {made, key}, 0);
+    if (made) {
+      endpoint.writer = Writer{*static_cast<Queue*>(memory)};
+      endpoint.inbox = nullptr;
+    }
+    return true;
+  }
+
+  void accept_ring(const Frame& offer) {
+    const auto [made, key] = offer.header.words;
+    if (made == 0) return;
+    void* memory = nullptr;
+    if (job().attach_segment(key, sizeof(Queue), &memory) != MPI_SUCCESS)
+      fatal("cannot map a peer's ring; raise the limit on memory, or set %s to 0", ring_limit.full_name());
+    rings_.push_back({Reader{*static_cast<Queue*>(memory)}, neighbours_[offer.sender]});
+  }
+
+  void drain_ring(Ring& from) {
+    bool more_wanted = true;
+    for (int frames = 0; more_wanted && frames < frames_per_look && from.reader.has_frame(); ++frames) {
+      const Frame frame = from.reader.peek();
+      more_wanted = deliver_(from.sender.process, frame.kind, frame.header, frame.payload, frame.bytes) != 0;
+      if (from.reader.pop(frame)) ring(from.sender.doorbell);
+    }
+  }
+
+  [[gnu::noinline]] void drain_inbox() {
+    bool more_wanted = true;
+    for (int frames = 0; more_wanted && frames < frames_per_look && inbox_.has_frame(); ++frames) {
+      const Frame frame = inbox_.peek();
+      if (frame.kind == moving_to_ring) {
+        accept_ring(frame);
+      } else {
+        more_wanted = deliver_(neighbours_[frame.sender].process, frame.kind, frame.header, frame.payload,
+                               frame.bytes) != 0;
+      }
+      if (inbox_.pop(frame)) wake_writers();
+    }
+  }
+
+  // Does not know who found the inbox full, so it wakes every sleeper.
+  void wake_writers() {
+    std::atomic<bool>& room_wanted = inboxes_[here_.local_rank].room_wanted;
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // Pairs with the fence in reserve_in_inbox.
+    if (!room_wanted.load(std::memory_order_relaxed)) return;
+    room_wanted.exchange(false, std::memory_order_seq_cst);
+    for (const Neighbour& neighbour : neighbours_) ring(neighbour.doorbell);
+  }
+
+  tessera_btl_deliver* deliver_;
+  tessera_locality here_;
+  Inbox* inboxes_;
+  Reader inbox_;
+  std::vector<Ring> rings_;
+  std::vector<Neighbour> neighbours_;  // By local rank.
+  std::deque<Endpoint> endpoints_;
+};
+
+constexpr tessera_btl table = btl_table<SharedMemory>(TESSERA_BTL_WAKES | TESSERA_BTL_SHARES_MEMORY);
+
+}  // namespace
+}  // namespace tessera::sm
+
+TESSERA_COMPONENT(.framework = "btl", .interface_version = TESSERA_BTL_VERSION, .name = "sm",
+                  .description = "Messages within a host, through shared memory", .priority = 80,
+                  .interface = &tessera::sm::table)

@@ -1,0 +1,64 @@
+/* The btl framework: transports that carry frames between processes, reliably and in order.
+ *
+ * A frame is a kind, a header and a payload, none of which a btl looks into. Matching, flow control and the
+ * protocols for long messages are the host's. A btl that has started lasts until the process exits.
+ */
+#ifndef TESSERA_BTL_H
+#define TESSERA_BTL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <tessera/job.h>
+
+#define TESSERA_BTL_VERSION 1
+
+/* The host's kinds are below this. A btl may use the rest, up to 255, for itself. */
+#define TESSERA_BTL_FIRST_OWN_KIND 224u
+
+typedef struct tessera_frame_header {
+  uint64_t words[2];
+} tessera_frame_header;
+
+/* Hands the host a frame, whose payload need last only for the call. The host may call `connect`, `reserve`
+ * and `commit` from here. It returns 0 if it has what it waited for, so that further frames from that process
+ * are better left for the next `progress`. */
+typedef int tessera_btl_deliver(tessera_process from, uint32_t kind, tessera_frame_header header,
+                                const void* payload, size_t bytes);
+
+/* The beginning of whatever a btl keeps for one peer. The limits are bytes of payload, and never change. */
+typedef struct tessera_btl_endpoint {
+  size_t eager_limit; /* Longer messages wait until their receive is posted. */
+  /* Longer messages are cut into frames between these two sizes, so that the receiver works on one while the
+   * sender fills the next. Both are at least 64. */
+  size_t smallest_fragment;
+  size_t largest_fragment;
+} tessera_btl_endpoint;
+
+/* The btl rings the doorbell of whoever waits for a frame or for room. Without this, waits keep polling. */
+#define TESSERA_BTL_WAKES 1u
+/* The processes that it reaches share memory, which collectives may then use too. */
+#define TESSERA_BTL_SHARES_MEMORY 2u
+
+typedef struct tessera_btl {
+  uint32_t size;
+  uint32_t version;
+  uint32_t flags;
+
+  /* The query: gets ready to receive, without waiting for any peer. An error class means that it declines. */
+  int (*start)(tessera_btl_deliver* deliver);
+
+  /* Cheap and local. Of the btls that reach a peer, the one of the highest priority sends to it. */
+  int (*reaches)(tessera_process peer);
+  /* Called once per peer, on first use. */
+  int (*connect)(tessera_process peer, tessera_btl_endpoint** endpoint);
+
+  /* Returns where to write a payload, or NULL if there is no room now. The matching `commit` follows before
+   * any other call, and sends the frame. */
+  void* (*reserve)(tessera_btl_endpoint* endpoint, size_t bytes);
+  void (*commit)(tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header, size_t bytes);
+
+  /* Delivers some of what has arrived. Returns 0 if there was nothing to do. */
+  int (*progress)(void);
+} tessera_btl;
+
+#endif
