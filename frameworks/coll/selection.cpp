@@ -1,0 +1,93 @@
+#include "frameworks/coll/selection.hpp"
+
+#include <span>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/explain.hpp"
+#include "frameworks/coll/coll.hpp"
+
+namespace tessera::coll {
+
+// The modules of one team, by descending priority.
+class Selection::Stack {
+ public:
+  struct Layer {
+    tessera_coll_module* module;
+    std::string_view name;
+    bool used = false;
+  };
+
+  explicit Stack(std::shared_ptr<const Lineup> shared) : lineup{std::move(shared)} {}
+  Stack(const Stack&) = delete;
+  Stack& operator=(const Stack&) = delete;
+
+  ~Stack() {
+    for (const Layer& layer : layers) layer.module->destroy(layer.module);
+  }
+
+  void build(const tessera_team& team) {
+    layers.reserve(lineup->colls.size());
+    for (; queried_ < lineup->colls.size(); ++queried_) {
+      const Component& component = lineup->colls[queried_];
+      tessera_coll_module* module = nullptr;
+      if (const int error = component.interface<tessera_coll>().query(&team, &module); error != MPI_SUCCESS)
+        fail(error, "coll {} failed to prepare for the communicator", component.name);
+      if (module != nullptr) layers.push_back({module, component.name});
+    }
+  }
+
+  std::shared_ptr<const Lineup> lineup;
+  std::vector<Layer> layers;
+
+ private:
+  std::size_t queried_ = 0;
+};
+
+Selection::Selection(Agreement agreement) {
+  std::vector<Component> colls = agreement.ranked("coll", coll_framework.components());
+  std::vector<Component> bcols = agreement.ranked("bcol", bcol_framework.components());
+  stack_ = std::make_shared<Stack>(
+      std::make_shared<const Lineup>(Lineup{std::move(agreement), std::move(colls), std::move(bcols)}));
+}
+
+Selection::~Selection() {
+  if (!states_) return;
+  for (std::size_t place = 0; place < stack_->layers.size(); ++place) {
+    tessera_coll_module* module = stack_->layers[place].module;
+    if (states_[place] != nullptr) module->forget(module, states_[place]);
+  }
+}
+
+Selection Selection::for_same_team() const { return Selection{stack_}; }
+Selection Selection::for_other_team() const { return Selection{std::make_shared<Stack>(stack_->lineup)}; }
+
+const Lineup& Selection::lineup() const { return *stack_->lineup; }
+
+int Selection::start(const tessera_coll_call& call, tessera_coll_task** task,
+                     const tessera_coll_module* above) {
+  if (!states_) [[unlikely]] {
+    stack_->build(call.team);
+    states_ = std::make_unique<void*[]>(stack_->layers.size());
+  }
+  const std::span<Stack::Layer> layers = stack_->layers;
+  std::size_t place = 0;
+  if (above != nullptr) {
+    while (place < layers.size() && layers[place].module != above) ++place;
+    ++place;
+  }
+  for (; place < layers.size(); ++place) {
+    Stack::Layer& layer = layers[place];
+    if ((layer.module->operations >> call.operation & 1U) == 0) continue;
+    const int result = layer.module->start(layer.module, &states_[place], &call, task);
+    if (result == TESSERA_COLL_DECLINED) continue;
+    if (!layer.used) [[unlikely]] {
+      layer.used = true;
+      explain::used("coll", layer.name);
+    }
+    return result;
+  }
+  return TESSERA_COLL_DECLINED;
+}
+
+}  // namespace tessera::coll

@@ -1,0 +1,48 @@
+// Which module carries out each of a communicator's collectives.
+#pragma once
+
+#include <tessera/coll.h>
+
+#include <memory>
+#include <vector>
+
+#include "frameworks/coll/agreement.hpp"
+
+namespace tessera::coll {
+
+// The agreement, with the components that it leaves in their order. A communicator's descendants share it.
+struct Lineup {
+  Agreement agreement;
+  std::vector<Component> colls;
+  std::vector<Component> bcols;
+};
+
+// One communicator's stack of modules, which is built at its first collective.
+class Selection {
+ public:
+  Selection() = default;
+  explicit Selection(Agreement agreement);
+  Selection(Selection&&) = default;
+  Selection& operator=(Selection&&) = default;  // Only before its first collective.
+  ~Selection();
+
+  Selection for_same_team() const;
+  Selection for_other_team() const;
+
+  const Lineup& lineup() const;
+
+  // Offers the call to each module below `above` in turn, or to all if that is null.
+  // Returns TESSERA_COLL_DECLINED if none takes it.
+  int start(const tessera_coll_call& call, tessera_coll_task** task,
+            const tessera_coll_module* above = nullptr);
+
+ private:
+  class Stack;
+
+  explicit Selection(std::shared_ptr<Stack> stack) : stack_{std::move(stack)} {}
+
+  std::shared_ptr<Stack> stack_;
+  std::unique_ptr<void*[]> states_;  // One for each module.
+};
+
+}  // namespace tessera::coll
