@@ -18,4 +18,18 @@ add_custom_command(
   VERBATIM)
 
 add_library(tessera_bindings OBJECT ${adapters} ${entry_points})
-target_link_libraries(tessera_bindings PUBLIC tessera_engine)
+target_link_libraries(tessera_bindings PUBLIC tessera_instance)
+set_source_files_properties(environment_adapters.cpp PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_library(mpi_abi SHARED)
+add_library(Tessera::MPI ALIAS mpi_abi)
+target_link_libraries(mpi_abi PRIVATE tessera_bindings)
+target_include_directories(mpi_abi INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>)
+# The library is never unloaded: peers may still write to what it has mapped.
+target_link_options(mpi_abi PRIVATE "SHELL:-Xlinker \"--version-script=${exports}\"" LINKER:-z,nodelete,-z,defs)
+set_target_properties(mpi_abi PROPERTIES SOVERSION 1 EXPORT_NAME MPI LINK_DEPENDS ${exports})
+
+install(TARGETS mpi_abi EXPORT TesseraTargets LIBRARY DESTINATION lib)
+install(FILES ${header} DESTINATION include)

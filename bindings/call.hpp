@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "bindings/raise.hpp"
 #include "core/lock.hpp"
 #include "instance/call_mode.hpp"
 
@@ -54,12 +55,5 @@ class Call {
 
   unsigned mode_;
 };
-
-// Called from a catch block: passes the error to the right handler, and returns its code if that returns.
-[[gnu::cold]] int raise_caught(const char* call) noexcept;
-[[gnu::cold]] int raise_caught(const char* call, MPI_Comm comm) noexcept;
-[[gnu::cold]] int raise_caught(const char* call, const MPI_Comm* comm) noexcept;
-[[gnu::cold]] int raise_caught(const char* call, MPI_Session session) noexcept;
-[[gnu::cold]] int raise_caught(const char* call, const MPI_Session* session) noexcept;
 
 }  // namespace tessera

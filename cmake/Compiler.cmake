@@ -13,7 +13,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra -fno-plt -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(TESSERA_WARNINGS_ARE_ERRORS)
   add_compile_options(-Werror)

@@ -60,7 +60,7 @@ class Form:
     def handler_owner(self) -> str:
         for parameter in self.function.parameters:
             c_type = self.c_type(parameter)
-            if c_type in HANDLER_OWNERS:
+            if c_type in HANDLER_OWNERS or c_type == "MPI_Errhandler":
                 return f", raw_{parameter.name}"
             if c_type.removesuffix("*") in HANDLER_OWNERS and parameter.kind_name.startswith("inout_"):
                 return f", raw_{parameter.name}"

@@ -3,11 +3,11 @@ from __future__ import annotations
 
 import re
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator
 
-MARKS = {"large", "anytime", "bare", "variadic"}
+MARKS = {"large", "anytime", "bare", "variadic", "collective"}
 KIND = re.compile(r"kind (\w+): ([^=|]+?)(?: \| ([^=]+?))?(?: = (.+))?", re.S)
 HANDLE = re.compile(r"handle (\w+): (\w+) = (\w+)")
 FUNCTION = re.compile(r"(MPIX?_\w+)\((.*?)\)(?: \[([\w, ]+)\])?(?: -> ([\w*]+))?\n(.+)", re.S)
@@ -101,6 +101,20 @@ def parse_function(found: re.Match[str]) -> Function:
                     bytes_moved=moved[1] if moved else None)
 
 
+def collective_forms(blocking: Function) -> list[Function]:
+    """The body of a collective is the expression that describes it, which each form carries out in its way."""
+    request = Parameter("request", "out_request", [])
+    info = Parameter("info", "optional_info", [])
+    stem, described = blocking.name.removeprefix("MPI_"), blocking.body.strip()
+    return [
+        replace(blocking, body=f"run({described});"),
+        replace(blocking, name=f"MPI_I{stem.lower()}", parameters=[*blocking.parameters, request],
+                body=f"request = start_nonblocking({described});"),
+        replace(blocking, name=f"MPI_{stem}_init", parameters=[*blocking.parameters, info, request],
+                body=f"request = prepare_persistent({described});"),
+    ]
+
+
 def add_entry(api: Api, chapter: Chapter, entry: str) -> None:
     kinds: dict[str, Kind] = {}
     if entry.startswith("include "):
@@ -110,7 +124,8 @@ def add_entry(api: Api, chapter: Chapter, entry: str) -> None:
     elif found := HANDLE.fullmatch(entry):
         kinds = handle_kinds(found[1], found[2], found[3])
     elif found := FUNCTION.fullmatch(entry):
-        chapter.functions.append(parse_function(found))
+        function = parse_function(found)
+        chapter.functions += collective_forms(function) if "collective" in function.marks else [function]
     else:
         raise DescriptionError("expected an include, a kind, a handle, or a function with a body")
     if repeated := kinds.keys() & api.kinds.keys():

@@ -1,0 +1,29 @@
+// What the communicator calls need besides the engine.
+#pragma once
+
+#include "engine/comm/communicator.hpp"
+#include "engine/info/info.hpp"
+
+namespace tessera {
+
+std::string_view checked_string_tag(const char* name, const char* tag);
+
+// Returns the communicator in which the leaders meet, on the leader, and otherwise null.
+Communicator* checked_leaders(const Communicator& local, Rank local_leader, MPI_Comm peer_comm,
+                              Rank remote_leader, Tag tag);
+void check_leader(const char* name, Rank leader, const Group& group);
+
+int compare_communicators(const Communicator& left, const Communicator& right);
+
+// Adds to the engine's splits the one by process set.
+Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, const KeyValues& hints);
+
+Ref<Communicator> with_hints(Ref<Communicator> communicator, const Info* info);
+
+// Closes it once all ranks have finished with it.
+void disconnect(Communicator& communicator);
+
+// Returns whether there is a value.
+bool get_attribute(const Communicator& communicator, const char* name, int key, void*& value);
+
+}  // namespace tessera

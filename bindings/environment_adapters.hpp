@@ -1,0 +1,22 @@
+// What the calls about the library and the machine need.
+#pragma once
+
+#include <cstdlib>
+#include <string_view>
+
+#include "engine/object/object.hpp"
+#include "info/key_values.hpp"
+
+namespace tessera {
+
+std::string_view library_version();
+
+double seconds_now();
+double seconds_per_tick();
+
+// To be freed with std::free.
+void* allocate_for_user(Count bytes, const KeyValues& hints);
+
+void get_nth_process_set(int index, int& room, char* name);
+
+}  // namespace tessera

@@ -1,0 +1,116 @@
+#include "bindings/raise.hpp"
+
+#include <chrono>
+#include <cstring>
+#include <stdexcept>
+#include <thread>
+
+#include "core/messages.hpp"
+#include "engine/comm/communicator.hpp"
+#include "engine/error/error_codes.hpp"
+#include "frameworks/pmi/pmi.hpp"
+#include "instance/session.hpp"
+
+namespace tessera {
+namespace {
+
+struct Failure {
+  int code = MPI_ERR_INTERN;
+  std::string message{};
+  Ref<Communicator> communicator{};  // If the error itself names one.
+};
+
+struct Target {
+  const ErrorHandler* handler = nullptr;  // Null until one is found.
+  void* handle = nullptr;
+  std::uint32_t session = world_model;
+};
+
+Failure caught() {
+  try {
+    throw;
+  } catch (const CommunicatorError& error) {
+    return {error.error_class(), error.what(), error.communicator};
+  } catch (const Error& error) {
+    return {error.error_class(), error.what()};
+  } catch (const std::bad_alloc&) {
+    return {MPI_ERR_NO_MEM, "out of memory"};
+  } catch (const std::length_error&) {
+    return {MPI_ERR_NO_MEM, "out of memory"};
+  } catch (const std::exception& error) {
+    return {MPI_ERR_INTERN, error.what()};
+  }
+}
+
+Target target_of(const Communicator* communicator) {
+  if (communicator == nullptr) return {};
+  return {communicator->error_handler.get(), handle_of(*communicator), communicator->session()};
+}
+
+Target target_of(const Session* session) {
+  if (session == nullptr) return {};
+  return {session->error_handler.get(), handle_of(*session), session->number()};
+}
+
+// Ranks often fail alike. Only the first says so, and the others leave it time to before they end the job.
+[[noreturn]] void end_job(const char* call, const Failure& failure, const std::string& text) {
+  const auto first_to_say = message_hooks().first_to_say;
+  if (first_to_say == nullptr || first_to_say(call + failure.message)) {
+    say(text);
+  } else {
+    std::this_thread::sleep_for(std::chrono::seconds{2});
+  }
+  pmi::abort(failure.code);
+}
+
+int raise(const char* call, const Failure& failure, Target target) {
+  if (failure.communicator) target = target_of(failure.communicator.get());
+  if (target.handler == nullptr) target = target_of(find_object<Communicator>(MPI_COMM_SELF));
+
+  std::string text = call;
+  if (pmi::connected()) text += fmt::format(" on rank {}", pmi::rank());
+  if (target.session != world_model) text += " in " + Session::describe(target.session);
+  text += ": " + failure.message;
+  remember_failure(failure.code, text);
+
+  using Action = ErrorHandler::Action;
+  if (target.handler == nullptr || target.handler->action() == Action::end_job) end_job(call, failure, text);
+  if (target.handler->action() == Action::call_user) target.handler->call_user(target.handle, failure.code);
+  return failure.code;
+}
+
+}  // namespace
+
+int raise_caught(const char* call) noexcept { return raise(call, caught(), {}); }
+
+int raise_caught(const char* call, MPI_Comm comm) noexcept {
+  return raise(call, caught(), target_of(find_object<Communicator>(comm)));
+}
+
+int raise_caught(const char* call, const MPI_Comm* comm) noexcept {
+  return raise_caught(call, comm != nullptr ? *comm : MPI_COMM_NULL);
+}
+
+int raise_caught(const char* call, MPI_Session session) noexcept {
+  return raise(call, caught(), target_of(find_object<Session>(session)));
+}
+
+int raise_caught(const char* call, const MPI_Session* session) noexcept {
+  return raise_caught(call, session != nullptr ? *session : MPI_SESSION_NULL);
+}
+
+int raise_caught(const char* call, MPI_Errhandler handler) noexcept {
+  const ErrorHandler* given = find_object<ErrorHandler>(handler);
+  const bool for_session = std::strcmp(call, "MPI_Session_init") == 0;
+  return raise(call, caught(), {given, for_session ? static_cast<void*>(MPI_SESSION_NULL) : MPI_COMM_NULL});
+}
+
+void raise_for_user(const char* call, MPI_Comm comm, int code) {
+  raise(call, {code, class_text(code)}, target_of(find_object<Communicator>(comm)));
+}
+
+void raise_for_user(const char* call, MPI_Session session, int code) {
+  raise(call, {code, class_text(code)}, target_of(find_object<Session>(session)));
+}
+
+}  // namespace tessera

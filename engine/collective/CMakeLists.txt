@@ -1,0 +1,5 @@
+target_sources(tessera_engine PRIVATE
+  collective.cpp
+  execution.cpp
+  services.cpp
+)

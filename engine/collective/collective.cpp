@@ -1,0 +1,46 @@
+#include "engine/collective/collective.hpp"
+
+namespace tessera {
+
+Collective::Lists& Collective::lists() {
+  if (!lists_) lists_ = std::make_unique<Lists>();
+  return *lists_;
+}
+
+const tessera_buffer* Collective::keep(const std::vector<Buffer>& blocks, std::vector<tessera_buffer>& list) {
+  list.reserve(blocks.size() + 1);  // So that even an empty list has an address.
+  list.assign(blocks.begin(), blocks.end());
+  std::vector<Ref<const Datatype>>& types = lists().types;
+  for (const Buffer& block : blocks)
+    if (types.empty() || types.back().get() != block.type) types.emplace_back(*block.type);
+  return list.data();
+}
+
+void Collective::set_neighbors(std::vector<Rank> sources, std::vector<Rank> destinations, bool cartesian) {
+  Lists& kept = lists();
+  kept.sources = std::move(sources);
+  kept.destinations = std::move(destinations);
+  kept.neighbors = {.source_count = static_cast<Rank>(kept.sources.size()),
+                    .destination_count = static_cast<Rank>(kept.destinations.size()),
+                    .sources = kept.sources.data(),
+                    .destinations = kept.destinations.data(),
+                    .cartesian = cartesian};
+  neighbors = &kept.neighbors;
+}
+
+Collective broadcast_of(Communicator& communicator, const Buffer& buffer, Rank root) {
+  Collective broadcast{TESSERA_BCAST, communicator};
+  broadcast.root = root;
+  broadcast.set_send(buffer);
+  broadcast.set_receive(buffer);
+  return broadcast;
+}
+
+Collective allgather_of(Communicator& communicator, const Buffer& own, const Buffer& first_block) {
+  Collective allgather{TESSERA_ALLGATHER, communicator};
+  allgather.set_send(own);
+  allgather.set_receive(first_block);
+  return allgather;
+}
+
+}  // namespace tessera

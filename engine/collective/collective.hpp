@@ -1,0 +1,83 @@
+// One collective operation, and the three ways to carry it out.
+#pragma once
+
+#include <tessera/coll.h>
+
+#include <memory>
+#include <vector>
+
+#include "engine/op/operator.hpp"
+#include "engine/request/request.hpp"
+
+namespace tessera {
+
+// The call that components see, together with references to all that it points to.
+class Collective : public tessera_coll_call {
+ public:
+  Collective(tessera_coll_operation kind, Communicator& communicator)
+      : tessera_coll_call{.size = sizeof(tessera_coll_call),
+                          .operation = kind,
+                          .flags = 0,
+                          .tag = 0,
+                          .team = {&communicator, communicator.rank, communicator.size, nullptr},
+                          .root = 0,
+                          .op = nullptr,
+                          .send = Buffer::of_bytes(nullptr, 0),
+                          .receive = Buffer::of_bytes(nullptr, 0),
+                          .send_blocks = nullptr,
+                          .receive_blocks = nullptr,
+                          .neighbors = nullptr},
+        communicator_{communicator} {}
+
+  Communicator& communicator() const { return *communicator_; }
+
+  void set_send(const Buffer& buffer) {
+    send = buffer;
+    send_type_ = *buffer.type;
+  }
+
+  void set_receive(const Buffer& buffer) {
+    receive = buffer;
+    receive_type_ = *buffer.type;
+  }
+
+  void set_operator(const Operator& given) {
+    op = &given;
+    operator_ = given;
+  }
+
+  void set_send_blocks(const std::vector<Buffer>& blocks) { send_blocks = keep(blocks, lists().send); }
+  void set_receive_blocks(const std::vector<Buffer>& blocks) {
+    receive_blocks = keep(blocks, lists().receive);
+  }
+  void set_neighbors(std::vector<Rank> sources, std::vector<Rank> destinations, bool cartesian);
+
+ private:
+  struct Lists {
+    std::vector<tessera_buffer> send;
+    std::vector<tessera_buffer> receive;
+    std::vector<Ref<const Datatype>> types;
+    std::vector<Rank> sources;
+    std::vector<Rank> destinations;
+    tessera_neighbors neighbors;
+  };
+
+  Lists& lists();
+  const tessera_buffer* keep(const std::vector<Buffer>& blocks, std::vector<tessera_buffer>& list);
+
+  Ref<Communicator> communicator_;
+  Ref<const Datatype> send_type_;
+  Ref<const Datatype> receive_type_;
+  Ref<const Operator> operator_;
+  std::unique_ptr<Lists> lists_;
+};
+
+void run(Collective&& collective);
+Ref<Request> start_nonblocking(Collective&& collective);
+Ref<Request> prepare_persistent(Collective&& collective);
+
+// For the engine's own use, on intracommunicators.
+Collective broadcast_of(Communicator& communicator, const Buffer& buffer, Rank root);
+Collective allgather_of(Communicator& communicator, const Buffer& own, const Buffer& first_block);
+
+}  // namespace tessera

@@ -1,0 +1,105 @@
+// Blocking, nonblocking and persistent collectives differ only in who advances the component's task.
+#include "engine/collective/collective.hpp"
+#include "engine/error/error_codes.hpp"
+#include "engine/progress/progress.hpp"
+
+namespace tessera {
+namespace {
+
+struct DestroyTask {
+  void operator()(tessera_coll_task* task) const { task->destroy(task); }
+};
+using Task = std::unique_ptr<tessera_coll_task, DestroyTask>;
+
+// Tags are given when a collective is made, and persistent ones have their own half of them.
+constexpr std::uint32_t tags_per_half = 1U << 30;
+
+Tag next_tag(std::uint32_t& counter) {
+  return static_cast<Tag>(counter++ * TESSERA_COLL_TAGS % tags_per_half);
+}
+
+[[noreturn]] void raise(int result, const Communicator& communicator) {
+  if (result == TESSERA_COLL_DECLINED) {
+    fail(MPI_ERR_UNSUPPORTED_OPERATION,
+         "no coll component that all ranks have offers this operation on {}; allow {} in the parameter "
+         "\"coll\"",
+         communicator.describe(), communicator.is_inter() ? "inter" : "basic");
+  }
+  if (result == MPI_ERR_TRUNCATE)
+    fail(result, "another rank sent more than this one's count and datatype allow");
+  fail(result, "the operation failed on {}: {}", communicator.describe(), class_text(result));
+}
+
+// Null if the collective is done already.
+Task start_task(Collective& collective) {
+  tessera_coll_task* task = nullptr;
+  const int result = collective.communicator().collectives.start(collective, &task);
+  if (result != MPI_SUCCESS) raise(result, collective.communicator());
+  return Task{task};
+}
+
+Step advance_task(tessera_coll_task& task, const Collective& collective) {
+  const int result = task.advance(&task);
+  if (result == TESSERA_COLL_WAITING) return Step::waiting;
+  if (result == TESSERA_COLL_ADVANCED) return Step::advanced;
+  if (result != MPI_SUCCESS) raise(result, collective.communicator());
+  return Step::done;
+}
+
+class CollectiveActivity : public Activity {
+ public:
+  CollectiveActivity(Collective&& collective, bool persistent)
+      : collective_{std::move(collective)}, persistent_{persistent} {}
+
+  bool is_persistent() const override { return persistent_; }
+
+  void start(Request& request) override {
+    task_.reset();
+    task_ = start_task(collective_);
+    if (task_) return drive(request);
+    request.begin();
+    request.finish();
+  }
+
+  Step advance(Request&) override {
+    const Step step = advance_task(*task_, collective_);
+    if (step == Step::done) task_.reset();
+    return step;
+  }
+
+  std::string describe(const Request& request) const override {
+    return "for a collective " + Activity::describe(request);
+  }
+
+ private:
+  Collective collective_;
+  Task task_;
+  bool persistent_;
+};
+
+}  // namespace
+
+void run(Collective&& collective) {
+  collective.tag = next_tag(collective.communicator().collectives_started);
+  const Task task = start_task(collective);
+  if (!task) return;
+  wait_stepping([&] { return advance_task(*task, collective); },
+                [&] { return "on " + collective.communicator().describe(); });
+}
+
+Ref<Request> start_nonblocking(Collective&& collective) {
+  collective.tag = next_tag(collective.communicator().collectives_started);
+  Ref<Request> request = make<Request>(collective.communicator());
+  request->activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
+  request->activity->start(*request);
+  return request;
+}
+
+Ref<Request> prepare_persistent(Collective&& collective) {
+  Communicator& communicator = collective.communicator();
+  collective.tag = static_cast<Tag>(tags_per_half) + next_tag(communicator.collectives_prepared);
+  collective.flags |= TESSERA_COLL_UNORDERED;
+  return make_persistent(communicator, std::make_unique<CollectiveActivity>(std::move(collective), true));
+}
+
+}  // namespace tessera

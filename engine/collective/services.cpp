@@ -1,0 +1,35 @@
+#include "engine/collective/services.hpp"
+
+#include "engine/comm/communicator.hpp"
+#include "engine/error/error_codes.hpp"
+
+namespace tessera {
+namespace {
+
+coll::Selection& selection_of(const tessera_communicator* communicator) {
+  return Communicator::from(*communicator).collectives;
+}
+
+std::int64_t agreed(const tessera_communicator* communicator, const char* parameter, std::int64_t otherwise) {
+  return selection_of(communicator).lineup().agreement.value(parameter).value_or(otherwise);
+}
+
+int start_below(const tessera_coll_module* module, const tessera_coll_call* call, tessera_coll_task** task) {
+  int result = MPI_SUCCESS;
+  const int error =
+      error_class_of([&] { result = selection_of(call->team.communicator).start(*call, task, module); });
+  return error != MPI_SUCCESS ? error : result;
+}
+
+constexpr tessera_coll_services table{
+    .size = sizeof table,
+    .version = TESSERA_COLL_SERVICES_VERSION,
+    .agreed = agreed,
+    .start_below = start_below,
+};
+
+}  // namespace
+
+const tessera_coll_services& coll_services() { return table; }
+
+}  // namespace tessera

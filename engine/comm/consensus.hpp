@@ -1,0 +1,24 @@
+// Rounds among a communicator's ranks that go through no coll component, for what must work before any is
+// chosen or after all are gone.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/comm/communicator.hpp"
+
+namespace tessera {
+
+// Gets what some ranks came to, and what the ranks just above them did.
+using Merge = std::function<std::string(std::string lower, const std::string& higher)>;
+
+// Combines the texts of all ranks. Only rank 0 gets the whole result.
+std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge);
+
+// Gives every rank the text of rank 0.
+std::string broadcast_text(Communicator& communicator, std::string text);
+
+// Swaps texts with one peer, apart from users' messages. The tag is not negative.
+std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text);
+
+}  // namespace tessera

@@ -1,0 +1,29 @@
+#include "engine/comm/context.hpp"
+
+#include "core/error.hpp"
+
+namespace tessera {
+namespace {
+
+// With the traffic bits and the mark of provisional ids, this leaves 21 bits for the process.
+constexpr unsigned counter_bits = 40;
+constexpr std::uint64_t ids_per_process = 1ULL << counter_bits;
+
+constinit std::uint64_t ids_used = 0;
+
+}  // namespace
+
+ContextBlock ContextBlock::fresh(Rank own_rank_in_job, std::uint64_t size) {
+  if (ids_used + size > ids_per_process)
+    fail(MPI_ERR_OTHER, "this process has used up its 2^{} context ids", counter_bits);
+  const std::uint64_t space = static_cast<std::uint64_t>(own_rank_in_job + 1) << counter_bits;
+  return {space + std::exchange(ids_used, ids_used + size), size};
+}
+
+ContextBlock ContextBlock::initial() { return {0, ids_per_process}; }
+
+ContextBlock ContextBlock::take_block(std::uint64_t size) {
+  return {std::exchange(next_, next_ + size), size};
+}
+
+}  // namespace tessera

@@ -1,0 +1,113 @@
+#include "engine/comm/create.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/collective/collective.hpp"
+#include "engine/comm/consensus.hpp"
+#include "engine/comm/split.hpp"
+#include "engine/p2p/buffered.hpp"
+#include "frameworks/pmi/pmi.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr std::uint32_t largest_refill = 4096;
+
+// Ids that a communicator gets at birth when its ranks have to meet anyway.
+constexpr std::uint32_t dowry = 16;
+
+std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 29;
+}
+
+std::uint64_t hash_of(const Group& group, std::string_view label) {
+  std::uint64_t hash = mix(1, group.size());
+  for (Rank rank = 0; rank < group.size(); ++rank) hash = mix(hash, group.process(rank));
+  for (const char letter : label) hash = mix(hash, static_cast<unsigned char>(letter));
+  return hash;
+}
+
+// Finding out now that a rank is out of reach spares the others from waiting for it.
+void require_all_reachable(const Group& group) {
+  for (Rank rank = 0; rank < group.size(); ++rank)
+    if (rank != group.own_rank()) btl::require_reachable(group.process(rank));
+}
+
+void require_subgroup(const Group& group, const Communicator& parent) {
+  for (Rank rank = 0; rank < group.size(); ++rank) {
+    if (parent.group().rank_of(group.process(rank)) == MPI_UNDEFINED)
+      fail(MPI_ERR_GROUP, "rank {} of group is no member of {}", rank, parent.describe());
+  }
+}
+
+}  // namespace
+
+ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
+  if (parent.spare_contexts.size() < count) {
+    ContextBlock refill;
+    if (parent.rank == 0) refill = ContextBlock::fresh(pmi::rank(), parent.next_refill);
+    run(broadcast_of(parent, Buffer::of_bytes(&refill, sizeof refill), 0));
+    parent.spare_contexts = refill;
+    parent.next_refill = std::min(2 * parent.next_refill, largest_refill);
+  }
+  return parent.spare_contexts.take_block(count);
+}
+
+Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context) {
+  Ref<Communicator> child =
+      make<Communicator>(std::move(group), context, parent.session(), parent.error_handler);
+  child->collectives = parent.collectives.for_other_team();
+  return child;
+}
+
+void agree_on_components(Communicator& communicator) {
+  require_all_reachable(communicator.group());
+  std::string terms = gather_texts(communicator, coll::Agreement::own_terms(), coll::Agreement::common_terms);
+
+  ContextBlock contexts;
+  if (communicator.rank == 0) contexts = ContextBlock::fresh(pmi::rank(), dowry);
+  terms =
+      broadcast_text(communicator, terms.append(reinterpret_cast<const char*>(&contexts), sizeof contexts));
+  const std::size_t length = terms.size() - sizeof contexts;
+  std::memcpy(static_cast<void*>(&contexts), &terms[length], sizeof contexts);
+  terms.resize(length);
+
+  communicator.collectives = coll::Selection{coll::Agreement{terms}};
+  if (!is_provisional(communicator.context(Traffic::user))) return;
+  communicator.set_context(contexts.take());
+  communicator.spare_contexts = contexts;
+}
+
+Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,
+                                    const ErrorHandler& handler) {
+  if (group.own_rank() == MPI_UNDEFINED) return nullptr;
+  Ref<Communicator> communicator =
+      make<Communicator>(group, provisional_context(hash_of(group, label)), session, handler);
+  agree_on_components(*communicator);
+  return communicator;
+}
+
+Ref<Communicator> create_from_subgroup(Communicator& parent, const Group& group, Tag tag) {
+  require_subgroup(group, parent);
+  const std::string label =
+      fmt::format("\n{} {}", static_cast<std::uint64_t>(parent.context(Traffic::user)), tag);
+  return create_from_group(group, label, parent.session(), *parent.error_handler);
+}
+
+// Disjoint groups may share an id, since no message passes between them.
+Ref<Communicator> create_collectively(Communicator& parent, const Group& group) {
+  require_subgroup(group, parent);
+  const bool is_member = group.own_rank() != MPI_UNDEFINED;
+  if (parent.is_inter()) return split(parent, is_member ? 0 : MPI_UNDEFINED, group.own_rank());
+  const ContextId context = take_contexts(parent, 1).take();
+  return is_member ? derive(parent, group, context) : nullptr;
+}
+
+void close(Communicator& communicator) {
+  if (!communicator.attributes.empty()) communicator.attributes.clear(handle_of(communicator));
+  if (communicator.send_buffer) communicator.send_buffer->detach();
+}
+
+}  // namespace tessera

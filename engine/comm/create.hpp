@@ -1,0 +1,31 @@
+// The ways to make and free intracommunicators. A null result stands for MPI_COMM_NULL.
+#pragma once
+
+#include <string_view>
+
+#include "engine/comm/communicator.hpp"
+
+namespace tessera {
+
+// Makes sure that the communicator has that many spare context ids, and returns them. Collective, but nearly
+// always local.
+ContextBlock take_contexts(Communicator& parent, std::uint32_t count);
+
+// A communicator of some of the parent's processes, which inherits its error handler and agreements. Local.
+Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context);
+
+// Has the ranks of a new communicator agree on its components, and on its id if that is provisional.
+void agree_on_components(Communicator& communicator);
+
+// For processes that need have no communicator in common. The label tells this meeting from others of the
+// group.
+Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,
+                                    const ErrorHandler& handler);
+
+Ref<Communicator> create_from_subgroup(Communicator& parent, const Group& group, Tag tag);
+Ref<Communicator> create_collectively(Communicator& parent, const Group& group);
+
+// Deletes the attributes and flushes the send buffer. Operations under way keep the rest alive.
+void close(Communicator& communicator);
+
+}  // namespace tessera

@@ -1,0 +1,33 @@
+#include "engine/comm/predefined_attributes.hpp"
+
+#include <limits>
+
+#include "engine/error/error_codes.hpp"
+#include "frameworks/pmi/pmi.hpp"
+
+namespace tessera {
+
+int* predefined_attribute(int key) {
+  static constinit int values[MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1] = {};
+  const auto stored = [key](int value) { return &(values[key - MPI_TAG_UB] = value); };
+  switch (key) {
+    case MPI_TAG_UB:
+      return stored(std::numeric_limits<Tag>::max());
+    case MPI_IO:
+      return stored(MPI_ANY_SOURCE);
+    case MPI_HOST:
+      return stored(MPI_PROC_NULL);
+    case MPI_WTIME_IS_GLOBAL:
+      return stored(0);
+    case MPI_APPNUM:
+      return stored(pmi::appnum());
+    case MPI_UNIVERSE_SIZE:
+      return stored(pmi::universe_size());
+    case MPI_LASTUSEDCODE:
+      return &last_used_error_code();
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace tessera

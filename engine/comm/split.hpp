@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/comm/communicator.hpp"
+
+namespace tessera {
+
+// Of an intracommunicator or an intercommunicator. Null where the colour is MPI_UNDEFINED.
+Ref<Communicator> split(Communicator& parent, int colour, int key);
+
+Ref<Communicator> split_by_type(Communicator& parent, int type, int key, const KeyValues& hints);
+
+}  // namespace tessera

@@ -1,0 +1,29 @@
+#include "engine/error/error_handler.hpp"
+
+#include "core/error.hpp"
+#include "core/lock.hpp"
+
+namespace tessera {
+
+const ErrorHandler& ErrorHandler::checked_for(Owner owner) const {
+  if (owner_ != Owner::any && owner_ != owner)
+    fail(MPI_ERR_ERRHANDLER, "errhandler was made for {}",
+         owner_ == Owner::session ? "sessions" : "communicators");
+  return *this;
+}
+
+void ErrorHandler::call_user(void* handle, int code) const {
+  const Ref<const ErrorHandler> alive{*this};
+  const Unlocked unlocked;
+  function_.call(function_.context, handle, &code);
+}
+
+void define_predefined_error_handlers() {
+  using Action = ErrorHandler::Action;
+  if (find_object<ErrorHandler>(MPI_ERRORS_RETURN) != nullptr) return;
+  Predefined<ErrorHandler>::define(MPI_ERRORS_ARE_FATAL, make<ErrorHandler>(Action::end_job));
+  Predefined<ErrorHandler>::define(MPI_ERRORS_ABORT, make<ErrorHandler>(Action::end_job));
+  Predefined<ErrorHandler>::define(MPI_ERRORS_RETURN, make<ErrorHandler>(Action::return_code));
+}
+
+}  // namespace tessera

@@ -1,0 +1,147 @@
+#include "engine/p2p/outgoing.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/immortal.hpp"
+#include "engine/request/request.hpp"
+
+namespace tessera {
+namespace {
+
+using Stage = Request::Stage;
+
+std::vector<Peer*>& busy_peers() {
+  static Immortal<std::vector<Peer*>> peers;
+  return *peers;
+}
+
+// Counts frames, so that callers can tell whether anything happened.
+constinit std::uint64_t frames_sent = 0;
+
+// Several pieces let the receiver copy one out while the sender copies the next in.
+Count piece_size(const Peer& peer, Count total) {
+  constexpr Count pieces = 8;
+  constexpr Count line = 64;
+  const tessera_btl_endpoint& limits = *peer.channel.endpoint;
+  return std::clamp<Count>(total / pieces / line * line, static_cast<Count>(limits.smallest_fragment),
+                           static_cast<Count>(limits.largest_fragment));
+}
+
+// Each of these returns false if the channel filled up first.
+
+bool send_pieces(Peer& peer, Request& send, FrameKind kind) {
+  const Count piece = piece_size(peer, send.total);
+  while (send.moved < send.total) {
+    const Count bytes = std::min(piece, send.total - send.moved);
+    std::byte* room = peer.reserve(bytes);
+    if (room == nullptr) return false;
+    pack(send.buffer, send.moved, {room, static_cast<std::size_t>(bytes)});
+    peer.commit(kind, Piece{send.moved, send.remote_id}, bytes);
+    send.moved += bytes;
+    ++frames_sent;
+  }
+  return true;
+}
+
+bool send_whole(Peer& peer, Request& send) {
+  std::byte* room = peer.reserve(send.total);
+  if (room == nullptr) return false;
+  pack(send.buffer, 0, {room, static_cast<std::size_t>(send.total)});
+  peer.commit(FrameKind::whole, send.envelope, send.total);
+  send.moved = send.total;
+  return true;
+}
+
+bool announce(Peer& peer, const Request& send, FrameKind kind) {
+  const Announcement announcement{send.total, send.id()};
+  std::byte* room = peer.reserve(sizeof announcement);
+  if (room == nullptr) return false;
+  std::memcpy(room, &announcement, sizeof announcement);
+  peer.commit(kind, send.envelope, sizeof announcement);
+  return true;
+}
+
+bool send_envelope(Peer& peer, Request& send) {
+  const bool eager = !send.synchronous &&
+                     send.total <= static_cast<Count>(peer.channel.endpoint->eager_limit) &&
+                     credit_for(send.total) <= peer.credit;
+  const bool sent = !eager                             ? announce(peer, send, FrameKind::offer)
+                    : send.total <= peer.largest_whole ? send_whole(peer, send)
+                                                       : announce(peer, send, FrameKind::head);
+  if (!sent) return false;
+  if (eager) peer.credit -= credit_for(send.total);
+  send.stage = eager ? Stage::sending : Stage::offered;
+  ++frames_sent;
+  return true;
+}
+
+bool flush_backlog(Peer& peer) {
+  while (!peer.backlog.empty()) {
+    Request& send = peer.backlog.front();
+    if (send.stage == Stage::queued && !send_envelope(peer, send)) return false;
+    if (send.stage == Stage::sending && !send_pieces(peer, send, FrameKind::continuation)) return false;
+    peer.backlog.remove(send);
+    if (send.stage == Stage::sending) send.finish();
+  }
+  return true;
+}
+
+bool flush_streams(Peer& peer) {
+  while (!peer.streams.empty()) {
+    Request& send = peer.streams.front();
+    if (!send_pieces(peer, send, FrameKind::data)) return false;
+    peer.streams.remove(send);
+    send.finish();
+  }
+  return true;
+}
+
+bool flush_controls(Peer& peer) {
+  auto frame = peer.controls.begin();
+  for (; frame != peer.controls.end() && peer.reserve(0) != nullptr; ++frame, ++frames_sent)
+    peer.commit(frame->kind, frame->header, 0);
+  peer.controls.erase(peer.controls.begin(), frame);
+  return peer.controls.empty();
+}
+
+// Controls go first: a retraction must not be overtaken by a later offer with the same id.
+bool flush(Peer& peer) {
+  return (peer.controls.empty() || flush_controls(peer)) && flush_backlog(peer) && flush_streams(peer);
+}
+
+}  // namespace
+
+void mark_busy(Peer& peer) {
+  if (peer.busy) return;
+  busy_peers().push_back(&peer);
+  peer.busy = true;
+  detail::any_peer_busy = true;
+}
+
+void enqueue_send(Peer& peer, Request& send) {
+  send.stage = Stage::queued;
+  peer.backlog.push(send);
+  if (!flush(peer)) mark_busy(peer);
+}
+
+void start_stream(Peer& peer, const Acceptance& acceptance) {
+  Request& send = Request::with_id(acceptance.send);
+  send.total = acceptance.bytes;
+  send.remote_id = acceptance.receive;
+  send.stage = Stage::sending;
+  peer.streams.push(send);
+  mark_busy(peer);
+}
+
+bool detail::flush_busy_peers() {
+  const std::uint64_t before = frames_sent;
+  const std::size_t now_idle = std::erase_if(busy_peers(), [](Peer* peer) {
+    peer->busy = !flush(*peer);
+    return !peer->busy;
+  });
+  any_peer_busy = !busy_peers().empty();
+  return frames_sent != before || now_idle > 0;
+}
+
+}  // namespace tessera

@@ -1,0 +1,24 @@
+// Moves what waits to go out into the channels, as they have room.
+#pragma once
+
+#include "engine/p2p/peer.hpp"
+
+namespace tessera {
+
+// Sends as much as fits now, behind whatever waits already.
+void enqueue_send(Peer& peer, Request& send);
+
+// The receiver has matched an offer.
+void start_stream(Peer& peer, const Acceptance& acceptance);
+
+void mark_busy(Peer& peer);
+
+namespace detail {
+inline constinit bool any_peer_busy = false;
+bool flush_busy_peers();
+}  // namespace detail
+
+// Returns whether anything went out.
+inline bool flush_outgoing() { return detail::any_peer_busy && detail::flush_busy_peers(); }
+
+}  // namespace tessera

@@ -1,0 +1,90 @@
+// What this process keeps for each one that it talks to. Peers are made on first use and last until exit,
+// since a fast rank's next session may write to a rank that is still closing its last one.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/group/group.hpp"
+#include "engine/p2p/frames.hpp"
+#include "frameworks/btl/btl.hpp"
+
+namespace tessera {
+
+class Message;
+class Request;
+
+// Sends in the order in which they go out, linked through the requests.
+class SendLine {
+ public:
+  bool empty() const { return first_ == nullptr; }
+  Request& front() const { return *first_; }
+  void push(Request& send);
+  void remove(Request& send);
+
+ private:
+  Request* first_ = nullptr;
+  Request* last_ = nullptr;
+};
+
+struct Peer {
+  struct ControlFrame {
+    FrameKind kind;
+    tessera_frame_header header;
+  };
+
+  explicit Peer(Process process);
+
+  // Returns null if the channel is full.
+  std::byte* reserve(Count bytes) const {
+    return static_cast<std::byte*>(channel.reserve(channel.endpoint, static_cast<std::size_t>(bytes)));
+  }
+
+  template <class Header>
+  void commit(FrameKind kind, const Header& header, Count bytes) const {
+    channel.commit(channel.endpoint, static_cast<std::uint32_t>(kind), frame_header(header),
+                   static_cast<std::size_t>(bytes));
+  }
+
+  // Sends a frame with no payload, now or as soon as there is room.
+  void send_control(FrameKind kind, tessera_frame_header header);
+
+  // An eager message from this peer has been received, so it may send more.
+  void refund(Count message_bytes) {
+    owed += credit_for(message_bytes);
+    if (owed >= refund_batch) [[unlikely]]
+      send_control(FrameKind::credit, frame_header(Credit{std::exchange(owed, 0)}));
+  }
+
+  btl::Channel channel;
+  Count largest_whole;  // The longest message that goes as one frame.
+  Count credit;         // Bounds what this process may heap up in the peer's unexpected queue.
+  bool busy = false;    // Something below waits to go out.
+
+  std::vector<ControlFrame> controls;
+  SendLine backlog;  // Their envelopes, or the rest of their eager data, have yet to go.
+  SendLine streams;  // Accepted, with data yet to go.
+
+  // Where the continuations of the peer's current eager message go: one of the two.
+  Request* receiving = nullptr;
+  Ref<Message> filling;
+
+  Count owed = 0;
+  Count refund_batch;
+};
+
+// Makes room for the job's peers, once.
+void prepare_peers(Rank job_size);
+
+namespace detail {
+inline constinit std::span<Peer*> peers;  // By rank in the job.
+Peer& make_peer(Process process);
+}  // namespace detail
+
+// Throws if no transport reaches the process.
+inline Peer& peer_of(Process process) {
+  Peer* peer = detail::peers[process];
+  return peer != nullptr ? *peer : detail::make_peer(process);
+}
+
+}  // namespace tessera

@@ -1,0 +1,39 @@
+#include "engine/p2p/probe.hpp"
+
+#include "engine/p2p/describe.hpp"
+
+namespace tessera {
+
+Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
+  if (from.rank == MPI_PROC_NULL) {
+    report(from_null_process, status);
+    return find_object<Message>(MPI_MESSAGE_NO_PROC);
+  }
+  Message* message = nullptr;
+  const auto found = [&] {
+    message = unexpected_messages.find(from.pattern());
+    return message != nullptr;
+  };
+  if (patience == Patience::wait) {
+    wait_until(found, [&] { return describe_receive(from.communicator, from.pattern()); });
+  } else if (!test(found)) {
+    return nullptr;
+  }
+  report({.source = message->envelope.source, .tag = message->envelope.tag, .bytes = message->bytes}, status);
+  return message;
+}
+
+Ref<Message> probe_and_claim(const Selector& from, MPI_Status* status, Patience patience) {
+  Message* message = probe(from, status, patience);
+  if (message == nullptr) return nullptr;
+  if (message->is_predefined()) return *message;
+  message->communicator = from.communicator;
+  return claim(*message);
+}
+
+void define_predefined_messages() {
+  if (find_object<Message>(MPI_MESSAGE_NO_PROC) == nullptr)
+    Predefined<Message>::define(MPI_MESSAGE_NO_PROC, make<Message>());
+}
+
+}  // namespace tessera

@@ -1,0 +1,225 @@
+#include "engine/p2p/receive.hpp"
+
+#include <algorithm>
+
+#include "core/messages.hpp"
+#include "engine/p2p/cancel.hpp"
+#include "engine/request/completion.hpp"
+
+namespace tessera {
+namespace {
+
+using Payload = std::span<const std::byte>;
+
+void record_match(Request& receive, const MessageEnvelope& envelope, Count bytes) {
+  receive.outcome.source = envelope.source;
+  receive.outcome.tag = envelope.tag;
+  receive.outcome.bytes = bytes;
+  if (bytes > receive.buffer.bytes()) [[unlikely]] {
+    receive.outcome.bytes = receive.buffer.bytes();
+    receive.outcome.error = MPI_ERR_TRUNCATE;
+    receive.offered_bytes = bytes;
+  }
+}
+
+void expect_pieces(Request& receive, Count total) {
+  receive.stage = Request::Stage::receiving;
+  receive.total = total;
+  receive.moved = 0;
+}
+
+// Drops what lies beyond the buffer. Returns whether this was the last piece.
+bool store_piece(Request& receive, Count offset, Payload piece) {
+  const auto size = static_cast<Count>(piece.size());
+  const Count fitting = std::min(size, receive.outcome.bytes - offset);
+  if (fitting > 0) unpack(receive.buffer, offset, piece.first(fitting));
+  receive.moved += size;
+  if (receive.moved < receive.total) return false;
+  receive.finish();
+  return true;
+}
+
+void accept_eager(Request& receive, Peer& from, const MessageEnvelope& envelope, Count bytes) {
+  record_match(receive, envelope, bytes);
+  expect_pieces(receive, bytes);
+  from.refund(bytes);
+}
+
+void accept_offer(Request& receive, Peer& from, const MessageEnvelope& envelope, const Announcement& offer) {
+  record_match(receive, envelope, offer.bytes);
+  expect_pieces(receive, receive.outcome.bytes);
+  from.send_control(
+      FrameKind::acceptance,
+      frame_header(Acceptance{receive.total, static_cast<RequestId>(offer.send), receive.id()}));
+  if (receive.total == 0) receive.finish();
+}
+
+void accept_unexpected(Request& receive, Message& message) {
+  Peer& from = *message.from;
+  if (message.is_offer) return accept_offer(receive, from, message.envelope, {message.bytes, message.send});
+  accept_eager(receive, from, message.envelope, message.bytes);
+  if (store_piece(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
+  from.receiving = &receive;
+  from.filling = nullptr;
+}
+
+Request* take_posted(const MessageEnvelope& envelope) {
+  Request* receive = posted_receives.find(envelope);
+  if (receive != nullptr) posted_receives.remove(*receive);
+  return receive;
+}
+
+template <class... Arguments>
+Message& keep_unexpected(Arguments&&... arguments) {
+  Message& message = *make<Message>(std::forward<Arguments>(arguments)...).release();
+  unexpected_messages.push(message);
+  return message;
+}
+
+void append(Message& message, Payload piece) {
+  std::copy(piece.begin(), piece.end(), message.data() + message.arrived);
+  message.arrived += static_cast<Count>(piece.size());
+}
+
+Announcement announcement_in(Payload payload) {
+  Announcement announcement{};
+  std::memcpy(&announcement, payload.data(), sizeof announcement);
+  return announcement;
+}
+
+// The handlers of frames return whether a receive was completed.
+
+bool on_whole(Peer& from, const MessageEnvelope& envelope, Payload data) {
+  const auto bytes = static_cast<Count>(data.size());
+  Request* receive = take_posted(envelope);
+  if (receive == nullptr) {
+    append(keep_unexpected(from, envelope, bytes), data);
+    return false;
+  }
+  record_match(*receive, envelope, bytes);
+  unpack(receive->buffer, 0, data.first(receive->outcome.bytes));
+  receive->finish();
+  from.refund(bytes);
+  return true;
+}
+
+bool on_head(Peer& from, const MessageEnvelope& envelope, const Announcement& head) {
+  from.receiving = take_posted(envelope);
+  if (from.receiving != nullptr) {
+    accept_eager(*from.receiving, from, envelope, head.bytes);
+  } else {
+    from.filling = keep_unexpected(from, envelope, head.bytes);
+  }
+  return false;
+}
+
+bool on_continuation(Peer& from, const Piece& piece, Payload data) {
+  if (from.receiving != nullptr) return store_piece(*from.receiving, piece.offset, data);
+  append(*from.filling, data);
+  if (from.filling->arrived == from.filling->bytes) from.filling = nullptr;
+  return false;
+}
+
+bool on_offer(Peer& from, const MessageEnvelope& envelope, const Announcement& offer) {
+  if (Request* receive = take_posted(envelope)) {
+    accept_offer(*receive, from, envelope, offer);
+  } else {
+    keep_unexpected(from, envelope, offer);
+  }
+  return false;
+}
+
+[[gnu::noinline]] bool on_other_frame(Peer& from, FrameKind kind, tessera_frame_header header,
+                                      Payload payload) {
+  switch (kind) {
+    case FrameKind::head:
+      return on_head(from, std::bit_cast<MessageEnvelope>(header), announcement_in(payload));
+    case FrameKind::continuation:
+      return on_continuation(from, std::bit_cast<Piece>(header), payload);
+    case FrameKind::offer:
+      return on_offer(from, std::bit_cast<MessageEnvelope>(header), announcement_in(payload));
+    case FrameKind::data: {
+      const auto piece = std::bit_cast<Piece>(header);
+      return store_piece(Request::with_id(piece.receive), piece.offset, payload);
+    }
+    case FrameKind::acceptance:
+      start_stream(from, std::bit_cast<Acceptance>(header));
+      return false;
+    case FrameKind::credit:
+      from.credit += std::bit_cast<Credit>(header).bytes;
+      return false;
+    case FrameKind::retraction:
+      on_retraction(from, std::bit_cast<Reference>(header));
+      return false;
+    case FrameKind::retracted:
+      Request::with_id(std::bit_cast<Reference>(header).send).finish_cancelled();
+      return false;
+    default:
+      say_and_end_job("a frame of an unknown kind arrived; do all ranks use the same release of Tessera?");
+  }
+}
+
+}  // namespace
+
+int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header header, const void* payload,
+                  std::size_t bytes) {
+  try {
+    Peer& from = peer_of(sender);
+    const Payload data{static_cast<const std::byte*>(payload), bytes};
+    const bool completed = FrameKind{kind} == FrameKind::whole
+                               ? on_whole(from, std::bit_cast<MessageEnvelope>(header), data)
+                               : on_other_frame(from, FrameKind{kind}, header, data);
+    // With no receive left, the next message is better left where it is than copied aside.
+    return !(completed && posted_receives.empty());
+  } catch (const std::bad_alloc&) {
+    say_and_end_job("no memory is left for a message that arrived early; lower mpi_unexpected_limit");
+  } catch (const std::exception& error) {
+    say_and_end_job(error.what());
+  }
+}
+
+Ref<Message> claim(Message& message) {
+  unexpected_messages.remove(message);
+  return Ref<Message>::adopt(&message);
+}
+
+void start_receive(Request& request, const Selector& from) {
+  request.envelope = from.pattern();
+  Message* early = unexpected_messages.find(request.envelope);
+  request.begin();
+  if (early != nullptr) {
+    accept_unexpected(request, *claim(*early));
+  } else if (from.rank == MPI_PROC_NULL) [[unlikely]] {
+    request.outcome = from_null_process;
+    request.finish();
+  } else {
+    request.stage = Request::Stage::posted;
+    posted_receives.push(request);
+  }
+}
+
+Ref<Request> start_receive(const Buffer& buffer, const Selector& from) {
+  Ref<Request> request = make<Request>(from.communicator);
+  request->use_buffer(buffer);
+  start_receive(*request, from);
+  return request;
+}
+
+void receive(const Buffer& buffer, const Selector& from, MPI_Status* status) {
+  complete(*start_receive(buffer, from), status);
+}
+
+Ref<Request> start_receive(const Buffer& buffer, Message& message) {
+  Ref<Request> request = make<Request>(message.communicator);
+  if (message.is_predefined()) {
+    request->outcome = from_null_process;
+    return request;
+  }
+  request->use_buffer(buffer);
+  request->envelope = message.envelope;
+  request->begin();
+  accept_unexpected(*request, message);
+  return request;
+}
+
+}  // namespace tessera

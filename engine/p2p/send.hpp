@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/p2p/outgoing.hpp"
+#include "engine/request/request.hpp"
+
+namespace tessera {
+
+// Ready sends are standard ones. Buffered sends are in buffered.hpp.
+enum class SendMode { standard, synchronous };
+
+// Where a message goes. `rank` may be MPI_PROC_NULL.
+struct Address {
+  Communicator& communicator;
+  Rank rank;
+  Tag tag;
+  Traffic traffic = Traffic::user;
+
+  Peer& peer() const { return peer_of(communicator.peers().process(rank)); }
+  MessageEnvelope envelope() const { return {communicator.context(traffic), communicator.rank, tag}; }
+};
+
+// The fast path of a standard send. Returns false, having done nothing, if the send needs a request.
+inline bool send_at_once(const Buffer& buffer, const Address& to) {
+  if (to.rank == MPI_PROC_NULL) [[unlikely]]
+    return true;
+  Peer& peer = to.peer();
+  const Count bytes = buffer.bytes();
+  if (bytes > peer.largest_whole || credit_for(bytes) > peer.credit || !peer.backlog.empty()) return false;
+  std::byte* room = peer.reserve(bytes);
+  if (room == nullptr) [[unlikely]]
+    return false;
+  pack(buffer, 0, {room, static_cast<std::size_t>(bytes)});
+  peer.commit(FrameKind::whole, to.envelope(), bytes);
+  peer.credit -= credit_for(bytes);
+  return true;
+}
+
+// Starts a request whose buffer is set.
+void start_send(Request& request, const Address& to, SendMode mode);
+
+// These two always make a request. The second sends from a copy, so the buffer is free at once.
+Ref<Request> start_send(const Buffer& buffer, const Address& to, SendMode mode);
+Ref<Request> start_send_of_copy(const Buffer& buffer, const Address& to);
+
+void send_and_wait(const Buffer& buffer, const Address& to, SendMode mode);
+
+inline void send(const Buffer& buffer, const Address& to) {
+  if (!send_at_once(buffer, to)) send_and_wait(buffer, to, SendMode::standard);
+}
+
+inline Ref<Request> send_nonblocking(const Buffer& buffer, const Address& to) {
+  return send_at_once(buffer, to) ? completed_request() : start_send(buffer, to, SendMode::standard);
+}
+
+}  // namespace tessera

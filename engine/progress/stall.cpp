@@ -1,0 +1,71 @@
+// The long sleep at the end of a wait, during which the launcher can see what this rank waits for.
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <atomic>
+
+#include "core/messages.hpp"
+#include "engine/progress/progress.hpp"
+#include "frameworks/pmi/pmi.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto polling_interval = 200us;
+constexpr auto worth_describing = 100ms;
+constexpr auto launcher_check_interval = 1s;
+
+constinit int stalled_threads = 0;
+
+// Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it.
+bool other_threads_may_help() {
+  if (!library_lock::held()) return false;
+  struct stat tasks {};
+  constexpr nlink_t links_of_one_thread = 3;
+  return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink != links_of_one_thread;
+}
+
+// Shows the wait in the rank's record for as long as it lives; launch.h has the protocol.
+class StallNotice {
+ public:
+  explicit StallNotice(const std::string& awaited) {
+    if (stalled_threads++ > 0) return;
+    tessera_rank_record& record = pmi::record();
+    const char* space = awaited.empty() ? "" : " ";
+    *fmt::format_to_n(record.wait_text, sizeof record.wait_text - 1, "{}{}{}", current_call, space, awaited)
+         .out = '\0';
+    std::atomic_ref{record.doubt}.store(other_threads_may_help(), std::memory_order_relaxed);
+    advance_epoch();
+  }
+
+  ~StallNotice() {
+    if (--stalled_threads == 0) advance_epoch();
+  }
+
+  StallNotice(const StallNotice&) = delete;
+  StallNotice& operator=(const StallNotice&) = delete;
+
+ private:
+  // Publishes the text to the launcher's scan, and comes before any work that follows.
+  static void advance_epoch() {
+    std::atomic_ref{pmi::record().asleep_epoch}.fetch_add(1, std::memory_order_seq_cst);
+  }
+};
+
+}  // namespace
+
+void detail::sleep_until_woken(Backoff& backoff, Description description) {
+  if (!btl::all_wake_sleepers()) {
+    backoff.sleep(polling_interval);
+    return;
+  }
+  if (backoff.sleep(worth_describing)) return;
+  const StallNotice notice{description.write(description.closure)};
+  while (!backoff.sleep(launcher_check_interval))
+    if (!pmi::launcher_alive())
+      say_and_end_job(fmt::format("rank {} ends, because its launcher is gone", pmi::rank()));
+}
+
+}  // namespace tessera

@@ -1,0 +1,185 @@
+#include "engine/request/completion.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/immortal.hpp"
+#include "engine/error/error_codes.hpp"
+#include "engine/p2p/describe.hpp"
+
+namespace tessera {
+namespace {
+
+// Null for the handles that completion passes over.
+Request* active_request(MPI_Request handle) {
+  auto* request = reinterpret_cast<Request*>(handle);
+  return handle != MPI_REQUEST_NULL && request->active ? request : nullptr;
+}
+
+bool is_pending(MPI_Request handle) {
+  return handle != MPI_REQUEST_NULL && !reinterpret_cast<Request*>(handle)->is_complete();
+}
+
+bool is_ready(MPI_Request handle) {
+  const Request* request = active_request(handle);
+  return request != nullptr && request->is_complete();
+}
+
+bool has_failed(MPI_Request handle) {
+  return is_ready(handle) && active_request(handle)->outcome.error != MPI_SUCCESS;
+}
+
+void retire(MPI_Request& handle, Request& request, Effect effect) {
+  if (effect == Effect::inspect) return;
+  if (request.is_persistent()) {
+    request.active = false;
+  } else {
+    handle = MPI_REQUEST_NULL;
+    Ref<Request>::adopt(&request);
+  }
+}
+
+void conclude(MPI_Request& handle, Request& request, MPI_Status* status, Effect effect) {
+  report(request.outcome, status);
+  if (request.outcome.error == MPI_SUCCESS) [[likely]]
+    return retire(handle, request, effect);
+  const Ref<Request> failed{request};
+  retire(handle, request, effect);
+  raise_failure(request, request.outcome.error);
+}
+
+// Concludes several requests. If one of them has failed, each status gets its request's error.
+class Conclusion {
+ public:
+  Conclusion(std::span<MPI_Request> handles, MPI_Status* statuses, Effect effect)
+      : status_{statuses}, effect_{effect} {
+    const auto failed = std::find_if(handles.begin(), handles.end(), has_failed);
+    if (failed != handles.end()) first_failure_ = *active_request(*failed);
+  }
+
+  void add(MPI_Request& handle) {
+    MPI_Status* status = status_ == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : status_++;
+    Request* request = active_request(handle);
+    if (request == nullptr) return report_empty(status);
+    report(request->outcome, status);
+    if (first_failure_ && status != MPI_STATUS_IGNORE) status->MPI_ERROR = request->outcome.error;
+    retire(handle, *request, effect_);
+  }
+
+  void raise_if_failed() const {
+    if (first_failure_) raise_failure(*first_failure_, MPI_ERR_IN_STATUS);
+  }
+
+ private:
+  MPI_Status* status_;
+  Effect effect_;
+  Ref<Request> first_failure_;
+};
+
+std::string describe_first_pending(std::span<MPI_Request> handles) {
+  return describe(*active_request(*std::find_if(handles.begin(), handles.end(), is_pending)));
+}
+
+// Returns whether `done` holds in the end.
+template <class Done>
+bool pursue(Done done, std::span<MPI_Request> handles, Patience patience) {
+  if (patience == Patience::test) return test(done);
+  wait_until(done, [&] { return describe_first_pending(handles); });
+  return true;
+}
+
+bool any_active(std::span<MPI_Request> handles) {
+  return std::any_of(handles.begin(), handles.end(),
+                     [](MPI_Request handle) { return active_request(handle) != nullptr; });
+}
+
+std::vector<Ref<Request>>& disowned() {
+  static Immortal<std::vector<Ref<Request>>> requests;
+  return *requests;
+}
+
+}  // namespace
+
+void raise_failure(const Request& request, int error_class) {
+  const bool truncated =
+      request.outcome.error == MPI_ERR_TRUNCATE && request.outcome.source != MPI_ANY_SOURCE;
+  std::string message =
+      truncated ? describe_truncation(request) : "the request failed: " + class_text(request.outcome.error);
+  throw CommunicatorError{request.communicator, error_class, std::move(message)};
+}
+
+bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Effect effect) {
+  Request* request = active_request(handle);
+  if (request == nullptr) {
+    report_empty(status);
+    return true;
+  }
+  if (!pursue([&] { return request->is_complete(); }, {&handle, 1}, patience)) return false;
+  conclude(handle, *request, status, effect);
+  return true;
+}
+
+bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status, Patience patience,
+                  Effect effect) {
+  index = MPI_UNDEFINED;
+  if (!any_active(handles)) {
+    report_empty(status);
+    return true;
+  }
+  auto ready = handles.end();
+  const auto find_ready = [&] {
+    ready = std::find_if(handles.begin(), handles.end(), is_ready);
+    return ready != handles.end();
+  };
+  if (!pursue(find_ready, handles, patience)) return false;
+  index = static_cast<int>(ready - handles.begin());
+  conclude(*ready, *active_request(*ready), status, effect);
+  return true;
+}
+
+bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience patience, Effect effect) {
+  auto pending = handles.begin();
+  const auto none_pending = [&] {
+    while (pending != handles.end() && !is_pending(*pending)) ++pending;
+    return pending == handles.end();
+  };
+  if (!pursue(none_pending, handles, patience)) return false;
+  Conclusion conclusion{handles, statuses, effect};
+  for (MPI_Request& handle : handles) conclusion.add(handle);
+  conclusion.raise_if_failed();
+  return true;
+}
+
+void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* statuses, Patience patience,
+                   Effect effect, int& completed) {
+  completed = any_active(handles) ? 0 : MPI_UNDEFINED;
+  if (completed == MPI_UNDEFINED) return;
+  progress();  // Even if some are ready, so that a server's busy clients cannot starve the others.
+  if (!pursue([&] { return std::any_of(handles.begin(), handles.end(), is_ready); }, handles, patience))
+    return;
+  Conclusion conclusion{handles, statuses, effect};
+  for (std::size_t index = 0; index < handles.size(); ++index) {
+    if (!is_ready(handles[index])) continue;
+    indices[completed++] = static_cast<int>(index);
+    conclusion.add(handles[index]);
+  }
+  conclusion.raise_if_failed();
+}
+
+void disown(Ref<Request> request) {
+  if (request->stage < Request::Stage::queued) return;
+  std::vector<Ref<Request>>& requests = disowned();
+  if (requests.size() == requests.capacity()) {
+    std::erase_if(requests, [](const Ref<Request>& old) { return old->is_complete(); });
+    requests.reserve(2 * requests.size());
+  }
+  requests.push_back(std::move(request));
+}
+
+void finish_disowned(std::uint32_t session) {
+  for (const Ref<Request>& request : std::vector{disowned()})
+    if (request->communicator->session() == session) await(*request);
+  std::erase_if(disowned(), [](const Ref<Request>& request) { return request->is_complete(); });
+}
+
+}  // namespace tessera

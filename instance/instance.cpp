@@ -1,0 +1,88 @@
+#include "instance/instance.hpp"
+
+#include "core/cleanup.hpp"
+#include "core/framework.hpp"
+#include "engine/collective/services.hpp"
+#include "engine/op/operator.hpp"
+#include "engine/op/services.hpp"
+#include "engine/p2p/buffered.hpp"
+#include "engine/p2p/probe.hpp"
+#include "engine/p2p/services.hpp"
+#include "frameworks/coll/coll.hpp"
+#include "frameworks/pmi/pmi.hpp"
+#include "instance/call_mode.hpp"
+#include "instance/explanation.hpp"
+
+namespace tessera {
+namespace {
+
+constinit int open_instances = 0;
+constinit int concurrent_instances = 0;
+
+const tessera_services& services() {
+  static const tessera_services table{.size = sizeof table,
+                                      .version = TESSERA_SERVICES_VERSION,
+                                      .host = &host_services(),
+                                      .job = &pmi::job_services(),
+                                      .data = &data_services(),
+                                      .message = &message_services(),
+                                      .coll = &coll_services()};
+  return table;
+}
+
+// All this lasts until the process exits, so doing it again changes nothing.
+void join_job() {
+  pmi::connect(services());
+  check_parameters();
+  configure_waiting(&pmi::record().doorbell, pmi::looks_crowded());
+  set_own_process(pmi::rank());
+  define_predefined_datatypes();
+  define_predefined_operators();
+  define_predefined_groups();
+  define_predefined_messages();
+  prepare_peers(pmi::size());
+  btl::start(services(), deliver_frame);
+  explain_at_exit();
+}
+
+void set_up() {
+  try {
+    join_job();
+    pmi::mark_running();
+    cleanup_chain().add(pmi::mark_finalized);
+    cleanup_chain().add(coll::close);
+    coll::open(services());
+  } catch (...) {
+    cleanup_chain().run();
+    throw;
+  }
+}
+
+void update_call_mode() {
+  unsigned mode = call_mode & CallMode::observed;
+  if (open_instances == 0) mode |= CallMode::closed | CallMode::locked;
+  if (concurrent_instances > 0) mode |= CallMode::locked;
+  call_mode = mode;
+}
+
+}  // namespace
+
+Instance::Instance(bool concurrent) : concurrent_{concurrent} {
+  if (open_instances == 0) set_up();
+  ++open_instances;
+  if (concurrent_) ++concurrent_instances;
+  update_call_mode();
+}
+
+Instance::~Instance() {
+  if (concurrent_) --concurrent_instances;
+  if (--open_instances == 0) cleanup_chain().run();
+  update_call_mode();
+}
+
+void finish_sends(std::uint32_t session) {
+  close_send_buffer(session);
+  finish_disowned(session);
+}
+
+}  // namespace tessera

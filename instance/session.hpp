@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/error/error_handler.hpp"
+#include "info/key_values.hpp"
+#include "instance/instance.hpp"
+
+namespace tessera {
+
+class Session : public Object {
+ public:
+  static constexpr HandleKind<MPI_Session> handles{0x120, 0x120, MPI_ERR_SESSION, "session",
+                                                   "MPI_SESSION_NULL"};
+
+  // Reads the hints "thread_level" and "name".
+  Session(const KeyValues& hints, const ErrorHandler& handler);
+
+  // Groups and communicators know their session by this.
+  std::uint32_t number() const { return number_; }
+  KeyValues hints_in_effect() const;
+
+  void finalize();
+
+  // What messages call the session with that number.
+  static std::string describe(std::uint32_t number);
+
+  Ref<const ErrorHandler> error_handler;
+
+ private:
+  int thread_level_;
+  std::uint32_t number_;
+  std::optional<Instance> instance_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,91 @@
+#include "instance/world.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <memory>
+
+#include "core/lock.hpp"
+#include "core/wait.hpp"
+#include "engine/comm/consensus.hpp"
+#include "engine/comm/create.hpp"
+#include "engine/info/info.hpp"
+#include "frameworks/pmi/pmi.hpp"
+#include "instance/explanation.hpp"
+#include "instance/instance.hpp"
+#include "instance/process_sets.hpp"
+#include "instance/thread_level.hpp"
+
+namespace tessera::world {
+namespace {
+
+enum class Phase { before, running, finalizing, after };
+
+constinit std::atomic<Phase> phase{Phase::before};
+constinit Instance* instance = nullptr;
+constinit int level = MPI_THREAD_SINGLE;
+constinit pthread_t main_thread{};
+
+Ref<Communicator> make_predefined(const char* name, const char* process_set, ContextBlock& contexts) {
+  Ref<Communicator> communicator = make<Communicator>(group_of_process_set(process_set, world_model),
+                                                      contexts.take(), world_model, fatal_error_handler());
+  communicator->name = name;
+  communicator->spare_contexts = contexts.take_block(contexts.size() / 2);
+  agree_on_components(*communicator);
+  return communicator;
+}
+
+void describe_launch(KeyValues& entries) {
+  entries.set("maxprocs", std::to_string(pmi::size()));
+  entries.set("thread_level", name_of_thread_level(level));
+}
+
+}  // namespace
+
+void initialize(int thread_level) {
+  if (phase == Phase::after)
+    fail(MPI_ERR_OTHER, "MPI_Finalize has been called; only a session can use MPI again");
+  if (phase != Phase::before) fail(MPI_ERR_OTHER, "MPI is initialised already");
+  name_of_thread_level(thread_level);
+  auto opened = std::make_unique<Instance>(thread_level == MPI_THREAD_MULTIPLE);
+
+  ContextBlock contexts = ContextBlock::initial();
+  Predefined<Communicator>::define(MPI_COMM_WORLD,
+                                   make_predefined("MPI_COMM_WORLD", "mpi://WORLD", contexts));
+  Predefined<Communicator>::define(MPI_COMM_SELF, make_predefined("MPI_COMM_SELF", "mpi://SELF", contexts));
+  // Now that all ranks have started, their CPU masks are known.
+  configure_waiting(&pmi::record().doorbell, pmi::job_services().crowded() != 0);
+
+  instance = opened.release();
+  level = thread_level;
+  main_thread = pthread_self();
+  set_environment_source(describe_launch);
+  phase = Phase::running;
+}
+
+void finalize() {
+  if (phase == Phase::before) fail(MPI_ERR_OTHER, "MPI_Init has not been called");
+  if (phase != Phase::running) fail(MPI_ERR_OTHER, "MPI_Finalize has been called already");
+  Communicator& everyone = *find_object<Communicator>(MPI_COMM_WORLD);
+  close(*find_object<Communicator>(MPI_COMM_SELF));
+  close(everyone);
+  phase = Phase::finalizing;
+  finish_sends(world_model);
+
+  // Nobody leaves while a peer may still need an answer, as to the cancelling of a send.
+  explain_for(everyone);
+  broadcast_text(everyone, "");
+
+  Predefined<Communicator>::undefine(MPI_COMM_SELF);
+  Predefined<Communicator>::undefine(MPI_COMM_WORLD);
+  delete std::exchange(instance, nullptr);
+  phase = Phase::after;
+}
+
+bool was_initialized() { return phase != Phase::before; }
+bool was_finalized() { return phase == Phase::after; }
+
+int thread_level() { return level; }
+bool in_main_thread() { return was_initialized() && pthread_equal(main_thread, pthread_self()) != 0; }
+
+}  // namespace tessera::world
