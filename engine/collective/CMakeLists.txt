@@ -1,5 +1,6 @@
 target_sources(tessera_engine PRIVATE
+  bcol_services.cpp
   collective.cpp
   execution.cpp
-  services.cpp
+  coll_services.cpp
 )

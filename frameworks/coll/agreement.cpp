@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/explain.hpp"
+#include "frameworks/bcol/bcol.hpp"
 #include "frameworks/coll/coll.hpp"
 
 namespace tessera::coll {
@@ -31,7 +32,7 @@ std::string terms_of(std::string_view framework, const std::vector<Component>& c
 
 std::string Agreement::own_terms() {
   return line(reproducible.full_name(), reproducible ? 1 : 0) +
-         terms_of("coll", coll_framework.components()) + terms_of("bcol", bcol_framework.components());
+         terms_of("coll", coll::framework.components()) + terms_of("bcol", bcol::framework.components());
 }
 
 std::string Agreement::common_terms(const std::string& lower, const std::string& higher) {

@@ -1,5 +1,9 @@
 #include "frameworks/coll/coll.hpp"
 
+#include <algorithm>
+
+#include "frameworks/bcol/bcol.hpp"
+
 namespace tessera::coll {
 
 const Param<bool> reproducible{
@@ -9,11 +13,14 @@ const Param<bool> reproducible{
     "not on placement, transport, message size or component",
     {.steering = true}};
 
-void open(const tessera_services& services) { coll_framework.open(services); }
+void open(const tessera_services& services) {
+  const std::vector<Component>& components = framework.open(services);
+  if (std::any_of(components.begin(), components.end(), is_hierarchical)) bcol::framework.open(services);
+}
 
 void close() {
-  coll_framework.close();
-  bcol_framework.close();
+  framework.close();
+  bcol::framework.close();
 }
 
 }  // namespace tessera::coll

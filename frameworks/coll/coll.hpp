@@ -1,4 +1,4 @@
-// The coll framework's components, and the bcols that some of them build on.
+// The coll framework's components.
 #pragma once
 
 #include <tessera/coll.h>
@@ -8,12 +8,15 @@
 
 namespace tessera::coll {
 
-inline constexpr Framework coll_framework{"coll", TESSERA_COLL_VERSION};
-inline constexpr Framework bcol_framework{"bcol", TESSERA_COLL_VERSION};
+inline constexpr Framework framework{"coll", TESSERA_COLL_VERSION};
 
 extern const Param<bool> reproducible;
 
-// From the first instance to the last.
+inline bool is_hierarchical(const Component& component) {
+  return (component.interface<tessera_coll>().flags & TESSERA_COLL_HIERARCHICAL) != 0;
+}
+
+// From the first instance to the last. The bcols open and close with the components that build on them.
 void open(const tessera_services& services);
 void close();
 

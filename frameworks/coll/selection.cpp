@@ -1,6 +1,5 @@
 #include "frameworks/coll/selection.hpp"
 
-#include <span>
 #include <utility>
 
 #include "core/error.hpp"
@@ -15,6 +14,7 @@ class Selection::Stack {
   struct Layer {
     tessera_coll_module* module;
     std::string_view name;
+    bool hierarchical;
     bool used = false;
   };
 
@@ -33,20 +33,21 @@ class Selection::Stack {
       tessera_coll_module* module = nullptr;
       if (const int error = component.interface<tessera_coll>().query(&team, &module); error != MPI_SUCCESS)
         fail(error, "coll {} failed to prepare for the communicator", component.name);
-      if (module != nullptr) layers.push_back({module, component.name});
+      if (module != nullptr) layers.push_back({module, component.name, is_hierarchical(component)});
     }
   }
 
   std::shared_ptr<const Lineup> lineup;
   std::vector<Layer> layers;
+  bcol::Usage bcol_usage;
 
  private:
   std::size_t queried_ = 0;
 };
 
 Selection::Selection(Agreement agreement) {
-  std::vector<Component> colls = agreement.ranked("coll", coll_framework.components());
-  std::vector<Component> bcols = agreement.ranked("bcol", bcol_framework.components());
+  std::vector<Component> colls = agreement.ranked("coll", framework.components());
+  std::vector<Component> bcols = agreement.ranked("bcol", bcol::framework.components());
   stack_ = std::make_shared<Stack>(
       std::make_shared<const Lineup>(Lineup{std::move(agreement), std::move(colls), std::move(bcols)}));
 }
@@ -64,30 +65,44 @@ Selection Selection::for_other_team() const { return Selection{std::make_shared<
 
 const Lineup& Selection::lineup() const { return *stack_->lineup; }
 
-int Selection::start(const tessera_coll_call& call, tessera_coll_task** task,
-                     const tessera_coll_module* above) {
-  if (!states_) [[unlikely]] {
-    stack_->build(call.team);
-    states_ = std::make_unique<void*[]>(stack_->layers.size());
+bcol::Usage& Selection::bcol_usage() { return stack_->bcol_usage; }
+
+void Selection::prepare(const tessera_team& team) {
+  stack_->build(team);
+  states_ = std::make_unique<void*[]>(stack_->layers.size());
+}
+
+inline int Selection::offer(std::size_t place, const tessera_coll_call& call, tessera_coll_task** task) {
+  Stack::Layer& layer = stack_->layers[place];
+  if ((layer.module->operations >> call.operation & 1U) == 0) return TESSERA_COLL_DECLINED;
+  const int result = layer.module->start(layer.module, &states_[place], &call, task);
+  if (!layer.used && result != TESSERA_COLL_DECLINED) [[unlikely]] {
+    layer.used = true;
+    explain::used("coll", layer.name);
   }
-  const std::span<Stack::Layer> layers = stack_->layers;
+  return result;
+}
+
+int Selection::start(const tessera_coll_call& call, tessera_coll_task** task, const tessera_coll_module* above) {
+  if (!states_) [[unlikely]] prepare(call.team);
+  const std::vector<Stack::Layer>& layers = stack_->layers;
   std::size_t place = 0;
   if (above != nullptr) {
     while (place < layers.size() && layers[place].module != above) ++place;
     ++place;
   }
-  for (; place < layers.size(); ++place) {
-    Stack::Layer& layer = layers[place];
-    if ((layer.module->operations >> call.operation & 1U) == 0) continue;
-    const int result = layer.module->start(layer.module, &states_[place], &call, task);
-    if (result == TESSERA_COLL_DECLINED) continue;
-    if (!layer.used) [[unlikely]] {
-      layer.used = true;
-      explain::used("coll", layer.name);
-    }
-    return result;
-  }
-  return TESSERA_COLL_DECLINED;
+  int result = TESSERA_COLL_DECLINED;
+  for (; place < layers.size() && result == TESSERA_COLL_DECLINED; ++place) result = offer(place, call, task);
+  return result;
+}
+
+int Selection::start_flat(const tessera_coll_call& call, tessera_coll_task** task) {
+  if (!states_) prepare(call.team);
+  const std::vector<Stack::Layer>& layers = stack_->layers;
+  int result = TESSERA_COLL_DECLINED;
+  for (std::size_t place = 0; place < layers.size() && result == TESSERA_COLL_DECLINED; ++place)
+    if (!layers[place].hierarchical) result = offer(place, call, task);
+  return result;
 }
 
 }  // namespace tessera::coll

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "frameworks/bcol/bcol.hpp"
 #include "frameworks/coll/agreement.hpp"
 
 namespace tessera::coll {
@@ -30,14 +31,21 @@ class Selection {
   Selection for_other_team() const;
 
   const Lineup& lineup() const;
+  bcol::Usage& bcol_usage();
 
   // Offers the call to each module below `above` in turn, or to all if that is null.
   // Returns TESSERA_COLL_DECLINED if none takes it.
   int start(const tessera_coll_call& call, tessera_coll_task** task,
             const tessera_coll_module* above = nullptr);
 
+  // Offers it only to the modules that build no hierarchy.
+  int start_flat(const tessera_coll_call& call, tessera_coll_task** task);
+
  private:
   class Stack;
+
+  void prepare(const tessera_team& team);
+  int offer(std::size_t place, const tessera_coll_call& call, tessera_coll_task** task);
 
   explicit Selection(std::shared_ptr<Stack> stack) : stack_{std::move(stack)} {}
 

@@ -112,9 +112,14 @@ typedef struct tessera_coll_module {
   void (*destroy)(struct tessera_coll_module* module);
 } tessera_coll_module;
 
+/* The component builds hierarchies of bcols, which are opened only if some component does. */
+#define TESSERA_COLL_HIERARCHICAL 1u
+
 typedef struct tessera_coll {
   uint32_t size;
   uint32_t version;
+  uint32_t flags;
+
   /* Local and cheap, and all ranks must decide alike. Leaves `*module` NULL to stay out. The communicator may
    * be freed before the module is: later calls bring their own. */
   int (*query)(const tessera_team* team, tessera_coll_module** module);
