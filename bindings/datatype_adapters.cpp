@@ -43,17 +43,17 @@ void free_datatype(InOutHandle<Datatype>& type) {
   type.take();
 }
 
-Envelope small_envelope_of(const Datatype& type) {
+TypeEnvelope small_envelope_of(const Datatype& type) {
   if (type.origin().large)
     fail(MPI_ERR_TYPE, "datatype ({}) was made with large counts; use the _c form of this call",
          type.describe());
-  const Envelope envelope = envelope_of(type);
+  const TypeEnvelope envelope = envelope_of(type);
   if (!std::in_range<int>(envelope.integers))
     fail(MPI_ERR_TYPE, "datatype was made from {} integers; use the _c form of this call", envelope.integers);
   return envelope;
 }
 
-void get_contents(const Datatype& type, const Envelope& envelope, const Contents& contents) {
+void get_contents(const Datatype& type, const TypeEnvelope& envelope, const Contents& contents) {
   if (type.origin().combiner == MPI_COMBINER_NAMED)
     fail(MPI_ERR_TYPE, "datatype is {}, but a named type has no contents", type.describe());
   check_room("max_integers", contents.integers.size(), envelope.integers);

@@ -19,8 +19,8 @@ std::vector<Ref<const Datatype>> checked_member_types(const char* name, const MP
 void free_datatype(InOutHandle<Datatype>& type);
 
 // Refuses a type that only the large-count calls can decode.
-Envelope small_envelope_of(const Datatype& type);
-void get_contents(const Datatype& type, const Envelope& envelope, const Contents& contents);
+TypeEnvelope small_envelope_of(const Datatype& type);
+void get_contents(const Datatype& type, const TypeEnvelope& envelope, const Contents& contents);
 
 // An object's name without what does not fit, and without trailing blanks.
 std::string_view significant_name(std::string_view name);

@@ -26,7 +26,8 @@ const tessera_services& services() {
                                       .job = &pmi::job_services(),
                                       .data = &data_services(),
                                       .message = &message_services(),
-                                      .coll = &coll_services(), .bcol = &bcol_services()};
+                                      .coll = &coll_services(),
+                                      .bcol = &bcol_services()};
   return table;
 }
 

@@ -31,8 +31,8 @@ struct Question : tessera_coll_task {
   tessera_coll_task* inner = nullptr;
 };
 
-int ask_used(const tessera_communicator* face, Tag tag, const char* name, std::uint32_t topologies, std::int32_t* used,
-             tessera_coll_task** task) {
+int ask_used(const tessera_communicator* face, Tag tag, const char* name, std::uint32_t topologies,
+             std::int32_t* used, tessera_coll_task** task) {
   int result = MPI_SUCCESS;
   const int error = error_class_of([&] {
     Communicator& communicator = Communicator::from(*face);
@@ -45,7 +45,8 @@ int ask_used(const tessera_communicator* face, Tag tag, const char* name, std::u
   return error != MPI_SUCCESS ? error : result;
 }
 
-const tessera_coll* available(const tessera_communicator* communicator, std::int32_t index, const char** name) {
+const tessera_coll* available(const tessera_communicator* communicator, std::int32_t index,
+                              const char** name) {
   const std::vector<Component>& bcols = Communicator::from(*communicator).collectives.lineup().bcols;
   if (index >= std::ssize(bcols)) return nullptr;
   *name = bcols[index].descriptor->name;
@@ -53,7 +54,8 @@ const tessera_coll* available(const tessera_communicator* communicator, std::int
 }
 
 int record_use(const tessera_communicator* communicator, const char* name, std::uint32_t topologies) {
-  return error_class_of([&] { Communicator::from(*communicator).collectives.bcol_usage().record(name, topologies); });
+  return error_class_of(
+      [&] { Communicator::from(*communicator).collectives.bcol_usage().record(name, topologies); });
 }
 
 constexpr tessera_bcol_services table{

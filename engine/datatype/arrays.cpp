@@ -95,7 +95,7 @@ Blocks cyclic_share(const DistributedArray& array, std::size_t dimension, const 
   const Count rest = coordinate == whole_blocks % processes ? array.sizes[dimension] % length : 0;
 
   const auto cycle =
-      vector_type(own_blocks, length, checked_product(length, processes), Step::extents, inner);
+      vector_type(own_blocks, length, checked_product(length, processes), Unit::extents, inner);
   return {.count = 2,
           .lengths = {own_blocks > 0 ? 1 : 0, rest},
           .displacements = {coordinate * length, whole_blocks * length},

@@ -5,7 +5,7 @@
 namespace tessera {
 namespace {
 
-Count unit_of(Step step, const Datatype& old) { return step == Step::bytes ? 1 : old.extent; }
+Count unit_of(Unit step, const Datatype& old) { return step == Unit::bytes ? 1 : old.extent; }
 
 void check_length(Count length) {
   if (length < 0) fail(MPI_ERR_ARG, "blocklength is {}, but must not be negative", length);
@@ -33,28 +33,28 @@ Ref<Datatype> contiguous_type(Count count, const Datatype& old, bool large) {
   return make<Datatype>(Blocks{.lengths = {count}, .types = {old}}, Origin{MPI_COMBINER_CONTIGUOUS, large});
 }
 
-Ref<Datatype> vector_type(Count count, Count length, Count stride, Step step, const Datatype& old,
+Ref<Datatype> vector_type(Count count, Count length, Count stride, Unit step, const Datatype& old,
                           bool large) {
   check_length(length);
   return make<Datatype>(
       Blocks{
           .count = count, .lengths = {length}, .stride = stride, .unit = unit_of(step, old), .types = {old}},
-      Origin{step == Step::bytes ? MPI_COMBINER_HVECTOR : MPI_COMBINER_VECTOR, large});
+      Origin{step == Unit::bytes ? MPI_COMBINER_HVECTOR : MPI_COMBINER_VECTOR, large});
 }
 
-Ref<Datatype> indexed_type(Counts lengths, Counts displacements, Step step, const Datatype& old, bool large) {
+Ref<Datatype> indexed_type(Counts lengths, Counts displacements, Unit step, const Datatype& old, bool large) {
   check_lengths(lengths);
   return make<Datatype>(
       listed_blocks(std::move(lengths), std::move(displacements), unit_of(step, old), {old}),
-      Origin{step == Step::bytes ? MPI_COMBINER_HINDEXED : MPI_COMBINER_INDEXED, large});
+      Origin{step == Unit::bytes ? MPI_COMBINER_HINDEXED : MPI_COMBINER_INDEXED, large});
 }
 
-Ref<Datatype> indexed_block_type(Count length, Counts displacements, Step step, const Datatype& old,
+Ref<Datatype> indexed_block_type(Count length, Counts displacements, Unit step, const Datatype& old,
                                  bool large) {
   check_length(length);
   return make<Datatype>(
       listed_blocks({length}, std::move(displacements), unit_of(step, old), {old}),
-      Origin{step == Step::bytes ? MPI_COMBINER_HINDEXED_BLOCK : MPI_COMBINER_INDEXED_BLOCK, large});
+      Origin{step == Unit::bytes ? MPI_COMBINER_HINDEXED_BLOCK : MPI_COMBINER_INDEXED_BLOCK, large});
 }
 
 Ref<Datatype> struct_type(Counts lengths, Counts displacements, std::vector<Ref<const Datatype>> types,

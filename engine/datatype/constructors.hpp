@@ -11,14 +11,14 @@ namespace tessera {
 using Counts = std::vector<Count>;
 
 // What displacements and strides count: extents of the old type, or bytes as in the "h" constructors.
-enum class Step { extents, bytes };
+enum class Unit { extents, bytes };
 
 Ref<Datatype> contiguous_type(Count count, const Datatype& old, bool large = false);
-Ref<Datatype> vector_type(Count count, Count length, Count stride, Step step, const Datatype& old,
+Ref<Datatype> vector_type(Count count, Count length, Count stride, Unit step, const Datatype& old,
                           bool large = false);
-Ref<Datatype> indexed_type(Counts lengths, Counts displacements, Step step, const Datatype& old,
+Ref<Datatype> indexed_type(Counts lengths, Counts displacements, Unit step, const Datatype& old,
                            bool large = false);
-Ref<Datatype> indexed_block_type(Count length, Counts displacements, Step step, const Datatype& old,
+Ref<Datatype> indexed_block_type(Count length, Counts displacements, Unit step, const Datatype& old,
                                  bool large = false);
 Ref<Datatype> struct_type(Counts lengths, Counts displacements, std::vector<Ref<const Datatype>> types,
                           bool large = false);

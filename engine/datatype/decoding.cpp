@@ -12,7 +12,7 @@ class Decoder {
  public:
   Decoder(const Datatype& type, const Contents* contents) : type_{type}, contents_{contents} {}
 
-  Envelope decode() {
+  TypeEnvelope decode() {
     decode_numbers();
     decode_types();
     return seen_;
@@ -110,12 +110,12 @@ class Decoder {
 
   const Datatype& type_;
   const Contents* contents_;
-  Envelope seen_;
+  TypeEnvelope seen_;
 };
 
 }  // namespace
 
-Envelope envelope_of(const Datatype& type) { return Decoder{type, nullptr}.decode(); }
+TypeEnvelope envelope_of(const Datatype& type) { return Decoder{type, nullptr}.decode(); }
 
 void write_contents(const Datatype& type, const Contents& contents) { Decoder{type, &contents}.decode(); }
 

@@ -7,7 +7,7 @@
 
 namespace tessera {
 
-struct Envelope {
+struct TypeEnvelope {
   Count integers = 0;
   Count addresses = 0;
   Count large_counts = 0;
@@ -21,7 +21,7 @@ struct Contents {
   std::span<MPI_Datatype> datatypes;
 };
 
-Envelope envelope_of(const Datatype& type);
+TypeEnvelope envelope_of(const Datatype& type);
 
 // Each array must have room for what the envelope says. The user must free the derived types among them.
 void write_contents(const Datatype& type, const Contents& contents);

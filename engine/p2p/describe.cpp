@@ -15,7 +15,7 @@ std::string rank_text(Rank rank) {
 std::string tag_text(Tag tag) { return tag == MPI_ANY_TAG ? "any tag" : fmt::format("tag {}", tag); }
 
 // A message that would match but for one thing, or else an empty string.
-std::string near_miss(const MessageEnvelope& pattern, const MessageEnvelope& message) {
+std::string near_miss(const Envelope& pattern, const Envelope& message) {
   if (traffic_of(message.context) != Traffic::user) return "";
   const char* difference = nullptr;
   if (matches({pattern.context, pattern.source, MPI_ANY_TAG}, message)) difference = "another tag";
@@ -28,7 +28,7 @@ std::string near_miss(const MessageEnvelope& pattern, const MessageEnvelope& mes
 
 }  // namespace
 
-std::string describe_receive(const Communicator& communicator, const MessageEnvelope& pattern) {
+std::string describe_receive(const Communicator& communicator, const Envelope& pattern) {
   if (traffic_of(pattern.context) != Traffic::user) return "on " + communicator.describe();
   std::string text = fmt::format("from {} with {} on {}", rank_text(pattern.source), tag_text(pattern.tag),
                                  communicator.describe());

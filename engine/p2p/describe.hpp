@@ -8,7 +8,7 @@
 namespace tessera {
 
 // "from rank 1 with tag 7 on MPI_COMM_WORLD", and on further lines any near misses.
-std::string describe_receive(const Communicator& communicator, const MessageEnvelope& pattern);
+std::string describe_receive(const Communicator& communicator, const Envelope& pattern);
 std::string describe_transfer(const Request& request);
 
 std::string describe_truncation(const Request& receive);

@@ -10,15 +10,15 @@ namespace tessera {
 enum class ContextId : std::uint64_t {};
 
 // What a message is matched by. In a receive's pattern, source and tag may be wildcards.
-struct MessageEnvelope {
+struct Envelope {
   ContextId context{};
   Rank source = 0;
   Tag tag = 0;
 
-  bool operator==(const MessageEnvelope&) const = default;
+  bool operator==(const Envelope&) const = default;
 };
 
-inline bool matches(const MessageEnvelope& pattern, const MessageEnvelope& message) {
+inline bool matches(const Envelope& pattern, const Envelope& message) {
   return pattern.context == message.context && (pattern.tag == message.tag || pattern.tag == MPI_ANY_TAG) &&
          (pattern.source == message.source || pattern.source == MPI_ANY_SOURCE);
 }
@@ -27,12 +27,12 @@ inline bool matches(const MessageEnvelope& pattern, const MessageEnvelope& messa
 using Wildcards = unsigned;
 inline constexpr Wildcards wildcard_combinations = 4;
 
-inline Wildcards wildcards_of(const MessageEnvelope& pattern) {
+inline Wildcards wildcards_of(const Envelope& pattern) {
   return (pattern.source == MPI_ANY_SOURCE ? 1U : 0U) | (pattern.tag == MPI_ANY_TAG ? 2U : 0U);
 }
 
 // The one pattern with these wildcards that matches the message.
-inline MessageEnvelope with_wildcards(const MessageEnvelope& message, Wildcards wildcards) {
+inline Envelope with_wildcards(const Envelope& message, Wildcards wildcards) {
   return {message.context, (wildcards & 1U) != 0 ? MPI_ANY_SOURCE : message.source,
           (wildcards & 2U) != 0 ? MPI_ANY_TAG : message.tag};
 }

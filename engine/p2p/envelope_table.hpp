@@ -14,10 +14,10 @@ namespace tessera {
 template <class T>
 class EnvelopeTable {
  public:
-  T* find(const MessageEnvelope& key) const { return used_ == 0 ? nullptr : cells_[place_of(key)].value; }
+  T* find(const Envelope& key) const { return used_ == 0 ? nullptr : cells_[place_of(key)].value; }
 
   // Returns what the key has already, or else gives it `value` and returns null.
-  T* find_or_add(const MessageEnvelope& key, T* value) {
+  T* find_or_add(const Envelope& key, T* value) {
     if (2 * used_ >= capacity_) grow();
     Cell& cell = cells_[place_of(key)];
     if (cell.value != nullptr) return cell.value;
@@ -27,7 +27,7 @@ class EnvelopeTable {
   }
 
   // If the key has `old_value`, gives it `new_value` instead; null removes the key.
-  void replace(const MessageEnvelope& key, const T* old_value, T* new_value) {
+  void replace(const Envelope& key, const T* old_value, T* new_value) {
     const std::size_t place = place_of(key);
     if (cells_[place].value != old_value) return;
     cells_[place].value = new_value;
@@ -36,11 +36,11 @@ class EnvelopeTable {
 
  private:
   struct Cell {
-    MessageEnvelope key;
+    Envelope key;
     T* value = nullptr;
   };
 
-  std::size_t home_of(const MessageEnvelope& key) const {
+  std::size_t home_of(const Envelope& key) const {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     const std::uint64_t sender =
         static_cast<std::uint64_t>(key.context) * golden_ratio + static_cast<std::uint32_t>(key.source);
@@ -51,7 +51,7 @@ class EnvelopeTable {
   std::size_t next(std::size_t place) const { return (place + 1) & (capacity_ - 1); }
   std::size_t distance(std::size_t from, std::size_t to) const { return (to - from) & (capacity_ - 1); }
 
-  std::size_t place_of(const MessageEnvelope& key) const {
+  std::size_t place_of(const Envelope& key) const {
     std::size_t place = home_of(key);
     while (cells_[place].value != nullptr && cells_[place].key != key) place = next(place);
     return place;

@@ -14,10 +14,10 @@
 namespace tessera {
 
 enum class FrameKind : std::uint32_t {
-  whole,  // MessageEnvelope; the message.
-  head,   // MessageEnvelope; an Announcement. Nothing with an envelope comes before its last continuation.
+  whole,         // Envelope; the message.
+  head,          // Envelope; an Announcement. Nothing with an envelope comes before its last continuation.
   continuation,  // Piece; part of the message.
-  offer,         // MessageEnvelope; an Announcement.
+  offer,         // Envelope; an Announcement.
   acceptance,    // Acceptance.
   data,          // Piece; part of the message.
   credit,        // Credit.

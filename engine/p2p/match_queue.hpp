@@ -8,7 +8,7 @@
 
 namespace tessera {
 
-// What a T needs to be in a queue: `MessageEnvelope envelope` and one of these, called `links`.
+// What a T needs to be in a queue: `Envelope envelope` and one of these, called `links`.
 template <class T, unsigned Indexes>
 struct MatchLinks {
   struct Neighbours {
@@ -71,7 +71,7 @@ class IndexedList {
     return wildcards_seen;
   }
 
-  T* oldest_with_key(unsigned index, const MessageEnvelope& key) const { return tables_[index].find(key); }
+  T* oldest_with_key(unsigned index, const Envelope& key) const { return tables_[index].find(key); }
 
  private:
   static bool is_in(unsigned index, const T& entry) { return (entry.links.indexed >> index & 1U) != 0; }
@@ -110,7 +110,7 @@ template <class Receive>
 class PostedQueue : public IndexedList<Receive, 1> {
  public:
   // The oldest receive that matches the message.
-  Receive* find(const MessageEnvelope& message) {
+  Receive* find(const Envelope& message) {
     bool deep = false;
     Receive* found = this->find_near_head(
         [&](const Receive& receive) { return matches(receive.envelope, message); }, deep);
@@ -118,7 +118,7 @@ class PostedQueue : public IndexedList<Receive, 1> {
   }
 
  private:
-  [[gnu::noinline]] Receive* find_hashed(const MessageEnvelope& message) {
+  [[gnu::noinline]] Receive* find_hashed(const Envelope& message) {
     wildcards_in_use_ |= this->update_index(0);
     Receive* oldest = nullptr;
     for (Wildcards wildcards = 0; wildcards < wildcard_combinations; ++wildcards) {
@@ -138,7 +138,7 @@ template <class Message>
 class UnexpectedQueue : public IndexedList<Message, wildcard_combinations> {
  public:
   // The oldest message that matches the pattern.
-  Message* find(const MessageEnvelope& pattern) {
+  Message* find(const Envelope& pattern) {
     bool deep = false;
     Message* found = this->find_near_head(
         [&](const Message& message) { return matches(pattern, message.envelope); }, deep);
@@ -146,7 +146,7 @@ class UnexpectedQueue : public IndexedList<Message, wildcard_combinations> {
   }
 
  private:
-  [[gnu::noinline]] Message* find_hashed(const MessageEnvelope& pattern) {
+  [[gnu::noinline]] Message* find_hashed(const Envelope& pattern) {
     this->update_index(wildcards_of(pattern));
     return this->oldest_with_key(wildcards_of(pattern), pattern);
   }

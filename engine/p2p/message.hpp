@@ -19,13 +19,12 @@ class Message : public Object {
   Message() = default;
 
   // An eager message, with room for its data.
-  Message(Peer& from, const MessageEnvelope& envelope, Count bytes)
-      : envelope{envelope}, from{&from}, bytes{bytes} {
+  Message(Peer& from, const Envelope& envelope, Count bytes) : envelope{envelope}, from{&from}, bytes{bytes} {
     if (bytes > Count{sizeof short_data_}) long_data_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
   }
 
   // An offer, whose data is still with the sender.
-  Message(Peer& from, const MessageEnvelope& envelope, const Announcement& offer)
+  Message(Peer& from, const Envelope& envelope, const Announcement& offer)
       : envelope{envelope},
         from{&from},
         bytes{offer.bytes},
@@ -34,7 +33,7 @@ class Message : public Object {
 
   std::byte* data() { return long_data_ ? long_data_.get() : short_data_; }
 
-  MessageEnvelope envelope;
+  Envelope envelope;
   MatchLinks<Message, wildcard_combinations> links;
   Peer* from = nullptr;
   Count bytes = 0;

@@ -11,7 +11,7 @@ namespace {
 
 using Payload = std::span<const std::byte>;
 
-void record_match(Request& receive, const MessageEnvelope& envelope, Count bytes) {
+void record_match(Request& receive, const Envelope& envelope, Count bytes) {
   receive.outcome.source = envelope.source;
   receive.outcome.tag = envelope.tag;
   receive.outcome.bytes = bytes;
@@ -39,13 +39,13 @@ bool store_piece(Request& receive, Count offset, Payload piece) {
   return true;
 }
 
-void accept_eager(Request& receive, Peer& from, const MessageEnvelope& envelope, Count bytes) {
+void accept_eager(Request& receive, Peer& from, const Envelope& envelope, Count bytes) {
   record_match(receive, envelope, bytes);
   expect_pieces(receive, bytes);
   from.refund(bytes);
 }
 
-void accept_offer(Request& receive, Peer& from, const MessageEnvelope& envelope, const Announcement& offer) {
+void accept_offer(Request& receive, Peer& from, const Envelope& envelope, const Announcement& offer) {
   record_match(receive, envelope, offer.bytes);
   expect_pieces(receive, receive.outcome.bytes);
   from.send_control(
@@ -63,7 +63,7 @@ void accept_unexpected(Request& receive, Message& message) {
   from.filling = nullptr;
 }
 
-Request* take_posted(const MessageEnvelope& envelope) {
+Request* take_posted(const Envelope& envelope) {
   Request* receive = posted_receives.find(envelope);
   if (receive != nullptr) posted_receives.remove(*receive);
   return receive;
@@ -89,7 +89,7 @@ Announcement announcement_in(Payload payload) {
 
 // The handlers of frames return whether a receive was completed.
 
-bool on_whole(Peer& from, const MessageEnvelope& envelope, Payload data) {
+bool on_whole(Peer& from, const Envelope& envelope, Payload data) {
   const auto bytes = static_cast<Count>(data.size());
   Request* receive = take_posted(envelope);
   if (receive == nullptr) {
@@ -103,7 +103,7 @@ bool on_whole(Peer& from, const MessageEnvelope& envelope, Payload data) {
   return true;
 }
 
-bool on_head(Peer& from, const MessageEnvelope& envelope, const Announcement& head) {
+bool on_head(Peer& from, const Envelope& envelope, const Announcement& head) {
   from.receiving = take_posted(envelope);
   if (from.receiving != nullptr) {
     accept_eager(*from.receiving, from, envelope, head.bytes);
@@ -120,7 +120,7 @@ bool on_continuation(Peer& from, const Piece& piece, Payload data) {
   return false;
 }
 
-bool on_offer(Peer& from, const MessageEnvelope& envelope, const Announcement& offer) {
+bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
   if (Request* receive = take_posted(envelope)) {
     accept_offer(*receive, from, envelope, offer);
   } else {
@@ -133,11 +133,11 @@ bool on_offer(Peer& from, const MessageEnvelope& envelope, const Announcement& o
                                       Payload payload) {
   switch (kind) {
     case FrameKind::head:
-      return on_head(from, std::bit_cast<MessageEnvelope>(header), announcement_in(payload));
+      return on_head(from, std::bit_cast<Envelope>(header), announcement_in(payload));
     case FrameKind::continuation:
       return on_continuation(from, std::bit_cast<Piece>(header), payload);
     case FrameKind::offer:
-      return on_offer(from, std::bit_cast<MessageEnvelope>(header), announcement_in(payload));
+      return on_offer(from, std::bit_cast<Envelope>(header), announcement_in(payload));
     case FrameKind::data: {
       const auto piece = std::bit_cast<Piece>(header);
       return store_piece(Request::with_id(piece.receive), piece.offset, payload);
@@ -167,7 +167,7 @@ int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header heade
     Peer& from = peer_of(sender);
     const Payload data{static_cast<const std::byte*>(payload), bytes};
     const bool completed = FrameKind{kind} == FrameKind::whole
-                               ? on_whole(from, std::bit_cast<MessageEnvelope>(header), data)
+                               ? on_whole(from, std::bit_cast<Envelope>(header), data)
                                : on_other_frame(from, FrameKind{kind}, header, data);
     // With no receive left, the next message is better left where it is than copied aside.
     return !(completed && posted_receives.empty());

@@ -13,7 +13,7 @@ struct Selector {
   Tag tag;
   Traffic traffic = Traffic::user;
 
-  MessageEnvelope pattern() const { return {communicator.context(traffic), rank, tag}; }
+  Envelope pattern() const { return {communicator.context(traffic), rank, tag}; }
 };
 
 // All contexts share these, so a message for a communicator that is not made yet simply waits.

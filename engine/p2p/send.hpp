@@ -16,7 +16,7 @@ struct Address {
   Traffic traffic = Traffic::user;
 
   Peer& peer() const { return peer_of(communicator.peers().process(rank)); }
-  MessageEnvelope envelope() const { return {communicator.context(traffic), communicator.rank, tag}; }
+  Envelope envelope() const { return {communicator.context(traffic), communicator.rank, tag}; }
 };
 
 // The fast path of a standard send. Returns false, having done nothing, if the send needs a request.

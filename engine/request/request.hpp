@@ -94,7 +94,7 @@ class Request : public tessera_request, public Object {
   std::unique_ptr<Activity> activity;
 
   // Of a transfer. Left unset until one starts, since making requests is on the fast path.
-  MessageEnvelope envelope;
+  Envelope envelope;
   Buffer buffer;
   Count total;  // The message's bytes, as far as they travel.
   Count moved;

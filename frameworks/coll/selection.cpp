@@ -83,8 +83,10 @@ inline int Selection::offer(std::size_t place, const tessera_coll_call& call, te
   return result;
 }
 
-int Selection::start(const tessera_coll_call& call, tessera_coll_task** task, const tessera_coll_module* above) {
-  if (!states_) [[unlikely]] prepare(call.team);
+int Selection::start(const tessera_coll_call& call, tessera_coll_task** task,
+                     const tessera_coll_module* above) {
+  if (!states_) [[unlikely]]
+    prepare(call.team);
   const std::vector<Stack::Layer>& layers = stack_->layers;
   std::size_t place = 0;
   if (above != nullptr) {

@@ -28,14 +28,15 @@ typedef struct tessera_bcol_services {
   int (*requested)(const char* name);
 
   /* "Is it used?": whether that bcol is part of one of those hierarchies on any rank. This starts a MAX
-   * allreduce, which no hierarchical component carries out, so all ranks must ask, with a tag of their current
-   * call. It returns as a module's `start` does, and `*used` is 0 or 1 once the task has ended. */
-  int (*ask_used)(const tessera_communicator* communicator, int32_t tag, const char* name, uint32_t topologies,
-                  int32_t* used, tessera_coll_task** task);
+   * allreduce, which no hierarchical component carries out, so all ranks must ask, with a tag of their
+   * current call. It returns as a module's `start` does, and `*used` is 0 or 1 once the task has ended. */
+  int (*ask_used)(const tessera_communicator* communicator, int32_t tag, const char* name,
+                  uint32_t topologies, int32_t* used, tessera_coll_task** task);
 
-  /* For those who build hierarchies. The first lists the bcols that all ranks have, by descending priority, and
-   * returns NULL after the last. The second is for `query`: it says that this rank uses one. */
-  const tessera_coll* (*available)(const tessera_communicator* communicator, int32_t index, const char** name);
+  /* For those who build hierarchies. The first lists the bcols that all ranks have, by descending priority,
+   * and returns NULL after the last. The second is for `query`: it says that this rank uses one. */
+  const tessera_coll* (*available)(const tessera_communicator* communicator, int32_t index,
+                                   const char** name);
   int (*record_use)(const tessera_communicator* communicator, const char* name, uint32_t topologies);
 } tessera_bcol_services;
 

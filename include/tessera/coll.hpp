@@ -148,7 +148,8 @@ struct ModuleAdapter : tessera_coll_module, Module {
 template <class Module>
 constexpr tessera_coll coll_table(std::uint32_t flags = 0) {
   return {.size = sizeof(tessera_coll),
-          .version = TESSERA_COLL_VERSION, .flags = flags,
+          .version = TESSERA_COLL_VERSION,
+          .flags = flags,
           .query = detail::ModuleAdapter<Module>::query};
 }
 

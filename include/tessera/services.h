@@ -20,7 +20,7 @@ typedef struct tessera_services {
   const struct tessera_data_services* data;       /* data.h: datatypes and reduction operators */
   const struct tessera_message_services* message; /* message.h: messages within a communicator */
   const struct tessera_coll_services* coll;       /* coll.h: what ranks agreed on, and the stack of modules */
-  const struct tessera_bcol_services* bcol; /* bcol.h: the parts of hierarchies */
+  const struct tessera_bcol_services* bcol;       /* bcol.h: the parts of hierarchies */
 } tessera_services;
 
 #endif

@@ -197,7 +197,7 @@ TEST(Packing, MovesRunsOfEveryLength) {
   RandomTypes random{1};
   for (Count length = 1; length <= 70; ++length) {
     const Counts scattered{900, 0, 300, 100, 800, 500, 400};
-    ModelledType sample{indexed_block_type(length, scattered, Step::bytes, named(MPI_CHAR))};
+    ModelledType sample{indexed_block_type(length, scattered, Unit::bytes, named(MPI_CHAR))};
     for (const Count place : scattered) sample.map.append({{{0, &named(MPI_CHAR)}}}, length, place);
     sample.type->commit();
     const Memory source{sample, 200, random};
@@ -208,8 +208,8 @@ TEST(Packing, MovesRunsOfEveryLength) {
 }
 
 TEST(Commit, JoinsNestedVectorsIntoOneLoop) {
-  const auto pair = vector_type(2, 1, 2, Step::extents, named(MPI_DOUBLE));
-  const auto many = vector_type(1000, 1, 32, Step::bytes, *pair);
+  const auto pair = vector_type(2, 1, 2, Unit::extents, named(MPI_DOUBLE));
+  const auto many = vector_type(1000, 1, 32, Unit::bytes, *pair);
   const Repetition& loop = many->layout().loop->repetition;
   EXPECT_EQ(loop.count, 2000);
   EXPECT_EQ(loop.stride, 16);
@@ -251,11 +251,11 @@ TEST(Constructors, RefuseSizesAndBoundsBeyond64Bits) {
   const Datatype& old = named(MPI_INT);
   const std::function<void()> attempts[] = {
       [&] { contiguous_type(huge, old); },
-      [&] { vector_type(huge, huge, 0, Step::bytes, old); },
-      [&] { vector_type(3, 1, huge, Step::bytes, old); },
-      [&] { indexed_block_type(1, {huge}, Step::extents, old); },
+      [&] { vector_type(huge, huge, 0, Unit::bytes, old); },
+      [&] { vector_type(3, 1, huge, Unit::bytes, old); },
+      [&] { indexed_block_type(1, {huge}, Unit::extents, old); },
       [&] {
-        indexed_block_type(1, {-huge, huge}, Step::bytes, old);
+        indexed_block_type(1, {-huge, huge}, Unit::bytes, old);
       },
       [&] {
         resized_type(old, {huge, huge});

@@ -109,25 +109,25 @@ ModelledType RandomTypes::predefined() {
 }
 
 ModelledType RandomTypes::vector(const ModelledType& old) {
-  const Step step = between(0, 1) == 0 ? Step::extents : Step::bytes;
+  const Unit step = between(0, 1) == 0 ? Unit::extents : Unit::bytes;
   const Count count = between(0, 9);
   const Count length = between(0, 3);
-  const Count stride = step == Step::extents ? between(-4, 6) : between(-40, 90);
+  const Count stride = step == Unit::extents ? between(-4, 6) : between(-40, 90);
   ModelledType made{vector_type(count, length, stride, step, *old.type)};
-  const Count unit = step == Step::extents ? old.map.bounds().extent : 1;
+  const Count unit = step == Unit::extents ? old.map.bounds().extent : 1;
   for (Count block = 0; block < count; ++block) made.map.append(old.map, length, block * stride * unit);
   return made;
 }
 
 ModelledType RandomTypes::indexed(const ModelledType& old) {
-  const Step step = between(0, 1) == 0 ? Step::extents : Step::bytes;
+  const Unit step = between(0, 1) == 0 ? Unit::extents : Unit::bytes;
   const bool one_length = between(0, 1) == 0;
   const Count count = between(0, 9);
   const Count length = between(0, 3);
   const Counts lengths = one_length ? Counts(count, length) : several(count, 0, 3);
-  Counts displacements = step == Step::extents ? several(count, -9, 20) : several(count, -100, 300);
-  const Count unit = step == Step::extents ? old.map.bounds().extent : 1;
-  const Count item = step == Step::extents ? 1 : old.map.bounds().extent;
+  Counts displacements = step == Unit::extents ? several(count, -9, 20) : several(count, -100, 300);
+  const Count unit = step == Unit::extents ? old.map.bounds().extent : 1;
+  const Count item = step == Unit::extents ? 1 : old.map.bounds().extent;
   if (between(0, 1) == 0) {  // Most blocks then touch the one before.
     for (Count block = 1; block < count; ++block)
       if (between(0, 5) != 0) displacements[block] = displacements[block - 1] + lengths[block - 1] * item;
