@@ -1,0 +1,32 @@
+// One level of a hierarchy, by messages: the algorithms of coll/tuned on some of a communicator's ranks.
+#include <tessera/bcol.h>
+
+#include <tessera/algorithms/tuner.hpp>
+
+namespace tessera::p2p {
+namespace {
+
+using namespace plugin;
+
+class Module {
+ public:
+  // A bcol declines nothing, and scans may have to be declined.
+  static constexpr std::uint32_t operations =
+      Tuner::operations & ~operation_set({TESSERA_SCAN, TESSERA_EXSCAN});
+
+  explicit Module(const tessera_team& team) : tuner_{team} {}
+
+  int start(Call call, tessera_coll_task** task) const { return tuner_.start(call, task); }
+
+ private:
+  Tuner tuner_;
+};
+
+constexpr tessera_coll table = coll_table<Module>();
+
+}  // namespace
+}  // namespace tessera::p2p
+
+TESSERA_COMPONENT(.framework = "bcol", .interface_version = TESSERA_BCOL_VERSION, .name = "p2p",
+                  .description = "One level of a hierarchy, by messages", .priority = 20,
+                  .interface = &tessera::p2p::table)
