@@ -1,0 +1,187 @@
+// The reductions. What is posted is always in packed form, so ranks need not agree on their types' layouts.
+#include <bit>
+
+#include "algorithms.hpp"
+
+namespace tessera::bcol_sm {
+
+using namespace plugin;
+
+namespace {
+
+// Large enough that the tree is shallow, small enough that a parent's reads overlap.
+constexpr Rank tree_radix = 4;
+
+// Packed items, seen as items of `like`'s type. Only for contiguous types.
+Buffer typed(const std::byte* packed, const Buffer& like) {
+  return {packed - like.type->true_lower_bound, like.count, like.type};
+}
+
+// Combines `count` packed inputs in coll/basic's order. The result is in `into`, unless there is only one.
+template <class Input>
+Buffer fold_inputs(const tessera_operator* op, const Input& input, Rank first, Rank count,
+                   const Buffer& into) {
+  if (count == 1) {
+    if (into.is_contiguous()) return typed(input(first), into);
+    into.unpack(0, into.bytes(), input(first));
+    return into;
+  }
+  const auto half = static_cast<Rank>(std::bit_floor(static_cast<unsigned>(count - 1)));
+  const Buffer left = fold_inputs(op, input, first, half, into);
+  if (count - half == 1 && into.is_contiguous()) {
+    combine(op, left, typed(input(first + half), into), into);
+  } else {
+    const Scratch spare{into};
+    combine(op, left, fold_inputs(op, input, first + half, count - half, spare), into);
+  }
+  return into;
+}
+
+// Combines what all ranks have posted at `offset`.
+void fold_posts(const tessera_operator* op, const Board& board, Count offset, const Buffer& into) {
+  const auto input = [&](Rank rank) { return board.payload(rank) + offset; };
+  fold_inputs(op, input, 0, board.size(), into);
+}
+
+void pack_whole(const Buffer& buffer, std::byte* packed) { buffer.pack(0, buffer.bytes(), packed); }
+void unpack_whole(const Buffer& buffer, const std::byte* packed) { buffer.unpack(0, buffer.bytes(), packed); }
+
+bool wants_result(Call call) { return call.operation() != TESSERA_REDUCE || call.is_root(); }
+
+void wake_takers(const Board& board, Call call) {
+  if (call.operation() == TESSERA_REDUCE) return board.wake(call.root());
+  board.wake_all();
+}
+
+// Items from `first` on, as far as the buffer has them.
+Buffer clipped(const Buffer& buffer, Count first, Count count) {
+  return buffer.items(std::min(first, buffer.count), std::clamp<Count>(buffer.count - first, 0, count));
+}
+
+}  // namespace
+
+Task reduce_whole(Turn, Board& board, Call call, Count piece) {
+  const Buffer input = call.send();
+  const Count items = piece >= input.bytes() ? input.count : piece / input.type->size;
+  for (Count first = 0; first < input.count; first += items) {
+    const Buffer own = clipped(input, first, items);
+    board.begin_round(own.bytes(), input.bytes());
+    co_await board.room();
+    pack_whole(own, board.payload(board.rank()));
+    board.post();
+    wake_takers(board, call);
+    if (wants_result(call)) {
+      co_await board.all_posts();
+      board.note_all_began();
+      fold_posts(call.op(), board, 0, call.receive().items(first, own.count));
+    }
+    board.end_round();
+  }
+}
+
+Task reduce_split(Turn, Board& board, Call call, Count piece) {
+  const Team team = call.team();
+  const Buffer input = call.send();
+  const Count items = std::min(piece / input.type->size, (input.count + team.size() - 1) / team.size());
+  const Count distance = in_whole_lines(items * input.type->size);
+  const Scratch spare{wants_result(call) ? 0 : items, input.type};
+  for (Count first = 0; first < input.count; first += items * team.size()) {
+    board.begin_round(distance * team.size(), input.bytes());
+    co_await board.room();
+    for (Rank rank = 0; rank < team.size(); ++rank)
+      pack_whole(clipped(input, first + rank * items, items), board.payload(team.rank()) + rank * distance);
+    board.post();
+    board.wake_all();
+    co_await board.all_posts();
+    board.note_all_began();
+    const Count own_first = first + team.rank() * items;
+    const Buffer own = wants_result(call) ? clipped(call.receive(), own_first, items)
+                                          : spare.items(0, clipped(input, own_first, items).count);
+    if (own.count > 0) fold_posts(call.op(), board, team.rank() * distance, own);
+    board.end_round();
+
+    board.begin_round(distance, input.bytes());
+    co_await board.room();
+    pack_whole(own, board.payload(team.rank()));
+    board.post();
+    wake_takers(board, call);
+    for (Rank step = 1; wants_result(call) && step < team.size(); ++step) {
+      const Rank from = team.behind(step);
+      co_await board.post_of(from);
+      unpack_whole(clipped(call.receive(), first + from * items, items), board.payload(from));
+    }
+    board.end_round();
+  }
+}
+
+// One round up a k-nomial tree and one down, so that no rank reads more than a few lines per level.
+Task reduce_up_tree(Turn, Board& board, Call call) {
+  const Rank rank = board.rank();
+  const Buffer input = call.send();
+  const Scratch partial{input};
+  Rank reach = 1;
+  while (reach < board.size() && rank % (reach * tree_radix) == 0) reach *= tree_radix;
+  const Rank parent = rank - rank % (reach * tree_radix);
+
+  board.begin_round(input.bytes(), input.bytes());
+  co_await board.room();
+  pack_whole(input, board.payload(rank));
+  for (Rank step = 1; step < reach && rank + step < board.size(); step *= tree_radix) {
+    const Rank end = std::min(rank + step * tree_radix, board.size());
+    co_await board.posts(rank, end, step);
+    if (input.bytes() == 0) continue;
+    const auto child = [&](Rank index) { return board.payload(rank + index * step); };
+    pack_whole(fold_inputs(call.op(), child, 0, (end - rank + step - 1) / step, partial),
+               board.payload(rank));
+  }
+  const std::byte* result = board.payload(rank);
+  board.post();
+  if (rank != 0) board.wake(parent);
+  board.end_round();
+
+  board.begin_round(input.bytes(), input.bytes());
+  co_await board.room();
+  if (rank != 0) {
+    co_await board.post_of(parent);
+    result = board.payload(parent);
+  }
+  std::copy_n(result, input.bytes(), board.payload(rank));
+  board.post();
+  for (Rank step = reach / tree_radix; step > 0; step /= tree_radix)
+    for (Rank child = rank + step; child < std::min(rank + step * tree_radix, board.size()); child += step)
+      board.wake(child);
+  if (wants_result(call)) unpack_whole(call.receive(), result);
+  board.note_all_began(1);
+  board.end_round();
+}
+
+Count longest_part(Call call) {
+  Count longest = call.receive().count;
+  if (call.operation() == TESSERA_REDUCE_SCATTER)
+    for (Rank rank = 0; rank < call.team().size(); ++rank)
+      longest = std::max(longest, call.input_part(rank).count);
+  return longest;
+}
+
+// In place, a piece of the result replaces only input that has been posted already.
+Task reduce_scatter(Turn, Board& board, Call call, Count piece) {
+  const Count item_bytes = call.send().type->size;
+  const Count longest = longest_part(call);
+  const Count items = std::min(piece / item_bytes, longest);
+  const Count distance = spacing(items * item_bytes, board.size());
+  for (Count first = 0; first < longest; first += items) {
+    board.begin_round(distance * board.size(), call.send().bytes());
+    co_await board.room();
+    for (Rank rank = 0; rank < board.size(); ++rank)
+      pack_whole(clipped(call.input_part(rank), first, items), board.payload(board.rank()) + rank * distance);
+    board.post();
+    board.wake_all();
+    co_await board.all_posts();
+    board.note_all_began();
+    const Buffer own = clipped(call.receive(), first, items);
+    if (own.count > 0) fold_posts(call.op(), board, board.rank() * distance, own);
+    board.end_round();
+  }
+}
+
+}  // namespace tessera::bcol_sm

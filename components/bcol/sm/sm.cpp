@@ -1,0 +1,212 @@
+// Collectives among ranks that share memory. This file decides how each call is carried out; every input to
+// that is equal on all ranks.
+#include <tessera/bcol.h>
+
+#include <optional>
+#include <tessera/algorithms/tuner.hpp>
+
+#include "algorithms.hpp"
+
+namespace tessera::bcol_sm {
+namespace {
+
+using namespace plugin;
+
+const Param<int> warm_up{
+    "warm_up",
+    16,
+    "Calls that a communicator makes with messages before it sets up shared memory, which "
+    "would cost a short-lived one more than it saves",
+    {.minimum = 0, .steering = true}};
+const Param<Bytes> piece_size{"piece_size",
+                              32_KiB,
+                              "Bytes that a rank posts at a time, where each has a CPU of its own",
+                              {.minimum = line_bytes, .maximum = shelf_bytes, .steering = true}};
+const Param<int> largest_flat{
+    "largest_flat",
+    8,
+    "Most ranks whose barriers and short reductions all read each other; more use a "
+    "tree, unless they are short of CPUs",
+    {.minimum = 2, .steering = true}};
+
+// A long call counts as one more for each this many bytes.
+constexpr Count bytes_per_warm_up_call = 64 * 1024;
+
+// The channel after those of the algorithms with messages.
+constexpr int set_up_channel = 16;
+
+enum class Method { messages, nothing, flat, tree, split };
+
+struct Plan {
+  Method method;
+  Count piece = 0;
+  Count largest_post = 0;  // At most, and exactly if it fits a card.
+};
+
+// The cards or the shelves, on their way to being shared.
+struct Stage {
+  Count calls = 0;
+  bool tried = false;
+};
+
+class Module {
+ public:
+  static constexpr std::uint32_t operations = operation_set(
+      {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_GATHER, TESSERA_SCATTER, TESSERA_ALLGATHER, TESSERA_ALLTOALL,
+       TESSERA_REDUCE, TESSERA_ALLREDUCE, TESSERA_REDUCE_SCATTER_BLOCK, TESSERA_REDUCE_SCATTER});
+
+  struct State {
+    std::optional<Board> board;
+    Turns turns;
+    Stage cards;
+    Stage shelves;
+  };
+
+  static bool serves(const tessera_team& team) {
+    for (Rank rank = 0; rank < team.size; ++rank)
+      if (services().message->shares_memory(process_of(team, rank)) == 0) return false;
+    return team.size > 1;
+  }
+
+  explicit Module(const tessera_team& team)
+      : size_{team.size},
+        crowded_{services().job->crowded() != 0},
+        uses_tree_{!crowded_ && team.size > agreed(team, largest_flat)},
+        warm_up_{agreed(team, warm_up)},
+        // Where ranks take turns on the CPUs, each round costs a turn of all, so rounds are made few.
+        piece_{crowded_ ? shelf_bytes : static_cast<Count>(agreed(team, piece_size))},
+        messages_{team} {
+    for (Rank rank = 0; rank < team.size; ++rank)
+      doorbells_.push_back(services().job->doorbell(process_of(team, rank)));
+  }
+
+  int start(State& state, Call call, tessera_coll_task** task) const {
+    const Plan plan = call.is_unordered() ? Plan{Method::messages} : plan_for(call);
+    if (plan.method == Method::nothing) return MPI_SUCCESS;
+    if (plan.method == Method::messages || !is_warm(state, plan)) return messages_.start(call, task);
+    Turn turn{state.turns};
+    if (turn() && has_memory(state, plan)) [[likely]]
+      return Execution::launch(on_board(std::move(turn), *state.board, call, plan), task);
+    return Execution::launch(when_ready(std::move(turn), state, call, plan), task);
+  }
+
+ private:
+  static tessera_process process_of(const tessera_team& team, Rank rank) {
+    return services().message->process(team.communicator, Team{team, 0}.in_communicator(rank));
+  }
+
+  static bool needs_shelves(const Plan& plan) { return plan.largest_post > card_bytes; }
+
+  static bool has_memory(const State& state, const Plan& plan) {
+    return state.board && state.board->has_cards() && (!needs_shelves(plan) || state.board->has_shelves());
+  }
+
+  bool is_warm(State& state, const Plan& plan) const {
+    Stage& stage = needs_shelves(plan) ? state.shelves : state.cards;
+    if (stage.calls >= warm_up_) [[likely]]
+      return true;
+    stage.calls += 1 + plan.largest_post / bytes_per_warm_up_call;
+    return stage.calls > warm_up_;
+  }
+
+  // For calls in which a rank posts one block, or one for each rank.
+  Plan plan_one(Count bytes) const { return {bytes == 0 ? Method::nothing : Method::flat, piece_, bytes}; }
+
+  Plan plan_each(Count bytes, Count item_bytes, Method method) const {
+    if (bytes == 0) return {Method::nothing};
+    const Count piece = std::min(piece_, shelf_bytes / size_) / line_bytes * line_bytes;
+    return {piece < item_bytes ? Method::messages : method, piece, spacing(bytes, size_) * size_};
+  }
+
+  Plan plan_reduction(const Buffer& input) const {
+    const Count bytes = input.bytes();
+    if (bytes == 0) return {Method::nothing};
+    if (bytes <= card_bytes) return {uses_tree_ ? Method::tree : Method::flat, piece_, bytes};
+    // Splitting costs a second round, and saves each rank from reading all the others' data.
+    const Count worth_a_round = crowded_ ? 32 * 1024 : 4 * 1024;
+    if (size_ > 2 && bytes * size_ > worth_a_round) return plan_each(bytes, input.type->size, Method::split);
+    return {piece_ < input.type->size ? Method::messages : Method::flat, piece_, bytes};
+  }
+
+  Plan plan_for(Call call) const {
+    switch (call.operation()) {
+      case TESSERA_BARRIER:
+        return {uses_tree_ ? Method::tree : Method::flat};
+      case TESSERA_REDUCE:
+      case TESSERA_ALLREDUCE:
+        return plan_reduction(call.send());
+      case TESSERA_BCAST:
+      case TESSERA_ALLGATHER:
+        return plan_one(call.receive().bytes());
+      case TESSERA_GATHER:
+        return plan_one((call.is_root() ? call.receive() : call.send()).bytes());
+      case TESSERA_SCATTER:
+        return plan_each((call.is_root() ? call.send() : call.receive()).bytes(), 1, Method::flat);
+      case TESSERA_ALLTOALL:
+        return plan_each(call.receive().bytes(), 1, Method::flat);
+      default:
+        return plan_each(longest_part(call) * call.send().type->size, call.send().type->size, Method::flat);
+    }
+  }
+
+  static Task on_board(Turn turn, Board& board, Call call, const Plan& plan) {
+    if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), board, call);
+    if (plan.method == Method::split) return reduce_split(std::move(turn), board, call, plan.piece);
+    switch (call.operation()) {
+      case TESSERA_BARRIER:
+        return barrier(std::move(turn), board);
+      case TESSERA_REDUCE:
+      case TESSERA_ALLREDUCE:
+        return reduce_whole(std::move(turn), board, call, plan.piece);
+      case TESSERA_BCAST:
+        return broadcast(std::move(turn), board, call, plan.piece);
+      case TESSERA_GATHER:
+        return gather(std::move(turn), board, call, plan.piece);
+      case TESSERA_SCATTER:
+        return scatter(std::move(turn), board, call, plan.piece);
+      case TESSERA_ALLGATHER:
+        return allgather(std::move(turn), board, call, plan.piece);
+      case TESSERA_ALLTOALL:
+        return alltoall(std::move(turn), board, call, plan.piece);
+      default:
+        return reduce_scatter(std::move(turn), board, call, plan.piece);
+    }
+  }
+
+  // Setting up is part of the collective that first needs it, so no nonblocking call has to wait for peers.
+  Task when_ready(Turn turn, State& state, Call call, Plan plan) const {
+    co_await until(turn);
+    const Team team = call.team().on_channel(set_up_channel);
+    if (!state.board) state.board.emplace(team.rank(), doorbells_);
+    Board& board = *state.board;
+    if (!std::exchange(state.cards.tried, true)) co_await board.share_cards(team);
+    if (board.has_cards() && needs_shelves(plan) && !std::exchange(state.shelves.tried, true))
+      co_await board.share_shelves(team);
+    if (has_memory(state, plan)) {
+      const Task algorithm = on_board(std::move(turn), board, call, plan);
+      co_await algorithm;
+      co_return;
+    }
+    Subtask by_messages;
+    const auto start_messages = [&](tessera_coll_task** task) { return messages_.start(call, task); };
+    by_messages.start(start_messages);
+    co_await end_of(by_messages);
+  }
+
+  Rank size_;
+  bool crowded_;
+  bool uses_tree_;
+  Count warm_up_;
+  Count piece_;
+  Tuner messages_;
+  std::vector<tessera_doorbell*> doorbells_;
+};
+
+constexpr tessera_coll table = coll_table<Module>();
+
+}  // namespace
+}  // namespace tessera::bcol_sm
+
+TESSERA_COMPONENT(.framework = "bcol", .interface_version = TESSERA_BCOL_VERSION, .name = "sm",
+                  .description = "Collectives among ranks that share memory", .priority = 60,
+                  .interface = &tessera::bcol_sm::table)

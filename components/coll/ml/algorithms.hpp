@@ -1,0 +1,25 @@
+// Collectives over several levels. Each goes up through the leaders, across the top, and down again.
+#pragma once
+
+#include "ladder.hpp"
+
+namespace tessera::ml {
+
+// A hierarchy has at most three levels, so five stages. The tags after theirs are for ml's own messages.
+inline constexpr int most_stages = 5;
+inline constexpr int own_channel = most_stages * TESSERA_BCOL_TAGS;
+
+// pipeline.cpp: these cut the data into fragments, and all levels work at once on successive ones.
+Task barrier(Climber& climber, Call call);
+Task broadcast(Climber& climber, Call call, Count fragment_bytes);
+Task reduce(Climber& climber, Call call, Count fragment_bytes);
+Task allreduce(Climber& climber, Call call, Buffer result, Count fragment_bytes);
+Task reduce_scatter(Climber& climber, Call call, Count fragment_bytes);
+
+// blocks.cpp: these collect short blocks at the leaders, so that few messages cross the network.
+Task gather(Climber& climber, Call call);
+Task scatter(Climber& climber, Call call);
+Task allgather(Climber& climber, Call call);
+Task alltoall(Climber& climber, Call call);
+
+}  // namespace tessera::ml

@@ -1,0 +1,198 @@
+// A leader keeps one packed row for each rank that it stands for, in the order of Hierarchy::represented_by.
+// As it is the first of each of its groups, its rows from a lower level are already in place on the next.
+#include <algorithm>
+
+#include "algorithms.hpp"
+
+namespace tessera::ml {
+
+using namespace plugin;
+
+namespace {
+
+Count rank_count(const Hierarchy& hierarchy, Rank member, int level) {
+  return std::ssize(hierarchy.represented_by(member, level));
+}
+
+// How many ranks this one stands for on the highest level, up to `limit`, that it reaches.
+Count rows_held(const Hierarchy& hierarchy, Rank rank, int limit) {
+  int level = 0;
+  while (level < limit && hierarchy.delegate(rank, level + 1) == rank) ++level;
+  return rank_count(hierarchy, rank, level);
+}
+
+// The rows of each member of this rank's group, one after another from `start`.
+std::vector<tessera_buffer> members_rows(const Hierarchy& hierarchy, Rank rank, int level,
+                                         const Buffer& start, Count row_bytes) {
+  std::vector<tessera_buffer> blocks;
+  Count offset = 0;
+  for (const Rank member : hierarchy.group_above(rank, level)) {
+    blocks.push_back(start.items(offset, rank_count(hierarchy, member, level) * row_bytes));
+    offset += blocks.back().count;
+  }
+  return blocks;
+}
+
+bool all_equal(const std::vector<tessera_buffer>& blocks) {
+  return std::all_of(blocks.begin(), blocks.end(),
+                     [&](const tessera_buffer& block) { return block.count == blocks.front().count; });
+}
+
+// Gathers rows at the leader of one level, or scatters them from it.
+Task move_rows(Climber& climber, Call call, int level, bool upward, Buffer rows, Count row_bytes) {
+  if (!climber.works_on(level)) co_return;
+  const std::vector<tessera_buffer> blocks =
+      members_rows(climber.hierarchy(), call.team().rank(), level, rows, row_bytes);
+  const bool equal = all_equal(blocks);
+  const tessera_coll_operation gathering = equal ? TESSERA_GATHER : TESSERA_GATHERV;
+  const tessera_coll_operation scattering = equal ? TESSERA_SCATTER : TESSERA_SCATTERV;
+  tessera_coll_call part = climber.part_of(call, upward ? gathering : scattering, level, level);
+  (upward ? part.send : part.receive) = rows.items(0, blocks[part.team.rank].count);
+  if (climber.leads_on(level)) {
+    part.flags |= TESSERA_COLL_IN_PLACE;
+    if (equal) (upward ? part.receive : part.send) = blocks.front();
+    if (!equal) (upward ? part.receive_blocks : part.send_blocks) = blocks.data();
+  }
+  co_await climber.run(level, part);
+}
+
+Task gather_rows(Climber& climber, Call call, int levels, Buffer rows, Count row_bytes) {
+  for (int level = 0; level < levels; ++level)
+    co_await move_rows(climber, call, level, true, rows, row_bytes);
+}
+
+Task scatter_rows(Climber& climber, Call call, int levels, Buffer rows, Count row_bytes) {
+  for (int level = levels - 1; level >= 0; --level)
+    co_await move_rows(climber, call, level, false, rows, row_bytes);
+}
+
+std::vector<Rank> gathering_order(const Hierarchy& hierarchy) {
+  return hierarchy.represented_by(0, hierarchy.depth());
+}
+
+// Between the user's blocks, which are in rank order, and packed ones in the order of gathering.
+void pack_blocks(Call call, const std::vector<Rank>& order, const Buffer& packed, Count bytes) {
+  for (Count place = 0; place < std::ssize(order); ++place)
+    copy(call.send_block(order[place]), packed.items(place * bytes, bytes));
+}
+
+void unpack_blocks(Call call, const std::vector<Rank>& order, const Buffer& packed, Count bytes) {
+  for (Count place = 0; place < std::ssize(order); ++place)
+    copy(packed.items(place * bytes, bytes), call.receive_block(order[place]));
+}
+
+// Copies a matrix of blocks, `height` by `width`, from one whose rows are longer, and transposes it if asked.
+void copy_matrix(const std::byte* from, Count from_width, std::byte* to, Count to_width, Count height,
+                 Count width, bool transpose, Count bytes) {
+  for (Count row = 0; row < height; ++row) {
+    for (Count column = 0; column < width; ++column) {
+      const Count place = transpose ? column * to_width + row : row * to_width + column;
+      std::copy_n(from + (row * from_width + column) * bytes, bytes, to + place * bytes);
+    }
+  }
+}
+
+// Each leader on the top level sends each other one the columns that belong to its ranks.
+Task swap_columns(Climber& climber, Call call, Buffer rows, Count bytes) {
+  const Hierarchy& hierarchy = climber.hierarchy();
+  const Rank rank = call.team().rank();
+  const Count size = call.team().size();
+  const Count held = rank_count(hierarchy, rank, climber.top());
+  const Scratch outgoing{rows};
+  const Scratch incoming{rows};
+  const std::vector<tessera_buffer> sends =
+      members_rows(hierarchy, rank, climber.top(), outgoing, held * bytes);
+  const std::vector<tessera_buffer> receives =
+      members_rows(hierarchy, rank, climber.top(), incoming, held * bytes);
+
+  Count column = 0;
+  for (const Buffer block : sends) {
+    const Count width = block.count / (held * bytes);
+    copy_matrix(rows.data() + column * bytes, size, block.data(), width, held, width, false, bytes);
+    column += width;
+  }
+  const bool equal = all_equal(sends);
+  tessera_coll_call part =
+      climber.part_of(call, equal ? TESSERA_ALLTOALL : TESSERA_ALLTOALLV, climber.top(), climber.top());
+  if (equal) {
+    part.send = sends.front();
+    part.receive = receives.front();
+  } else {
+    part.send_blocks = sends.data();
+    part.receive_blocks = receives.data();
+  }
+  co_await climber.run(climber.top(), part);
+  // What came has a row for each sender in the job, and a column for each receiver here.
+  copy_matrix(incoming.data(), held, rows.data(), size, size, held, true, bytes);
+}
+
+}  // namespace
+
+Task gather(Climber& climber, Call call) {
+  const Hierarchy& hierarchy = climber.hierarchy();
+  const Team team = call.team().on_channel(own_channel);
+  const Count bytes = call.send().bytes();
+  const Scratch rows{bytes *
+                     (call.is_root() ? team.size() : rows_held(hierarchy, team.rank(), hierarchy.depth()))};
+  copy(call.send(), rows);
+  co_await gather_rows(climber, call, hierarchy.depth(), rows, bytes);
+  if (call.root() != 0 && team.rank() == 0) co_await team.send(rows, call.root());
+  if (call.root() != 0 && call.is_root()) co_await team.receive(rows, 0);
+  if (call.is_root()) unpack_blocks(call, gathering_order(hierarchy), rows, bytes);
+}
+
+Task scatter(Climber& climber, Call call) {
+  const Hierarchy& hierarchy = climber.hierarchy();
+  const Team team = call.team().on_channel(own_channel);
+  const Count bytes = call.receive().bytes();
+  const Scratch rows{bytes *
+                     (call.is_root() ? team.size() : rows_held(hierarchy, team.rank(), hierarchy.depth()))};
+  if (call.is_root()) pack_blocks(call, gathering_order(hierarchy), rows, bytes);
+  if (call.root() != 0 && call.is_root()) co_await team.send(rows, 0);
+  if (call.root() != 0 && team.rank() == 0) co_await team.receive(rows, call.root());
+  co_await scatter_rows(climber, call, hierarchy.depth(), rows, bytes);
+  if (!call.in_place()) copy(rows.items(0, bytes), call.receive());
+}
+
+Task allgather(Climber& climber, Call call) {
+  const Hierarchy& hierarchy = climber.hierarchy();
+  const Team team = call.team();
+  const int top = climber.top();
+  const Count bytes = call.receive().bytes();
+  const Scratch rows{bytes * rows_held(hierarchy, team.rank(), top)};
+  const Scratch all{bytes * team.size()};
+  copy(call.send(), rows);
+  co_await gather_rows(climber, call, top, rows, bytes);
+  if (climber.works_on(top)) {
+    const std::vector<tessera_buffer> blocks = members_rows(hierarchy, team.rank(), top, all, bytes);
+    tessera_coll_call part =
+        climber.part_of(call, all_equal(blocks) ? TESSERA_ALLGATHER : TESSERA_ALLGATHERV, top, top);
+    part.send = rows;
+    if (all_equal(blocks)) part.receive = blocks.front();
+    if (!all_equal(blocks)) part.receive_blocks = blocks.data();
+    co_await climber.run(top, part);
+  }
+  for (int level = top - 1; level >= 0; --level) {
+    if (!climber.works_on(level)) continue;
+    tessera_coll_call part = climber.part_of(call, TESSERA_BCAST, level, level);
+    part.send = part.receive = all;
+    co_await climber.run(level, part);
+  }
+  unpack_blocks(call, gathering_order(hierarchy), all, bytes);
+}
+
+Task alltoall(Climber& climber, Call call) {
+  const Hierarchy& hierarchy = climber.hierarchy();
+  const int top = climber.top();
+  const Count bytes = call.receive().bytes();
+  const Count row_bytes = bytes * call.team().size();
+  const std::vector<Rank> order = gathering_order(hierarchy);
+  const Scratch rows{row_bytes * rows_held(hierarchy, call.team().rank(), top)};
+  pack_blocks(call, order, rows, bytes);
+  co_await gather_rows(climber, call, top, rows, row_bytes);
+  if (climber.works_on(top)) co_await swap_columns(climber, call, rows, bytes);
+  co_await scatter_rows(climber, call, top, rows, row_bytes);
+  unpack_blocks(call, order, rows, bytes);
+}
+
+}  // namespace tessera::ml

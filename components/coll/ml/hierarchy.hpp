@@ -1,0 +1,57 @@
+// A communicator's hierarchy: a pure function of where its ranks run, so all ranks build the same one.
+#pragma once
+
+#include <tessera/job.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tessera::ml {
+
+using Rank = std::int32_t;
+
+// What the innermost groups share. Each but `flat` is followed by the host and then by the network.
+enum class Domain { cache, numa, package, host, flat };
+
+// A level divides the leaders of the one below into groups, each led by its lowest rank.
+struct Level {
+  const char* name;
+  std::vector<std::vector<Rank>> groups;  // Their members ascend.
+  std::vector<int> group_of;              // For every rank: the group that it, or its leader, is in.
+
+  bool operator==(const Level& other) const { return groups == other.groups; }
+};
+
+class Hierarchy {
+ public:
+  // With `keep_order`, groups are runs of ranks, so that reducing level by level keeps rank order.
+  // Levels that join no ranks are left out; the last has one group. It takes at least two ranks.
+  Hierarchy(std::span<const tessera_locality> localities, Domain innermost, bool keep_order);
+
+  const std::vector<Level>& levels() const { return levels_; }
+  int depth() const { return static_cast<int>(levels_.size()); }
+
+  const std::vector<Rank>& group_above(Rank rank, int level) const {
+    return levels_[level].groups[levels_[level].group_of[rank]];
+  }
+
+  // The member that stands for the rank on that level: itself, or its leader on the level below.
+  Rank delegate(Rank rank, int level) const {
+    return level == 0 ? rank : group_above(rank, level - 1).front();
+  }
+
+  // The ranks for which a member of that level stands, itself first, in the order in which blocks are
+  // gathered. Level depth() has rank 0 alone, which stands for all.
+  std::vector<Rank> represented_by(Rank member, int level) const;
+
+  // "host (3 groups of 1 to 4), network (1 group of 3)"
+  std::string describe() const;
+
+  bool operator==(const Hierarchy&) const = default;
+
+ private:
+  std::vector<Level> levels_;
+};
+
+}  // namespace tessera::ml
