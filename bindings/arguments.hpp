@@ -66,7 +66,7 @@ class OutCount {
 };
 
 template <class T>
-T& checked_object(const char* name, HandleOf<T> handle) {
+[[gnu::always_inline]] inline T& checked_object(const char* name, HandleOf<T> handle) {
   constexpr auto kind = T::handles;
   T* object = find_object<T>(handle);
   if (object == nullptr)
@@ -75,7 +75,7 @@ T& checked_object(const char* name, HandleOf<T> handle) {
 }
 
 template <class T>
-T* optional_object(const char* name, HandleOf<T> handle) {
+[[gnu::always_inline]] inline T* optional_object(const char* name, HandleOf<T> handle) {
   return handle == null_handle<T>() ? nullptr : &checked_object<T>(name, handle);
 }
 

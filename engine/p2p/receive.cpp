@@ -54,7 +54,7 @@ void accept_offer(Request& receive, Peer& from, const Envelope& envelope, const 
   if (receive.total == 0) receive.finish();
 }
 
-void accept_unexpected(Request& receive, Message& message) {
+[[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {
   Peer& from = *message.from;
   if (message.is_offer) return accept_offer(receive, from, message.envelope, {message.bytes, message.send});
   accept_eager(receive, from, message.envelope, message.bytes);
@@ -70,7 +70,7 @@ Request* take_posted(const Envelope& envelope) {
 }
 
 template <class... Arguments>
-Message& keep_unexpected(Arguments&&... arguments) {
+[[gnu::noinline]] Message& keep_unexpected(Arguments&&... arguments) {
   Message& message = *make<Message>(std::forward<Arguments>(arguments)...).release();
   unexpected_messages.push(message);
   return message;
@@ -161,8 +161,8 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
 
 }  // namespace
 
-int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header header, const void* payload,
-                  std::size_t bytes) {
+[[gnu::flatten]] int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header header,
+                                   const void* payload, std::size_t bytes) {
   try {
     Peer& from = peer_of(sender);
     const Payload data{static_cast<const std::byte*>(payload), bytes};
@@ -198,7 +198,7 @@ void start_receive(Request& request, const Selector& from) {
   }
 }
 
-Ref<Request> start_receive(const Buffer& buffer, const Selector& from) {
+[[gnu::flatten]] Ref<Request> start_receive(const Buffer& buffer, const Selector& from) {
   Ref<Request> request = make<Request>(from.communicator);
   request->use_buffer(buffer);
   start_receive(*request, from);

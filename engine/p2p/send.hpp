@@ -20,7 +20,7 @@ struct Address {
 };
 
 // The fast path of a standard send. Returns false, having done nothing, if the send needs a request.
-inline bool send_at_once(const Buffer& buffer, const Address& to) {
+[[gnu::always_inline]] inline bool send_at_once(const Buffer& buffer, const Address& to) {
   if (to.rank == MPI_PROC_NULL) [[unlikely]]
     return true;
   Peer& peer = to.peer();
@@ -44,11 +44,11 @@ Ref<Request> start_send_of_copy(const Buffer& buffer, const Address& to);
 
 void send_and_wait(const Buffer& buffer, const Address& to, SendMode mode);
 
-inline void send(const Buffer& buffer, const Address& to) {
+[[gnu::always_inline]] inline void send(const Buffer& buffer, const Address& to) {
   if (!send_at_once(buffer, to)) send_and_wait(buffer, to, SendMode::standard);
 }
 
-inline Ref<Request> send_nonblocking(const Buffer& buffer, const Address& to) {
+[[gnu::always_inline]] inline Ref<Request> send_nonblocking(const Buffer& buffer, const Address& to) {
   return send_at_once(buffer, to) ? completed_request() : start_send(buffer, to, SendMode::standard);
 }
 

@@ -20,13 +20,6 @@ void Request::copy_buffer() {
   use_buffer(Buffer::of_bytes(copy_.get(), bytes));
 }
 
-Ref<Request> completed_request() {
-  static constinit Request* shared = nullptr;
-  if (shared == nullptr) [[unlikely]]
-    shared = make<Request>().release();
-  return *shared;
-}
-
 Ref<Request> make_persistent(Communicator& communicator, std::unique_ptr<Activity> activity) {
   Ref<Request> request = make<Request>(communicator);
   request->activity = std::move(activity);

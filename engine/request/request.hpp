@@ -111,7 +111,12 @@ class Request : public tessera_request, public Object {
 };
 
 // A request that is complete from the start. All sends that finish at once share it.
-Ref<Request> completed_request();
+inline Ref<Request> completed_request() {
+  static constinit Request* shared = nullptr;
+  if (shared == nullptr) [[unlikely]]
+    shared = make<Request>().release();
+  return *shared;
+}
 
 // A request that does `activity` when it is started.
 Ref<Request> make_persistent(Communicator& communicator, std::unique_ptr<Activity> activity);
