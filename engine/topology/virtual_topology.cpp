@@ -1,0 +1,20 @@
+#include "engine/topology/virtual_topology.hpp"
+
+#include "engine/comm/create.hpp"
+
+namespace tessera {
+
+Ref<Communicator> first_ranks_of(Communicator& parent, Rank size) {
+  const ContextId context = take_contexts(parent, 1).take();
+  if (parent.rank >= size) return nullptr;
+  if (size == parent.size) {
+    Ref<Communicator> all = derive(parent, parent.group(), context);
+    all->collectives = parent.collectives.for_same_team();
+    return all;
+  }
+  std::vector<Process> processes(size);
+  for (Rank rank = 0; rank < size; ++rank) processes[rank] = parent.group().process(rank);
+  return derive(parent, make_group(std::move(processes), parent.group().session()), context);
+}
+
+}  // namespace tessera
