@@ -30,13 +30,14 @@ class Operands {
   Operands(const Buffer& like, Rank how_many)
       : like_{like},
         reach_{std::max<Count>(like.count - 1, 0) * like.type->extent},
-        stride_{(like.type->true_extent + std::abs(reach_) + alignment - 1) / alignment * alignment},
-        memory_{stride_ * how_many + alignment} {}
+        hole_{aligned(std::max<Count>(like.type->extent - like.type->true_extent, 0))},
+        stride_{aligned(like.type->true_extent + std::abs(reach_)) + hole_},
+        memory_{hole_ + stride_ * how_many + alignment} {}
 
   Buffer operator[](Rank index) const {
     const Count lowest = like_.type->true_lower_bound + std::min<Count>(reach_, 0);
     const Count skew = lowest & (alignment - 1);  // The items keep the alignment that the user's have.
-    return {memory_.items(index * stride_ + skew - lowest, 0).base, like_.count, like_.type};
+    return {memory_.items(hole_ + index * stride_ + skew - lowest, 0).base, like_.count, like_.type};
   }
 
   // Combines the first `how_many` in tree order, and spoils them. `own`, which is only read, stands in for
@@ -55,9 +56,11 @@ class Operands {
 
  private:
   static constexpr Count alignment = alignof(std::max_align_t);
+  static Count aligned(Count bytes) { return (bytes + alignment - 1) / alignment * alignment; }
 
   Buffer like_;
   Count reach_;  // From the first item to the last.
+  Count hole_;   // A user's operator may assign whole structures, and so write before and after the data.
   Count stride_;
   Scratch memory_;
 };

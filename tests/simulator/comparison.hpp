@@ -1,0 +1,36 @@
+// What the tests ask of simulated jobs. Those that return a text say what went wrong, or nothing.
+#pragma once
+
+#include "tests/simulator/workload.hpp"
+
+namespace tessera::simulator {
+
+// Some collectives in a row, and what coll/basic makes of them.
+class Comparison {
+ public:
+  Comparison(int ranks, std::vector<Case> cases);
+
+  std::string faults_of(const Placement& placement, const Settings& settings, std::uint64_t seed,
+                        Pace pace = Pace::blocking) const;
+  // Successive cases run on each of the communicators in turn.
+  std::string faults_on(Job& job, const std::vector<Views>& communicators, Pace pace) const;
+
+ private:
+  std::vector<Case> cases_;
+  std::deque<Workload> expected_;
+};
+
+// Against the standard's definitions, carried out one block at a time.
+std::string faults_between_groups(int first_size, int second_size, const Case& description,
+                                  const Settings& settings);
+
+// Of an allreduce: the ranks all have the same bits, and get them again with other timing.
+std::string disagreements(const Placement& placement, const Settings& settings, const Case& description);
+
+// Whether some rank can leave a barrier that `absentee` has not entered.
+bool barrier_leaks(Job& job, const Views& views, int absentee);
+
+Traffic traffic_of(Job& job, const Views& views, const Case& description);
+Traffic traffic_of(const Placement& placement, const Settings& settings, const Case& description);
+
+}  // namespace tessera::simulator

@@ -1,0 +1,195 @@
+#include "tests/simulator/services.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "engine/op/operator.hpp"
+#include "engine/op/services.hpp"
+#include "tests/simulator/job.hpp"
+
+namespace tessera::simulator {
+namespace {
+
+Job& job() { return Job::current(); }
+int own_host() { return job().placement().host(job().running_rank()); }
+bool is_on_own_host(tessera_process process) {
+  return job().placement().host(static_cast<int>(process)) == own_host();
+}
+bool is_short_of_memory() { return job().ranks_short_of_memory.contains(job().running_rank()); }
+
+std::int32_t local_size() {
+  return static_cast<std::int32_t>(
+      std::ranges::count(job().placement().localities, own_host(), &tessera_locality::host));
+}
+
+int create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
+  if (is_short_of_memory()) return MPI_ERR_NO_MEM;
+  *start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (*start == MAP_FAILED) return MPI_ERR_NO_MEM;
+  *key = ++job().segments_made;
+  job().segments[*key] = {.host = own_host(), .bytes = bytes, .start = *start, .attached = 1};
+  return MPI_SUCCESS;
+}
+
+int attach_segment(std::uint64_t key, std::size_t bytes, void** start) {
+  if (is_short_of_memory()) return MPI_ERR_NO_MEM;
+  const auto found = job().segments.find(key);
+  if (found == job().segments.end() || found->second.host != own_host() || found->second.bytes != bytes)
+    return MPI_ERR_OTHER;
+  ++found->second.attached;
+  *start = found->second.start;
+  return MPI_SUCCESS;
+}
+
+void detach_segment(std::uint64_t key, std::size_t bytes, void* start) {
+  if (--job().segments.at(key).attached != 0) return;
+  ::munmap(start, bytes);
+  job().segments.erase(key);
+}
+
+constexpr tessera_job_services job_table{
+    .size = sizeof job_table,
+    .version = TESSERA_JOB_SERVICES_VERSION,
+    .self = [] { return static_cast<tessera_process>(job().running_rank()); },
+    .job_size = [] { return job().placement().size(); },
+    .local_size = local_size,
+    .locate = [](tessera_process process,
+                 tessera_locality* locality) { *locality = job().placement().localities[process]; },
+    .crowded = []() -> int { return job().placement().crowded; },
+    .named_region = [](const char*, std::size_t) -> void* { return nullptr; },  // Only transports need one.
+    .back_with_memory = [](void*, std::size_t) -> int { return MPI_SUCCESS; },
+    .create_segment = create_segment,
+    .attach_segment = attach_segment,
+    .detach_segment = detach_segment,
+    .doorbell =
+        [](tessera_process process) {
+          return is_on_own_host(process) ? job().doorbell(static_cast<int>(process)) : nullptr;
+        },
+    .wake = [](tessera_doorbell* doorbell) { job().ring(doorbell); },
+};
+
+int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,
+         tessera_request** request) {
+  const Communicator& communicator = Communicator::from(face);
+  *request = nullptr;
+  if (peer != MPI_PROC_NULL)
+    *request = job().network().send(
+        {communicator.context, communicator.process(), communicator.peers->at(peer), tag}, *buffer);
+  return MPI_SUCCESS;
+}
+
+int receive(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,
+            tessera_request** request) {
+  const Communicator& communicator = Communicator::from(face);
+  *request = nullptr;
+  if (peer != MPI_PROC_NULL)
+    *request = job().network().receive(
+        {communicator.context, communicator.peers->at(peer), communicator.process(), tag}, *buffer);
+  return MPI_SUCCESS;
+}
+
+tessera_process process_of(const tessera_communicator* communicator, int rank) {
+  return static_cast<tessera_process>(Communicator::from(communicator).group->at(rank));
+}
+
+int shares_memory(tessera_process process) {
+  return process == job_table.self() || (job().placement().shared_memory && is_on_own_host(process));
+}
+
+constexpr tessera_message_services message_table{
+    .size = sizeof message_table,
+    .version = TESSERA_MESSAGE_SERVICES_VERSION,
+    .send = send,
+    .receive = receive,
+    .finish = [](tessera_request* request) { return job().network().finish(request); },
+    .process = process_of,
+    .shares_memory = shares_memory,
+};
+
+coll::Selection& selection_of(const tessera_communicator* communicator) {
+  return Communicator::from(communicator).collectives;
+}
+
+std::int64_t agreed(const tessera_communicator* communicator, const char* parameter, std::int64_t otherwise) {
+  return selection_of(communicator).lineup().agreement.value(parameter).value_or(otherwise);
+}
+
+int start_below(const tessera_coll_module* module, const tessera_coll_call* call, tessera_coll_task** task) {
+  return selection_of(call->team.communicator).start(*call, task, module);
+}
+
+constexpr tessera_coll_services coll_table{
+    .size = sizeof coll_table,
+    .version = TESSERA_COLL_SERVICES_VERSION,
+    .agreed = agreed,
+    .start_below = start_below,
+};
+
+// Keeps the call of ask_used's allreduce for as long as its task.
+struct Question : tessera_coll_task {
+  tessera_coll_call call{};
+  tessera_coll_task* allreduce = nullptr;
+};
+
+int ask_used(const tessera_communicator* communicator, int tag, const char* name, std::uint32_t topologies,
+             std::int32_t* used, tessera_coll_task** task) {
+  *used = selection_of(communicator).bcol_usage().includes(name, topologies);
+  auto question = std::make_unique<Question>();
+  question->advance = [](tessera_coll_task* self) {
+    tessera_coll_task* allreduce = static_cast<Question*>(self)->allreduce;
+    return allreduce->advance(allreduce);
+  };
+  question->destroy = [](tessera_coll_task* self) {
+    const std::unique_ptr<Question> ended{static_cast<Question*>(self)};
+    ended->allreduce->destroy(ended->allreduce);
+  };
+  tessera_coll_call& call = question->call;
+  call.size = sizeof call;
+  call.operation = TESSERA_ALLREDUCE;
+  call.flags = TESSERA_COLL_IN_PLACE | TESSERA_COLL_UNORDERED;
+  call.tag = tag;
+  call.team = {communicator, communicator->rank, communicator->size, nullptr};
+  call.op = &predefined_operator(MPI_MAX);
+  call.send = call.receive = {used, 1, &predefined_datatype(MPI_INT32_T)};
+  const int result = selection_of(communicator).start_flat(call, &question->allreduce);
+  if (question->allreduce != nullptr) *task = question.release();
+  return result;
+}
+
+const tessera_coll* available(const tessera_communicator* communicator, int index, const char** name) {
+  const std::vector<Component>& bcols = selection_of(communicator).lineup().bcols;
+  if (index >= std::ssize(bcols)) return nullptr;
+  *name = bcols[index].descriptor->name;
+  return &bcols[index].interface<tessera_coll>();
+}
+
+int record_use(const tessera_communicator* communicator, const char* name, std::uint32_t topologies) {
+  selection_of(communicator).bcol_usage().record(name, topologies);
+  return MPI_SUCCESS;
+}
+
+constexpr tessera_bcol_services bcol_table{
+    .size = sizeof bcol_table,
+    .version = TESSERA_BCOL_SERVICES_VERSION,
+    .requested = [](const char* name) -> int { return bcol::is_open(name); },
+    .ask_used = ask_used,
+    .available = available,
+    .record_use = record_use,
+};
+
+}  // namespace
+
+const tessera_services& simulated_services() {
+  static const tessera_services services{.size = sizeof services,
+                                         .version = TESSERA_SERVICES_VERSION,
+                                         .host = &host_services(),
+                                         .job = &job_table,
+                                         .data = &data_services(),
+                                         .message = &message_table,
+                                         .coll = &coll_table,
+                                         .bcol = &bcol_table};
+  return services;
+}
+
+}  // namespace tessera::simulator

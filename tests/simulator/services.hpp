@@ -1,0 +1,10 @@
+#pragma once
+
+#include <tessera/services.h>
+
+namespace tessera::simulator {
+
+// Those of the current Job's running rank. Datatypes and operators are the engine's own.
+const tessera_services& simulated_services();
+
+}  // namespace tessera::simulator
