@@ -26,6 +26,8 @@ void SlotPool::grow() {
   chunks_[chunk_count_++] = chunk;
 }
 
+std::uint32_t SlotPool::capacity() const { return chunk_count_ * slots_per_chunk; }
+
 void* SlotPool::at(std::uint32_t index) const {
   if (index / slots_per_chunk >= chunk_count_) return nullptr;
   void* object = chunks_[index / slots_per_chunk] + index % slots_per_chunk * slot_bytes_ + sizeof(Header);

@@ -36,6 +36,7 @@ class SlotPool {
 
   // The object with that index, or null if there is none now.
   void* at(std::uint32_t index) const;
+  std::uint32_t capacity() const;  // All indices are below this.
 
  private:
   struct alignas(16) Header {
@@ -75,6 +76,7 @@ class Pool {
   static bool holds(const void* object) { return slots.holds(object); }
   static std::uint32_t index_of(const T& object) { return SlotPool::index_of(&object); }
   static T* at(std::uint32_t index) { return static_cast<T*>(slots.at(index)); }
+  static std::uint32_t capacity() { return slots.capacity(); }
 
  private:
   static_assert(alignof(T) <= 16);

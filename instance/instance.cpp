@@ -12,6 +12,8 @@
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
+#include "instance/observation/check.hpp"
+#include "instance/observation/observation.hpp"
 
 namespace tessera {
 namespace {
@@ -49,10 +51,12 @@ void join_job() {
 void set_up() {
   try {
     join_job();
+    observation::start();
     pmi::mark_running();
     cleanup_chain().add(pmi::mark_finalized);
     cleanup_chain().add(coll::close);
     coll::open(services());
+    warn_if_check_is_excluded();
   } catch (...) {
     cleanup_chain().run();
     throw;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/immortal.hpp"
+#include "instance/observation/check.hpp"
 #include "instance/thread_level.hpp"
 
 namespace tessera {
@@ -40,6 +41,7 @@ KeyValues Session::hints_in_effect() const {
 
 void Session::finalize() {
   finish_sends(number_);
+  list_leftovers(number_);
   names().erase(number_);
   instance_.reset();
 }

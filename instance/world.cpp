@@ -7,12 +7,13 @@
 
 #include "core/lock.hpp"
 #include "core/wait.hpp"
-#include "engine/comm/consensus.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/info/info.hpp"
 #include "frameworks/pmi/pmi.hpp"
-#include "instance/explanation.hpp"
+#include "instance/farewell.hpp"
 #include "instance/instance.hpp"
+#include "instance/observation/check.hpp"
+#include "instance/observation/observation.hpp"
 #include "instance/process_sets.hpp"
 #include "instance/thread_level.hpp"
 
@@ -47,6 +48,7 @@ void initialize(int thread_level) {
     fail(MPI_ERR_OTHER, "MPI_Finalize has been called; only a session can use MPI again");
   if (phase != Phase::before) fail(MPI_ERR_OTHER, "MPI is initialised already");
   name_of_thread_level(thread_level);
+  const bool was_observed = observation::is_on();
   auto opened = std::make_unique<Instance>(thread_level == MPI_THREAD_MULTIPLE);
 
   ContextBlock contexts = ContextBlock::initial();
@@ -61,6 +63,7 @@ void initialize(int thread_level) {
   main_thread = pthread_self();
   set_environment_source(describe_launch);
   phase = Phase::running;
+  if (!was_observed) observation::record_start_up(current_call);
 }
 
 void finalize() {
@@ -73,8 +76,8 @@ void finalize() {
   finish_sends(world_model);
 
   // Nobody leaves while a peer may still need an answer, as to the cancelling of a send.
-  explain_for(everyone);
-  broadcast_text(everyone, "");
+  say_farewell(everyone);
+  list_leftovers(world_model);
 
   Predefined<Communicator>::undefine(MPI_COMM_SELF);
   Predefined<Communicator>::undefine(MPI_COMM_WORLD);

@@ -111,7 +111,7 @@ def collective_forms(blocking: Function) -> list[Function]:
         replace(blocking, name=f"MPI_I{stem.lower()}", parameters=[*blocking.parameters, request],
                 body=f"request = start_nonblocking({described});"),
         replace(blocking, name=f"MPI_{stem}_init", parameters=[*blocking.parameters, info, request],
-                body=f"request = prepare_persistent({described});"),
+                body=f"request = prepare_persistent({described});", bytes_moved=None),
     ]
 
 

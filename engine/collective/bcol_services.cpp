@@ -10,6 +10,7 @@ struct Question : tessera_coll_task {
   Question(Communicator& communicator, Tag tag, std::int32_t* used)
       : tessera_coll_task{advance_question, destroy_question}, allreduce{TESSERA_ALLREDUCE, communicator} {
     const Buffer answer{used, 1, &predefined_datatype(MPI_INT32_T)};
+    allreduce.name = nullptr;
     allreduce.tag = tag;
     allreduce.flags = TESSERA_COLL_IN_PLACE | TESSERA_COLL_UNORDERED;
     allreduce.set_send(answer);

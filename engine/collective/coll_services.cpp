@@ -1,5 +1,7 @@
 #include "engine/collective/services.hpp"
 
+#include <cstdio>
+
 #include "engine/comm/communicator.hpp"
 #include "engine/error/error_codes.hpp"
 
@@ -21,11 +23,18 @@ int start_below(const tessera_coll_module* module, const tessera_coll_call* call
   return error != MPI_SUCCESS ? error : result;
 }
 
+void describe_communicator(const tessera_communicator* communicator, char* text, std::size_t capacity) try {
+  std::snprintf(text, capacity, "%s", Communicator::from(*communicator).describe().c_str());
+} catch (const std::bad_alloc&) {
+  std::snprintf(text, capacity, "a communicator");
+}
+
 constexpr tessera_coll_services table{
     .size = sizeof table,
     .version = TESSERA_COLL_SERVICES_VERSION,
     .agreed = agreed,
     .start_below = start_below,
+    .describe_communicator = describe_communicator,
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/lock.hpp"
 #include "engine/op/operator.hpp"
 #include "engine/request/request.hpp"
 
@@ -26,7 +27,8 @@ class Collective : public tessera_coll_call {
                           .receive = Buffer::of_bytes(nullptr, 0),
                           .send_blocks = nullptr,
                           .receive_blocks = nullptr,
-                          .neighbors = nullptr},
+                          .neighbors = nullptr,
+                          .name = current_call},
         communicator_{communicator} {}
 
   Communicator& communicator() const { return *communicator_; }

@@ -40,6 +40,7 @@ class Object {
 
   bool is_predefined() const { return predefined_handle_ != 0; }
   std::uintptr_t predefined_handle() const { return predefined_handle_; }
+  std::uint32_t references() const { return references_; }
 
  protected:
   Object() = default;

@@ -1,5 +1,7 @@
 #include "engine/op/services.hpp"
 
+#include <cstdio>
+
 #include "core/error.hpp"
 #include "engine/op/operator.hpp"
 
@@ -35,6 +37,19 @@ int serve_reduce(const tessera_operator* op, const void* left, const void* right
   }
 }
 
+uint64_t serve_signature(const tessera_buffer* buffer) noexcept {
+  const Datatype& type = Datatype::from(*buffer->type);
+  return type.element() == &predefined_datatype(MPI_PACKED) ? 0 : type.signature_hash(buffer->count);
+}
+
+void serve_describe_type(const tessera_datatype* type, char* text, size_t capacity) noexcept try {
+  std::snprintf(text, capacity, "%s", Datatype::from(*type).describe().c_str());
+} catch (const std::bad_alloc&) {
+  std::snprintf(text, capacity, "a datatype");
+}
+
+const char* serve_operator_name(const tessera_operator* op) noexcept { return Operator::from(*op).name(); }
+
 }  // namespace
 
 const tessera_data_services& data_services() {
@@ -44,7 +59,10 @@ const tessera_data_services& data_services() {
                                                   .pack = serve_pack,
                                                   .unpack = serve_unpack,
                                                   .copy = serve_copy,
-                                                  .reduce = serve_reduce};
+                                                  .reduce = serve_reduce,
+                                                  .signature = serve_signature,
+                                                  .describe_type = serve_describe_type,
+                                                  .operator_name = serve_operator_name};
   return services;
 }
 

@@ -1,9 +1,14 @@
 // The long sleep at the end of a wait, during which the launcher can see what this rank waits for.
+#include "engine/progress/stall.hpp"
+
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <atomic>
+#include <cstring>
 
+#include "core/descriptor.hpp"
 #include "core/messages.hpp"
 #include "engine/progress/progress.hpp"
 #include "frameworks/pmi/pmi.hpp"
@@ -25,6 +30,26 @@ bool other_threads_may_help() {
   struct stat tasks {};
   constexpr nlink_t links_of_one_thread = 3;
   return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink != links_of_one_thread;
+}
+
+bool is_being_debugged() {
+  const Descriptor file{open("/proc/self/status", O_RDONLY | O_CLOEXEC)};
+  char status[1024] = {};
+  if (read(file.get(), status, sizeof status - 1) <= 0) return false;
+  return std::strstr(status, "TracerPid:") != nullptr && std::strstr(status, "TracerPid:\t0\n") == nullptr;
+}
+
+// With no launcher to watch it, a job of one rank must see for itself that nobody can wake it.
+void end_if_waiting_for_itself() {
+  const tessera_rank_record& record = pmi::record();
+  if (pmi::watched_by_launcher() || pmi::size() != 1) return;
+  if (record.doubt != 0 || record.detection_off != 0 || is_being_debugged()) return;
+  std::string text = "deadlock: the only rank waits for itself.\n  rank 0: ";
+  for (const char letter : std::string_view{record.wait_text}) {
+    text += letter != '\n' && static_cast<unsigned char>(letter) < ' ' ? '?' : letter;
+    if (letter == '\n') text += "      ";
+  }
+  say_and_end_job(text + "\nA program that needs several ranks must be started with mpiexec -n N.");
 }
 
 // Shows the wait in the rank's record for as long as it lives; launch.h has the protocol.
@@ -62,10 +87,17 @@ void detail::sleep_until_woken(Backoff& backoff, Description description) {
     return;
   }
   if (backoff.sleep(worth_describing)) return;
+  if (before_long_sleep != nullptr) before_long_sleep();
   const StallNotice notice{description.write(description.closure)};
-  while (!backoff.sleep(launcher_check_interval))
+  while (true) {
+    // Asked before the sleep: a thread that has gone since may have ended the wait first.
+    const bool doubt = other_threads_may_help();
+    if (backoff.sleep(launcher_check_interval)) return;
+    if (!doubt) std::atomic_ref{pmi::record().doubt}.store(0, std::memory_order_relaxed);
     if (!pmi::launcher_alive())
       say_and_end_job(fmt::format("rank {} ends, because its launcher is gone", pmi::rank()));
+    end_if_waiting_for_itself();
+  }
 }
 
 }  // namespace tessera

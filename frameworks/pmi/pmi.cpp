@@ -22,7 +22,7 @@ namespace {
 constexpr Framework framework{"pmi", TESSERA_PMI_VERSION};
 
 const Param<bool> deadlock_detection{"mpi_deadlock_detection", true,
-                                     "Let mpiexec end a job whose ranks all wait for each other"};
+                                     "End a job whose ranks all wait for each other"};
 
 JobMemory memory_of(const tessera_pmi_job& job) {
   if (job.memory >= 0) return JobMemory(Descriptor(job.memory));
@@ -70,6 +70,7 @@ struct Membership {
 };
 
 constinit Membership* member = nullptr;
+void (*last_words)() = nullptr;
 
 const Component& join(const tessera_services& services, tessera_pmi_job& job) {
   for (const Component& component : framework.open(services)) {
@@ -170,6 +171,7 @@ void abort(int code) {
   // Not fflush(nullptr): it would wait for the lock of a stream that another thread is reading.
   std::fflush(stdout);
   std::fflush(stderr);
+  if (last_words) last_words();
   if (member && member->pid == ::getpid()) {
     member->record.abort_code = code;
     member->set_state(TESSERA_RANK_ABORTED);
@@ -179,6 +181,17 @@ void abort(int code) {
   }
   ::_exit(abort_status(code));
 }
+
+void abort_for_user(int code) {
+  if (!member || !member->watched) {
+    std::fflush(stdout);
+    // Not through `say`, which allocates: programs often abort because memory has run out.
+    std::fprintf(stderr, "tessera: the program called MPI_Abort with code %d\n", code);
+  }
+  abort(code);
+}
+
+void set_last_words(void (*speak)()) { last_words = speak; }
 
 tessera_rank_record& record() { return member->record; }
 

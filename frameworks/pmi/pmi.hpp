@@ -30,6 +30,10 @@ void mark_finalized();
 
 // Flushes stdout and stderr, ends the job and exits, never with status 0. May be called at any time.
 [[noreturn]] void abort(int code);
+// MPI_Abort: the same, but says so where no launcher will.
+[[noreturn]] void abort_for_user(int code);
+// Has `abort` call this first.
+void set_last_words(void (*speak)());
 
 tessera_rank_record& record();
 

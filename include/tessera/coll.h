@@ -83,6 +83,7 @@ typedef struct tessera_coll_call {
   const tessera_buffer* send_blocks;
   const tessera_buffer* receive_blocks;
   const tessera_neighbors* neighbors;
+  const char* name; /* The MPI function that made the call, or NULL if a plugin did. */
 } tessera_coll_call;
 
 /* What `advance` returns, if not an error class: MPI_SUCCESS ends the task too. */
@@ -133,10 +134,15 @@ typedef struct tessera_coll_services {
   int64_t (*agreed)(const tessera_communicator* communicator, const char* parameter, int64_t otherwise);
 
   /* Like a module's `start`, but tries the modules of the call's communicator that lie below `module`, or all
-   * of them if that is NULL. The team must be the whole communicator. Unless this is done from within
-   * `start`, and so in the order of the user's calls, the call must be marked TESSERA_COLL_UNORDERED. */
+   * of them if that is NULL. The team must be the whole communicator. The call must be marked
+   * TESSERA_COLL_UNORDERED unless it keeps its place in the order of the user's calls: it does if this is
+   * done from within `start`, or if the module takes every operation and passes all on in the order it got
+   * them. */
   int (*start_below)(const tessera_coll_module* module, const tessera_coll_call* call,
                      tessera_coll_task** task);
+
+  /* For messages: its name, or else its size. The text is cut to fit `capacity` bytes with its final zero. */
+  void (*describe_communicator)(const tessera_communicator* communicator, char* text, size_t capacity);
 } tessera_coll_services;
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TESSERA_DATA_H
 #define TESSERA_DATA_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define TESSERA_DATA_SERVICES_VERSION 1
@@ -45,6 +46,13 @@ typedef struct tessera_data_services {
    * operator runs, other threads may call the plugin for other collectives. */
   int (*reduce)(const tessera_operator* op, const void* left, const void* right, void* result, int64_t count,
                 const tessera_datatype* type);
+
+  /* A hash that is equal on all processes for equal type signatures. It is 0 for an empty buffer and for
+   * MPI_PACKED, which match whatever has as many bytes. */
+  uint64_t (*signature)(const tessera_buffer* buffer);
+  /* For messages. A text is cut to fit `capacity` bytes with its final zero; an operator's name lasts. */
+  void (*describe_type)(const tessera_datatype* type, char* text, size_t capacity);
+  const char* (*operator_name)(const tessera_operator* op);
 } tessera_data_services;
 
 #endif

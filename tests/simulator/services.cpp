@@ -124,6 +124,7 @@ constexpr tessera_coll_services coll_table{
     .version = TESSERA_COLL_SERVICES_VERSION,
     .agreed = agreed,
     .start_below = start_below,
+    .describe_communicator = nullptr,  // Only coll/check asks, and it is not simulated.
 };
 
 // Keeps the call of ask_used's allreduce for as long as its task.

@@ -64,7 +64,8 @@ tessera_coll_call Climber::part_of(Call whole, tessera_coll_operation operation,
           .receive = Buffer::nothing(),
           .send_blocks = nullptr,
           .receive_blocks = nullptr,
-          .neighbors = nullptr};
+          .neighbors = nullptr,
+          .name = nullptr};
 }
 
 void Climber::start(int level, const tessera_coll_call& part, Subtask& subtask) {

@@ -1,0 +1,114 @@
+#include "claim.hpp"
+
+#include <string_view>
+
+namespace tessera::check {
+namespace {
+
+using plugin::Buffer;
+using plugin::services;
+
+bool is_inter(Call call) { return call.raw().team.communicator->remote_size != 0; }
+bool is_root(Call call) { return is_inter(call) ? call.root() == MPI_ROOT : call.is_root(); }
+
+std::optional<Buffer> only_if(bool condition, const Buffer& buffer) {
+  return condition ? std::optional{buffer} : std::nullopt;
+}
+
+void add_amounts(Claim& claim, Call call) {
+  const tessera_coll_operation operation = call.operation();
+  if (operation == TESSERA_BARRIER) return;
+  const bool has_both = operation == TESSERA_ALLGATHER || operation == TESSERA_ALLTOALL ||
+                        ((operation == TESSERA_GATHER || operation == TESSERA_SCATTER) && call.is_root());
+  const bool only_receives = operation == TESSERA_SCATTER || operation == TESSERA_REDUCE_SCATTER_BLOCK;
+  if (has_both || !only_receives) claim.sent = Amount::of(call.send());
+  if (has_both || only_receives) claim.received = Amount::of(call.receive());
+}
+
+}  // namespace
+
+Who Who::calls(Call call) {
+  const tessera_team& team = call.raw().team;
+  return {team.rank, check::is_inter(call), services().message->process(team.communicator, team.rank)};
+}
+
+Amount Amount::of(const tessera_buffer& buffer) {
+  Amount amount{Buffer{buffer}.bytes(), services().data->signature(&buffer), buffer.count};
+  services().data->describe_type(buffer.type, amount.type, sizeof amount.type);
+  return amount;
+}
+
+Claim Claim::of(Call call) {
+  Claim claim;
+  claim.who = Who::calls(call);
+  claim.operation = call.operation();
+  claim.root = call.root();
+  std::string_view name = call.raw().name;
+  if (name.ends_with("_c")) name.remove_suffix(2);  // A large-count form matches the plain one.
+  name.copy(claim.name, sizeof claim.name - 1);
+  if (call.op() != nullptr) {
+    std::snprintf(claim.op, sizeof claim.op, "%s%s", services().data->operator_name(call.op()),
+                  call.op()->commutative != 0 ? "" : " that does not commute");
+  }
+  if (!is_compared_by_pairs(call)) add_amounts(claim, call);
+  return claim;
+}
+
+bool is_rooted(std::int32_t operation) {
+  constexpr std::uint32_t rooted = plugin::operation_set(
+      {TESSERA_BCAST, TESSERA_GATHER, TESSERA_GATHERV, TESSERA_SCATTER, TESSERA_SCATTERV, TESSERA_REDUCE});
+  return (rooted >> operation & 1U) != 0;
+}
+
+bool is_compared_by_pairs(Call call) {
+  constexpr std::uint32_t uneven =
+      plugin::operation_set({TESSERA_GATHERV, TESSERA_SCATTERV, TESSERA_ALLGATHERV, TESSERA_ALLTOALLV,
+                             TESSERA_REDUCE_SCATTER, TESSERA_NEIGHBOR_ALLGATHER, TESSERA_NEIGHBOR_ALLTOALL});
+  return (uneven >> call.operation() & 1U) != 0 || (is_inter(call) && call.operation() != TESSERA_BARRIER);
+}
+
+std::optional<Buffer> sent_to(Call call, Rank peer) {
+  switch (call.operation()) {
+    case TESSERA_BCAST:
+      return only_if(is_root(call), call.send());
+    case TESSERA_GATHER:
+    case TESSERA_GATHERV:
+    case TESSERA_REDUCE:
+      return only_if(peer == call.root(), call.send());
+    case TESSERA_SCATTER:
+    case TESSERA_SCATTERV:
+      return only_if(is_root(call), call.send_block(peer));
+    case TESSERA_ALLTOALL:
+    case TESSERA_ALLTOALLV:
+      return call.send_block(peer);
+    case TESSERA_REDUCE_SCATTER:
+      return is_inter(call) ? call.send() : call.send_block(peer);
+    default:
+      return call.send();
+  }
+}
+
+std::optional<Buffer> expected_from(Call call, Rank peer) {
+  switch (call.operation()) {
+    case TESSERA_BCAST:
+    case TESSERA_SCATTER:
+    case TESSERA_SCATTERV:
+      return only_if(peer == call.root(), call.receive());
+    case TESSERA_GATHER:
+    case TESSERA_GATHERV:
+      return only_if(is_root(call), call.receive_block(peer));
+    case TESSERA_REDUCE:
+      return only_if(is_root(call), call.receive());
+    case TESSERA_ALLREDUCE:
+      return call.receive();
+    case TESSERA_REDUCE_SCATTER:
+    case TESSERA_REDUCE_SCATTER_BLOCK:
+      // Each group of an intercommunicator splits the result in its own way, but their inputs are equally
+      // long.
+      return is_inter(call) ? call.send() : call.receive();
+    default:
+      return call.receive_block(peer);
+  }
+}
+
+}  // namespace tessera::check

@@ -1,0 +1,65 @@
+// What a rank says about its call. These travel between ranks as bytes.
+#pragma once
+
+#include <optional>
+#include <tessera/coll.hpp>
+
+namespace tessera::check {
+
+using plugin::Call;
+using plugin::Count;
+using plugin::Rank;
+
+struct Who {
+  Rank rank = 0;
+  std::int32_t is_inter = 0;
+  tessera_process process = 0;
+
+  static Who calls(Call call);
+};
+
+// A type signature, and the arguments that gave it.
+struct Amount {
+  Count bytes = -1;  // Negative where the buffer is not significant.
+  std::uint64_t signature = 0;
+  Count count = 0;
+  char type[MPI_MAX_OBJECT_NAME] = {};
+
+  static Amount of(const tessera_buffer& buffer);
+
+  bool is_significant() const { return bytes >= 0; }
+  bool matches(const Amount& other) const {
+    return bytes == other.bytes && (signature == other.signature || signature == 0 || other.signature == 0);
+  }
+};
+
+// What all ranks must have in common.
+struct Claim {
+  Who who;
+  std::int32_t operation = 0;
+  Rank root = 0;
+  char name[48] = {};
+  char op[48] = {};  // Empty if it has none.
+  Amount sent;       // Neither is significant in a call that is compared pair by pair.
+  Amount received;
+
+  static Claim of(Call call);
+};
+
+// What one rank sends to another.
+struct Promise {
+  Who who;
+  Amount amount;
+};
+
+bool is_rooted(std::int32_t operation);
+
+// Whether amounts may differ from one pair of ranks to the next.
+bool is_compared_by_pairs(Call call);
+
+// Of such a call, unless it is on a neighbourhood: what goes to that peer and what comes from it, if
+// anything.
+std::optional<plugin::Buffer> sent_to(Call call, Rank peer);
+std::optional<plugin::Buffer> expected_from(Call call, Rank peer);
+
+}  // namespace tessera::check

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace tessera {
+
+// If set, called when a wait has lasted so long that the job may well be ended during it.
+inline void (*before_long_sleep)() = nullptr;
+
+}  // namespace tessera

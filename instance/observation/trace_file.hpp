@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+
+#include "core/descriptor.hpp"
+
+namespace tessera::observation {
+
+// The file that all ranks add their events to. Each addition overwrites the closing brackets and writes them
+// again, under a lock, so the file is valid JSON however the job ends, and the ranks need never meet.
+class TraceFile {
+ public:
+  // Empties the file if `is_first`, which is asked under the lock. Throws if the file cannot be written.
+  TraceFile(std::string path, bool (*is_first)());
+
+  // Each event begins with a comma. Returns 0 or an errno; after a failure the file is as it was.
+  int append(std::string_view events) const;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  int append_at(off_t offset, std::string_view text) const;
+
+  std::string path_;
+  Descriptor file_;
+};
+
+}  // namespace tessera::observation
