@@ -21,7 +21,9 @@ Ladder::Ladder(Hierarchy shape, const tessera_team& team, std::uint32_t topologi
     const auto size = static_cast<Rank>(members.size());
     const tessera_team group{team.communicator, rung.rank, size,
                              size == team.size ? nullptr : members.data()};
-    if (hierarchy.depth() > 1) rung.messages = std::make_shared<const Tuner>(group);
+    // Only a full hierarchy of one level hands on whole calls. An ordered one may have one level too.
+    if (hierarchy.depth() > 1 || topologies == TESSERA_TOPOLOGY_ORDERED)
+      rung.messages = std::make_shared<const Tuner>(group);
     choose_bcols(group, topologies);
     rung.end_module = modules.size();
   }
