@@ -20,8 +20,9 @@ void load_plugins() {
   static bool loaded = false;
   if (std::exchange(loaded, true)) return;
   ::setenv("TESSERA_MCA_mca_base_component_path", PLUGIN_FOLDER, 1);
-  ::setenv("TESSERA_MCA_coll", "basic,tuned,inter", 1);
-  ::setenv("TESSERA_MCA_bcol", "p2p", 1);
+  ::setenv("TESSERA_MCA_coll", "basic,tuned,inter,ml", 1);
+  ::setenv("TESSERA_MCA_bcol", "p2p,sm", 1);
+  ::setenv("TESSERA_MCA_bcol_sm_memory_limit", "64g", 1);  // The ranks share one tally of their memory.
   define_predefined_datatypes();
   define_predefined_operators();
   coll::open(simulated_services());
@@ -77,7 +78,8 @@ std::vector<std::string> choices_of(const std::string& parameter) {
 }
 
 Job::Job(Placement placement, const Settings& settings, std::uint64_t seed)
-    : placement_{std::move(placement)},
+    : outer_{current_job},
+      placement_{std::move(placement)},
       random_{seed},
       network_{placement_, seed, [this](int rank) { wake(rank); }},
       ancestor_{agreement_on(settings)},
@@ -90,7 +92,7 @@ Job::~Job() {
   for (running_ = 0; running_ < placement_.size(); ++running_)
     for (tessera_coll_task* task : programs_[running_].tasks) task->destroy(task);
   for (; !communicators_.empty(); communicators_.pop_back()) running_ = communicators_.back().process();
-  current_job = nullptr;
+  current_job = outer_;
 }
 
 Job& Job::current() { return *current_job; }

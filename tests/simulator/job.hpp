@@ -45,7 +45,8 @@ enum class Pace {
   persistent    // It starts them in any order.
 };
 
-// Only one exists at a time. Whatever goes wrong, a deadlock included, is thrown as a std::runtime_error.
+// Only the newest that exists may run. Whatever goes wrong, a deadlock included, is thrown as a
+// std::runtime_error.
 class Job {
  public:
   Job(Placement placement, const Settings& settings, std::uint64_t seed);
@@ -95,6 +96,7 @@ class Job {
   void start_next_call(Program& program);
   bool advance_tasks(Program& program) const;
 
+  Job* outer_;
   Placement placement_;
   std::mt19937_64 random_;
   Network network_;

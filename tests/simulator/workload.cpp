@@ -28,6 +28,14 @@ bool has_varying_blocks(tessera_coll_operation operation) {
   return is_one_of(operation, {TESSERA_GATHERV, TESSERA_SCATTERV, TESSERA_ALLGATHERV, TESSERA_ALLTOALLV});
 }
 
+bool is_first_group(const Communicator& view) { return view.group->front() < view.peers->front(); }
+
+// Numbers the ranks of a communicator, or of both groups of an intercommunicator, wherever they run.
+int place_of(const Communicator& view) { return view.rank + (is_first_group(view) ? 0 : view.remote_size); }
+int place_of_peer(const Communicator& view, int peer) {
+  return peer + (is_first_group(view) ? view.size : 0);
+}
+
 tessera_buffer block_of(const tessera_buffer& first, const tessera_buffer* blocks, int index) {
   if (blocks != nullptr) return blocks[index];
   return {displaced(first.base, index * first.count * first.type->extent), first.count, first.type};
@@ -136,7 +144,7 @@ void Region::compose(const void* in, void* inout, Count units) const {
 }
 
 Workload::Workload(const Views& views, const Case& description)
-    : case_{description}, root_process_{views[description.root]->process()} {
+    : case_{description}, root_{place_of(*views[description.root])} {
   const Communicator& root = *views[case_.root];
   for (const Communicator* view : views) {
     Member& member = members_.emplace_back(Member{view});
@@ -157,13 +165,13 @@ Workload::Workload(const Views& views, const Case& description)
 }
 
 Region& Workload::add_region(Member& member, Count units) const {
-  const std::uint64_t seed = mix(mix(case_.seed, member.communicator->process()), member.regions.size());
+  const std::uint64_t seed = mix(mix(case_.seed, place_of(*member.communicator)), member.regions.size());
   const bool is_fixed = case_.is_reduction() || case_.shape == Shape::plain;
   return member.regions.emplace_back(is_fixed ? case_.shape : static_cast<Shape>(seed % shapes), units,
                                      case_.arithmetic == Arithmetic::float_sum, seed);
 }
 
-// Of the block that goes from one process to another.
+// Of the block that goes from one place to another.
 Count Workload::units_between(int from, int to) const {
   if (!has_varying_blocks(case_.operation)) return case_.units;
   if (case_.operation == TESSERA_ALLGATHERV) to = 0;
@@ -180,12 +188,13 @@ void Workload::add_blocks(Member& member, Direction direction) const {
         add_region(member, case_.units * std::ssize(peers)).at(0, case_.units);
     return;
   }
-  const int self = member.communicator->process();
+  const int self = place_of(*member.communicator);
   const Count spacing = 2 * case_.units + 1;
   Count first = spacing * std::ssize(peers);
   const Region& region = add_region(member, first);
   std::vector<tessera_buffer>& blocks = sends ? member.send_blocks : member.receive_blocks;
-  for (const int peer : peers) {
+  for (int rank = 0; rank < std::ssize(peers); ++rank) {
+    const int peer = place_of_peer(*member.communicator, rank);
     first -= spacing;
     blocks.push_back(region.at(first, sends ? units_between(self, peer) : units_between(peer, self)));
   }
@@ -194,7 +203,7 @@ void Workload::add_blocks(Member& member, Direction direction) const {
 
 void Workload::prepare_movement(Member& member) const {
   tessera_coll_call& call = member.call;
-  const int self = member.communicator->process();
+  const int self = place_of(*member.communicator);
   const auto own_buffer = [&](Count units) { return add_region(member, units).at(0, units); };
   if (call.operation == TESSERA_BCAST) {
     if (call.root != MPI_PROC_NULL) call.send = call.receive = own_buffer(case_.units);
@@ -202,7 +211,7 @@ void Workload::prepare_movement(Member& member) const {
   }
   const bool scatters = is_one_of(call.operation, {TESSERA_SCATTER, TESSERA_SCATTERV});
   const bool rooted = scatters || is_one_of(call.operation, {TESSERA_GATHER, TESSERA_GATHERV});
-  const bool has_all = !rooted || self == root_process_;
+  const bool has_all = !rooted || self == root_;
   if (has_all) add_blocks(member, scatters ? Direction::send : Direction::receive);
   if (rooted && call.root < 0) return;
 
@@ -210,10 +219,10 @@ void Workload::prepare_movement(Member& member) const {
   if (in_place) call.flags |= TESSERA_COLL_IN_PLACE;
   if (scatters) {
     call.receive = in_place ? block_of(call.send, call.send_blocks, call.team.rank)
-                            : own_buffer(units_between(root_process_, self));
+                            : own_buffer(units_between(root_, self));
   } else if (!is_one_of(call.operation, {TESSERA_ALLTOALL, TESSERA_ALLTOALLV})) {
     call.send = in_place ? block_of(call.receive, call.receive_blocks, call.team.rank)
-                         : own_buffer(units_between(self, root_process_));
+                         : own_buffer(units_between(self, root_));
   } else if (in_place) {
     call.send = call.receive;
     call.send_blocks = call.receive_blocks;
@@ -228,7 +237,7 @@ void Workload::prepare_reduction(Member& member) const {
   const bool scatters = is_one_of(call.operation, {TESSERA_REDUCE_SCATTER_BLOCK, TESSERA_REDUCE_SCATTER});
   const Count units = case_.units * (scatters ? ranks * std::max(member.communicator->remote_size, 1) : 1);
   const bool rooted = call.operation == TESSERA_REDUCE;
-  const bool has_result = !rooted || member.communicator->process() == root_process_;
+  const bool has_result = !rooted || place_of(*member.communicator) == root_;
   const bool in_place = case_.in_place && has_result;
   if (in_place) call.flags |= TESSERA_COLL_IN_PLACE;
 

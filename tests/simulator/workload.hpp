@@ -94,7 +94,7 @@ class Workload {
   void prepare_reduction(Member& member) const;
 
   Case case_;
-  int root_process_;
+  int root_;
   std::deque<Member> members_;
 };
 
