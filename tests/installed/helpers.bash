@@ -23,3 +23,8 @@ show_failure() {
     printf '%s\n%s\n' "$1" "$output"
     return 1
 }
+
+# For setup_file: build_program NAME [FLAG...] compiles programs/NAME.c into $BATS_FILE_TMPDIR.
+build_program() {
+    "$PREFIX/bin/mpicc" -g -pthread "$BATS_TEST_DIRNAME/programs/$1.c" -o "$BATS_FILE_TMPDIR/$1" "${@:2}"
+}

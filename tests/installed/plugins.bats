@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+load helpers
+
+# install_project FOLDER: as a stranger would, into a prefix with the folder's name.
+install_project() {
+    local site=$BATS_FILE_TMPDIR/${1##*/}
+    cmake -S "$1" -B "$site.build" -G Ninja -DTessera_ROOT="$PREFIX"
+    cmake --build "$site.build"
+    cmake --install "$site.build" --prefix "$site"
+}
+
+setup_file() {
+    install_project "$BATS_TEST_DIRNAME/../../examples/plugin"
+    install_project "$BATS_TEST_DIRNAME/hierarchy_plugins"
+    build_program guest
+}
+
+setup() {
+    start_afresh
+    guest=$BATS_FILE_TMPDIR/guest
+    example=$BATS_FILE_TMPDIR/plugin/lib/tessera
+    hierarchy=$BATS_FILE_TMPDIR/hierarchy_plugins/lib/tessera
+}
+
+@test "the example takes the barrier once it is on the component path, and leaves the rest" {
+    run -0 mpiexec --explain -n 6 "$guest" barriers
+    never_says example
+    run -0 mpiexec --explain --mca mca_base_component_path "$example" -n 6 "$guest" barriers
+    says '^coll: example ml$'
+    says 'radix 4'
+}
+
+@test "the example's parameter is listed, checked, and taken from the lowest rank" {
+    export TESSERA_MCA_mca_base_component_path=$example
+    run -0 tessera_info --param coll example
+    says 'coll_example_radix'
+    run -0 mpiexec --explain -n 1 env TESSERA_MCA_coll_example_radix=2 "$guest" barriers : -n 5 "$guest" barriers
+    says 'radix 2'
+    never_says 'radix 4'
+    run ! mpiexec --mca coll_example_radix 0 -n 2 "$guest" barriers
+    says coll_example_radix
+}
+
+@test "a bcol from outside the tree runs and is reported as used" {
+    run -0 mpiexec --explain --mca mca_base_component_path "$hierarchy" -n 3 "$guest" barriers
+    says '^bcol:.* star'
+    says_once 'bcol/star: ran a barrier of 3 ranks'
+}
+
+@test "a plugin can ask whether a bcol was requested, and whether it is used" {
+    export TESSERA_MCA_mca_base_component_path=$hierarchy BE_CURIOUS=1
+    run -0 mpiexec --mca bcol sm,p2p -n 3 "$guest" barriers
+    says_once 'sm: requested'
+    says 'sm: requested 1, used 1'
+    says 'p2p: requested 1, used 0'
+    run -0 mpiexec --check --mca bcol p2p -n 3 "$guest" barriers
+    says 'sm: requested 0, used 0'
+    says 'p2p: requested 1, used 1'
+}
