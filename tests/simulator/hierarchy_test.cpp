@@ -265,8 +265,8 @@ TEST(HierarchyCost, RoundsGrowWithTheLogarithmOfTheRanks) {
 TEST(HierarchyCost, FourThousandRanksOnUnevenHostsAreRightAndCrossTheNetworkSeldom) {
   constexpr int ranks = 4096;
   constexpr int hosts = 96;
-  std::vector<int> ranks_per_host;
-  for (int host = 0; host < hosts; ++host) ranks_per_host.push_back(std::array{64, 17, 47}[host % 3]);
+  std::vector<int> ranks_per_host(hosts);
+  for (int host = 0; host < hosts; ++host) ranks_per_host[host] = std::array{64, 17, 47}[host % 3];
   Job job{Placement::on_hosts(large_host, ranks_per_host, Mapping::round_robin), both_bcols, 2};
   const Views world = job.world();
   ASSERT_EQ(world.size(), ranks);

@@ -272,6 +272,7 @@ void Workload::prepare_reduction(Member& member) const {
 
 std::vector<tessera_coll_call*> Workload::calls() {
   std::vector<tessera_coll_call*> calls;
+  calls.reserve(members_.size());
   for (Member& member : members_) calls.push_back(&member.call);
   return calls;
 }
