@@ -1,17 +1,40 @@
 #include "bindings/call.hpp"
 
+#include <cstdlib>
+#include <utility>
+
 #include "core/error.hpp"
+#include "core/messages.hpp"
 #include "engine/error/error_handler.hpp"
+#include "frameworks/pmi/pmi.hpp"
 #include "instance/observation/observation.hpp"
 #include "instance/world.hpp"
 
 namespace tessera {
+namespace {
+
+// Without a heap from the start, the C++ runtime has no reserve for exceptions, and would abort at the first.
+void require_heap() {
+  static constinit bool checked = false;
+  if (std::exchange(checked, true)) return;
+  constexpr std::size_t enough_to_fail_well = 16384;
+  void* volatile sample = std::malloc(enough_to_fail_well);
+  if (sample == nullptr) {
+    write_to_stderr("tessera: there is no memory to start with; raise the limits \"ulimit -v\" and \"-d\"\n");
+    pmi::abort(MPI_ERR_NO_MEM);
+  }
+  std::free(sample);
+}
+
+}  // namespace
 
 void Call::begin(unsigned mode, const char* name) {
   if ((mode & CallMode::observed) != 0) observation::begin_call(name);
   if ((mode & CallMode::locked) != 0) library_lock::acquire();
+  if ((mode & CallMode::closed) == 0) return;
+  require_heap();
   // They are needed before the first instance, and this spares the library a static constructor.
-  if ((mode & CallMode::closed) != 0) define_predefined_error_handlers();
+  define_predefined_error_handlers();
 }
 
 void Call::leave(unsigned mode) {

@@ -107,7 +107,7 @@ std::string Profile::table(int job_size) const {
         "\n  imbalance: rank {} waited most in MPI ({:.3f} s) and rank {} least ({:.3f} s); "
         "the difference is {:.0f}% of the run",
         total.most.rank, seconds(total.most.time), total.least.rank, seconds(total.least.time),
-        percent(total.most.time - total.least.time, elapsed / total.ranks));
+        percent(total.most.time - total.least.time, std::max(elapsed / total.ranks, total.most.time)));
   }
   return text;
 }

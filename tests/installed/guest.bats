@@ -27,11 +27,13 @@ finds_nothing() {
 sweep() {
     local outcomes=
     for amount in "${@:2}"; do
-        run mpiexec --timeout 20 -n 3 prlimit "--$1=$((amount * 1024))" "$guest" world
+        # Not with `run`, which takes the status of a program that cannot be loaded for a mistake in the test.
+        status=0
+        output=$(mpiexec --timeout 20 -n 3 prlimit "--$1=$((amount * 1024))" "$guest" world 2>&1) || status=$?
         echo "--$1 of $amount KiB: status $status"
         never_says 'SIG[A-Z]+|terminate called|deadlock'
         ((status != 124))
-        ((status == 0)) || says 'memory|shared librar|not so: out != NULL|TLS'
+        ((status == 0)) || says 'memory|shared librar|failed to map|not so: out != NULL|TLS'
         outcomes+=$((status == 0))
     done
     [[ $outcomes == 0*1 ]]
@@ -66,8 +68,8 @@ sys.exit(mpi.MPI_Init(None, None) or mpi.MPI_Barrier(world) or mpi.MPI_Finalize(
 }
 
 @test "a lack of address space or of heap is explained, and is never a signal or a hang" {
-    sweep as $(seq 8000 500 24000) 1000000
-    sweep data $(seq 600 200 5000) 1000000
+    sweep as $(seq 6000 100 8000) $(seq 8500 500 16000) 1000000
+    sweep data $(seq 240 20 500) $(seq 600 200 3000) 1000000
 }
 
 @test "a limit on the size of files is never a signal" {

@@ -9,6 +9,8 @@ install_project() {
     cmake --install "$site.build" --prefix "$site"
 }
 
+search() { export TESSERA_MCA_mca_base_component_path=$1; }
+
 setup_file() {
     install_project "$BATS_TEST_DIRNAME/../../examples/plugin"
     install_project "$BATS_TEST_DIRNAME/hierarchy_plugins"
@@ -31,7 +33,7 @@ setup() {
 }
 
 @test "the example's parameter is listed, checked, and taken from the lowest rank" {
-    export TESSERA_MCA_mca_base_component_path=$example
+    search "$example"
     run -0 tessera_info --param coll example
     says 'coll_example_radix'
     run -0 mpiexec --explain -n 1 env TESSERA_MCA_coll_example_radix=2 "$guest" barriers : -n 5 "$guest" barriers
@@ -48,7 +50,8 @@ setup() {
 }
 
 @test "a plugin can ask whether a bcol was requested, and whether it is used" {
-    export TESSERA_MCA_mca_base_component_path=$hierarchy BE_CURIOUS=1
+    search "$hierarchy"
+    export BE_CURIOUS=1
     run -0 mpiexec --mca bcol sm,p2p -n 3 "$guest" barriers
     says_once 'sm: requested'
     says 'sm: requested 1, used 1'

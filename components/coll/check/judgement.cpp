@@ -17,7 +17,7 @@ struct Vote {
 };
 
 std::string name_of(const Who& who) {
-  const std::string in_job = "rank " + to_string(static_cast<std::uint32_t>(who.process)) + " of the job";
+  std::string in_job = "rank " + to_string(static_cast<std::uint32_t>(who.process)) + " of the job";
   if (who.is_inter != 0) return in_job;
   const std::string name = "rank " + to_string(who.rank);
   return who.process == static_cast<tessera_process>(who.rank) ? name : name + " (" + in_job + ")";
