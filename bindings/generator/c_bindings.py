@@ -51,7 +51,8 @@ class Form:
         waiting = {parameter.name: self.conversion(parameter) for parameter in self.function.parameters}
         lines = []
         while waiting:
-            name = next((name for name in waiting if not (names_in(waiting[name]) - {name}) & waiting.keys()), None)
+            ready = (name for name in waiting if not (names_in(waiting[name]) - {name}) & waiting.keys())
+            name = next(ready, None)
             if name is None:
                 raise DescriptionError(f"{self.name}: the parameters {sorted(waiting)} depend on each other")
             lines.append(f"[[maybe_unused]] auto&& {name} = {waiting.pop(name)};")
@@ -97,8 +98,10 @@ def forms(api: Api, chapter: Chapter) -> list[Form]:
 
 
 def header(api: Api, abi_text: str) -> str:
-    every_form = sorted((form for chapter in api.chapters for form in forms(api, chapter)), key=lambda form: form.name)
-    prototypes = "\n\n".join("\n".join(f"{form.prototype(prefix)};" for form in every_form) for prefix in ("", "P"))
+    every_form = sorted((form for chapter in api.chapters for form in forms(api, chapter)),
+                        key=lambda form: form.name)
+    prototypes = "\n\n".join("\n".join(f"{form.prototype(prefix)};" for form in every_form)
+                             for prefix in ("", "P"))
     return (f"/* {NOTICE} */\n#ifndef TESSERA_MPI_H\n#define TESSERA_MPI_H\n\n{abi_text}\n"
             f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n'
             "#ifdef __cplusplus\n}\n#endif\n\n#endif\n")

@@ -102,7 +102,7 @@ def parse_function(found: re.Match[str]) -> Function:
 
 
 def collective_forms(blocking: Function) -> list[Function]:
-    """The body of a collective is the expression that describes it, which each form carries out in its way."""
+    """A collective's body is the expression that describes it, which each form carries out in its way."""
     request = Parameter("request", "out_request", [])
     info = Parameter("info", "optional_info", [])
     stem, described = blocking.name.removeprefix("MPI_"), blocking.body.strip()
