@@ -97,18 +97,22 @@ struct ModuleAdapter : tessera_coll_module, Module {
                             destroy_module},
         Module(arguments...) {}
 
+  static ModuleAdapter* make_if_serving(const tessera_team& team) {
+    if constexpr (requires { Module::serves(team); }) {
+      if (!Module::serves(team)) return nullptr;
+    } else {
+      if (team.communicator->remote_size != 0) return nullptr;
+    }
+    if constexpr (std::is_constructible_v<Module, const tessera_team&> && !std::is_aggregate_v<Module>) {
+      return new ModuleAdapter{team};
+    } else {
+      return new ModuleAdapter{};
+    }
+  }
+
   static int query(const tessera_team* team, tessera_coll_module** module) noexcept {
     return without_exceptions([&] {
-      if constexpr (requires { Module::serves(*team); }) {
-        if (!Module::serves(*team)) return MPI_SUCCESS;
-      } else {
-        if (team->communicator->remote_size != 0) return MPI_SUCCESS;
-      }
-      if constexpr (std::is_constructible_v<Module, const tessera_team&> && !std::is_aggregate_v<Module>) {
-        *module = new ModuleAdapter{*team};
-      } else {
-        *module = new ModuleAdapter{};
-      }
+      *module = make_if_serving(*team);
       return MPI_SUCCESS;
     });
   }

@@ -109,12 +109,8 @@ class Board {
   Place& place(Rank rank) const { return reinterpret_cast<Place*>(cards_.start())[rank]; }
   Card& card(Rank rank) const { return place(rank).cards[round_ % card_count]; }
 
-  bool has_posted(Rank rank) const {
-    if (card(rank).round.load(std::memory_order_acquire) != round_) return false;  // Pairs with post.
-    if (card(rank).total != total_) [[unlikely]]
-      throw plugin::Failure{MPI_ERR_TRUNCATE};
-    return true;
-  }
+  // Pairs with the store in post.
+  bool has_posted(Rank rank) const { return card(rank).round.load(std::memory_order_acquire) == round_; }
 
   // Payloads fill one shelf after another. A shelf is free when all have ended the last round that used it.
   void claim_shelf_space(Count bytes) {
@@ -181,9 +177,14 @@ class Board::Posts : public plugin::Awaiter<Posts> {
   Posts(Board& board, Rank first, Rank end, Rank step)
       : board_{&board}, next_{first}, end_{end}, step_{step} {}
 
-  plugin::Step poll(plugin::Execution&) {
-    while (next_ < end_ && (next_ == board_->rank_ || board_->has_posted(next_))) next_ += step_;
-    return next_ < end_ ? plugin::Step::waiting : plugin::Step::done;
+  plugin::Step poll(plugin::Execution& execution) {
+    for (; next_ < end_; next_ += step_) {
+      if (next_ == board_->rank_) continue;
+      if (!board_->has_posted(next_)) return plugin::Step::waiting;
+      if (board_->card(next_).total != board_->total_) [[unlikely]]
+        execution.note_error(MPI_ERR_TRUNCATE);
+    }
+    return plugin::Step::done;
   }
 
  private:

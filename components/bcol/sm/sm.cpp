@@ -75,7 +75,8 @@ class Module {
         warm_up_{agreed(team, warm_up)},
         // Where ranks take turns on the CPUs, each round costs a turn of all, so rounds are made few.
         piece_{crowded_ ? shelf_bytes : static_cast<Count>(agreed(team, piece_size))},
-        messages_{team} {
+        // The same order as on the board, so that a sum's bits do not change when a communicator warms up.
+        messages_{team, true} {
     for (Rank rank = 0; rank < team.size; ++rank)
       doorbells_.push_back(services().job->doorbell(process_of(team, rank)));
   }

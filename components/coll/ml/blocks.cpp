@@ -10,15 +10,11 @@ using namespace plugin;
 
 namespace {
 
-Count rank_count(const Hierarchy& hierarchy, Rank member, int level) {
-  return std::ssize(hierarchy.represented_by(member, level));
-}
-
 // How many ranks this one stands for on the highest level, up to `limit`, that it reaches.
 Count rows_held(const Hierarchy& hierarchy, Rank rank, int limit) {
   int level = 0;
   while (level < limit && hierarchy.delegate(rank, level + 1) == rank) ++level;
-  return rank_count(hierarchy, rank, level);
+  return hierarchy.count_represented_by(rank, level);
 }
 
 // The rows of each member of this rank's group, one after another from `start`.
@@ -27,7 +23,7 @@ std::vector<tessera_buffer> members_rows(const Hierarchy& hierarchy, Rank rank, 
   std::vector<tessera_buffer> blocks;
   Count offset = 0;
   for (const Rank member : hierarchy.group_above(rank, level)) {
-    blocks.push_back(start.items(offset, rank_count(hierarchy, member, level) * row_bytes));
+    blocks.push_back(start.items(offset, hierarchy.count_represented_by(member, level) * row_bytes));
     offset += blocks.back().count;
   }
   return blocks;
@@ -97,7 +93,7 @@ Task swap_columns(Climber& climber, Call call, Buffer rows, Count bytes) {
   const Hierarchy& hierarchy = climber.hierarchy();
   const Rank rank = call.team().rank();
   const Count size = call.team().size();
-  const Count held = rank_count(hierarchy, rank, climber.top());
+  const Count held = hierarchy.count_represented_by(rank, climber.top());
   const Scratch outgoing{rows};
   const Scratch incoming{rows};
   const std::vector<tessera_buffer> sends =

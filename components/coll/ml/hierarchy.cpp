@@ -54,7 +54,8 @@ Hierarchy::Hierarchy(std::span<const tessera_locality> localities, Domain innerm
   std::vector<Rank> members(size);
   std::iota(members.begin(), members.end(), 0);
   for (const Criterion& criterion : criteria_from(innermost)) {
-    Level level{criterion.name, divide(members, localities, criterion, keep_order), std::vector<int>(size)};
+    Level level{
+        criterion.name, divide(members, localities, criterion, keep_order), std::vector<int>(size), {}};
     if (level.groups.size() == members.size()) continue;
     members.clear();
     for (const std::vector<Rank>& group : level.groups) {
@@ -62,17 +63,21 @@ Hierarchy::Hierarchy(std::span<const tessera_locality> localities, Domain innerm
       members.push_back(group.front());
     }
     for (Rank rank = 0; rank < size; ++rank) level.group_of[rank] = level.group_of[delegate(rank, depth())];
+    level.ranks_below.resize(level.groups.size());
+    for (const int group : level.group_of) ++level.ranks_below[group];
     levels_.push_back(std::move(level));
   }
 }
 
+void Hierarchy::append_represented(Rank member, int level, std::vector<Rank>& ranks) const {
+  if (level == 0) return ranks.push_back(member);
+  for (const Rank below : group_above(member, level - 1)) append_represented(below, level - 1, ranks);
+}
+
 std::vector<Rank> Hierarchy::represented_by(Rank member, int level) const {
-  if (level == 0) return {member};
   std::vector<Rank> ranks;
-  for (const Rank below : group_above(member, level - 1)) {
-    const std::vector<Rank> theirs = represented_by(below, level - 1);
-    ranks.insert(ranks.end(), theirs.begin(), theirs.end());
-  }
+  ranks.reserve(count_represented_by(member, level));
+  append_represented(member, level, ranks);
   return ranks;
 }
 

@@ -19,6 +19,7 @@ struct Level {
   const char* name;
   std::vector<std::vector<Rank>> groups;  // Their members ascend.
   std::vector<int> group_of;              // For every rank: the group that it, or its leader, is in.
+  std::vector<int> ranks_below;           // For every group: how many ranks it stands for.
 
   bool operator==(const Level& other) const { return groups == other.groups; }
 };
@@ -44,6 +45,9 @@ class Hierarchy {
   // The ranks for which a member of that level stands, itself first, in the order in which blocks are
   // gathered. Level depth() has rank 0 alone, which stands for all.
   std::vector<Rank> represented_by(Rank member, int level) const;
+  int count_represented_by(Rank member, int level) const {
+    return level == 0 ? 1 : levels_[level - 1].ranks_below[levels_[level - 1].group_of[member]];
+  }
 
   // "host (3 groups of 1 to 4), network (1 group of 3)"
   std::string describe() const;
@@ -51,6 +55,8 @@ class Hierarchy {
   bool operator==(const Hierarchy&) const = default;
 
  private:
+  void append_represented(Rank member, int level, std::vector<Rank>& ranks) const;
+
   std::vector<Level> levels_;
 };
 

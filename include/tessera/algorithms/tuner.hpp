@@ -17,11 +17,13 @@ class Tuner {
   static constexpr std::uint32_t operations =
       every_operation & ~operation_set({TESSERA_NEIGHBOR_ALLGATHER, TESSERA_NEIGHBOR_ALLTOALL});
 
-  explicit Tuner(const tessera_team& team)
+  explicit Tuner(const tessera_team& team) : Tuner{team, must_be_reproducible(team)} {}
+
+  Tuner(const tessera_team& team, bool reproducible)
       : ranks_{team.size},
         on_one_host_{is_one_job_on_one_host(Team{team, 0})},
         crowded_{on_one_host_ && services().job->crowded() != 0},
-        reproducible_{must_be_reproducible(team)} {}
+        reproducible_{reproducible} {}
 
   // A module's `start`. It declines nothing but scans that must be reproducible. `forced` is a value of the
   // operation's enumeration in rules.hpp.

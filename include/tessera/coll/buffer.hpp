@@ -81,10 +81,12 @@ class Scratch : public Buffer {
   Scratch(Count items, const tessera_datatype* of) : Buffer{nullptr, items, of} {
     if (bytes() == 0) return;
     const Count reach = (items - 1) * of->extent;  // Negative if the extent is.
-    const Count lowest = of->true_lower_bound + std::min<Count>(reach, 0);
+    // A user's operator may assign whole structures, with the padding before or after their members.
+    const Count padding = std::max<Count>(of->extent - of->true_extent, 0);
+    const Count lowest = of->true_lower_bound + std::min<Count>(reach, 0) - padding;
     // The items keep the alignment that they have in the user's memory.
-    const Count skew = lowest & (alignof(std::max_align_t) - 1);
-    allocated_ = static_cast<std::size_t>(skew + of->true_extent + std::max(reach, -reach));
+    const Count skew = lowest & (Count{alignof(std::max_align_t)} - 1);
+    allocated_ = static_cast<std::size_t>(skew + of->true_extent + std::max(reach, -reach) + 2 * padding);
     memory_ = Recycler::allocate(allocated_);
     base = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(memory_) +
                                    static_cast<std::uintptr_t>(skew - lowest));
