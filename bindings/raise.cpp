@@ -1,6 +1,7 @@
 #include "bindings/raise.hpp"
 
 #include <chrono>
+#include <cstdio>
 #include <cstring>
 #include <stdexcept>
 #include <thread>
@@ -26,7 +27,7 @@ struct Target {
   std::uint32_t session = world_model;
 };
 
-Failure caught() {
+Failure caught() try {
   try {
     throw;
   } catch (const CommunicatorError& error) {
@@ -40,6 +41,8 @@ Failure caught() {
   } catch (const std::exception& error) {
     return {MPI_ERR_INTERN, error.what()};
   }
+} catch (const std::bad_alloc&) {
+  return {MPI_ERR_NO_MEM, "out of memory"};  // Short enough for a string to hold without allocating.
 }
 
 Target target_of(const Communicator* communicator) {
@@ -67,14 +70,21 @@ int raise(const char* call, const Failure& failure, Target target) {
   if (failure.communicator) target = target_of(failure.communicator.get());
   if (target.handler == nullptr) target = target_of(find_object<Communicator>(MPI_COMM_SELF));
 
-  std::string text = call;
-  if (pmi::connected()) text += fmt::format(" on rank {}", pmi::rank());
-  if (target.session != world_model) text += " in " + Session::describe(target.session);
-  text += ": " + failure.message;
-  remember_failure(failure.code, text);
-
   using Action = ErrorHandler::Action;
-  if (target.handler == nullptr || target.handler->action() == Action::end_job) end_job(call, failure, text);
+  const bool is_fatal = target.handler == nullptr || target.handler->action() == Action::end_job;
+  try {
+    std::string text = call;
+    if (pmi::connected()) text += fmt::format(" on rank {}", pmi::rank());
+    if (target.session != world_model) text += " in " + Session::describe(target.session);
+    text += ": " + failure.message;
+    remember_failure(failure.code, text);
+    if (is_fatal) end_job(call, failure, text);
+  } catch (const std::bad_alloc&) {  // The error must arrive even if there is no memory to describe it.
+    if (is_fatal) {
+      std::fprintf(stderr, "tessera: %s: %s\n", call, failure.message.c_str());
+      pmi::abort(failure.code);
+    }
+  }
   if (target.handler->action() == Action::call_user) target.handler->call_user(target.handle, failure.code);
   return failure.code;
 }

@@ -84,7 +84,8 @@ Channel connect(tessera_process peer) {
   if (transport == nullptr) reject_unreachable(peer);
   Channel channel{.reserve = transport->table->reserve, .commit = transport->table->commit};
   if (const int error = transport->table->connect(peer, &channel.endpoint); error != MPI_SUCCESS)
-    fail(error, "btl {} cannot connect to rank {}", transport->name, static_cast<std::uint32_t>(peer));
+    fail(error, "btl {} cannot connect to rank {}{}", transport->name, static_cast<std::uint32_t>(peer),
+         error == MPI_ERR_NO_MEM ? ": out of memory" : "");
   if (!std::exchange(transport->used, true)) explain::used("btl", transport->name);
   return channel;
 }

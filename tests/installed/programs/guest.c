@@ -77,6 +77,8 @@ static void fills_memory(void) {
   MPI_Request request;
   int error = MPI_SUCCESS;
   while (error == MPI_SUCCESS) error = MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+  for (size_t bytes = 1024; bytes > 0; bytes -= 8)
+    while (malloc(bytes) != NULL) continue;  // NOLINT(clang-analyzer-unix.Malloc): that is the point.
   MPI_Comm comm;
   for (error = MPI_SUCCESS; error == MPI_SUCCESS;) error = MPI_Comm_dup(MPI_COMM_WORLD, &comm);
   REQUIRE(error == MPI_ERR_NO_MEM);
