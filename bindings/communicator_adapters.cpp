@@ -48,6 +48,7 @@ int compare_communicators(const Communicator& left, const Communicator& right) {
 Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, const KeyValues& hints) {
   const auto set = hints.get("mpi_pset_name");
   if (type != MPI_COMM_TYPE_RESOURCE_GUIDED || !set) return split_by_type(parent, type, key, hints);
+  if (!is_process_set(*set)) return split(parent, MPI_UNDEFINED, key);
   // Sets of one name are equal or disjoint, so their first members tell them apart.
   const Ref<Group> members = group_of_process_set(*set, parent.session());
   return split(parent, static_cast<int>(members->process(0)), key);
@@ -60,6 +61,11 @@ Ref<Communicator> with_hints(Ref<Communicator> communicator, const Info* info) {
 
 void disconnect(Communicator& communicator) {
   close(communicator);
+  // The user may have freed these requests, and has no other way to learn that they are done.
+  for (std::uint32_t index = 0; index < Pool<Request>::capacity(); ++index) {
+    Request* request = Pool<Request>::at(index);
+    if (request != nullptr && request->communicator.get() == &communicator) await(*Ref<Request>{*request});
+  }
   run(Collective{TESSERA_BARRIER, communicator.everyone()});
 }
 

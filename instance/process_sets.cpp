@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "frameworks/pmi/pmi.hpp"
 
@@ -20,6 +22,10 @@ bool same_name(std::string_view left, std::string_view right) {
 }  // namespace
 
 std::span<const std::string_view> process_set_names() { return names; }
+
+bool is_process_set(std::string_view name) {
+  return std::ranges::any_of(names, [&](std::string_view known) { return same_name(name, known); });
+}
 
 Ref<Group> group_of_process_set(std::string_view name, std::uint32_t session) {
   if (same_name(name, world)) return make_group(ProcessRange{.first = 0, .size = pmi::size()}, session);

@@ -9,6 +9,7 @@
 namespace tessera {
 
 std::span<const std::string_view> process_set_names();
+bool is_process_set(std::string_view name);
 
 // Raises MPI_ERR_ARG for an unknown name.
 Ref<Group> group_of_process_set(std::string_view name, std::uint32_t session);

@@ -5,18 +5,34 @@
 #include <map>
 
 #include "core/immortal.hpp"
+#include "engine/p2p/buffered.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/thread_level.hpp"
+#include "instance/world.hpp"
 
 namespace tessera {
 namespace {
 
 constinit std::uint32_t sessions_made = 0;
+constinit std::uint32_t sessions_open = 0;
 
 // Of the open sessions that were given one.
 std::map<std::uint32_t, std::string>& names() {
   static Immortal<std::map<std::uint32_t, std::string>> by_number;
   return *by_number;
+}
+
+// The process may exit next, and messages still in a buffer would then be lost. A session's messages may lie
+// in its communicators' buffers and in the process's, which is left to the last user: it may hold others'
+// too.
+void flush_other_buffers(std::uint32_t session) {
+  for (std::uint32_t index = 0; index < Pool<Communicator>::capacity(); ++index) {
+    Communicator* communicator = Pool<Communicator>::at(index);
+    if (communicator != nullptr && communicator->session() == session && communicator->send_buffer)
+      std::shared_ptr { communicator->send_buffer } -> flush();
+  }
+  const bool world_is_open = world::was_initialized() && !world::was_finalized();
+  if (--sessions_open == 0 && !world_is_open) process_send_buffer().flush();
 }
 
 }  // namespace
@@ -28,6 +44,7 @@ Session::Session(const KeyValues& hints, const ErrorHandler& handler)
       thread_level_{thread_level_named(hints.get("thread_level").value_or("MPI_THREAD_MULTIPLE"))},
       number_{++sessions_made},
       instance_{std::in_place, thread_level_ != MPI_THREAD_SINGLE} {
+  ++sessions_open;
   if (const auto name = hints.get("name")) names()[number_] = *name;
 }
 
@@ -40,6 +57,7 @@ KeyValues Session::hints_in_effect() const {
 }
 
 void Session::finalize() {
+  flush_other_buffers(number_);
   finish_sends(number_);
   list_leftovers(number_);
   names().erase(number_);

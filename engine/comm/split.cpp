@@ -68,7 +68,8 @@ const Resource* resource_named(std::string name) {
 const Resource* dividing_resource(const Group& group) {
   for (const Resource& resource : resources) {
     const std::vector<int> colours = colours_by(resource, group);
-    if (std::any_of(colours.begin(), colours.end(), [](int colour) { return colour != 0; })) return &resource;
+    const auto all_are = [&](int colour) { return std::ranges::count(colours, colour) == group.size(); };
+    if (!all_are(0) && !all_are(MPI_UNDEFINED)) return &resource;
   }
   return nullptr;
 }
@@ -117,8 +118,10 @@ Ref<Communicator> split(Communicator& parent, int colour, int key) {
 Ref<Communicator> split_by_type(Communicator& parent, int type, int key, const KeyValues& hints) {
   const Group& group = parent.everyone().group();
   const Resource* resource = resource_for(type, hints, group);
-  return split(parent, resource != nullptr ? colours_by(*resource, group)[group.own_rank()] : MPI_UNDEFINED,
-               key);
+  if (resource == nullptr) return split(parent, MPI_UNDEFINED, key);
+  Ref<Communicator> part = split(parent, colours_by(*resource, group)[group.own_rank()], key);
+  if (part && type == MPI_COMM_TYPE_HW_UNGUIDED) part->hints.set("mpi_hw_resource_type", resource->name);
+  return part;
 }
 
 }  // namespace tessera

@@ -1,0 +1,24 @@
+// What the calls on requests need besides the engine.
+#pragma once
+
+#include "engine/request/request.hpp"
+
+namespace tessera {
+
+// Starts or cancels a request. An error goes to the handler of the request's communicator.
+inline void act_on(Request& request, void (*action)(Request&)) {
+  try {
+    action(request);
+  } catch (const Error& error) {
+    throw CommunicatorError{request.communicator, error.error_class(), error.what()};
+  }
+}
+
+// A test raises an error only for requests that are complete, and the flag must then say so too.
+template <class Test>
+void set_flag_by(int& flag, Test test) {
+  flag = 1;
+  flag = test();
+}
+
+}  // namespace tessera
