@@ -1,0 +1,51 @@
+# GoogleTest programs that run as jobs under the built mpiexec. Every test holds for any number of ranks.
+add_library(mpi_test_support STATIC support/main.cpp support/support.cpp)
+target_include_directories(mpi_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mpi_test_support PUBLIC Tessera::MPI GTest::gtest)
+
+file(GLOB api_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(mpi_api ${api_sources})
+
+# These run under MPI_THREAD_MULTIPLE, which would keep the others off their usual paths.
+file(GLOB thread_sources CONFIGURE_DEPENDS threads/*_test.cpp)
+add_executable(mpi_threads ${thread_sources})
+
+foreach(program IN ITEMS mpi_api mpi_threads)
+  target_link_libraries(${program} PRIVATE mpi_test_support)
+  add_dependencies(${program} tessera_product)
+endforeach()
+
+# add_job(NAME RANKS count... [OPTIONS of mpiexec...] [ENVIRONMENT NAME=VALUE...] COMMAND program argument...)
+function(add_job name)
+  cmake_parse_arguments(PARSE_ARGV 1 job "" "" "RANKS;OPTIONS;ENVIRONMENT;COMMAND")
+  list(POP_FRONT job_COMMAND program)
+  foreach(ranks IN LISTS job_RANKS)
+    add_test(NAME mpi/${name}/${ranks}
+      COMMAND mpiexec ${job_OPTIONS} -n ${ranks} $<TARGET_FILE:${program}> ${job_COMMAND})
+    set_tests_properties(mpi/${name}/${ranks} PROPERTIES TIMEOUT 120 ENVIRONMENT "${job_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
+add_job(api RANKS 1 2 3 5 COMMAND mpi_api)
+add_job(threads RANKS 1 2 3 5 COMMAND mpi_threads --thread-multiple)
+
+set(narrow_channels --mca btl_sm_eager_limit 64 --mca btl_sm_ring_limit 0)
+add_job(api_on_narrow_channels RANKS 2 5 OPTIONS ${narrow_channels} COMMAND mpi_api)
+add_job(threads_on_narrow_channels RANKS 3 OPTIONS ${narrow_channels} COMMAND mpi_threads --thread-multiple)
+
+set(collectives mpi_api --gtest_filter=*Collectives*:*Communicators*)
+add_job(collectives_by_basic RANKS 1 2 3 5 OPTIONS --mca coll basic,inter COMMAND ${collectives})
+add_job(collectives_without_ml RANKS 2 3 5 OPTIONS --mca coll ^ml COMMAND ${collectives})
+add_job(collectives_by_bcol_p2p RANKS 2 3 5 OPTIONS --mca bcol p2p COMMAND ${collectives})
+add_job(collectives_reproducibly RANKS 2 3 5 OPTIONS --mca coll_reproducible 1 COMMAND ${collectives})
+
+set(numa_nodes "HWLOC_SYNTHETIC=package:3 [numa] l3:1 core:2 pu:1")
+add_job(collectives_on_packed_numa_nodes RANKS 5 OPTIONS --map-by core --bind-to core
+  ENVIRONMENT ${numa_nodes} COMMAND ${collectives})
+add_job(collectives_on_alternating_numa_nodes RANKS 5 OPTIONS --map-by numa --bind-to core
+  ENVIRONMENT ${numa_nodes} COMMAND ${collectives})
+
+add_test(NAME mpi/a_failure_on_one_rank_ends_the_job
+  COMMAND mpiexec -n 3 $<TARGET_FILE:mpi_api> --gtest_also_run_disabled_tests --gtest_filter=DISABLED_Harness.*)
+set_tests_properties(mpi/a_failure_on_one_rank_ends_the_job PROPERTIES
+  TIMEOUT 30 PASS_REGULAR_EXPRESSION "rank 2 of 3 failed in DISABLED_Harness")
