@@ -26,8 +26,8 @@ std::vector<int> ascending_divisors(int number) {
 // Rounded down. No root of an int is near enough to a whole number for the margin to lift it there.
 int root(int number, int degree) { return static_cast<int>(std::pow(number, 1.0 / degree) + 1e-9); }
 
-// Branch and bound over the falling sequences of factors. It tries small factors first, so that among equally
-// good sequences it keeps the one whose large factors are smallest.
+// Branch and bound over the falling sequences of factors. The best has the least spread from first to last,
+// and among those the longest short sides.
 class FactorSearch {
  public:
   FactorSearch(int product, int count) : divisors_{ascending_divisors(product)}, count_{count} {
@@ -49,16 +49,22 @@ class FactorSearch {
       if (rest % *factor != 0) continue;
       const int first = chosen_.empty() ? *factor : chosen_.front();
       const int last_at_most = missing == 1 ? *factor : root(rest / *factor, missing - 1);
-      if (first - last_at_most >= best_spread_) return;  // Larger factors only widen the gap.
+      if (first - last_at_most > best_spread_) return;  // Larger factors only widen the gap.
       chosen_.push_back(*factor);
       extend(rest / *factor);
       chosen_.pop_back();
     }
   }
 
+  // Compares from the small end, where a sequence with fewer factors has more ones.
+  bool has_longer_short_sides() const {
+    if (chosen_.size() != best_.size()) return chosen_.size() > best_.size();
+    return std::lexicographical_compare(best_.rbegin(), best_.rend(), chosen_.rbegin(), chosen_.rend());
+  }
+
   void consider(int last) {
     const int spread = chosen_.empty() ? 0 : chosen_.front() - last;
-    if (spread >= best_spread_) return;
+    if (spread > best_spread_ || (spread == best_spread_ && !has_longer_short_sides())) return;
     best_spread_ = spread;
     best_ = chosen_;
   }

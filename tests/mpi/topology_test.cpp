@@ -44,6 +44,8 @@ TEST(Dimensions, AreAsCloseAsAnySearchFinds) {
 
 TEST(Dimensions, KeepWhatIsGivenAndReachTheLargestInt) {
   EXPECT_TRUE(same(chosen_dimensions(72, {0, 3, 0}), {6, 3, 4}));
+  EXPECT_TRUE(
+      same(chosen_dimensions(5040, Ints(3)), {21, 16, 15}));  // 20 x 18 x 14 is as close, but flatter.
   EXPECT_TRUE(same(chosen_dimensions(1, {}), {}));
   EXPECT_TRUE(same(chosen_dimensions(INT_MAX, {0, 0}), {INT_MAX, 1}));
   EXPECT_TRUE(same(chosen_dimensions(1 << 30, Ints(5)), Ints(5, 64)));
