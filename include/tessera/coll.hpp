@@ -15,6 +15,7 @@
 #include <tessera/coll.h>
 
 #include <initializer_list>
+#include <memory>
 #include <tessera/coll/team.hpp>
 
 namespace tessera::plugin {
@@ -132,7 +133,7 @@ struct ModuleAdapter : tessera_coll_module, Module {
     return without_exceptions([&] {
       if constexpr (has_state) {
         if (*state == nullptr) [[unlikely]]
-          *state = new typename Module::State{};
+          *state = std::make_unique<typename Module::State>().release();
         return start_with(module, task, *static_cast<typename Module::State*>(*state), Call{*call});
       } else {
         return start_with(module, task, Call{*call});
