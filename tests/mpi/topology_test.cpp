@@ -263,8 +263,9 @@ TEST(Topologies, RefuseBadDescriptionsAndTheWrongKind) {
   int numbers[] = {world.size + 1, 0};
   const int one[] = {1};
   const int flat[] = {0};
-  MPI_Comm made = MPI_COMM_NULL;
+  MPI_Comm made = MPI_COMM_WORLD;
   EXPECT_TRUE(refused(MPI_Cart_create(MPI_COMM_WORLD, 1, numbers, flat, 0, &made), MPI_ERR_ARG, "has only"));
+  EXPECT_EQ(made, MPI_COMM_NULL);
   EXPECT_TRUE(
       refused(MPI_Cart_create(MPI_COMM_WORLD, 1, flat, flat, 0, &made), MPI_ERR_DIMS, "dims[0] is 0"));
   EXPECT_TRUE(refused(MPI_Dims_create(world.size + 2, 2, numbers), MPI_ERR_DIMS, "no multiple"));
