@@ -3,6 +3,7 @@ file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
 file(GLOB adapters CONFIGURE_DEPENDS *.cpp)
 
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
+set(undefined ${CMAKE_CURRENT_SOURCE_DIR}/api/undefined.txt)
 set(header ${PROJECT_BINARY_DIR}/include/mpi.h)
 foreach(chapter IN LISTS chapters)
   cmake_path(GET chapter STEM name)
@@ -12,8 +13,9 @@ endforeach()
 add_custom_command(
   OUTPUT ${header} ${entry_points}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-          --abi ${abi} --header ${header} --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
-  DEPENDS ${chapters} ${generator} ${abi}
+          --abi ${abi} --undefined ${undefined} --header ${header}
+          --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
+  DEPENDS ${chapters} ${generator} ${abi} ${undefined}
   COMMENT "Generating mpi.h and the entry points"
   VERBATIM)
 

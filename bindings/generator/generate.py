@@ -19,13 +19,16 @@ def write_if_changed(path: Path, text: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", type=Path, required=True, help="the header of types and constants")
+    parser.add_argument("--undefined", type=Path, required=True, help="prototypes that only mpi.h has")
     parser.add_argument("--header", type=Path, required=True, help="the mpi.h to write")
     parser.add_argument("--sources", type=Path, required=True, help="the folder for the entry points")
     parser.add_argument("chapters", type=Path, nargs="+")
     options = parser.parse_args()
 
     api = read_api(options.chapters)
-    write_if_changed(options.header, c_bindings.header(api, options.abi.read_text(encoding="utf-8")))
+    lines = options.undefined.read_text(encoding="utf-8").splitlines()
+    undefined = [line for line in lines if not line.startswith("#")]
+    write_if_changed(options.header, c_bindings.header(api, options.abi.read_text(encoding="utf-8"), undefined))
     for chapter in api.chapters:
         write_if_changed(options.sources / f"{chapter.name}.cpp", c_bindings.entry_points(api, chapter))
 
