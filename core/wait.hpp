@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <tessera/cache_lines.hpp>
 
 namespace tessera {
 
@@ -29,7 +30,7 @@ class Backoff {
   // Returns false, without pausing, once nothing is left to do but `sleep`.
   bool pause() {
     if (++pauses_ > spins) return pause_longer();
-    relax_cpu();
+    plugin::relax_cpu();
     return true;
   }
 
@@ -47,14 +48,6 @@ class Backoff {
 
   friend void configure_waiting(tessera_doorbell*, bool);
   friend void wake_own_threads();
-
-  static void relax_cpu() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
 
   bool pause_longer();
   void announce_sleep();

@@ -88,6 +88,8 @@ Instance::~Instance() {
 void finish_sends(std::uint32_t session) {
   close_send_buffer(session);
   finish_disowned(session);
+  wait_until([] { return !owes_answers(); },
+             [] { return std::string{"for room to answer another rank's send"}; });
 }
 
 }  // namespace tessera

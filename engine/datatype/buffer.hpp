@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <tessera/cache_lines.hpp>
 
 #include "engine/datatype/datatype.hpp"
 
@@ -44,15 +45,15 @@ void unpack_scattered(const Buffer& to, Count offset, std::span<const std::byte>
 inline void pack(const Buffer& from, Count offset, std::span<std::byte> packed) {
   if (!from.is_contiguous()) [[unlikely]]
     pack_scattered(from, offset, packed);
-  else if (!packed.empty())
-    std::memcpy(packed.data(), from.data() + offset, packed.size());
+  else
+    plugin::copy_bytes(packed.data(), from.data() + offset, packed.size());
 }
 
 inline void unpack(const Buffer& to, Count offset, std::span<const std::byte> packed) {
   if (!to.is_contiguous()) [[unlikely]]
     unpack_scattered(to, offset, packed);
-  else if (!packed.empty())
-    std::memcpy(to.data() + offset, packed.data(), packed.size());
+  else
+    plugin::copy_bytes(to.data() + offset, packed.data(), packed.size());
 }
 
 // Copies as a message would, and returns the bytes copied: fewer than `from.bytes()` if `to` is too small.

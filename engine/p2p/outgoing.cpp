@@ -36,7 +36,7 @@ bool send_pieces(Peer& peer, Request& send, FrameKind kind) {
     const Count bytes = std::min(piece, send.total - send.moved);
     std::byte* room = peer.reserve(bytes);
     if (room == nullptr) return false;
-    pack(send.buffer, send.moved, {room, static_cast<std::size_t>(bytes)});
+    peer.fill(room, send.buffer, send.moved, bytes);
     peer.commit(kind, Piece{send.moved, send.remote_id}, bytes);
     send.moved += bytes;
     ++frames_sent;
@@ -47,7 +47,7 @@ bool send_pieces(Peer& peer, Request& send, FrameKind kind) {
 bool send_whole(Peer& peer, Request& send) {
   std::byte* room = peer.reserve(send.total);
   if (room == nullptr) return false;
-  pack(send.buffer, 0, {room, static_cast<std::size_t>(send.total)});
+  peer.fill(room, send.buffer, 0, send.total);
   peer.commit(FrameKind::whole, send.envelope, send.total);
   send.moved = send.total;
   return true;
@@ -132,6 +132,13 @@ void start_stream(Peer& peer, const Acceptance& acceptance) {
   send.stage = Stage::sending;
   peer.streams.push(send);
   mark_busy(peer);
+}
+
+bool owes_answers() {
+  for (const Peer* peer : busy_peers())
+    for (const Peer::ControlFrame& frame : peer->controls)
+      if (frame.kind != FrameKind::credit) return true;
+  return false;
 }
 
 bool detail::flush_busy_peers() {

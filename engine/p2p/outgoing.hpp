@@ -13,6 +13,10 @@ void start_stream(Peer& peer, const Acceptance& acceptance);
 
 void mark_busy(Peer& peer);
 
+// Whether a peer waits for a control frame that has yet to go. Credit does not count: its peer may have
+// exited.
+bool owes_answers();
+
 namespace detail {
 inline constinit bool any_peer_busy = false;
 bool flush_busy_peers();

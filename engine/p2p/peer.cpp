@@ -41,6 +41,19 @@ Peer::Peer(Process process)
       credit{credit_per_peer()},
       refund_batch{std::min<Count>(credit / 4, 1_MiB)} {}
 
+void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
+  const auto size = static_cast<std::size_t>(bytes);
+  if (channel.fill == nullptr) return pack(from, offset, {room, size});
+  if (from.is_contiguous()) return channel.fill(channel.endpoint, room, from.data() + offset, size);
+  // Scattered stores into lines that another core holds are slow, so they go to a place in the nearest cache.
+  alignas(64) std::byte staging[8_KiB];
+  for (std::size_t done = 0; done < size; done += sizeof staging) {
+    const std::size_t part = std::min(sizeof staging, size - done);
+    pack(from, offset + static_cast<Count>(done), {staging, part});
+    channel.fill(channel.endpoint, room + done, staging, part);
+  }
+}
+
 void Peer::send_control(FrameKind kind, tessera_frame_header header) {
   if (controls.empty() && reserve(0) != nullptr) return commit(kind, header, 0);
   controls.push_back({kind, header});

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/datatype/buffer.hpp"
 #include "engine/group/group.hpp"
 #include "engine/p2p/frames.hpp"
 #include "frameworks/btl/btl.hpp"
@@ -39,6 +40,14 @@ struct Peer {
   std::byte* reserve(Count bytes) const {
     return static_cast<std::byte*>(channel.reserve(channel.endpoint, static_cast<std::size_t>(bytes)));
   }
+
+  // Packs part of a message into what `reserve` returned.
+  void fill(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
+    constexpr Count worth_a_call = 2048;
+    if (bytes < worth_a_call) return pack(from, offset, {room, static_cast<std::size_t>(bytes)});
+    fill_long(room, from, offset, bytes);
+  }
+  void fill_long(std::byte* room, const Buffer& from, Count offset, Count bytes) const;
 
   template <class Header>
   void commit(FrameKind kind, const Header& header, Count bytes) const {

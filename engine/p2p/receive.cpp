@@ -1,13 +1,19 @@
 #include "engine/p2p/receive.hpp"
 
 #include <algorithm>
+#include <tessera/cache_lines.hpp>
 
 #include "core/messages.hpp"
+#include "core/parameters.hpp"
 #include "engine/p2p/cancel.hpp"
 #include "engine/request/completion.hpp"
 
 namespace tessera {
 namespace {
+
+const Param<Bytes> uncached_receive{
+    "mpi_uncached_receive", 4_MiB,
+    "Messages of this size or more are stored past the caches, which they would only flush"};
 
 using Payload = std::span<const std::byte>;
 
@@ -28,11 +34,17 @@ void expect_pieces(Request& receive, Count total) {
   receive.moved = 0;
 }
 
+void store(const Request& receive, Count offset, Payload piece) {
+  if (receive.total < static_cast<Count>(*uncached_receive) || !receive.buffer.is_contiguous())
+    return unpack(receive.buffer, offset, piece);
+  plugin::copy_past_caches(receive.buffer.data() + offset, piece.data(), piece.size());
+}
+
 // Drops what lies beyond the buffer. Returns whether this was the last piece.
 bool store_piece(Request& receive, Count offset, Payload piece) {
   const auto size = static_cast<Count>(piece.size());
   const Count fitting = std::min(size, receive.outcome.bytes - offset);
-  if (fitting > 0) unpack(receive.buffer, offset, piece.first(fitting));
+  if (fitting > 0) store(receive, offset, piece.first(fitting));
   receive.moved += size;
   if (receive.moved < receive.total) return false;
   receive.finish();

@@ -29,7 +29,7 @@ struct Address {
   std::byte* room = peer.reserve(bytes);
   if (room == nullptr) [[unlikely]]
     return false;
-  pack(buffer, 0, {room, static_cast<std::size_t>(bytes)});
+  peer.fill(room, buffer, 0, bytes);
   peer.commit(FrameKind::whole, to.envelope(), bytes);
   peer.credit -= credit_for(bytes);
   return true;

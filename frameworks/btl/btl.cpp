@@ -82,7 +82,9 @@ void require_reachable(tessera_process peer) {
 Channel connect(tessera_process peer) {
   Transport* transport = transport_to(peer);
   if (transport == nullptr) reject_unreachable(peer);
-  Channel channel{.reserve = transport->table->reserve, .commit = transport->table->commit};
+  Channel channel{.reserve = transport->table->reserve,
+                  .commit = transport->table->commit,
+                  .fill = transport->table->fill};
   if (const int error = transport->table->connect(peer, &channel.endpoint); error != MPI_SUCCESS)
     fail(error, "btl {} cannot connect to rank {}{}", transport->name, static_cast<std::uint32_t>(peer),
          error == MPI_ERR_NO_MEM ? ": out of memory" : "");

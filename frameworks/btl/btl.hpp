@@ -13,6 +13,7 @@ struct Channel {
   tessera_btl_endpoint* endpoint = nullptr;
   decltype(tessera_btl::reserve) reserve = nullptr;
   decltype(tessera_btl::commit) commit = nullptr;
+  decltype(tessera_btl::fill) fill = nullptr;  // This may stay null.
 };
 
 // Starts every component that is willing. They last until the process exits, so later calls do nothing.

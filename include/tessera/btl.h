@@ -59,6 +59,12 @@ typedef struct tessera_btl {
 
   /* Delivers some of what has arrived. Returns 0 if there was nothing to do. */
   int (*progress)(void);
+
+  /* All that follows may be NULL. */
+
+  /* Copies part of a long payload into what `reserve` returned, at a multiple of 64 bytes from its start, for
+   * a btl that knows a better way than memcpy. */
+  void (*fill)(tessera_btl_endpoint* endpoint, void* room, const void* from, size_t bytes);
 } tessera_btl;
 
 #endif

@@ -58,6 +58,11 @@ struct BtlAdapter {
   }
 
   static int progress() noexcept { return transport().progress(); }
+
+  static void fill(tessera_btl_endpoint* endpoint, void* room, const void* from, std::size_t bytes) noexcept {
+    transport().fill(*static_cast<Endpoint*>(endpoint), static_cast<std::byte*>(room),
+                     static_cast<const std::byte*>(from), bytes);
+  }
 };
 
 }  // namespace detail
@@ -65,15 +70,18 @@ struct BtlAdapter {
 template <class Transport>
 constexpr tessera_btl btl_table(std::uint32_t flags) {
   using Adapter = detail::BtlAdapter<Transport>;
-  return {.size = sizeof(tessera_btl),
-          .version = TESSERA_BTL_VERSION,
-          .flags = flags,
-          .start = Adapter::start,
-          .reaches = Adapter::reaches,
-          .connect = Adapter::connect,
-          .reserve = Adapter::reserve,
-          .commit = Adapter::commit,
-          .progress = Adapter::progress};
+  tessera_btl table{};
+  table.size = sizeof table;
+  table.version = TESSERA_BTL_VERSION;
+  table.flags = flags;
+  table.start = Adapter::start;
+  table.reaches = Adapter::reaches;
+  table.connect = Adapter::connect;
+  table.reserve = Adapter::reserve;
+  table.commit = Adapter::commit;
+  table.progress = Adapter::progress;
+  if constexpr (requires { &Transport::fill; }) table.fill = Adapter::fill;
+  return table;
 }
 
 }  // namespace tessera::plugin

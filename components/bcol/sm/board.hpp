@@ -6,10 +6,10 @@
 // payloads lie on the rank's shelves, at a place that all ranks compute alike.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <tessera/coll.hpp>
 #include <tessera/doorbell.hpp>
+#include <tessera/handover.hpp>
 #include <vector>
 
 #include "segment.hpp"
@@ -30,11 +30,12 @@ class Board {
   class Room;
   class Posts;
 
-  Board(Rank rank, const std::vector<tessera_doorbell*>& doorbells) : rank_{rank}, doorbells_{doorbells} {}
+  Board(Rank rank, const std::vector<tessera_doorbell*>& doorbells, Count shelf_count)
+      : rank_{rank}, doorbells_{doorbells}, shelf_count_{shelf_count}, last_rounds_(shelf_count) {}
 
   // Without shelves, only payloads up to card_bytes can be posted.
   plugin::Task share_cards(plugin::Team team) { return cards_.share(team, sizeof(Place)); }
-  plugin::Task share_shelves(plugin::Team team) { return shelves_.share(team, shelf_count * shelf_bytes); }
+  plugin::Task share_shelves(plugin::Team team) { return shelves_.share(team, shelf_count_ * shelf_bytes); }
   bool has_cards() const { return static_cast<bool>(cards_); }
   bool has_shelves() const { return static_cast<bool>(shelves_); }
 
@@ -55,15 +56,23 @@ class Board {
   Room room();
 
   std::byte* payload(Rank rank) const {
-    return on_shelf_ ? shelves_.start() + rank * shelf_count * shelf_bytes + shelf_offset_
+    return on_shelf_ ? shelves_.start() + rank * shelf_count_ * shelf_bytes + shelf_offset_
                      : card(rank).payload;
   }
+
+  // Packs part of a buffer into this rank's payload. On a shelf, `place` is a whole number of lines.
+  void write(Count place, const plugin::Buffer& from, Count offset, Count bytes) {
+    if (!from.is_contiguous() || bytes <= card_bytes) return from.pack(offset, bytes, payload(rank_) + place);
+    handover_.copy(payload(rank_) + place, from.data() + offset, static_cast<std::size_t>(bytes));
+  }
+  void write(Count place, const plugin::Buffer& from) { write(place, from, 0, from.bytes()); }
 
   // Those who read it must then be woken.
   void post() {
     Card& own = card(rank_);
     own.total = total_;
     own.round.store(round_, std::memory_order_release);  // Publishes the payload to has_posted.
+    claim_ahead();
   }
 
   void wake(Rank rank) const { plugin::ring(doorbells_[rank]); }
@@ -90,8 +99,7 @@ class Board {
   void note_all_began(std::uint64_t rounds_ago = 0) { all_finished_ = round_ - rounds_ago - 1; }
 
  private:
-  static constexpr std::uint64_t card_count = 32;
-  static constexpr Count shelf_count = 4;
+  static constexpr std::uint64_t card_count = 64;
 
   struct alignas(line_bytes) Card {
     std::atomic<std::uint64_t> round;
@@ -107,7 +115,7 @@ class Board {
   };
 
   Place& place(Rank rank) const { return reinterpret_cast<Place*>(cards_.start())[rank]; }
-  Card& card(Rank rank) const { return place(rank).cards[round_ % card_count]; }
+  Card& card(Rank rank) const { return place(rank).cards[plugin::scattered(round_, card_count)]; }
 
   // Pairs with the store in post.
   bool has_posted(Rank rank) const { return card(rank).round.load(std::memory_order_acquire) == round_; }
@@ -115,7 +123,7 @@ class Board {
   // Payloads fill one shelf after another. A shelf is free when all have ended the last round that used it.
   void claim_shelf_space(Count bytes) {
     if (shelf_used_ + bytes > shelf_bytes) {
-      shelf_ = (shelf_ + 1) % shelf_count;
+      shelf_ = (shelf_ + 1) % shelf_count_;
       shelf_used_ = 0;
       shelf_free_after_ = last_rounds_[shelf_];
     }
@@ -123,6 +131,16 @@ class Board {
     last_rounds_[shelf_] = round_;
     shelf_offset_ = shelf_ * shelf_bytes + shelf_used_;
     shelf_used_ += bytes;
+  }
+
+  // Makes later rounds' lines this rank's own while the others read this one.
+  void claim_ahead() const {
+    constexpr std::uint64_t lead = 4;
+    if (round_ + lead <= all_finished_ + card_count)
+      plugin::claim_line(place(rank_).cards[plugin::scattered(round_ + lead, card_count)].payload);
+    const Count posted = shelf_ * shelf_bytes + shelf_used_ - shelf_offset_;
+    if (on_shelf_ && posted <= Count{plugin::most_claimed_bytes} && shelf_used_ + posted <= shelf_bytes)
+      plugin::claim_lines(payload(rank_) + posted, static_cast<std::size_t>(posted));
   }
 
   bool has_room() {
@@ -142,8 +160,10 @@ class Board {
 
   Rank rank_;
   const std::vector<tessera_doorbell*>& doorbells_;
+  Count shelf_count_;
   Segment cards_;
   Segment shelves_;
+  plugin::Handover handover_;
 
   std::uint64_t round_ = 0;
   std::uint64_t needed_ = 0;  // The round that all must have ended before this rank may write.
@@ -156,7 +176,7 @@ class Board {
   Count shelf_used_ = 0;
   Count shelf_offset_ = 0;
   std::uint64_t shelf_free_after_ = 0;
-  std::array<std::uint64_t, shelf_count> last_rounds_{};
+  std::vector<std::uint64_t> last_rounds_;
 };
 
 class Board::Room : public plugin::Awaiter<Room> {

@@ -11,14 +11,13 @@ namespace {
 void post_blocks(Board& board, Call call, Count offset, Count bytes) {
   const Count distance = spacing(bytes, board.size());
   for (Rank rank = 0; rank < board.size(); ++rank)
-    if (rank != board.rank())
-      call.send_block(rank).pack(offset, bytes, board.payload(board.rank()) + rank * distance);
+    if (rank != board.rank()) board.write(rank * distance, call.send_block(rank), offset, bytes);
   board.post();
   board.wake_all();
 }
 
 void post_piece(Board& board, const Buffer& buffer, Count offset, Count bytes) {
-  buffer.pack(offset, bytes, board.payload(board.rank()));
+  board.write(0, buffer, offset, bytes);
   board.post();
 }
 

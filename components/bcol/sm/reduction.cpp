@@ -37,10 +37,17 @@ Buffer fold_inputs(const tessera_operator* op, const Input& input, Rank first, R
   return into;
 }
 
-// Combines what all ranks have posted at `offset`.
-void fold_posts(const tessera_operator* op, const Board& board, Count offset, const Buffer& into) {
-  const auto input = [&](Rank rank) { return board.payload(rank) + offset; };
-  fold_inputs(op, input, 0, board.size(), into);
+// A rank's own input is nearer in its buffer than on the board, unless the result overwrites it too soon.
+bool reads_own_buffer(const Board& board, Call call) {
+  const bool survives = !call.in_place() || (board.size() == 2 && call.operation() <= TESSERA_ALLREDUCE);
+  return survives && call.send().is_contiguous();
+}
+
+// Combines `own` with what the other ranks have posted at `offset`.
+void fold_posts(const Board& board, Call call, const Buffer& own, Count offset, const Buffer& into) {
+  const Rank unposted = reads_own_buffer(board, call) ? board.rank() : -1;
+  const auto input = [&](Rank rank) { return rank == unposted ? own.data() : board.payload(rank) + offset; };
+  fold_inputs(call.op(), input, 0, board.size(), into);
 }
 
 void pack_whole(const Buffer& buffer, std::byte* packed) { buffer.pack(0, buffer.bytes(), packed); }
@@ -67,13 +74,13 @@ Task reduce_whole(Turn, Board& board, Call call, Count piece) {
     const Buffer own = clipped(input, first, items);
     board.begin_round(own.bytes(), input.bytes());
     co_await board.room();
-    pack_whole(own, board.payload(board.rank()));
+    board.write(0, own);
     board.post();
     wake_takers(board, call);
     if (wants_result(call)) {
       co_await board.all_posts();
       board.note_all_began();
-      fold_posts(call.op(), board, 0, call.receive().items(first, own.count));
+      fold_posts(board, call, own, 0, call.receive().items(first, own.count));
     }
     board.end_round();
   }
@@ -89,7 +96,8 @@ Task reduce_split(Turn, Board& board, Call call, Count piece) {
     board.begin_round(distance * team.size(), input.bytes());
     co_await board.room();
     for (Rank rank = 0; rank < team.size(); ++rank)
-      pack_whole(clipped(input, first + rank * items, items), board.payload(team.rank()) + rank * distance);
+      if (rank != team.rank() || !reads_own_buffer(board, call))
+        board.write(rank * distance, clipped(input, first + rank * items, items));
     board.post();
     board.wake_all();
     co_await board.all_posts();
@@ -97,12 +105,12 @@ Task reduce_split(Turn, Board& board, Call call, Count piece) {
     const Count own_first = first + team.rank() * items;
     const Buffer own = wants_result(call) ? clipped(call.receive(), own_first, items)
                                           : spare.items(0, clipped(input, own_first, items).count);
-    if (own.count > 0) fold_posts(call.op(), board, team.rank() * distance, own);
+    if (own.count > 0) fold_posts(board, call, clipped(input, own_first, items), team.rank() * distance, own);
     board.end_round();
 
     board.begin_round(distance, input.bytes());
     co_await board.room();
-    pack_whole(own, board.payload(team.rank()));
+    board.write(0, own);
     board.post();
     wake_takers(board, call);
     for (Rank step = 1; wants_result(call) && step < team.size(); ++step) {
@@ -173,13 +181,16 @@ Task reduce_scatter(Turn, Board& board, Call call, Count piece) {
     board.begin_round(distance * board.size(), call.send().bytes());
     co_await board.room();
     for (Rank rank = 0; rank < board.size(); ++rank)
-      pack_whole(clipped(call.input_part(rank), first, items), board.payload(board.rank()) + rank * distance);
+      if (rank != board.rank() || !reads_own_buffer(board, call))
+        board.write(rank * distance, clipped(call.input_part(rank), first, items));
     board.post();
     board.wake_all();
     co_await board.all_posts();
     board.note_all_began();
     const Buffer own = clipped(call.receive(), first, items);
-    if (own.count > 0) fold_posts(call.op(), board, board.rank() * distance, own);
+    if (own.count > 0)
+      fold_posts(board, call, clipped(call.input_part(board.rank()), first, items), board.rank() * distance,
+                 own);
     board.end_round();
   }
 }

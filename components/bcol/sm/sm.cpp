@@ -29,6 +29,15 @@ const Param<int> largest_flat{
     "tree, unless they are short of CPUs",
     {.minimum = 2, .steering = true}};
 
+const Param<Bytes> buffer_size{
+    "buffer_size",
+    2_MiB,
+    "Bytes through which each of two ranks cycles; larger teams use less. Lines are "
+    "cheapest to write again once they have left their readers' own caches",
+    {.maximum = 1_GiB, .steering = true}};
+
+constexpr Count fewest_shelves = 4;
+
 // A long call counts as one more for each this many bytes.
 constexpr Count bytes_per_warm_up_call = 64 * 1024;
 
@@ -75,6 +84,9 @@ class Module {
         warm_up_{agreed(team, warm_up)},
         // Where ranks take turns on the CPUs, each round costs a turn of all, so rounds are made few.
         piece_{crowded_ ? shelf_bytes : static_cast<Count>(agreed(team, piece_size))},
+        shelf_count_{crowded_ ? fewest_shelves
+                              : std::max(fewest_shelves, static_cast<Count>(agreed(team, buffer_size)) /
+                                                             shelf_bytes / std::max(size_ / 2, 1))},
         // The same order as on the board, so that a sum's bits do not change when a communicator warms up.
         messages_{team, true} {
     for (Rank rank = 0; rank < team.size; ++rank)
@@ -178,7 +190,7 @@ class Module {
   Task when_ready(Turn turn, State& state, Call call, Plan plan) const {
     co_await until(turn);
     const Team team = call.team().on_channel(set_up_channel);
-    if (!state.board) state.board.emplace(team.rank(), doorbells_);
+    if (!state.board) state.board.emplace(team.rank(), doorbells_, shelf_count_);
     Board& board = *state.board;
     if (!std::exchange(state.cards.tried, true)) co_await board.share_cards(team);
     if (board.has_cards() && needs_shelves(plan) && !std::exchange(state.shelves.tried, true))
@@ -199,6 +211,7 @@ class Module {
   bool uses_tree_;
   Count warm_up_;
   Count piece_;
+  Count shelf_count_;
   Tuner messages_;
   std::vector<tessera_doorbell*> doorbells_;
 };

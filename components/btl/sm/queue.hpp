@@ -10,13 +10,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <tessera/cache_lines.hpp>
 
 namespace tessera::sm {
 
-inline constexpr std::uint32_t line_bytes = 64;
+inline constexpr std::uint32_t line_bytes = plugin::cache_line;
 inline constexpr std::uint32_t slot_count = 256;
-inline constexpr std::uint32_t circle_bytes = 256 * 1024;
-inline constexpr std::uint32_t largest_payload = circle_bytes / 4;
+inline constexpr std::uint32_t smallest_circle = 256 * 1024;
+inline constexpr std::uint32_t largest_payload = smallest_circle / 4;
 inline constexpr std::uint32_t inline_bytes = 40;
 
 // How much has passed through a queue. Both counts wrap around.
@@ -43,12 +44,12 @@ struct alignas(line_bytes) Slot {
 };
 static_assert(sizeof(Slot) == line_bytes);
 
-struct Queue {
+// The circle follows this in memory.
+struct QueueHead {
   // Two lines each, since CPUs fetch lines in pairs.
   alignas(2 * line_bytes) std::atomic<Position> claimed;  // Only where several processes write.
   alignas(2 * line_bytes) std::atomic<Position> released;
   alignas(2 * line_bytes) Slot slots[slot_count];
-  std::byte circle[circle_bytes];
 };
 
 constexpr std::uint8_t lap_of(std::uint32_t slot) { return static_cast<std::uint8_t>(slot / slot_count + 1); }
@@ -56,28 +57,40 @@ constexpr std::uint32_t in_whole_lines(std::uint32_t bytes) {
   return (bytes + line_bytes - 1) & ~(line_bytes - 1);
 }
 
-// The position after one more frame. A payload that would straddle the circle's end starts at its beginning.
-constexpr Position after(Position position, std::uint32_t bytes) {
-  ++position.slots;
-  if (bytes <= inline_bytes) return position;
-  const std::uint32_t room = circle_bytes - position.bytes % circle_bytes;
-  if (bytes > room) position.bytes += room;
-  position.bytes += in_whole_lines(bytes);
-  return position;
-}
+// One process's view of a queue.
+struct Queue {
+  QueueHead* head = nullptr;
+  std::uint32_t circle_bytes = 0;  // A power of two, and at least smallest_circle.
 
-inline std::byte* payload_in_circle(Queue& queue, std::uint32_t end, std::uint32_t bytes) {
-  return &queue.circle[(end - in_whole_lines(bytes)) % circle_bytes];
-}
+  static constexpr std::size_t footprint(std::uint32_t circle) { return sizeof(QueueHead) + circle; }
+
+  Slot& slot(std::uint32_t number) const { return head->slots[plugin::scattered(number, slot_count)]; }
+  std::uint32_t place_of(std::uint32_t bytes) const { return bytes & (circle_bytes - 1); }
+  std::byte* circle() const { return reinterpret_cast<std::byte*>(head + 1); }
+  std::byte* payload(std::uint32_t end, std::uint32_t bytes) const {
+    return circle() + place_of(end - in_whole_lines(bytes));
+  }
+
+  // The position after one more frame. A payload that would straddle the circle's end starts at its
+  // beginning.
+  Position after(Position position, std::uint32_t bytes) const {
+    ++position.slots;
+    if (bytes <= inline_bytes) return position;
+    const std::uint32_t room = circle_bytes - place_of(position.bytes);
+    if (bytes > room) position.bytes += room;
+    position.bytes += in_whole_lines(bytes);
+    return position;
+  }
+};
 
 class Writer {
  public:
   Writer() = default;
-  explicit Writer(Queue& queue) : queue_{&queue} {}
+  explicit Writer(Queue queue) : queue_{queue} {}
 
   // For the only writer of a queue: no atomic read-modify-write. Returns null if the queue is full.
   void* reserve_alone(std::uint32_t bytes) {
-    const Position end = after(end_, bytes);
+    const Position end = queue_.after(end_, bytes);
     if (!fits(end)) [[unlikely]] {
       look_at_reader();
       if (!fits(end)) return nullptr;
@@ -92,38 +105,62 @@ class Writer {
     do {
       // In this order, so that `released_` is never ahead of `start`.
       look_at_reader();
-      start = queue_->claimed.load(std::memory_order_relaxed);
-      end = after(start, bytes);
+      start = queue_.head->claimed.load(std::memory_order_relaxed);
+      end = queue_.after(start, bytes);
       if (!fits(end)) return nullptr;
-    } while (!queue_->claimed.compare_exchange_weak(start, end, std::memory_order_relaxed));
+    } while (!queue_.head->claimed.compare_exchange_weak(start, end, std::memory_order_relaxed));
     return begin_frame(end, bytes);
   }
 
   void commit(std::uint32_t sender, std::uint32_t kind, tessera_frame_header header, std::uint32_t bytes) {
     const std::uint32_t number = end_.slots - 1;
-    Slot& slot = queue_->slots[number % slot_count];
-    slot.header = header;
+    Slot& slot = queue_.slot(number);
+    slot.header.words[0] = header.words[0];
+    slot.header.words[1] = header.words[1];
     if (bytes > inline_bytes) slot.end_in_circle = end_.bytes;
     const Stamp stamp{.lap = lap_of(number), .kind = kind, .sender = sender, .bytes = bytes};
     // Publishes the frame to Reader::peek.
     slot.stamp.store(std::bit_cast<std::uint64_t>(stamp), std::memory_order_release);
   }
 
+  // For the only writer, after a commit: takes the lines of later frames from the reader, many at once and
+  // while nobody waits for them. The next payload is expected to be like the last.
+  void claim_ahead(std::uint32_t bytes) {
+    if (end_.slots % slots_claimed == 0) [[unlikely]]
+      claim_slots();
+    if (bytes > inline_bytes && bytes <= plugin::most_claimed_bytes) claim_payload(bytes);
+  }
+
  private:
+  static constexpr std::uint32_t slots_claimed = 16;
+
   bool fits(Position end) const {
-    return end.slots - released_.slots <= slot_count && end.bytes - released_.bytes <= circle_bytes;
+    return end.slots - released_.slots <= slot_count && end.bytes - released_.bytes <= queue_.circle_bytes;
   }
 
   // Pairs with the store in Reader::pop: the reader has finished with what it released.
-  void look_at_reader() { released_ = queue_->released.load(std::memory_order_acquire); }
+  void look_at_reader() { released_ = queue_.head->released.load(std::memory_order_acquire); }
 
   void* begin_frame(Position end, std::uint32_t bytes) {
     end_ = end;
-    if (bytes <= inline_bytes) return queue_->slots[(end.slots - 1) % slot_count].payload;
-    return payload_in_circle(*queue_, end.bytes, bytes);
+    return bytes <= inline_bytes ? queue_.slot(end.slots - 1).payload : queue_.payload(end.bytes, bytes);
   }
 
-  Queue* queue_ = nullptr;
+  // Not the very next ones, at which the reader may be looking.
+  [[gnu::noinline]] void claim_slots() {
+    const Position end{end_.slots + 2 * slots_claimed, end_.bytes};
+    if (!fits(end)) look_at_reader();
+    if (!fits(end)) return;
+    for (std::uint32_t number = end.slots - slots_claimed; number != end.slots; ++number)
+      plugin::claim_line(queue_.slot(number).payload);
+  }
+
+  [[gnu::noinline]] void claim_payload(std::uint32_t bytes) const {
+    const Position end = queue_.after(end_, bytes);
+    if (fits(end)) plugin::claim_lines(queue_.payload(end.bytes, bytes), bytes);
+  }
+
+  Queue queue_;
   Position end_;
   Position released_;
 };
@@ -138,41 +175,43 @@ struct Frame {
 
 class Reader {
  public:
-  explicit Reader(Queue& queue) : queue_{&queue} {}
+  explicit Reader(Queue queue) : queue_{queue}, next_{&queue.slot(0)} {}
 
   bool has_frame() const { return next_stamp().lap == lap_of(read_.slots); }
 
   // Needs has_frame(). The payload stays valid until `pop`.
   Frame peek() const {
     const Stamp stamp = next_stamp();
-    const Slot& slot = next_slot();
+    const Slot& slot = *next_;
     const auto bytes = static_cast<std::uint32_t>(stamp.bytes);
     return {.sender = static_cast<std::uint32_t>(stamp.sender),
             .kind = static_cast<std::uint32_t>(stamp.kind),
             .header = slot.header,
-            .payload =
-                bytes <= inline_bytes ? slot.payload : payload_in_circle(*queue_, slot.end_in_circle, bytes),
+            .payload = bytes <= inline_bytes ? slot.payload : queue_.payload(slot.end_in_circle, bytes),
             .bytes = bytes};
   }
+
+  // In a burst, fetches a later frame while this one is dealt with.
+  void look_ahead() const { __builtin_prefetch(&queue_.slot(read_.slots + 3)); }
 
   // Room returns to the writers in batches; the result says whether some did now. What is held back is never
   // so much that the largest frame would not fit.
   bool pop(const Frame& frame) {
-    read_ = after(read_, frame.bytes);
-    if (read_.slots - released_.slots < slot_count / 8 && read_.bytes - released_.bytes < circle_bytes / 8)
+    read_ = queue_.after(read_, frame.bytes);
+    next_ = &queue_.slot(read_.slots);
+    if (read_.slots - released_.slots < slot_count / 8 && read_.bytes - released_.bytes < smallest_circle / 8)
       return false;
     released_ = read_;
-    queue_->released.store(read_, std::memory_order_release);  // Pairs with Writer::look_at_reader.
+    queue_.head->released.store(read_, std::memory_order_release);  // Pairs with Writer::look_at_reader.
     return true;
   }
 
  private:
-  const Slot& next_slot() const { return queue_->slots[read_.slots % slot_count]; }
-
   // Pairs with the store in Writer::commit.
-  Stamp next_stamp() const { return std::bit_cast<Stamp>(next_slot().stamp.load(std::memory_order_acquire)); }
+  Stamp next_stamp() const { return std::bit_cast<Stamp>(next_->stamp.load(std::memory_order_acquire)); }
 
-  Queue* queue_;
+  Queue queue_;
+  const Slot* next_;
   Position read_;
   Position released_;
 };

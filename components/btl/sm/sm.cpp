@@ -6,6 +6,7 @@
 #include <deque>
 #include <tessera/btl.hpp>
 #include <tessera/doorbell.hpp>
+#include <tessera/handover.hpp>
 #include <vector>
 
 #include "queue.hpp"
@@ -28,19 +29,28 @@ const Param<int> ring_threshold{"ring_threshold",
                                 32,
                                 "Frames to one peer after which a sender asks for a ring of its own",
                                 {.minimum = 0}};
-const Param<int> ring_limit{
-    "ring_limit", 16, "Most rings, of 272 KiB each, that lead to one process", {.minimum = 0}};
+const Param<int> ring_limit{"ring_limit", 16, "Most rings that lead to one process", {.minimum = 0}};
+const Param<Bytes> ring_size{
+    "ring_size",
+    2_MiB,
+    "Bytes in a ring, on a host of up to five ranks; with more they shrink, down to 256 KiB. "
+    "Lines are cheapest to write again once they have left the reader's own caches",
+    {.maximum = 1_GiB}};
 
-// Sent through the inbox with the key of a ring, in which all later frames follow.
+// Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
 
 // So that a flood from one peer cannot starve the others.
 constexpr int frames_per_look = 64;
+constexpr int pauses_behind_burst = 16;
 
 struct Inbox {
-  Queue queue;
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   std::atomic<int> rings;
+  QueueHead head;
+  std::byte circle[smallest_circle];
+
+  Queue queue() { return {&head, smallest_circle}; }
 };
 
 const tessera_job_services& job() { return *services().job; }
@@ -51,10 +61,20 @@ tessera_locality locate(tessera_process process) {
   return locality;
 }
 
+// Ranks that share CPUs share their caches too, so there a small ring is best.
+std::uint32_t circle_for_ring() {
+  constexpr std::size_t full_rings = 4;
+  const std::size_t share =
+      ring_size * full_rings / std::max<std::size_t>(job().local_size() - 1, full_rings);
+  return job().crowded() != 0 ? smallest_circle
+                              : std::bit_floor(std::max(static_cast<std::uint32_t>(share), smallest_circle));
+}
+
 class SharedMemory {
  public:
   struct Endpoint : tessera_btl_endpoint {
     Writer writer;
+    Handover handover;
     tessera_doorbell* doorbell = nullptr;
     Inbox* inbox = nullptr;       // Null once the frames go through a ring.
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
@@ -64,7 +84,7 @@ class SharedMemory {
       : deliver_{deliver},
         here_{locate(job().self())},
         inboxes_{map_inboxes()},
-        inbox_{inboxes_[here_.local_rank].queue} {
+        inbox_{inboxes_[here_.local_rank].queue()} {
     for (tessera_process process = 0; process < static_cast<tessera_process>(job().job_size()); ++process)
       if (locate(process).host == here_.host) neighbours_.push_back({process, job().doorbell(process)});
   }
@@ -77,7 +97,7 @@ class SharedMemory {
     endpoint.smallest_fragment = std::min(*smallest_fragment, *largest_fragment);
     endpoint.largest_fragment = largest_fragment;
     endpoint.inbox = &inboxes_[locate(peer).local_rank];
-    endpoint.writer = Writer{endpoint.inbox->queue};
+    endpoint.writer = Writer{endpoint.inbox->queue()};
     endpoint.doorbell = job().doorbell(peer);
     endpoint.until_ring = ring_threshold;
     return endpoint;
@@ -92,6 +112,12 @@ class SharedMemory {
   void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
     endpoint.writer.commit(here_.local_rank, kind, header, bytes);
     ring(endpoint.doorbell);
+    if (endpoint.inbox == nullptr) endpoint.writer.claim_ahead(bytes);
+    short_frames_in_a_row_ = 0;
+  }
+
+  static void fill(Endpoint& endpoint, std::byte* room, const std::byte* from, std::size_t bytes) {
+    endpoint.handover.copy(room, from, bytes);
   }
 
   bool progress() {
@@ -149,32 +175,41 @@ class SharedMemory {
     endpoint.until_ring = -1;
     std::uint64_t key = 0;
     void* memory = nullptr;
+    const std::uint32_t circle = circle_for_ring();
     const bool made = endpoint.inbox->rings.fetch_add(1, std::memory_order_relaxed) < ring_limit &&
-                      job().create_segment(sizeof(Queue), &key, &memory) == MPI_SUCCESS;
-    commit(endpoint, moving_to_ring, {made, key}, 0);
+                      job().create_segment(Queue::footprint(circle), &key, &memory) == MPI_SUCCESS;
+    commit(endpoint, moving_to_ring, {made ? circle : 0, key}, 0);
     if (made) {
-      endpoint.writer = Writer{*static_cast<Queue*>(memory)};
+      endpoint.writer = Writer{{static_cast<QueueHead*>(memory), circle}};
       endpoint.inbox = nullptr;
     }
     return true;
   }
 
   void accept_ring(const Frame& offer) {
-    const auto [made, key] = offer.header.words;
-    if (made == 0) return;
+    const auto circle = static_cast<std::uint32_t>(offer.header.words[0]);
+    const std::uint64_t key = offer.header.words[1];
+    if (circle == 0) return;
     void* memory = nullptr;
-    if (job().attach_segment(key, sizeof(Queue), &memory) != MPI_SUCCESS)
+    if (job().attach_segment(key, Queue::footprint(circle), &memory) != MPI_SUCCESS)
       fatal("cannot map a peer's ring; raise the limit on memory, or set %s to 0", ring_limit.full_name());
-    rings_.push_back({Reader{*static_cast<Queue*>(memory)}, neighbours_[offer.sender]});
+    rings_.push_back({Reader{{static_cast<QueueHead*>(memory), circle}}, neighbours_[offer.sender]});
   }
+
+  bool in_burst() const { return short_frames_in_a_row_ >= 3; }
 
   void drain_ring(Ring& from) {
     bool more_wanted = true;
     for (int frames = 0; more_wanted && frames < frames_per_look && from.reader.has_frame(); ++frames) {
       const Frame frame = from.reader.peek();
+      short_frames_in_a_row_ = frame.bytes <= inline_bytes ? short_frames_in_a_row_ + 1 : 0;
+      if (in_burst()) from.reader.look_ahead();
       more_wanted = deliver_(from.sender.process, frame.kind, frame.header, frame.payload, frame.bytes) != 0;
       if (from.reader.pop(frame)) ring(from.sender.doorbell);
     }
+    // Right on the writer's heels, the reader would take each line from it just before it is written.
+    if (more_wanted && in_burst())
+      for (int pause = 0; pause < pauses_behind_burst; ++pause) relax_cpu();
   }
 
   [[gnu::noinline]] void drain_inbox() {
@@ -204,6 +239,7 @@ class SharedMemory {
   tessera_locality here_;
   Inbox* inboxes_;
   Reader inbox_;
+  std::uint64_t short_frames_in_a_row_ = 0;  // Received since this process last sent.
   std::vector<Ring> rings_;
   std::vector<Neighbour> neighbours_;  // By local rank.
   std::deque<Endpoint> endpoints_;

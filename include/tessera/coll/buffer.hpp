@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <tessera/cache_lines.hpp>
 #include <tessera/coll/memory.hpp>
 #include <tessera/component.hpp>
 
@@ -48,12 +48,12 @@ struct Buffer : tessera_buffer {
   // Move part of the packed form.
   void pack(Count offset, Count length, void* packed) const {
     if (!is_contiguous()) return services().data->pack(this, offset, length, packed);
-    if (length > 0) std::memcpy(packed, data() + offset, static_cast<std::size_t>(length));
+    copy_bytes(static_cast<std::byte*>(packed), data() + offset, static_cast<std::size_t>(length));
   }
 
   void unpack(Count offset, Count length, const void* packed) const {
     if (!is_contiguous()) return services().data->unpack(packed, offset, length, this);
-    if (length > 0) std::memcpy(data() + offset, packed, static_cast<std::size_t>(length));
+    copy_bytes(data() + offset, static_cast<const std::byte*>(packed), static_cast<std::size_t>(length));
   }
 
  private:

@@ -13,6 +13,13 @@
 namespace tessera::sm {
 namespace {
 
+struct Memory {
+  QueueHead head;
+  std::byte circle[smallest_circle];
+
+  Queue view() { return {&head, smallest_circle}; }
+};
+
 using Header = std::array<std::uint64_t, 2>;
 using Reserve = void* (Writer::*)(std::uint32_t);
 
@@ -62,19 +69,19 @@ class SharedQueue : public testing::TestWithParam<Reserve> {
 
   std::uint64_t unread() const { return written_ - read_; }
 
-  std::unique_ptr<Queue> queue = std::make_unique<Queue>();
-  Reader reader{*queue};
+  std::unique_ptr<Memory> queue = std::make_unique<Memory>();
+  Reader reader{queue->view()};
 
  private:
-  Writer writer_{*queue};
+  Writer writer_{queue->view()};
   std::uint64_t written_ = 0;
   std::uint64_t read_ = 0;
 };
 
 TEST_P(SharedQueue, StartsEmptyAndRefusesWhatItHasNoRoomFor) {
   EXPECT_FALSE(reader.has_frame());
-  while (write(largest_payload)) ASSERT_LE(unread(), circle_bytes / largest_payload);
-  EXPECT_EQ(unread(), circle_bytes / largest_payload);
+  while (write(largest_payload)) ASSERT_LE(unread(), smallest_circle / largest_payload);
+  EXPECT_EQ(unread(), smallest_circle / largest_payload);
   EXPECT_FALSE(write(inline_bytes + 1));
   while (write(inline_bytes)) ASSERT_LE(unread(), slot_count);
   EXPECT_EQ(unread(), slot_count);
@@ -100,7 +107,7 @@ TEST_P(SharedQueue, KeepsRandomFramesIntactAndOnceDrainedTakesTheLargest) {
 
 TEST_P(SharedQueue, GoesOnWhenItsCountOfBytesWrapsAround) {
   constexpr std::uint32_t bytes = largest_payload - 1000;
-  for (std::uint64_t total = 0; total < (1ULL << 32) + 4ULL * circle_bytes; total += 2ULL * bytes)
+  for (std::uint64_t total = 0; total < (1ULL << 32) + 4ULL * smallest_circle; total += 2ULL * bytes)
     ASSERT_TRUE(write(bytes) && write(bytes) && read() && read()) << total;
 }
 
@@ -109,11 +116,11 @@ INSTANTIATE_TEST_SUITE_P(Writers, SharedQueue,
 
 void expect_each_writers_order(std::uint32_t writers, Reserve reserve) {
   constexpr std::uint64_t each = 5000;
-  const auto queue = std::make_unique<Queue>();
+  const auto queue = std::make_unique<Memory>();
   std::vector<std::jthread> threads;
   for (std::uint32_t sender = 0; sender < writers; ++sender) {
     threads.emplace_back([&queue, reserve, sender](const std::stop_token& stop) {
-      Writer writer{*queue};
+      Writer writer{queue->view()};
       std::minstd_rand random{sender + 1};
       for (std::uint64_t number = 0; number < each && !stop.stop_requested(); ++number) {
         const std::uint32_t bytes = random_size(random) / 8;
@@ -122,7 +129,7 @@ void expect_each_writers_order(std::uint32_t writers, Reserve reserve) {
       }
     });
   }
-  Reader reader{*queue};
+  Reader reader{queue->view()};
   std::vector<std::uint64_t> next(writers);
   for (std::uint64_t count = 0; count < writers * each; ++count) {
     while (!reader.has_frame()) std::this_thread::yield();

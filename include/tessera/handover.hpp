@@ -1,0 +1,62 @@
+// Copies data into shared memory for another process to read.
+//
+// Between cores that share a cache, plain stores are fastest. Between sockets or chiplets, taking each line
+// back from its last reader costs several times more than writing past the caches to memory. No map of the
+// machine tells which holds: ranks may be unbound, and a virtual machine's CPUs move. So now and then a copy
+// does half its work each way, and the faster way is kept.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <tessera/cache_lines.hpp>
+
+namespace tessera::plugin {
+
+class Handover {
+ public:
+  // A release store may publish the data afterwards, as after any copy.
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+    if (bytes <= most_claimed_bytes || !can_bypass_caches) {
+      std::memcpy(to, from, bytes);
+    } else if (--until_trial_ == 0) [[unlikely]] {
+      hold_trial(to, from, bytes);
+    } else if (votes_ > 0) {
+      copy_past_caches(to, from, bytes);
+    } else {
+      std::memcpy(to, from, bytes);
+    }
+  }
+
+ private:
+  static constexpr int firmest = 3;  // So that one interrupted trial changes nothing.
+  static constexpr int copies_between_trials = 64;
+  static constexpr int copies_between_trials_in_doubt = 4;
+
+  static std::chrono::steady_clock::time_point when_stores_are_done() {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    return std::chrono::steady_clock::now();
+  }
+
+  [[gnu::noinline]] void hold_trial(std::byte* to, const std::byte* from, std::size_t bytes) {
+    const std::size_t half = bytes / 2 / cache_line * cache_line;
+    const auto start = when_stores_are_done();
+    std::memcpy(to, from, half);
+    const auto middle = when_stores_are_done();
+    copy_past_caches(to + half, from + half, bytes - half);
+    const auto end = when_stores_are_done();
+    // Bypassing must win clearly, since it also sends the reader to memory.
+    const bool bypassing_won = 2 * (middle - start) > 3 * (end - middle);
+    votes_ = std::clamp(votes_ + (bypassing_won ? 1 : -1), 1 - firmest, firmest);
+    const bool is_firm = votes_ == firmest || votes_ == 1 - firmest;
+    until_trial_ = is_firm ? copies_between_trials : copies_between_trials_in_doubt;
+  }
+
+  int until_trial_ = copies_between_trials_in_doubt;
+  int votes_ = 0;
+};
+
+}  // namespace tessera::plugin
