@@ -29,6 +29,7 @@ tessera_add_layer(core
   parameters.cpp
   pool.cpp
   wait.cpp
+  wake_socket.cpp
 )
 
 # fmt's headers without its shared library; see format.cpp.

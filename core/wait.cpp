@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <linux/membarrier.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <ctime>
 
 #include "core/lock.hpp"
+#include "core/wake_socket.hpp"
 
 namespace tessera {
 namespace {
@@ -35,6 +37,11 @@ constinit tessera_doorbell* own_doorbell = &private_doorbell;
 constinit std::uint32_t announcements = 0;
 constinit bool cpus_are_short = false;
 
+int (*prepare_descriptors)(int*) = nullptr;
+constinit int wake_socket = -1;
+// One thread sleeps on the descriptors, and any others on the futex until it wakes them.
+constinit bool descriptors_watched = false;
+
 std::atomic_ref<tessera_doorbell> doorbell() { return std::atomic_ref{*own_doorbell}; }
 
 }  // namespace
@@ -48,8 +55,16 @@ void configure_waiting(tessera_doorbell* doorbell, bool crowded) {
 
 void wake(tessera_doorbell* doorbell) {
   // Publishes the waker's work to the acquiring loads in Backoff.
-  if (std::atomic_ref{*doorbell}.exchange(TESSERA_AWAKE, std::memory_order_acq_rel) != TESSERA_AWAKE)
-    syscall(SYS_futex, doorbell, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+  const tessera_doorbell was = std::atomic_ref{*doorbell}.exchange(TESSERA_AWAKE, std::memory_order_acq_rel);
+  if (was == TESSERA_AWAKE) return;
+  syscall(SYS_futex, doorbell, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+  if ((was & TESSERA_SLEEPS_ON_DESCRIPTOR) != 0)
+    knock(*reinterpret_cast<const tessera_rank_record*>(doorbell));
+}
+
+void wait_on_descriptors(int (*prepare)(int* descriptors)) {
+  if (wake_socket < 0) wake_socket = open_wake_socket(*reinterpret_cast<tessera_rank_record*>(own_doorbell));
+  prepare_descriptors = prepare;
 }
 
 void wake_own_threads() {
@@ -91,7 +106,8 @@ bool Backoff::pause_longer() {
 void Backoff::announce_sleep() {
   announcement_ = doorbell().load(std::memory_order_acquire);  // Another thread may be asleep already.
   if (announcement_ == TESSERA_AWAKE) {
-    announcement_ = ++announcements << manner_bits | TESSERA_SLEEPS_ON_FUTEX;
+    announcement_ = ++announcements << manner_bits |
+                    (wake_socket < 0 ? TESSERA_SLEEPS_ON_FUTEX : TESSERA_SLEEPS_ON_DESCRIPTOR);
     doorbell().store(announcement_, std::memory_order_seq_cst);
   }
   syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
@@ -100,13 +116,35 @@ void Backoff::announce_sleep() {
 
 bool Backoff::sleep(std::chrono::nanoseconds limit) {
   const timespec timeout{.tv_sec = limit / 1s, .tv_nsec = (limit % 1s).count()};
+  bool ready = false;
   ++sleeping_threads;
-  {
+  if (prepare_descriptors != nullptr && !descriptors_watched) {
+    ready = sleep_on_descriptors(timeout);
+  } else {
     const Unlocked unlocked;
     syscall(SYS_futex, own_doorbell, FUTEX_WAIT, announcement_, &timeout, nullptr, 0);
   }
   --sleeping_threads;
-  return doorbell().load(std::memory_order_acquire) != announcement_;  // Pairs with the exchange in wake.
+  return ready ||
+         doorbell().load(std::memory_order_acquire) != announcement_;  // Pairs with the exchange in wake.
+}
+
+bool Backoff::sleep_on_descriptors(const timespec& timeout) {
+  int descriptors[most_descriptors];
+  const int count = prepare_descriptors(descriptors);
+  if (count < 0) return true;
+  pollfd watched[most_descriptors + 1] = {{wake_socket, POLLIN, 0}};
+  for (int index = 0; index < count; ++index) watched[index + 1] = {descriptors[index], POLLIN, 0};
+  descriptors_watched = true;
+  int ready = 0;
+  {
+    const Unlocked unlocked;
+    ready = ppoll(watched, count + 1, &timeout, nullptr);
+  }
+  descriptors_watched = false;
+  if (watched[0].revents == 0) return ready > 0;
+  forget_knocks(wake_socket);
+  return ready > 1;
 }
 
 void Backoff::become_busy() {

@@ -5,12 +5,19 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <tessera/cache_lines.hpp>
 
 namespace tessera {
 
 // Names the doorbell by which this process is woken. Where CPUs are short, waits skip the spin.
 void configure_waiting(tessera_doorbell* own_doorbell, bool crowded);
+
+// Makes sleeps end also when one of a network's descriptors is readable. `prepare` stores up to
+// `most_descriptors` of them and returns how many, or -1 if there is work already. The doorbell must be that
+// of a tessera_rank_record.
+inline constexpr int most_descriptors = 15;
+void wait_on_descriptors(int (*prepare)(int* descriptors));
 
 // Wakes every thread that sleeps on that doorbell, of this process or another.
 void wake(tessera_doorbell* doorbell);
@@ -34,7 +41,7 @@ class Backoff {
     return true;
   }
 
-  // Returns whether the doorbell rang within the time.
+  // Returns whether there may be work: the doorbell rang within the time, or a descriptor is ready.
   bool sleep(std::chrono::nanoseconds limit);
 
   void reset() {
@@ -51,6 +58,7 @@ class Backoff {
 
   bool pause_longer();
   void announce_sleep();
+  bool sleep_on_descriptors(const timespec& timeout);
   void become_busy();
 
   static inline constinit std::uint32_t spins = 0;

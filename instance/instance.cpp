@@ -1,5 +1,7 @@
 #include "instance/instance.hpp"
 
+#include <sched.h>
+
 #include "core/cleanup.hpp"
 #include "core/framework.hpp"
 #include "engine/collective/services.hpp"
@@ -9,6 +11,7 @@
 #include "engine/p2p/probe.hpp"
 #include "engine/p2p/services.hpp"
 #include "frameworks/coll/coll.hpp"
+#include "frameworks/pmi/cards.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
@@ -44,8 +47,18 @@ void join_job() {
   define_predefined_groups();
   define_predefined_messages();
   prepare_peers(pmi::size());
-  btl::start(services(), deliver_frame);
+  btl::start(services(), frame_receiver);
+  pmi::finish_publishing();
   explain_at_exit();
+}
+
+// A kernel or network card tells nobody when it has sent the last byte, so this wait cannot sleep.
+void settle_transports() {
+  while (!btl::settle())
+    if (!move_frames()) sched_yield();
+  const btl::TrafficCount traffic = btl::count_traffic();
+  pmi::record().traffic_sent = traffic.sent;
+  pmi::record().traffic_received = traffic.received;
 }
 
 void set_up() {
@@ -54,6 +67,7 @@ void set_up() {
     observation::start();
     pmi::mark_running();
     cleanup_chain().add(pmi::mark_finalized);
+    cleanup_chain().add(settle_transports);
     cleanup_chain().add(coll::close);
     coll::open(services());
     warn_if_check_is_excluded();

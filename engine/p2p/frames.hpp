@@ -63,6 +63,6 @@ tessera_frame_header frame_header(const Header& header) {
 constexpr Count credit_for(Count bytes) { return bytes + 224; }
 
 // Takes every frame that any btl receives.
-tessera_btl_deliver deliver_frame;
+extern const tessera_btl_host frame_receiver;
 
 }  // namespace tessera

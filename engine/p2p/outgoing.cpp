@@ -30,7 +30,28 @@ Count piece_size(const Peer& peer, Count total) {
 
 // Each of these returns false if the channel filled up first.
 
-bool send_pieces(Peer& peer, Request& send, FrameKind kind) {
+bool send_direct_piece(Peer& peer, Request& send) {
+  const Count bytes =
+      std::min(static_cast<Count>(peer.channel.endpoint->largest_direct), send.total - send.moved);
+  const FrameKind kind = send.eager ? FrameKind::continuation : FrameKind::data;
+  const bool sent =
+      peer.channel.send_directly(peer.channel.endpoint, static_cast<std::uint32_t>(kind),
+                                 frame_header(Piece{send.moved, send.remote_id}),
+                                 send.buffer.data() + send.moved, static_cast<std::size_t>(bytes)) != 0;
+  peer.in_direct_frame = sent ? nullptr : &send;
+  if (!sent) return false;
+  send.moved += bytes;
+  ++frames_sent;
+  return true;
+}
+
+bool send_pieces(Peer& peer, Request& send) {
+  const bool may_go_directly = peer.channel.send_directly != nullptr && send.buffer.is_contiguous();
+  while (may_go_directly &&
+         send.total - send.moved >= static_cast<Count>(peer.channel.endpoint->smallest_direct))
+    if (!send_direct_piece(peer, send)) return false;
+
+  const FrameKind kind = send.eager ? FrameKind::continuation : FrameKind::data;
   const Count piece = piece_size(peer, send.total);
   while (send.moved < send.total) {
     const Count bytes = std::min(piece, send.total - send.moved);
@@ -58,7 +79,11 @@ bool announce(Peer& peer, const Request& send, FrameKind kind) {
   std::byte* room = peer.reserve(sizeof announcement);
   if (room == nullptr) return false;
   std::memcpy(room, &announcement, sizeof announcement);
-  peer.commit(kind, send.envelope, sizeof announcement);
+  if (kind == FrameKind::head) {
+    peer.commit_lazily(kind, send.envelope, sizeof announcement, true);
+  } else {
+    peer.commit(kind, send.envelope, sizeof announcement);
+  }
   return true;
 }
 
@@ -71,6 +96,7 @@ bool send_envelope(Peer& peer, Request& send) {
                                                        : announce(peer, send, FrameKind::head);
   if (!sent) return false;
   if (eager) peer.credit -= credit_for(send.total);
+  send.eager = eager;
   send.stage = eager ? Stage::sending : Stage::offered;
   ++frames_sent;
   return true;
@@ -80,7 +106,7 @@ bool flush_backlog(Peer& peer) {
   while (!peer.backlog.empty()) {
     Request& send = peer.backlog.front();
     if (send.stage == Stage::queued && !send_envelope(peer, send)) return false;
-    if (send.stage == Stage::sending && !send_pieces(peer, send, FrameKind::continuation)) return false;
+    if (send.stage == Stage::sending && !send_pieces(peer, send)) return false;
     peer.backlog.remove(send);
     if (send.stage == Stage::sending) send.finish();
   }
@@ -90,7 +116,7 @@ bool flush_backlog(Peer& peer) {
 bool flush_streams(Peer& peer) {
   while (!peer.streams.empty()) {
     Request& send = peer.streams.front();
-    if (!send_pieces(peer, send, FrameKind::data)) return false;
+    if (!send_pieces(peer, send)) return false;
     peer.streams.remove(send);
     send.finish();
   }
@@ -107,6 +133,7 @@ bool flush_controls(Peer& peer) {
 
 // Controls go first: a retraction must not be overtaken by a later offer with the same id.
 bool flush(Peer& peer) {
+  if (peer.in_direct_frame != nullptr && !send_direct_piece(peer, *peer.in_direct_frame)) return false;
   return (peer.controls.empty() || flush_controls(peer)) && flush_backlog(peer) && flush_streams(peer);
 }
 

@@ -55,7 +55,7 @@ void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count by
 }
 
 void Peer::send_control(FrameKind kind, tessera_frame_header header) {
-  if (controls.empty() && reserve(0) != nullptr) return commit(kind, header, 0);
+  if (controls.empty() && in_direct_frame == nullptr && reserve(0) != nullptr) return commit(kind, header, 0);
   controls.push_back({kind, header});
   mark_busy(*this);
 }

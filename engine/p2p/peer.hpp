@@ -55,6 +55,14 @@ struct Peer {
                    static_cast<std::size_t>(bytes));
   }
 
+  // The frame may wait for the next one, or for the next look at a request.
+  template <class Header>
+  void commit_lazily(FrameKind kind, const Header& header, Count bytes, bool more_follows) const {
+    if (channel.commit_lazily == nullptr) return commit(kind, header, bytes);
+    channel.commit_lazily(channel.endpoint, static_cast<std::uint32_t>(kind), frame_header(header),
+                          static_cast<std::size_t>(bytes), more_follows);
+  }
+
   // Sends a frame with no payload, now or as soon as there is room.
   void send_control(FrameKind kind, tessera_frame_header header);
 
@@ -70,11 +78,13 @@ struct Peer {
   Count credit;         // Bounds what this process may heap up in the peer's unexpected queue.
   bool busy = false;    // Something below waits to go out.
 
+  Request* in_direct_frame = nullptr;  // Its current piece must be finished before any other frame.
   std::vector<ControlFrame> controls;
   SendLine backlog;  // Their envelopes, or the rest of their eager data, have yet to go.
   SendLine streams;  // Accepted, with data yet to go.
 
-  // Where the continuations of the peer's current eager message go: one of the two.
+  // Where the continuations of the peer's current eager message go: to the receive, once there is one. The
+  // message lasts until the last of them, since a btl may be filling it.
   Request* receiving = nullptr;
   Ref<Message> filling;
 

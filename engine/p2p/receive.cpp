@@ -34,6 +34,12 @@ void expect_pieces(Request& receive, Count total) {
   receive.moved = 0;
 }
 
+// Where a piece may be put without unpacking, or null.
+std::byte* place_in(const Request& receive, Count offset, Count bytes) {
+  const bool fits = offset >= 0 && offset + bytes <= receive.outcome.bytes;
+  return fits && receive.buffer.is_contiguous() ? receive.buffer.data() + offset : nullptr;
+}
+
 void store(const Request& receive, Count offset, Payload piece) {
   if (receive.total < static_cast<Count>(*uncached_receive) || !receive.buffer.is_contiguous())
     return unpack(receive.buffer, offset, piece);
@@ -44,7 +50,8 @@ void store(const Request& receive, Count offset, Payload piece) {
 bool store_piece(Request& receive, Count offset, Payload piece) {
   const auto size = static_cast<Count>(piece.size());
   const Count fitting = std::min(size, receive.outcome.bytes - offset);
-  if (fitting > 0) store(receive, offset, piece.first(fitting));
+  if (fitting > 0 && piece.data() != place_in(receive, offset, size))
+    store(receive, offset, piece.first(fitting));
   receive.moved += size;
   if (receive.moved < receive.total) return false;
   receive.finish();
@@ -72,7 +79,6 @@ void accept_offer(Request& receive, Peer& from, const Envelope& envelope, const 
   accept_eager(receive, from, message.envelope, message.bytes);
   if (store_piece(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
   from.receiving = &receive;
-  from.filling = nullptr;
 }
 
 Request* take_posted(const Envelope& envelope) {
@@ -89,7 +95,8 @@ template <class... Arguments>
 }
 
 void append(Message& message, Payload piece) {
-  std::copy(piece.begin(), piece.end(), message.data() + message.arrived);
+  std::byte* place = message.data() + message.arrived;
+  if (piece.data() != place) std::copy(piece.begin(), piece.end(), place);
   message.arrived += static_cast<Count>(piece.size());
 }
 
@@ -126,10 +133,14 @@ bool on_head(Peer& from, const Envelope& envelope, const Announcement& head) {
 }
 
 bool on_continuation(Peer& from, const Piece& piece, Payload data) {
-  if (from.receiving != nullptr) return store_piece(*from.receiving, piece.offset, data);
-  append(*from.filling, data);
-  if (from.filling->arrived == from.filling->bytes) from.filling = nullptr;
-  return false;
+  if (from.receiving == nullptr) {
+    append(*from.filling, data);
+    if (from.filling->arrived == from.filling->bytes) from.filling = nullptr;
+    return false;
+  }
+  if (!store_piece(*from.receiving, piece.offset, data)) return false;
+  from.filling = nullptr;
+  return true;
 }
 
 bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
@@ -171,7 +182,17 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
   }
 }
 
-}  // namespace
+void* place_frame(Process sender, std::uint32_t kind, tessera_frame_header header, std::size_t size) {
+  const auto piece = std::bit_cast<Piece>(header);
+  const auto bytes = static_cast<Count>(size);
+  if (FrameKind{kind} == FrameKind::data)
+    return place_in(Request::with_id(piece.receive), piece.offset, bytes);
+  if (FrameKind{kind} != FrameKind::continuation) return nullptr;
+  const Peer& from = peer_of(sender);
+  if (from.receiving != nullptr) return place_in(*from.receiving, piece.offset, bytes);
+  Message& message = *from.filling;
+  return message.arrived + bytes <= message.bytes ? message.data() + message.arrived : nullptr;
+}
 
 [[gnu::flatten]] int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header header,
                                    const void* payload, std::size_t bytes) {
@@ -189,6 +210,10 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
     say_and_end_job(error.what());
   }
 }
+
+}  // namespace
+
+constinit const tessera_btl_host frame_receiver{sizeof frame_receiver, deliver_frame, place_frame};
 
 Ref<Message> claim(Message& message) {
   unexpected_messages.remove(message);

@@ -19,18 +19,28 @@ struct Address {
   Envelope envelope() const { return {communicator.context(traffic), communicator.rank, tag}; }
 };
 
+// A nonblocking send may wait for others to share a packet with, until some request is looked at.
+enum class Haste { now, by_completion };
+
 // The fast path of a standard send. Returns false, having done nothing, if the send needs a request.
-[[gnu::always_inline]] inline bool send_at_once(const Buffer& buffer, const Address& to) {
+[[gnu::always_inline]] inline bool send_at_once(const Buffer& buffer, const Address& to,
+                                                Haste haste = Haste::now) {
   if (to.rank == MPI_PROC_NULL) [[unlikely]]
     return true;
   Peer& peer = to.peer();
   const Count bytes = buffer.bytes();
-  if (bytes > peer.largest_whole || credit_for(bytes) > peer.credit || !peer.backlog.empty()) return false;
+  if (bytes > peer.largest_whole || credit_for(bytes) > peer.credit || !peer.backlog.empty() ||
+      peer.in_direct_frame != nullptr)
+    return false;
   std::byte* room = peer.reserve(bytes);
   if (room == nullptr) [[unlikely]]
     return false;
   peer.fill(room, buffer, 0, bytes);
-  peer.commit(FrameKind::whole, to.envelope(), bytes);
+  if (haste == Haste::now) {
+    peer.commit(FrameKind::whole, to.envelope(), bytes);
+  } else {
+    peer.commit_lazily(FrameKind::whole, to.envelope(), bytes, false);
+  }
   peer.credit -= credit_for(bytes);
   return true;
 }
@@ -48,8 +58,9 @@ void send_and_wait(const Buffer& buffer, const Address& to, SendMode mode);
   if (!send_at_once(buffer, to)) send_and_wait(buffer, to, SendMode::standard);
 }
 
-[[gnu::always_inline]] inline Ref<Request> send_nonblocking(const Buffer& buffer, const Address& to) {
-  return send_at_once(buffer, to) ? completed_request() : start_send(buffer, to, SendMode::standard);
+[[gnu::always_inline]] inline Ref<Request> send_nonblocking(const Buffer& buffer, const Address& to,
+                                                            Haste haste = Haste::now) {
+  return send_at_once(buffer, to, haste) ? completed_request() : start_send(buffer, to, SendMode::standard);
 }
 
 }  // namespace tessera

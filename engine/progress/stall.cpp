@@ -61,7 +61,11 @@ class StallNotice {
     const char* space = awaited.empty() ? "" : " ";
     *fmt::format_to_n(record.wait_text, sizeof record.wait_text - 1, "{}{}{}", current_call, space, awaited)
          .out = '\0';
-    std::atomic_ref{record.doubt}.store(other_threads_may_help(), std::memory_order_relaxed);
+    const btl::TrafficCount traffic = btl::count_traffic();
+    record.traffic_sent = traffic.sent;
+    record.traffic_received = traffic.received;
+    std::atomic_ref{record.doubt}.store(other_threads_may_help() || !traffic.certain,
+                                        std::memory_order_relaxed);
     advance_epoch();
   }
 

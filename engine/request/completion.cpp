@@ -83,6 +83,7 @@ std::string describe_first_pending(std::span<MPI_Request> handles) {
 // Returns whether `done` holds in the end.
 template <class Done>
 bool pursue(Done done, std::span<MPI_Request> handles, Patience patience) {
+  btl::flush();
   if (patience == Patience::test) return test(done);
   wait_until(done, [&] { return describe_first_pending(handles); });
   return true;
@@ -167,6 +168,7 @@ void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* sta
 }
 
 void disown(Ref<Request> request) {
+  btl::flush();
   if (request->stage < Request::Stage::queued) return;
   std::vector<Ref<Request>>& requests = disowned();
   if (requests.size() == requests.capacity()) {

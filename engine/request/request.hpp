@@ -89,6 +89,7 @@ class Request : public tessera_request, public Object {
   bool active = true;  // False for a persistent request between its completion and its next start.
   Stage stage = Stage::none;
   bool synchronous = false;
+  bool eager = false;
   Outcome outcome;
   Ref<Communicator> communicator;
   std::unique_ptr<Activity> activity;

@@ -1,6 +1,7 @@
 #include "frameworks/btl/btl.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "core/explain.hpp"
 #include "core/framework.hpp"
 #include "core/immortal.hpp"
+#include "core/wait.hpp"
 
 namespace tessera::btl {
 namespace {
@@ -16,7 +18,8 @@ constexpr Framework framework{"btl", TESSERA_BTL_VERSION};
 
 struct Transport {
   std::string_view name;
-  const tessera_btl* table;
+  int priority;
+  tessera_btl table{};
   bool used = false;
 };
 
@@ -24,6 +27,9 @@ struct State {
   const tessera_job_services* job = nullptr;
   std::vector<Transport> transports;  // By descending priority.
   std::vector<decltype(tessera_btl::progress)> pollers;
+  std::vector<decltype(tessera_btl::flush)> flushers;
+  std::vector<std::string_view> asked;
+  bool started = false;
 };
 
 State& state() {
@@ -33,7 +39,7 @@ State& state() {
 
 Transport* transport_to(tessera_process peer) {
   for (Transport& transport : state().transports)
-    if (transport.table->reaches(peer) != 0) return &transport;
+    if (transport.table.reaches(peer) != 0) return &transport;
   return nullptr;
 }
 
@@ -46,33 +52,69 @@ bool on_this_host(tessera_process peer) { return state().job->doorbell(peer) != 
   const char* whom = is_self              ? "a rank with itself"
                      : on_this_host(peer) ? "the ranks of this host"
                                           : "the hosts of this job";
-  const char* needed = is_self ? "self" : on_this_host(peer) ? "sm" : "a network's";
+  const char* needed = is_self ? "self" : on_this_host(peer) ? "sm" : "tcp";
   fail(MPI_ERR_OTHER,
        "no btl connects {} (running:{}). Allow the component {} in the parameter \"btl\", and check that "
        "tessera_info lists it",
        whom, running.empty() ? " none" : running, needed);
 }
 
+void start_component(const Component& component, const tessera_btl_host& host) {
+  if (std::find(state().asked.begin(), state().asked.end(), component.name) != state().asked.end()) return;
+  state().asked.push_back(component.name);
+  // A plugin built against an earlier header has a shorter table.
+  const auto& given = component.interface<tessera_btl>();
+  Transport transport{component.name, component.priority};
+  std::memcpy(&transport.table, &given, std::min<std::size_t>(given.size, sizeof given));
+
+  const int outcome = transport.table.start(&host);
+  if (outcome == MPI_ERR_NO_MEM)
+    fail(MPI_ERR_NO_MEM, "btl {} has not enough memory to start", component.name);
+  if (outcome != MPI_SUCCESS) return explain::lost("btl", component.name, "declined");
+  std::vector<Transport>& transports = state().transports;
+  const auto is_weaker = [&](const Transport& other) { return other.priority < component.priority; };
+  transports.insert(std::find_if(transports.begin(), transports.end(), is_weaker), transport);
+  state().pollers.push_back(transport.table.progress);
+  if (transport.table.flush != nullptr) state().flushers.push_back(transport.table.flush);
+  detail::pollers = state().pollers;
+  detail::flushers = state().flushers;
+}
+
+bool reaches_all_others() {
+  const auto size = static_cast<tessera_process>(state().job->job_size());
+  for (tessera_process peer = 0; peer < size; ++peer)
+    if (peer != state().job->self() && transport_to(peer) == nullptr) return false;
+  return true;
+}
+
+bool rings_doorbells(const Transport& transport) { return (transport.table.flags & TESSERA_BTL_WAKES) != 0; }
+
+int prepare_to_sleep(int* descriptors) {
+  int count = 0;
+  for (const Transport& transport : state().transports) {
+    if (transport.table.prepare_to_sleep == nullptr) continue;
+    if (count == most_descriptors) return -1;
+    descriptors[count] = transport.table.prepare_to_sleep();
+    if (descriptors[count++] < 0) return -1;
+  }
+  return count;
+}
+
 }  // namespace
 
-void start(const tessera_services& services, tessera_btl_deliver* deliver) {
-  if (state().job != nullptr) return;
-  const bool spans_hosts = services.job->local_size() < services.job->job_size();
-  const std::vector<Component>& components = framework.open(services, spans_hosts);
+void start(const tessera_services& services, const tessera_btl_host& host) {
+  if (state().started) return;
   state().job = services.job;
-  for (const Component& component : components) {
-    const auto& table = component.interface<tessera_btl>();
-    const int outcome = table.start(deliver);
-    if (outcome == MPI_ERR_NO_MEM)
-      fail(MPI_ERR_NO_MEM, "btl {} has not enough memory to start", component.name);
-    if (outcome != MPI_SUCCESS) {
-      explain::lost("btl", component.name, "declined");
-      continue;
-    }
-    state().transports.push_back({component.name, &table});
-    state().pollers.push_back(table.progress);
-    detail::pollers = state().pollers;
-  }
+  for (const Component& component : framework.open(services)) start_component(component, host);
+  if (!reaches_all_others())
+    for (const Component& component : framework.open(services, true)) start_component(component, host);
+
+  const auto has_descriptor = [](const Transport& transport) {
+    return transport.table.prepare_to_sleep != nullptr;
+  };
+  if (std::any_of(state().transports.begin(), state().transports.end(), has_descriptor))
+    wait_on_descriptors(prepare_to_sleep);
+  state().started = true;
 }
 
 void require_reachable(tessera_process peer) {
@@ -82,10 +124,12 @@ void require_reachable(tessera_process peer) {
 Channel connect(tessera_process peer) {
   Transport* transport = transport_to(peer);
   if (transport == nullptr) reject_unreachable(peer);
-  Channel channel{.reserve = transport->table->reserve,
-                  .commit = transport->table->commit,
-                  .fill = transport->table->fill};
-  if (const int error = transport->table->connect(peer, &channel.endpoint); error != MPI_SUCCESS)
+  Channel channel{.reserve = transport->table.reserve,
+                  .commit = transport->table.commit,
+                  .fill = transport->table.fill,
+                  .commit_lazily = transport->table.commit_lazily,
+                  .send_directly = transport->table.send_directly};
+  if (const int error = transport->table.connect(peer, &channel.endpoint); error != MPI_SUCCESS)
     fail(error, "btl {} cannot connect to rank {}{}", transport->name, static_cast<std::uint32_t>(peer),
          error == MPI_ERR_NO_MEM ? ": out of memory" : "");
   if (!std::exchange(transport->used, true)) explain::used("btl", transport->name);
@@ -95,13 +139,33 @@ Channel connect(tessera_process peer) {
 bool shares_memory_with(tessera_process peer) {
   if (peer == state().job->self()) return true;
   const Transport* transport = transport_to(peer);
-  return transport != nullptr && (transport->table->flags & TESSERA_BTL_SHARES_MEMORY) != 0;
+  return transport != nullptr && (transport->table.flags & TESSERA_BTL_SHARES_MEMORY) != 0;
 }
 
 bool all_wake_sleepers() {
   return std::all_of(state().transports.begin(), state().transports.end(), [](const Transport& transport) {
-    return (transport.table->flags & TESSERA_BTL_WAKES) != 0;
+    return rings_doorbells(transport) || transport.table.prepare_to_sleep != nullptr;
   });
+}
+
+TrafficCount count_traffic() {
+  TrafficCount total;
+  for (const Transport& transport : state().transports) {
+    if (rings_doorbells(transport)) continue;
+    TrafficCount own;
+    total.certain &= transport.table.count_traffic != nullptr &&
+                     transport.table.count_traffic(&own.sent, &own.received) != 0;
+    total.sent += own.sent;
+    total.received += own.received;
+  }
+  return total;
+}
+
+bool settle() {
+  bool settled = true;
+  for (const Transport& transport : state().transports)
+    if (transport.table.settle != nullptr) settled &= transport.table.settle() != 0;
+  return settled;
 }
 
 }  // namespace tessera::btl

@@ -4,6 +4,7 @@
 #include <tessera/btl.h>
 #include <tessera/services.h>
 
+#include <cstdint>
 #include <span>
 
 namespace tessera::btl {
@@ -13,11 +14,13 @@ struct Channel {
   tessera_btl_endpoint* endpoint = nullptr;
   decltype(tessera_btl::reserve) reserve = nullptr;
   decltype(tessera_btl::commit) commit = nullptr;
-  decltype(tessera_btl::fill) fill = nullptr;  // This may stay null.
+  decltype(tessera_btl::fill) fill = nullptr;  // These may stay null.
+  decltype(tessera_btl::commit_lazily) commit_lazily = nullptr;
+  decltype(tessera_btl::send_directly) send_directly = nullptr;
 };
 
 // Starts every component that is willing. They last until the process exits, so later calls do nothing.
-void start(const tessera_services& services, tessera_btl_deliver* deliver);
+void start(const tessera_services& services, const tessera_btl_host& host);
 
 // Both throw, with the reason, if no transport reaches the peer.
 void require_reachable(tessera_process peer);
@@ -28,8 +31,25 @@ bool shares_memory_with(tessera_process peer);
 // Whether a sleeping process is woken by whatever any transport brings.
 bool all_wake_sleepers();
 
+// What has gone through networks. Unless `certain`, a message may be in flight whatever the counts are.
+struct TrafficCount {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  bool certain = true;
+};
+TrafficCount count_traffic();
+
+// Whether the process could exit now without harm to what it has sent. Ask again after more progress.
+bool settle();
+
 namespace detail {
 inline constinit std::span<const decltype(tessera_btl::progress)> pollers;
+inline constinit std::span<const decltype(tessera_btl::flush)> flushers;
+}  // namespace detail
+
+// Lets go of the frames that were committed lazily.
+inline void flush() {
+  for (const auto flush_transport : detail::flushers) flush_transport();
 }
 
 // Returns whether any transport had something to do.

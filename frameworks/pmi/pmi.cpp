@@ -15,6 +15,7 @@
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
 #include "core/wait.hpp"
+#include "frameworks/pmi/cards.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -132,6 +133,10 @@ constexpr tessera_job_services services_table{
                          void* start) { member->arena.detach_segment(key, bytes, start); },
     .doorbell = doorbell_of,
     .wake = [](tessera_doorbell* doorbell) { wake(doorbell); },
+    .publish = publish,
+    .lookup = look_up,
+    .secret = job_secret,
+    .host_name = [](tessera_process) { return host_name(); },
 };
 
 }  // namespace

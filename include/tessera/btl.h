@@ -25,6 +25,18 @@ typedef struct tessera_frame_header {
 typedef int tessera_btl_deliver(tessera_process from, uint32_t kind, tessera_frame_header header,
                                 const void* payload, size_t bytes);
 
+/* Tells where a frame's payload will end up, so that a btl may put it there itself, and then deliver it from
+ * there. Returns NULL if there is no such place. All earlier frames of that process must have been delivered.
+ */
+typedef void* tessera_btl_place(tessera_process from, uint32_t kind, tessera_frame_header header,
+                                size_t bytes);
+
+typedef struct tessera_btl_host {
+  uint32_t size;
+  tessera_btl_deliver* deliver;
+  tessera_btl_place* place;
+} tessera_btl_host;
+
 /* The beginning of whatever a btl keeps for one peer. The limits are bytes of payload, and never change. */
 typedef struct tessera_btl_endpoint {
   size_t eager_limit; /* Longer messages wait until their receive is posted. */
@@ -32,9 +44,12 @@ typedef struct tessera_btl_endpoint {
    * sender fills the next. Both are at least 64. */
   size_t smallest_fragment;
   size_t largest_fragment;
+  /* Only read if the btl has `send_directly`: it is for pieces of contiguous data between these two sizes. */
+  size_t smallest_direct;
+  size_t largest_direct;
 } tessera_btl_endpoint;
 
-/* The btl rings the doorbell of whoever waits for a frame or for room. Without this, waits keep polling. */
+/* The btl rings the doorbell of whoever waits for a frame or for room. */
 #define TESSERA_BTL_WAKES 1u
 /* The processes that it reaches share memory, which collectives may then use too. */
 #define TESSERA_BTL_SHARES_MEMORY 2u
@@ -45,7 +60,7 @@ typedef struct tessera_btl {
   uint32_t flags;
 
   /* The query: gets ready to receive, without waiting for any peer. An error class means that it declines. */
-  int (*start)(tessera_btl_deliver* deliver);
+  int (*start)(const tessera_btl_host* host);
 
   /* Cheap and local. Of the btls that reach a peer, the one of the highest priority sends to it. */
   int (*reaches)(tessera_process peer);
@@ -65,6 +80,28 @@ typedef struct tessera_btl {
   /* Copies part of a long payload into what `reserve` returned, at a multiple of 64 bytes from its start, for
    * a btl that knows a better way than memcpy. */
   void (*fill)(tessera_btl_endpoint* endpoint, void* room, const void* from, size_t bytes);
+
+  /* For a btl that rings no doorbells; with neither, waits keep polling. Returns a descriptor that is
+   * readable when `progress` has something to do, or -1 if the process must not sleep now. */
+  int (*prepare_to_sleep)(void);
+  /* How much this btl has sent to other processes and taken in from them, in any one unit. With these,
+   * mpiexec can prove that nothing is in flight. Returns 0 if something else may yet happen, such as a
+   * time-out. */
+  int (*count_traffic)(uint64_t* sent, uint64_t* received);
+  /* Called, with `progress` in between, when the last session closes. Returns nonzero once the process could
+   * exit without harm to what it has sent. Another session may follow. */
+  int (*settle)(void);
+
+  /* Like `commit`, but the frame may wait for company: until the next frame, `flush` or `progress`. It is
+   * sure to get some if `more_follows` is set. */
+  void (*commit_lazily)(tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header,
+                        size_t bytes, int more_follows);
+  void (*flush)(void);
+
+  /* Sends a frame from the user's memory. Returns 0 until the btl has finished with that: the host then makes
+   * the same call again, before any other frame to that peer. */
+  int (*send_directly)(tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header,
+                       const void* payload, size_t bytes);
 } tessera_btl;
 
 #endif

@@ -10,8 +10,8 @@
 
 namespace tessera::plugin {
 
-// Transport has a constructor that takes a tessera_btl_deliver* and may throw Declined, and a type Endpoint
-// that derives from tessera_btl_endpoint. One is made, and never destroyed.
+// Transport has a constructor that takes a const tessera_btl_host& and may throw Declined, and a type
+// Endpoint that derives from tessera_btl_endpoint. One is made, and never destroyed.
 struct Declined {
   const char* reason;
 };
@@ -25,9 +25,9 @@ struct BtlAdapter {
   alignas(Transport) static inline std::byte storage[sizeof(Transport)];
   static Transport& transport() { return *std::launder(reinterpret_cast<Transport*>(storage)); }
 
-  static int start(tessera_btl_deliver* deliver) noexcept {
+  static int start(const tessera_btl_host* host) noexcept {
     try {
-      new (storage) Transport(deliver);
+      new (storage) Transport(*host);
       return MPI_SUCCESS;
     } catch (const Declined& declined) {
       note("%s", declined.reason);
@@ -58,6 +58,23 @@ struct BtlAdapter {
   }
 
   static int progress() noexcept { return transport().progress(); }
+  static int prepare_to_sleep() noexcept { return transport().prepare_to_sleep(); }
+  static int settle() noexcept { return transport().settle(); }
+  static void flush() noexcept { transport().flush(); }
+
+  static int count_traffic(std::uint64_t* sent, std::uint64_t* received) noexcept {
+    return transport().count_traffic(*sent, *received);
+  }
+
+  static void commit_lazily(tessera_btl_endpoint* endpoint, std::uint32_t kind, tessera_frame_header header,
+                            std::size_t bytes, int more_follows) noexcept {
+    transport().commit_lazily(*static_cast<Endpoint*>(endpoint), kind, header, bytes, more_follows != 0);
+  }
+
+  static int send_directly(tessera_btl_endpoint* endpoint, std::uint32_t kind, tessera_frame_header header,
+                           const void* payload, std::size_t bytes) noexcept {
+    return transport().send_directly(*static_cast<Endpoint*>(endpoint), kind, header, payload, bytes);
+  }
 
   static void fill(tessera_btl_endpoint* endpoint, void* room, const void* from, std::size_t bytes) noexcept {
     transport().fill(*static_cast<Endpoint*>(endpoint), static_cast<std::byte*>(room),
@@ -81,6 +98,13 @@ constexpr tessera_btl btl_table(std::uint32_t flags) {
   table.commit = Adapter::commit;
   table.progress = Adapter::progress;
   if constexpr (requires { &Transport::fill; }) table.fill = Adapter::fill;
+  if constexpr (requires { &Transport::prepare_to_sleep; })
+    table.prepare_to_sleep = Adapter::prepare_to_sleep;
+  if constexpr (requires { &Transport::count_traffic; }) table.count_traffic = Adapter::count_traffic;
+  if constexpr (requires { &Transport::settle; }) table.settle = Adapter::settle;
+  if constexpr (requires { &Transport::commit_lazily; }) table.commit_lazily = Adapter::commit_lazily;
+  if constexpr (requires { &Transport::flush; }) table.flush = Adapter::flush;
+  if constexpr (requires { &Transport::send_directly; }) table.send_directly = Adapter::send_directly;
   return table;
 }
 

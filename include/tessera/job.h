@@ -26,6 +26,9 @@ typedef struct tessera_locality {
 typedef uint32_t tessera_doorbell;
 #define TESSERA_AWAKE 0u
 #define TESSERA_SLEEPS_ON_FUTEX 1u
+#define TESSERA_SLEEPS_ON_DESCRIPTOR 2u
+
+#define TESSERA_SECRET_BYTES 16
 
 typedef struct tessera_job_services {
   uint32_t size;
@@ -53,6 +56,16 @@ typedef struct tessera_job_services {
 
   tessera_doorbell* (*doorbell)(tessera_process process); /* NULL for a process on another host. */
   void (*wake)(tessera_doorbell* doorbell);
+
+  /* How transports learn each other's addresses. A btl publishes in its `start`, under a key of at most 24
+   * letters, digits and underscores, and may look up any process's value afterwards. `*value` lasts until the
+   * process exits. A lookup asks the launcher, so make it on first use, and not for all peers. It gives
+   * MPI_ERR_NAME if that process published no such value. */
+  int (*publish)(const char* key, const void* value, size_t bytes);
+  int (*lookup)(tessera_process process, const char* key, const void** value, size_t* bytes);
+  /* TESSERA_SECRET_BYTES random bytes that only the job's processes know. Not for a btl's `start`. */
+  const uint8_t* (*secret)(void);
+  const char* (*host_name)(tessera_process process); /* For messages. */
 } tessera_job_services;
 
 #endif

@@ -30,7 +30,7 @@
 #define TESSERA_LAUNCH_NAME_BYTES 256
 #define TESSERA_LAUNCH_CPU_WORDS 128
 #define TESSERA_LAUNCH_MESSAGES 256
-#define TESSERA_WAIT_TEXT_BYTES 544
+#define TESSERA_WAIT_TEXT_BYTES 528
 
 /* Values of tessera_launch_header.crowding. */
 #define TESSERA_CROWDING_UNDECIDED 0u
@@ -88,7 +88,10 @@ typedef struct tessera_rank_entry {
  * doubt. */
 typedef struct tessera_rank_record {
   tessera_doorbell doorbell; /* atomic */
-  char rest_of_doorbell_line[60];
+  /* While the doorbell's lowest bits are TESSERA_SLEEPS_ON_DESCRIPTOR, a waker also sends a datagram to the
+   * abstract Unix socket whose name is "tessera" and these bytes. */
+  char wake_address[12];
+  char rest_of_doorbell_line[48];
 
   int32_t pid;    /* atomic: of the process that acts as this rank, as it sees it; 0 until there is one. */
   uint32_t round; /* atomic: how many processes have acted as this rank, as a script may run several. */
@@ -98,6 +101,10 @@ typedef struct tessera_rank_record {
   uint32_t doubt;         /* atomic: nonzero if something outside MPI could end the wait. */
   uint32_t detection_off; /* atomic: nonzero if the user asked never to have a deadlock reported. */
   uint32_t reserved;
+  /* Written with `wait_text`, and when the last session closes: what the rank has sent and received through
+   * networks. Nothing is in flight only if the two sums over all ranks are equal. */
+  uint64_t traffic_sent;
+  uint64_t traffic_received;
   /* Ends with a zero byte. The first line is the call, such as "MPI_Recv from rank 1 with tag 7 on
    * MPI_COMM_WORLD"; further lines are hints. */
   char wait_text[TESSERA_WAIT_TEXT_BYTES];

@@ -67,6 +67,11 @@ constexpr tessera_job_services job_table{
           return is_on_own_host(process) ? job().doorbell(static_cast<int>(process)) : nullptr;
         },
     .wake = [](tessera_doorbell* doorbell) { job().ring(doorbell); },
+    // Only transports use these.
+    .publish = nullptr,
+    .lookup = nullptr,
+    .secret = nullptr,
+    .host_name = nullptr,
 };
 
 int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,

@@ -24,11 +24,13 @@ Sighting look_at(tessera_rank_record& record, bool exited) {
   sighting.exited = exited;
   sighting.state = atomic(record.state).load();
   const std::uint32_t epoch = atomic(record.asleep_epoch).load();  // Acquires the text and the doubt.
+  if (exited) sighting.sent_minus_received = record.traffic_sent - record.traffic_received;
   if (exited || epoch % 2 == 0) return sighting;
 
   const bool wakeable = atomic(record.doorbell).load() == TESSERA_AWAKE || atomic(record.doubt).load() != 0 ||
                         atomic(record.detection_off).load() != 0;
   std::string text(record.wait_text, ::strnlen(record.wait_text, sizeof record.wait_text));
+  const std::uint64_t balance = record.traffic_sent - record.traffic_received;
   // What was read counts only if the rank slept throughout.
   std::atomic_thread_fence(std::memory_order_acquire);
   if (atomic(record.asleep_epoch).load() != epoch) return sighting;
@@ -38,6 +40,7 @@ Sighting look_at(tessera_rank_record& record, bool exited) {
       text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
   sighting.epoch = epoch;
   sighting.wakeable = wakeable;
+  sighting.sent_minus_received = balance;
   sighting.text = std::move(text);
   return sighting;
 }
@@ -47,7 +50,9 @@ bool proves_deadlock(const Scan& earlier, const Scan& later) {
     return first.exited ||
            (first.asleep() && first.epoch == second.epoch && !first.wakeable && !second.wakeable);
   };
-  return std::equal(earlier.begin(), earlier.end(), later.begin(), later.end(), stuck) &&
+  std::uint64_t in_flight = 0;
+  for (const Sighting& rank : later) in_flight += rank.sent_minus_received;
+  return in_flight == 0 && std::equal(earlier.begin(), earlier.end(), later.begin(), later.end(), stuck) &&
          std::any_of(later.begin(), later.end(), [](const Sighting& rank) { return !rank.exited; });
 }
 

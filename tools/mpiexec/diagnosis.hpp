@@ -17,6 +17,7 @@ struct Sighting {
   std::uint32_t epoch = 0;  // Odd while it sleeps in MPI.
   bool wakeable = true;     // Its doorbell has rung, or something outside MPI could end its wait.
   std::string text;
+  std::uint64_t sent_minus_received = 0;  // Through networks. It wraps around.
 
   bool asleep() const { return epoch % 2 == 1; }
 };

@@ -13,7 +13,7 @@ class Loopback {
  public:
   using Endpoint = tessera_btl_endpoint;
 
-  explicit Loopback(tessera_btl_deliver* deliver) : deliver_{deliver} {}
+  explicit Loopback(const tessera_btl_host& host) : deliver_{host.deliver} {}
 
   bool reaches(tessera_process peer) const { return peer == self_; }
 
@@ -62,7 +62,11 @@ class Loopback {
   std::unique_ptr<std::byte[]> queue_;
   tessera_btl_deliver* deliver_;
   tessera_process self_ = services().job->self();
-  Endpoint endpoint_{.eager_limit = eager_limit, .smallest_fragment = fragment, .largest_fragment = fragment};
+  Endpoint endpoint_{.eager_limit = eager_limit,
+                     .smallest_fragment = fragment,
+                     .largest_fragment = fragment,
+                     .smallest_direct = 0,
+                     .largest_direct = 0};
 };
 
 // Nobody needs waking: whoever commits a frame is awake.

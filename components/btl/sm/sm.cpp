@@ -80,8 +80,8 @@ class SharedMemory {
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
   };
 
-  explicit SharedMemory(tessera_btl_deliver* deliver)
-      : deliver_{deliver},
+  explicit SharedMemory(const tessera_btl_host& host)
+      : deliver_{host.deliver},
         here_{locate(job().self())},
         inboxes_{map_inboxes()},
         inbox_{inboxes_[here_.local_rank].queue()} {

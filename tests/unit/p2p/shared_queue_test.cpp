@@ -40,6 +40,7 @@ bool try_write(Writer& writer, Reserve reserve, std::uint32_t sender, std::uint6
   if (room == nullptr) return false;
   std::memcpy(room, payload_of(number), bytes);
   writer.commit(sender, number % 256, std::bit_cast<tessera_frame_header>(Header{number, bytes}), bytes);
+  if (reserve == &Writer::reserve_alone) writer.claim_ahead(bytes);
   return true;
 }
 

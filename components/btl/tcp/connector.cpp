@@ -1,0 +1,133 @@
+#include "connector.hpp"
+
+#include <algorithm>
+
+namespace tessera::tcp {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto head_start = 250ms;
+
+// For the kernels' own handshake, which needs nothing of the peer's process.
+constexpr auto connect_limit = 30s;
+
+// A listener drops those who are slow to greet it. It also drops a wrong greeting, so this cannot be endless.
+constexpr int most_prompt_redials = 8;
+constexpr auto prompt = 5s;
+
+}  // namespace
+
+Connector::Connector(const Poller& poller, Established established, tessera_process peer,
+                     std::vector<Address> candidates)
+    : poller_{poller},
+      established_{std::move(established)},
+      peer_{peer},
+      untried_{candidates.rbegin(), candidates.rend()} {}
+
+void Connector::Attempt::dial() {
+  challenge = {};
+  welcome = {};
+  dial_again = false;
+  began = Clock::now();
+  nonce = random_nonce();
+  sockaddr_storage storage;
+  const socklen_t length = address.to(storage);
+  Descriptor dialled{::socket(storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  if (!dialled ||
+      (connect(dialled.number(), reinterpret_cast<sockaddr*>(&storage), length) != 0 && errno != EINPROGRESS))
+    return fail(std::strerror(errno));
+  socket = std::move(dialled);
+  owner.poller_.add(socket, *this);
+}
+
+void Connector::Attempt::fail(const char* reason) {
+  if (socket) owner.poller_.remove(socket);
+  socket = {};
+  failure = reason;
+}
+
+bool Connector::Attempt::has_answered() const {
+  sockaddr_storage storage;
+  socklen_t length = sizeof storage;
+  return getpeername(socket.number(), reinterpret_cast<sockaddr*>(&storage), &length) == 0;
+}
+
+bool Connector::Attempt::on_ready() {
+  if (!socket) return false;
+  if (challenge.is_complete()) {
+    on_welcome();
+  } else {
+    on_challenge();
+  }
+  return true;
+}
+
+void Connector::Attempt::on_challenge() {
+  const auto state = challenge.read(socket);
+  if (state == Arriving<Challenge>::State::incomplete) return;
+  if (state == Arriving<Challenge>::State::lost) return fail(std::strerror(errno));
+  if (challenge.message.mark != protocol_mark) return fail("something else listens there");
+  const tessera_process self = job().self();
+  // If this fails, so does the next read.
+  send_message(socket, Greeting{self, nonce,
+                                proof(Role::connector, self, owner.peer_, challenge.message.nonce, nonce)});
+}
+
+void Connector::Attempt::on_welcome() {
+  const auto state = welcome.read(socket);
+  if (state == Arriving<Welcome>::State::incomplete) return;
+  if (state == Arriving<Welcome>::State::lost) {
+    if (Clock::now() - began < prompt) ++redials;
+    dial_again = redials < most_prompt_redials;
+    return fail("another process listens there");
+  }
+  if (welcome.message.proof !=
+      proof(Role::listener, job().self(), owner.peer_, challenge.message.nonce, nonce))
+    return fail("the listener there is not of this job");
+  owner.poller_.remove(socket);
+  plugin::verbose(1, "connected to rank %u at %s", static_cast<unsigned>(owner.peer_),
+                  address.text().c_str());
+  owner.established_(owner.peer_, std::move(socket));
+}
+
+// An attempt that has sent its greeting goes on, since the peer may already be sending through it.
+void Connector::stop() {
+  stopped_ = true;
+  for (Attempt& attempt : attempts_)
+    if (!attempt.challenge.is_complete()) attempt.fail("no longer needed");
+}
+
+bool Connector::tidy(Clock::time_point now) {
+  const auto is_open = [](const Attempt& attempt) { return static_cast<bool>(attempt.socket); };
+  const auto none_open = [&] { return std::none_of(attempts_.begin(), attempts_.end(), is_open); };
+  if (stopped_) return none_open();
+  for (Attempt& attempt : attempts_) {
+    if (attempt.dial_again) attempt.dial();
+    if (attempt.socket && !attempt.challenge.is_complete() && now - attempt.began > connect_limit &&
+        !attempt.has_answered())
+      attempt.fail("no answer");
+  }
+  while (!untried_.empty() && (none_open() || now - attempts_.back().began > head_start)) {
+    attempts_.emplace_back(*this, untried_.back()).dial();
+    untried_.pop_back();
+  }
+  if (none_open()) give_up();
+  return false;
+}
+
+void Connector::give_up() const {
+  std::string reasons = attempts_.empty() ? "it offers no address beyond its own host" : "";
+  for (const Attempt& attempt : attempts_)
+    reasons.append(reasons.empty() ? "" : "; ")
+        .append(attempt.address.text())
+        .append(": ")
+        .append(attempt.failure);
+  plugin::fatal(
+      "rank %u cannot reach rank %u on %s (%s). If that rank is still running, check firewalls and "
+      "btl_tcp_if_include",
+      static_cast<unsigned>(job().self()), static_cast<unsigned>(peer_), job().host_name(peer_),
+      reasons.c_str());
+}
+
+}  // namespace tessera::tcp

@@ -1,0 +1,60 @@
+// Makes a connection to one peer.
+//
+// Silence proves nothing, as the peer may be computing. So the next address is tried beside the earlier ones,
+// and not instead of them.
+#pragma once
+
+#include <list>
+
+#include "addresses.hpp"
+#include "handshake.hpp"
+
+namespace tessera::tcp {
+
+class Connector {
+ public:
+  Connector(const Poller& poller, Established established, tessera_process peer,
+            std::vector<Address> candidates);
+
+  // The peer can be reached now, by this connector's work or by its own.
+  void stop();
+
+  // Starts, repeats and gives up attempts as time passes, and ends the job if all have failed. Returns
+  // whether nothing is left to do. Not from within a dispatch.
+  bool tidy(Clock::time_point now);
+
+  tessera_process peer() const { return peer_; }
+
+ private:
+  struct Attempt final : Watcher {
+    Attempt(Connector& connector, const Address& to) : owner{connector}, address{to} {}
+    void dial();
+    bool on_ready() override;
+    void on_challenge();
+    void on_welcome();
+    void fail(const char* reason);
+    bool has_answered() const;
+
+    Connector& owner;
+    Address address;
+    Descriptor socket;
+    Clock::time_point began;
+    std::uint64_t nonce = 0;
+    Arriving<Challenge> challenge;
+    Arriving<Welcome> welcome;
+    int redials = 0;
+    bool dial_again = false;
+    const char* failure = nullptr;
+  };
+
+  [[noreturn]] void give_up() const;
+
+  const Poller& poller_;
+  Established established_;
+  tessera_process peer_;
+  std::vector<Address> untried_;  // Best last.
+  std::list<Attempt> attempts_;
+  bool stopped_ = false;
+};
+
+}  // namespace tessera::tcp

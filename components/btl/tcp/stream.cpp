@@ -1,0 +1,198 @@
+#include "stream.hpp"
+
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace tessera::tcp {
+namespace {
+
+// After this frame, and until the next, a closed connection is no failure.
+constexpr std::uint32_t farewell = TESSERA_BTL_FIRST_OWN_KIND;
+
+// What a first read takes of a long frame has to be copied again, so reads are no longer than this.
+constexpr std::size_t read_size = 40 * 1024;
+
+// A silent peer is probed, so that a host that drops out is noticed within a minute under any launcher.
+constexpr int idle_seconds = 20;
+constexpr int probe_seconds = 5;
+constexpr int probes = 5;
+
+void set_option(const Descriptor& socket, int level, int option, int value) {
+  setsockopt(socket.number(), level, option, &value, sizeof value);
+}
+
+}  // namespace
+
+Stream::Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
+               Descriptor socket)
+    : poller_{poller}, host_{host}, traffic_{traffic}, peer_{peer}, socket_{std::move(socket)} {
+  set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
+  set_option(socket_, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(socket_, IPPROTO_TCP, TCP_KEEPIDLE, idle_seconds);
+  set_option(socket_, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
+  set_option(socket_, IPPROTO_TCP, TCP_KEEPCNT, probes);
+  poller_.add(socket_, *this);
+}
+
+// While the kernel has no room nothing is taken on, so a send that looks complete is hardly ever stuck here.
+void* Stream::reserve(std::size_t bytes) {
+  if (in_direct_frame_) return nullptr;
+  if (blocked_ || filled_ + sizeof(Prefix) + bytes > capacity) {
+    flush();
+    if (blocked_) return nullptr;
+  }
+  return &output_[filled_ + sizeof(Prefix)];
+}
+
+void Stream::append(std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+  const Prefix prefix{static_cast<std::uint32_t>(bytes), kind, header};
+  std::memcpy(&output_[filled_], &prefix, sizeof prefix);
+  filled_ += sizeof prefix + bytes;
+  said_farewell_ = kind == farewell;
+}
+
+bool Stream::send_directly(std::uint32_t kind, tessera_frame_header header, const void* payload,
+                           std::size_t bytes) {
+  if (!in_direct_frame_) {
+    if (reserve(0) == nullptr) return false;
+    append(kind, header, bytes);
+    filled_ -= bytes;  // Only the prefix is in the buffer.
+    in_direct_frame_ = true;
+    direct_written_ = 0;
+  }
+  direct_written_ += write(static_cast<const std::byte*>(payload) + direct_written_, bytes - direct_written_);
+  in_direct_frame_ = direct_written_ < bytes;
+  return !in_direct_frame_;
+}
+
+bool Stream::flush() {
+  const std::size_t before = unsent();
+  if (before > 0) write(nullptr, 0);
+  return unsent() < before;
+}
+
+// Writes what is buffered, and then the payload. Returns how much of the payload went.
+std::size_t Stream::write(const void* payload, std::size_t bytes) {
+  const std::size_t buffered = unsent();
+  std::size_t taken = buffered + bytes;  // A peer that has left in good order wants nothing more.
+  if (socket_) {
+    iovec parts[] = {{&output_[written_], buffered}, {const_cast<void*>(payload), bytes}};
+    msghdr message{};
+    message.msg_iov = parts;
+    message.msg_iovlen = 2;
+    const ssize_t count = bytes == 0 ? send(socket_.number(), &output_[written_], buffered, MSG_NOSIGNAL)
+                                     : sendmsg(socket_.number(), &message, MSG_NOSIGNAL);
+    // The reading side judges a broken connection, once it has seen all that came before.
+    if (count >= 0 || would_block()) taken = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    traffic_.sent += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+  }
+  written_ += std::min(taken, buffered);
+  if (written_ == filled_) written_ = filled_ = 0;
+  want_room(taken < buffered + bytes);
+  return taken - std::min(taken, buffered);
+}
+
+void Stream::want_room(bool wanted) {
+  if (std::exchange(blocked_, wanted) != wanted && socket_)
+    poller_.change(socket_, *this, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);
+}
+
+bool Stream::on_ready() {
+  const bool wrote = flush();
+  return receive() || wrote;
+}
+
+std::size_t Stream::read(std::byte* place, std::size_t most) {
+  const ssize_t count = recv(socket_.number(), place, most, 0);
+  if (count == 0 || (count < 0 && !would_block())) on_closed(count == 0 ? 0 : errno);
+  if (count <= 0) return 0;
+  traffic_.received += static_cast<std::size_t>(count);
+  return static_cast<std::size_t>(count);
+}
+
+bool Stream::receive() {
+  if (!socket_) return false;
+  if (long_payload_ != nullptr) return continue_long_frame();
+  const std::size_t count = read(&input_[unparsed_], std::min(read_size, capacity - unparsed_));
+  if (count == 0) return !socket_;
+  unparsed_ += count;
+  parse();
+  if (long_payload_ != nullptr) continue_long_frame();
+  return true;
+}
+
+void Stream::parse() {
+  const std::byte* next = input_.get();
+  while (unparsed_ >= sizeof(Prefix)) {
+    Prefix prefix;
+    std::memcpy(&prefix, next, sizeof prefix);
+    if (prefix.bytes > largest_payload)
+      plugin::fatal("rank %u sent a frame of %u bytes, which is too long", static_cast<unsigned>(peer_),
+                    prefix.bytes);
+    const std::size_t present = std::min<std::size_t>(unparsed_ - sizeof prefix, prefix.bytes);
+    if (present == prefix.bytes) {
+      deliver(prefix, next + sizeof prefix);
+    } else if (prefix.bytes > read_size / 2) {
+      begin_long_frame(prefix, next + sizeof prefix, present);
+    } else {
+      break;
+    }
+    next += sizeof prefix + present;
+    unparsed_ -= sizeof prefix + present;
+  }
+  std::memmove(input_.get(), next, unparsed_);
+}
+
+void Stream::begin_long_frame(const Prefix& prefix, const std::byte* start, std::size_t present) {
+  long_prefix_ = prefix;
+  long_payload_ = static_cast<std::byte*>(host_.place(peer_, prefix.kind, prefix.header, prefix.bytes));
+  if (long_payload_ == nullptr && prefix.bytes <= capacity) long_payload_ = input_.get();
+  if (long_payload_ == nullptr) {
+    if (!aside_) aside_ = std::make_unique_for_overwrite<std::byte[]>(largest_payload);
+    long_payload_ = aside_.get();
+  }
+  std::memmove(long_payload_, start, present);
+  long_read_ = present;
+}
+
+bool Stream::continue_long_frame() {
+  const std::size_t count = read(long_payload_ + long_read_, long_prefix_.bytes - long_read_);
+  long_read_ += count;
+  if (long_read_ == long_prefix_.bytes) deliver(long_prefix_, std::exchange(long_payload_, nullptr));
+  return count > 0;
+}
+
+void Stream::deliver(const Prefix& prefix, const void* payload) {
+  peer_may_exit_ = prefix.kind == farewell;
+  if (!peer_may_exit_) host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
+}
+
+void Stream::on_closed(int error) {
+  poller_.remove(socket_);
+  socket_ = {};
+  if (peer_may_exit_) return;
+  // If the peer has crashed its launcher knows more, and should be the first to say so.
+  std::this_thread::sleep_for(std::chrono::seconds{3});
+  plugin::fatal("rank %u lost its connection to rank %u on %s: %s", static_cast<unsigned>(job().self()),
+                static_cast<unsigned>(peer_), job().host_name(peer_),
+                error == 0 ? "that process has ended" : std::strerror(error));
+}
+
+// A process that exits with input unread resets its connections, and the kernel then drops what it has not
+// sent.
+bool Stream::settle() {
+  if (!socket_) return true;
+  if (!said_farewell_ && reserve(0) != nullptr) append(farewell, {}, 0);
+  flush();
+  int unsent_by_kernel = 0;
+  ioctl(socket_.number(), SIOCOUTQNSD, &unsent_by_kernel);
+  return said_farewell_ && unsent() == 0 && unsent_by_kernel == 0;
+}
+
+}  // namespace tessera::tcp

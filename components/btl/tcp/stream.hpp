@@ -1,0 +1,85 @@
+// Frames over one connection whose ends know each other.
+#pragma once
+
+#include <tessera/btl.h>
+
+#include <memory>
+
+#include "socket.hpp"
+
+namespace tessera::tcp {
+
+inline constexpr std::size_t largest_buffered = 64 * 1024;
+inline constexpr std::size_t largest_payload = 1024 * 1024;
+
+// Bytes that all streams have written and read.
+struct Traffic {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+};
+
+class Stream final : public Watcher {
+ public:
+  Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
+         Descriptor socket);
+
+  // As in btl.h. A frame that is appended goes out with the next `flush`.
+  void* reserve(std::size_t bytes);
+  void append(std::uint32_t kind, tessera_frame_header header, std::size_t bytes);
+  bool send_directly(std::uint32_t kind, tessera_frame_header header, const void* payload, std::size_t bytes);
+
+  // Returns whether anything was written.
+  bool flush();
+  std::size_t unsent() const { return filled_ - written_; }
+
+  bool receive();
+  bool on_ready() override;
+  bool is_open() const { return static_cast<bool>(socket_); }
+
+  // Tells the peer that this process may exit from now on. Returns whether all has reached the peer's host.
+  bool settle();
+
+ private:
+  struct Prefix {
+    std::uint32_t bytes;
+    std::uint32_t kind;
+    tessera_frame_header header;
+  };
+
+  static constexpr std::size_t capacity = 2 * (sizeof(Prefix) + largest_buffered);
+
+  std::size_t write(const void* payload, std::size_t bytes);
+  void want_room(bool wanted);
+  std::size_t read(std::byte* place, std::size_t most);
+  void parse();
+  void begin_long_frame(const Prefix& prefix, const std::byte* start, std::size_t present);
+  bool continue_long_frame();
+  void deliver(const Prefix& prefix, const void* payload);
+  void on_closed(int error);
+
+  const Poller& poller_;
+  const tessera_btl_host& host_;
+  Traffic& traffic_;
+  tessera_process peer_;
+  Descriptor socket_;
+  bool peer_may_exit_ = false;
+  bool said_farewell_ = false;
+  bool blocked_ = false;  // The kernel had no room.
+
+  std::unique_ptr<std::byte[]> output_ = std::make_unique_for_overwrite<std::byte[]>(capacity);
+  std::size_t filled_ = 0;
+  std::size_t written_ = 0;
+  bool in_direct_frame_ = false;
+  std::size_t direct_written_ = 0;
+
+  std::unique_ptr<std::byte[]> input_ = std::make_unique_for_overwrite<std::byte[]>(capacity);
+  std::size_t unparsed_ = 0;
+
+  // A long frame goes straight to its place, or else to `aside_`.
+  Prefix long_prefix_{};
+  std::byte* long_payload_ = nullptr;
+  std::size_t long_read_ = 0;
+  std::unique_ptr<std::byte[]> aside_;
+};
+
+}  // namespace tessera::tcp

@@ -1,0 +1,236 @@
+// Frames over TCP, with connections made on first use.
+//
+// A rank sends through the first connection that it has with a peer, whoever made it, and reads from all. So
+// when two connect at once nothing has to be settled: each may end up sending through its own.
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <tessera/btl.hpp>
+#include <unordered_map>
+
+#include "connector.hpp"
+#include "listener.hpp"
+#include "stream.hpp"
+
+namespace tessera::tcp {
+namespace {
+
+using namespace plugin;
+
+const Param<const char*> if_include{"if_include", "",
+                                    "Use only these interfaces: names or subnets, as in eth0,10.1.0.0/16"};
+const Param<const char*> if_exclude{"if_exclude", "", "Use none of these interfaces: names or subnets"};
+const Param<int> port_min{"port_min",
+                          0,
+                          "Lowest port to listen on; 0 lets the kernel choose any",
+                          {.minimum = 0, .maximum = 65535}};
+const Param<int> port_range{"port_range",
+                            1024,
+                            "How many ports from port_min may be used; each rank of a host needs one",
+                            {.minimum = 1, .maximum = 65535}};
+const Param<Bytes> eager_limit{"eager_limit", 512_KiB, "Largest message sent before its receive is posted"};
+
+constexpr const char* card_key = "btl_tcp";
+
+// Copying less than this costs less than sending a head and a separate payload.
+constexpr std::size_t smallest_direct = 32_KiB;
+
+// Of a burst, this many frames go out at once; later ones wait until they fill a packet or so.
+constexpr int frames_before_coalescing = 2;
+constexpr std::size_t coalesced_bytes = 8_KiB;
+constexpr auto longest_gap_in_burst = std::chrono::microseconds{5};
+
+// With few connections, reading them saves the system call that would ask which is ready.
+constexpr std::size_t most_read_in_turn = 2;
+constexpr unsigned reads_per_dispatch = 16;
+
+class Network final : Watcher {
+ public:
+  struct Endpoint : tessera_btl_endpoint {
+    tessera_process peer = 0;
+    Stream* stream = nullptr;
+    bool connecting = false;
+    int burst = 0;  // Lazy frames since the last flush.
+  };
+
+  explicit Network(const tessera_btl_host& host) : host_{host} {
+    if (job().job_size() == 1) throw Declined{"the job has one rank"};
+    if (poller_.descriptor() < 0 || !timer_) fatal("cannot make descriptors: %s", std::strerror(errno));
+    poller_.add(timer_, *this);
+    const std::vector<Address> card = listener_.listen_on(addresses_to_offer(), {port_min, port_range});
+    if (card.empty())
+      fatal("cannot listen on any interface of %s: %s; check %s and %s", job().host_name(job().self()),
+            std::strerror(errno), port_min.full_name(), port_range.full_name());
+    if (job().publish(card_key, card.data(), card.size() * sizeof(Address)) != MPI_SUCCESS)
+      throw Declined{"the launcher cannot pass on addresses"};
+  }
+
+  static bool reaches(tessera_process peer) { return peer != job().self(); }
+
+  Endpoint& connect(tessera_process peer) {
+    Endpoint& endpoint = endpoints_[peer];
+    endpoint.peer = peer;
+    endpoint.eager_limit = eager_limit;
+    endpoint.smallest_fragment = smallest_direct;
+    endpoint.largest_fragment = largest_buffered;
+    endpoint.smallest_direct = smallest_direct;
+    endpoint.largest_direct = largest_payload;
+    return endpoint;
+  }
+
+  void* reserve(Endpoint& endpoint, std::size_t bytes) {
+    return is_connected(endpoint) ? endpoint.stream->reserve(bytes) : nullptr;
+  }
+
+  static void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+    endpoint.stream->append(kind, header, bytes);
+    endpoint.stream->flush();
+  }
+
+  void commit_lazily(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes,
+                     bool more_follows) {
+    endpoint.stream->append(kind, header, bytes);
+    if (endpoint.burst++ == 0) bursting_.push_back(&endpoint);
+    if (more_follows) return;
+    if (Clock::now() - last_lazy_frame_ > longest_gap_in_burst) endpoint.burst = 1;
+    if (endpoint.burst <= frames_before_coalescing || endpoint.stream->unsent() >= coalesced_bytes)
+      endpoint.stream->flush();
+    last_lazy_frame_ = Clock::now();
+  }
+
+  void flush() {
+    for (Endpoint* endpoint : bursting_) {
+      endpoint->stream->flush();
+      endpoint->burst = 0;
+    }
+    bursting_.clear();
+  }
+
+  bool send_directly(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, const void* payload,
+                     std::size_t bytes) {
+    return is_connected(endpoint) && endpoint.stream->send_directly(kind, header, payload, bytes);
+  }
+
+  bool progress() {
+    flush();
+    const bool all_streams_are_read = streams_.size() <= most_read_in_turn;
+    if (!all_streams_are_read || streams_.empty() || ticking_ ||
+        ++reads_since_dispatch_ >= reads_per_dispatch)
+      return dispatch();
+    bool worked = false;
+    for (Stream& stream : streams_) worked |= stream.on_ready();
+    return worked;
+  }
+
+  int prepare_to_sleep() {
+    flush();
+    reads_since_dispatch_ = reads_per_dispatch;
+    return poller_.descriptor();
+  }
+
+  bool count_traffic(std::uint64_t& sent, std::uint64_t& received) const {
+    sent = traffic_.sent;
+    received = traffic_.received;
+    return connectors_.empty();
+  }
+
+  bool settle() {
+    bool settled = true;
+    for (Stream& stream : streams_) settled &= stream.settle();
+    return settled;
+  }
+
+ private:
+  // A job on one host listens on loopback alone, unless the user's lists say otherwise.
+  std::vector<Address> addresses_to_offer() const {
+    std::vector<Address> allowed = allowed_addresses(interfaces_, *if_include, *if_exclude);
+    const auto loopback = std::find_if(allowed.begin(), allowed.end(),
+                                       [](const Address& address) { return address.is_loopback(); });
+    if (job().local_size() == job().job_size() && loopback != allowed.end()) return {*loopback};
+    if (!allowed.empty()) return allowed;
+    std::string known;
+    for (const Interface& interface : interfaces_)
+      if (known.find(" " + interface.name) == std::string::npos) known += " " + interface.name;
+    fatal("%s=\"%s\" and %s=\"%s\" leave no interface; %s has:%s", if_include.full_name(), *if_include,
+          if_exclude.full_name(), *if_exclude, job().host_name(job().self()),
+          known.empty() ? " none that is up" : known.c_str());
+  }
+
+  bool is_connected(Endpoint& endpoint) {
+    if (endpoint.stream == nullptr && !std::exchange(endpoint.connecting, true)) [[unlikely]]
+      start_connecting(endpoint.peer);
+    return endpoint.stream != nullptr;
+  }
+
+  [[gnu::noinline]] void start_connecting(tessera_process peer) {
+    const void* card = nullptr;
+    std::size_t bytes = 0;
+    if (job().lookup(peer, card_key, &card, &bytes) != MPI_SUCCESS)
+      fatal("rank %u on %s does not run btl tcp; give all ranks the same parameter \"btl\"",
+            static_cast<unsigned>(peer), job().host_name(peer));
+    std::vector<Address> theirs(bytes / sizeof(Address));
+    std::memcpy(static_cast<void*>(theirs.data()), card, theirs.size() * sizeof(Address));
+    const bool same_host = job().doorbell(peer) != nullptr;
+    connectors_.emplace_back(poller_, established(), peer, candidates(theirs, interfaces_, same_host))
+        .tidy(Clock::now());
+    set_ticking(true);
+  }
+
+  Established established() {
+    return [this](tessera_process peer, Descriptor socket) {
+      Stream& stream = streams_.emplace_back(poller_, host_, traffic_, peer, std::move(socket));
+      Endpoint& endpoint = endpoints_[peer];
+      if (endpoint.stream == nullptr) endpoint.stream = &stream;
+      for (Connector& connector : connectors_)
+        if (connector.peer() == peer) connector.stop();
+    };
+  }
+
+  bool dispatch() {
+    reads_since_dispatch_ = 0;
+    const bool worked = poller_.dispatch();
+    if (connectors_.empty() && !listener_.has_visitors()) return worked;
+    const Clock::time_point now = Clock::now();
+    listener_.tidy(now);
+    connectors_.remove_if([now](Connector& connector) { return connector.tidy(now); });
+    set_ticking(!connectors_.empty() || listener_.has_visitors());
+    return worked;
+  }
+
+  // While connections are being made, a timer ends sleeps, so that their time limits are kept.
+  void set_ticking(bool ticking) {
+    if (std::exchange(ticking_, ticking) == ticking) return;
+    const timespec interval{.tv_sec = 0, .tv_nsec = ticking ? 100'000'000 : 0};
+    const itimerspec schedule{interval, interval};
+    timerfd_settime(timer_.number(), 0, &schedule, nullptr);
+  }
+
+  bool on_ready() override {
+    std::uint64_t ticks = 0;
+    [[maybe_unused]] const ssize_t ignored = read(timer_.number(), &ticks, sizeof ticks);
+    return false;
+  }
+
+  const tessera_btl_host& host_;
+  Poller poller_;
+  Descriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
+  bool ticking_ = false;
+  unsigned reads_since_dispatch_ = 0;
+  std::vector<Interface> interfaces_ = list_interfaces();
+  Listener listener_{poller_, established()};
+  std::list<Connector> connectors_;
+  std::list<Stream> streams_;
+  std::unordered_map<tessera_process, Endpoint> endpoints_;
+  std::vector<Endpoint*> bursting_;
+  Clock::time_point last_lazy_frame_;
+  Traffic traffic_;
+};
+
+constexpr tessera_btl table = btl_table<Network>(0);
+
+}  // namespace
+}  // namespace tessera::tcp
+
+TESSERA_COMPONENT(.framework = "btl", .interface_version = TESSERA_BTL_VERSION, .name = "tcp",
+                  .description = "Messages between hosts, over TCP", .priority = 20,
+                  .interface = &tessera::tcp::table, .needed_when = "remote_peers")

@@ -1,0 +1,15 @@
+// How a process that sleeps on descriptors is woken by a neighbour: by a datagram to an abstract Unix socket,
+// which needs no file and no passing of descriptors.
+#pragma once
+
+#include <tessera/launch.h>
+
+namespace tessera {
+
+// Opens this process's socket for good, and notes its name in the record.
+int open_wake_socket(tessera_rank_record& own);
+void forget_knocks(int wake_socket);
+
+void knock(const tessera_rank_record& sleeper);
+
+}  // namespace tessera

@@ -1,0 +1,21 @@
+// The values that ranks publish for each other, and the job's secret. job.h describes the services. They lie
+// in the host's shared memory, which reaches all ranks as long as a job has one host.
+#pragma once
+
+#include <tessera/job.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tessera::pmi {
+
+int publish(const char* key, const void* value, std::size_t bytes) noexcept;
+
+// From now on, those who look for another key of this rank's stop waiting for it.
+void finish_publishing();
+
+int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept;
+
+const std::uint8_t* job_secret() noexcept;
+
+}  // namespace tessera::pmi
