@@ -125,6 +125,15 @@ class Module {
   // For calls in which a rank posts one block, or one for each rank.
   Plan plan_one(Count bytes) const { return {bytes == 0 ? Method::nothing : Method::flat, piece_, bytes}; }
 
+  // Several pieces let the others copy one out while the root copies the next in.
+  Plan plan_broadcast(Count bytes) const {
+    constexpr Count pieces = 8;
+    constexpr Count shortest_piece = 4 * 1024;
+    Plan plan = plan_one(bytes);
+    if (!crowded_) plan.piece = std::min(piece_, std::max(shortest_piece, in_whole_lines(bytes / pieces)));
+    return plan;
+  }
+
   Plan plan_each(Count bytes, Count item_bytes, Method method) const {
     if (bytes == 0) return {Method::nothing};
     const Count piece = std::min(piece_, shelf_bytes / size_) / line_bytes * line_bytes;
@@ -149,6 +158,7 @@ class Module {
       case TESSERA_ALLREDUCE:
         return plan_reduction(call.send());
       case TESSERA_BCAST:
+        return plan_broadcast(call.receive().bytes());
       case TESSERA_ALLGATHER:
         return plan_one(call.receive().bytes());
       case TESSERA_GATHER:
