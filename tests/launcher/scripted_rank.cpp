@@ -17,9 +17,11 @@ namespace {
 using namespace tessera;
 
 void join() {
-  static const tessera_services services{
-      sizeof services, TESSERA_SERVICES_VERSION, &host_services(), &pmi::job_services(), nullptr, nullptr,
-      nullptr};
+  static tessera_services services{};
+  services.size = sizeof services;
+  services.version = TESSERA_SERVICES_VERSION;
+  services.host = &host_services();
+  services.job = &pmi::job_services();
   pmi::connect(services);
   pmi::mark_running();
 }
