@@ -34,6 +34,16 @@ test_a_program_that_a_rank_starts_is_a_singleton_whichever_environment_it_gets()
     printed "$alone" "$alone"
 }
 
+test_a_wrapper_that_clears_the_environment_never_makes_singletons() {
+    local cleared=(env -i "TESSERA_MCA_mca_base_component_path=${TESSERA_MCA_mca_base_component_path:?}" bin/rank)
+    exits 1 mpiexec -n 2 "${cleared[@]}" join print finalize
+    said 'removed TESSERA_LAUNCH'
+    exits 0 mpiexec -n 1 "${cleared[@]}" join print finalize
+    printed "$alone"
+    exits 0 mpiexec -n 2 rank join "run=${cleared[*]} join print finalize" meet finalize
+    printed "$alone" "$alone"
+}
+
 test_a_rank_may_run_mpiexec() {
     exits 0 mpiexec -n 2 rank join 'run=mpiexec -n 3 rank join meet print finalize' meet finalize
     [[ $(grep -c ' of 3,' out) == 6 ]] || fail "expected two jobs of three"

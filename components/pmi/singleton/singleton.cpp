@@ -1,5 +1,12 @@
 // Makes a program that no launcher started a job of one rank.
+#include <dirent.h>
+#include <fcntl.h>
+#include <tessera/launch.h>
+#include <unistd.h>
+
 #include <cstdlib>
+#include <memory>
+#include <string_view>
 #include <tessera/pmi.hpp>
 
 namespace {
@@ -26,12 +33,39 @@ const char* sign_of_other_tasks() {
   return nullptr;
 }
 
+// The size of the job whose memory this process inherited from mpiexec, or 0. A rank that has joined passes
+// that descriptor on to no program.
+int size_of_inherited_job() {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc/self/fd"), ::closedir);
+  if (!folder) return 0;
+  while (const dirent* entry = ::readdir(folder.get())) {
+    char target[64] = {};
+    if (::readlinkat(::dirfd(folder.get()), entry->d_name, target, sizeof target - 1) < 0 ||
+        !std::string_view(target).starts_with("/memfd:tessera-job "))
+      continue;
+    const int descriptor = static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
+    tessera_launch_header header{};
+    if (::fcntl(descriptor, F_GETFD) == 0 &&
+        ::pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+        header.version == TESSERA_LAUNCH_VERSION)
+      return header.job_size;
+  }
+  return 0;
+}
+
 int join(tessera_pmi_job* job) {
+  if (!std::getenv(TESSERA_LAUNCH_VARIABLE) && size_of_inherited_job() > 1)
+    return cannot_join(
+        job,
+        "mpiexec started this program as one of several ranks, but a wrapper removed %s from its "
+        "environment, and each would run alone as rank 0. Let the wrapper pass that variable on.",
+        TESSERA_LAUNCH_VARIABLE);
+
   const char* sign = job->started_by_rank ? nullptr : sign_of_other_tasks();
   if (!sign) return TESSERA_PMI_JOINED;
 
   const char* advice = "Start it with Tessera's mpiexec.";
-  if (std::getenv("TESSERA_LAUNCH"))
+  if (std::getenv(TESSERA_LAUNCH_VARIABLE))
     advice =
         "Under Tessera's mpiexec, the component \"native\" must be installed, and allowed by the parameter "
         "pmi.";
