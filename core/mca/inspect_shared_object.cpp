@@ -1,4 +1,5 @@
 #include <link.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cstring>
@@ -37,6 +38,9 @@ std::string find_build_id(const InputFile& file, const ElfW(Phdr) & segment) {
 }  // namespace
 
 std::string inspect_shared_object(const std::string& path) {
+  // Opening a named pipe would wait for ever.
+  if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
+    fail(MPI_ERR_OTHER, "it is not a shared library");
   const InputFile file(path);
   if (!file.is_open()) fail(MPI_ERR_OTHER, "it cannot be read: {}", std::strerror(errno));
 

@@ -19,10 +19,9 @@ constexpr std::size_t smallest_parameter = offsetof(tessera_parameter, full_name
 
 // Boost wraps the system's explanation in words of its own.
 std::string_view system_explanation(std::string_view text) {
-  constexpr std::string_view opening = "(dlerror: ";
-  const std::size_t start = text.find(opening);
+  const std::size_t start = text.find(": ", text.find("(dlerror"));
   if (start == text.npos) return text;
-  text.remove_prefix(start + opening.size());
+  text.remove_prefix(start + 2);
   return text.substr(0, text.rfind(')'));
 }
 

@@ -79,15 +79,18 @@ plugin() {
     echo 'int unrelated;' | cc -shared -xc - -o plugins/mca_demo_empty.so
     cp plugins/mca_demo_{good,renamed}.so
     mkdir plugins/mca_demo_folder.so
+    mkfifo plugins/mca_demo_pipe.so
     compile unlinked -DCALL_MISSING_FUNCTION
     compile newer -DVERSION=99
     plugin later -DINTERFACE_VERSION=2
     run -0 "$OPEN_FRAMEWORK"
     says '^order: good$'
     for fault in 'cut.*truncated' 'text.*not a shared' 'empty.*lacks tessera_component_entry' 'folder.*not a shared' \
-        'renamed.*must be named' 'unlinked.*missing_function' 'newer.*version 99' 'later.*version 2 of the demo'; do
+        'pipe.*not a shared' 'renamed.*must be named' 'unlinked.*missing_function' \
+        'newer.*version 99' 'later.*version 2 of the demo'; do
         says_once "^tessera: passing over .*/mca_demo_$fault"
     done
+    never_says 'boost|dlerror|Bad file'
     run -1 env TESSERA_MCA_demo=good,empty "$OPEN_FRAMEWORK"
     says 'mca_demo_empty.so'
 }
