@@ -77,7 +77,8 @@ const Setting* Settings::find(std::string_view name) const {
 void Settings::add_file(const std::string& path, Source source) {
   const std::optional<std::string> bytes = read_file(path);
   if (!bytes) {
-    if (const int cause = errno; cause != ENOENT && cause != ENOTDIR)
+    // A closed folder, such as the HOME that a change of user left behind, may hold no such file at all.
+    if (const int cause = errno; ::access(path.c_str(), F_OK) == 0 || cause == ELOOP)
       warnings_.push_back(fmt::format("ignoring the parameter file {}: {}.", path, std::strerror(cause)));
     return;
   }

@@ -34,6 +34,18 @@ verbosity_is() {
     says 'mca-params.conf:3: expected "="'
 }
 
+@test "a parameter file that cannot be read is named, but a closed home folder is not" {
+    local unprivileged=()
+    ((EUID != 0)) || unprivileged=(setpriv --bounding-set '-dac_override,-dac_read_search')
+    install -m 0 /dev/null .tessera/mca-params.conf
+    run -0 "${unprivileged[@]}" tessera_info
+    says_once 'ignoring the parameter file .*Permission denied'
+    mkdir -m 0 closed
+    run -0 "${unprivileged[@]}" env HOME="$PWD/closed" tessera_info
+    rmdir closed
+    never_says ignoring
+}
+
 @test "a misspelt name gets one warning with the right one" {
     run -0 env TESSERA_MCA_btl_base_verbos=1 tessera_info
     says_once 'unknown parameter "btl_base_verbos".*Did you mean "btl_base_verbose"'
