@@ -62,10 +62,11 @@ std::vector<Story> stories_of(std::string_view framework) {
   return stories;
 }
 
-std::string why_it_lost(const Story& story) {
+std::string why_it_lost(const Story& story, bool below_a_winner) {
   std::string reason = mca::join(story.reasons, "; elsewhere ");
   if (reason.empty()) {
-    reason = story.notes.empty() ? "outranked, or had nothing to do" : "not chosen";
+    reason = below_a_winner ? "outranked, or had nothing to do" : "had nothing to do";
+    if (!story.notes.empty()) reason = "not chosen";
     if (story.priority) reason += fmt::format(" (priority {})", *story.priority);
   }
   return story.notes.empty() ? reason : reason + ": " + mca::join(story.notes, "; ");
@@ -82,7 +83,7 @@ std::string report_on(std::string_view framework) {
       winners += ' ' + story.name;
       for (const std::string& note : story.notes) notes += fmt::format("  {}: {}\n", story.name, note);
     } else {
-      losers += fmt::format("  {}: {}\n", story.name, why_it_lost(story));
+      losers += fmt::format("  {}: {}\n", story.name, why_it_lost(story, !winners.empty()));
     }
   }
   return fmt::format("{}:{}\n{}{}", framework, winners.empty() ? " none" : winners, losers, notes);

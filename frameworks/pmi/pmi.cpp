@@ -74,12 +74,21 @@ constinit Membership* member = nullptr;
 void (*last_words)() = nullptr;
 
 const Component& join(const tessera_services& services, tessera_pmi_job& job) {
+  const Component* chosen = nullptr;
   for (const Component& component : framework.open(services)) {
+    if (chosen) {
+      explain::lost("pmi", component.name, fmt::format("not asked, since {} joined the job", chosen->name));
+      continue;
+    }
     const int outcome = component.interface<tessera_pmi>().join(&job);
-    if (outcome == TESSERA_PMI_JOINED) return component;
+    if (outcome == TESSERA_PMI_JOINED) {
+      chosen = &component;
+      continue;
+    }
     if (outcome != TESSERA_PMI_ABSENT) fail(MPI_ERR_OTHER, "{}", job.problem);
     explain::lost("pmi", component.name, "its launcher did not start this process");
   }
+  if (chosen) return *chosen;
   fail(
       MPI_ERR_OTHER,
       "no pmi component can start this process: it needs \"native\" under mpiexec and \"singleton\" without. "

@@ -17,6 +17,15 @@ def calls(name): return [event for event in events if event["name"] == name and 
 assert eval(sys.argv[1]), events[:40]' "$1"
 }
 
+@test "--explain calls no component outranked that was never asked, or that ranks highest" {
+    echo 'int MPI_Init(int*, char***), MPI_Finalize(void);
+          int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }' >idle.c
+    mpicc idle.c -o idle
+    run -0 mpiexec --explain -n 1 ./idle
+    says '^  singleton: not asked, since native joined the job$'
+    says '^  self: had nothing to do'
+}
+
 @test "the profile sums calls and bytes over the ranks, and names the rank that the others waited for" {
     run -0 mpiexec --profile --explain -n 3 "$observed" late_rank
     says_once 'profile of 3 ranks'
