@@ -75,8 +75,7 @@ inline bool must_be_reproducible(const tessera_team& team) {
   return services().coll->agreed(team.communicator, "coll_reproducible", 0) != 0;
 }
 
-namespace detail {
-
+// For the C boundary: turns what the layer throws into an error class.
 template <class Function>
 int without_exceptions(Function function) noexcept {
   try {
@@ -87,6 +86,8 @@ int without_exceptions(Function function) noexcept {
     return MPI_ERR_NO_MEM;
   }
 }
+
+namespace detail {
 
 template <class Module>
 struct ModuleAdapter : tessera_coll_module, Module {

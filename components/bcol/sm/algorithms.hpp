@@ -17,7 +17,6 @@ constexpr Count spacing(Count bytes, Rank blocks) {
   return bytes * blocks <= card_bytes ? bytes : in_whole_lines(bytes);
 }
 
-Task barrier(Turn turn, Board& board);
 Task broadcast(Turn turn, Board& board, Call call, Count piece);
 Task gather(Turn turn, Board& board, Call call, Count piece);
 Task scatter(Turn turn, Board& board, Call call, Count piece);

@@ -54,6 +54,7 @@ class Board {
 
   // Await this before writing a payload or posting: slower ranks may still be reading earlier rounds.
   Room room();
+  bool has_room() { return (all_finished_ >= needed_ && !waiting_) || look_for_room(); }
 
   std::byte* payload(Rank rank) const {
     return on_shelf_ ? shelves_.start() + rank * shelf_count_ * shelf_bytes + shelf_offset_
@@ -89,7 +90,7 @@ class Board {
 
   // Says that this rank reads no more of this round.
   void end_round() {
-    place(rank_).finished.store(round_, std::memory_order_release);  // Pairs with the load in has_room.
+    place(rank_).finished.store(round_, std::memory_order_release);  // Pairs with the load in look_for_room.
     std::atomic_signal_fence(std::memory_order_seq_cst);             // As in plugin::ring.
     if (place(0).waiting_for_room.load(std::memory_order_relaxed) != 0) [[unlikely]]
       wake_all();
@@ -143,9 +144,7 @@ class Board {
       plugin::claim_lines(payload(rank_) + posted, static_cast<std::size_t>(posted));
   }
 
-  bool has_room() {
-    if (all_finished_ >= needed_ && !waiting_) [[likely]]
-      return true;
+  [[gnu::noinline]] bool look_for_room() {
     std::uint64_t slowest = round_;
     for (Rank rank = 0; rank < size(); ++rank)
       slowest =
@@ -194,24 +193,33 @@ class Board::Room : public plugin::Awaiter<Room> {
 
 class Board::Posts : public plugin::Awaiter<Posts> {
  public:
+  Posts() = default;
   Posts(Board& board, Rank first, Rank end, Rank step)
       : board_{&board}, next_{first}, end_{end}, step_{step} {}
 
-  plugin::Step poll(plugin::Execution& execution) {
+  // Sets `error` if a rank's counts differ from the caller's.
+  bool have_come(int& error) {
     for (; next_ < end_; next_ += step_) {
       if (next_ == board_->rank_) continue;
-      if (!board_->has_posted(next_)) return plugin::Step::waiting;
+      if (!board_->has_posted(next_)) return false;
       if (board_->card(next_).total != board_->total_) [[unlikely]]
-        execution.note_error(MPI_ERR_TRUNCATE);
+        error = MPI_ERR_TRUNCATE;
     }
-    return plugin::Step::done;
+    return true;
+  }
+
+  plugin::Step poll(plugin::Execution& execution) {
+    int error = MPI_SUCCESS;
+    const bool done = have_come(error);
+    execution.note_error(error);
+    return done ? plugin::Step::done : plugin::Step::waiting;
   }
 
  private:
-  Board* board_;
-  Rank next_;
-  Rank end_;
-  Rank step_;
+  Board* board_ = nullptr;
+  Rank next_ = 0;
+  Rank end_ = 0;
+  Rank step_ = 1;
 };
 
 inline Board::Room Board::room() { return Room{*this}; }

@@ -36,16 +36,6 @@ void require_same_size(const Buffer& left, const Buffer& right) {
 
 }  // namespace
 
-Task barrier(Turn, Board& board) {
-  board.begin_round(0, 0);
-  co_await board.room();
-  board.post();
-  board.wake_all();
-  co_await board.all_posts();
-  board.note_all_began();
-  board.end_round();
-}
-
 Task broadcast(Turn, Board& board, Call call, Count piece) {
   const Buffer buffer = call.receive();
   const Count total = buffer.bytes();

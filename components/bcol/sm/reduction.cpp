@@ -1,7 +1,6 @@
 // The reductions. What is posted is always in packed form, so ranks need not agree on their types' layouts.
-#include <bit>
-
 #include "algorithms.hpp"
+#include "fold.hpp"
 
 namespace tessera::bcol_sm {
 
@@ -12,53 +11,8 @@ namespace {
 // Large enough that the tree is shallow, small enough that a parent's reads overlap.
 constexpr Rank tree_radix = 4;
 
-// Packed items, seen as items of `like`'s type. Only for contiguous types.
-Buffer typed(const std::byte* packed, const Buffer& like) {
-  return {packed - like.type->true_lower_bound, like.count, like.type};
-}
-
-// Combines `count` packed inputs in coll/basic's order. The result is in `into`, unless there is only one.
-template <class Input>
-Buffer fold_inputs(const tessera_operator* op, const Input& input, Rank first, Rank count,
-                   const Buffer& into) {
-  if (count == 1) {
-    if (into.is_contiguous()) return typed(input(first), into);
-    into.unpack(0, into.bytes(), input(first));
-    return into;
-  }
-  const auto half = static_cast<Rank>(std::bit_floor(static_cast<unsigned>(count - 1)));
-  const Buffer left = fold_inputs(op, input, first, half, into);
-  if (count - half == 1 && into.is_contiguous()) {
-    combine(op, left, typed(input(first + half), into), into);
-  } else {
-    const Scratch spare{into};
-    combine(op, left, fold_inputs(op, input, first + half, count - half, spare), into);
-  }
-  return into;
-}
-
-// A rank's own input is nearer in its buffer than on the board, unless the result overwrites it too soon.
-bool reads_own_buffer(const Board& board, Call call) {
-  const bool survives = !call.in_place() || (board.size() == 2 && call.operation() <= TESSERA_ALLREDUCE);
-  return survives && call.send().is_contiguous();
-}
-
-// Combines `own` with what the other ranks have posted at `offset`.
-void fold_posts(const Board& board, Call call, const Buffer& own, Count offset, const Buffer& into) {
-  const Rank unposted = reads_own_buffer(board, call) ? board.rank() : -1;
-  const auto input = [&](Rank rank) { return rank == unposted ? own.data() : board.payload(rank) + offset; };
-  fold_inputs(call.op(), input, 0, board.size(), into);
-}
-
 void pack_whole(const Buffer& buffer, std::byte* packed) { buffer.pack(0, buffer.bytes(), packed); }
 void unpack_whole(const Buffer& buffer, const std::byte* packed) { buffer.unpack(0, buffer.bytes(), packed); }
-
-bool wants_result(Call call) { return call.operation() != TESSERA_REDUCE || call.is_root(); }
-
-void wake_takers(const Board& board, Call call) {
-  if (call.operation() == TESSERA_REDUCE) return board.wake(call.root());
-  board.wake_all();
-}
 
 // Items from `first` on, as far as the buffer has them.
 Buffer clipped(const Buffer& buffer, Count first, Count count) {

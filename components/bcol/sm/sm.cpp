@@ -5,7 +5,7 @@
 #include <optional>
 #include <tessera/algorithms/tuner.hpp>
 
-#include "algorithms.hpp"
+#include "short_call.hpp"
 
 namespace tessera::bcol_sm {
 namespace {
@@ -67,6 +67,7 @@ class Module {
   struct State {
     std::optional<Board> board;
     Turns turns;
+    ShortCall short_call;
     Stage cards;
     Stage shelves;
   };
@@ -94,24 +95,44 @@ class Module {
   }
 
   int start(State& state, Call call, tessera_coll_task** task) const {
+    // The commonest case needs no plan.
+    if (state.turns.none_taken() && has_cards(state) && !uses_tree_ && !call.is_unordered() &&
+        ShortCall::suits(call) && state.cards.calls >= warm_up_ && !moves_nothing(call))
+      return state.short_call.start(Turn{state.turns}, *state.board, call, task);
+    return start_by_plan(state, call, task);
+  }
+
+ private:
+  [[gnu::noinline]] int start_by_plan(State& state, Call call, tessera_coll_task** task) const {
     const Plan plan = call.is_unordered() ? Plan{Method::messages} : plan_for(call);
     if (plan.method == Method::nothing) return MPI_SUCCESS;
     if (plan.method == Method::messages || !is_warm(state, plan)) return messages_.start(call, task);
     Turn turn{state.turns};
     if (turn() && has_memory(state, plan)) [[likely]]
-      return Execution::launch(on_board(std::move(turn), *state.board, call, plan), task);
+      return start_on_board(std::move(turn), state, call, plan, task);
     return Execution::launch(when_ready(std::move(turn), state, call, plan), task);
   }
 
- private:
+  static int start_on_board(Turn turn, State& state, Call call, const Plan& plan, tessera_coll_task** task) {
+    if (plan.method == Method::flat && ShortCall::suits(call))
+      return state.short_call.start(std::move(turn), *state.board, call, task);
+    return Execution::launch(on_board(std::move(turn), *state.board, call, plan), task);
+  }
+
+  static bool moves_nothing(Call call) {
+    return call.operation() != TESSERA_BARRIER && call.send().bytes() == 0;
+  }
+
   static tessera_process process_of(const tessera_team& team, Rank rank) {
     return services().message->process(team.communicator, Team{team, 0}.in_communicator(rank));
   }
 
   static bool needs_shelves(const Plan& plan) { return plan.largest_post > card_bytes; }
 
+  static bool has_cards(const State& state) { return state.board && state.board->has_cards(); }
+
   static bool has_memory(const State& state, const Plan& plan) {
-    return state.board && state.board->has_cards() && (!needs_shelves(plan) || state.board->has_shelves());
+    return has_cards(state) && (!needs_shelves(plan) || state.board->has_shelves());
   }
 
   bool is_warm(State& state, const Plan& plan) const {
@@ -176,8 +197,6 @@ class Module {
     if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), board, call);
     if (plan.method == Method::split) return reduce_split(std::move(turn), board, call, plan.piece);
     switch (call.operation()) {
-      case TESSERA_BARRIER:
-        return barrier(std::move(turn), board);
       case TESSERA_REDUCE:
       case TESSERA_ALLREDUCE:
         return reduce_whole(std::move(turn), board, call, plan.piece);
@@ -205,15 +224,13 @@ class Module {
     if (!std::exchange(state.cards.tried, true)) co_await board.share_cards(team);
     if (board.has_cards() && needs_shelves(plan) && !std::exchange(state.shelves.tried, true))
       co_await board.share_shelves(team);
-    if (has_memory(state, plan)) {
-      const Task algorithm = on_board(std::move(turn), board, call, plan);
-      co_await algorithm;
-      co_return;
-    }
-    Subtask by_messages;
-    const auto start_messages = [&](tessera_coll_task** task) { return messages_.start(call, task); };
-    by_messages.start(start_messages);
-    co_await end_of(by_messages);
+    Subtask algorithm;
+    const auto start_algorithm = [&](tessera_coll_task** task) {
+      return has_memory(state, plan) ? start_on_board(std::move(turn), state, call, plan, task)
+                                     : messages_.start(call, task);
+    };
+    algorithm.start(start_algorithm);
+    co_await end_of(algorithm);
   }
 
   Rank size_;

@@ -68,7 +68,8 @@ class Module {
   explicit Module(const tessera_team& team) {
     const std::vector<tessera_locality> localities = localities_of(team);
     Hierarchy full{localities, agreed(team, levels), false};
-    if (full.depth() > 1) {
+    one_level_ = full.depth() == 1;
+    if (!one_level_) {
       Hierarchy ordered{localities, agreed(team, levels), true};
       if (ordered != full) ordered_.emplace(std::move(ordered), team, TESSERA_TOPOLOGY_ORDERED);
       reproducible_ = must_be_reproducible(team);
@@ -80,17 +81,22 @@ class Module {
   }
 
   int start(State& state, Call call, tessera_coll_task** task) const {
-    if (!state.full) [[unlikely]] {
+    if (state.full && one_level_) return state.full->offer(0, call.raw(), task);
+    return start_generally(state, call, task);
+  }
+
+ private:
+  [[gnu::noinline]] int start_generally(State& state, Call call, tessera_coll_task** task) const {
+    if (!state.full) {
       state.full.emplace(*full_);
       if (ordered_) state.ordered.emplace(*ordered_);
     }
-    if (full_->rungs.size() == 1) return state.full->offer(0, call.raw(), task);
+    if (one_level_) return state.full->offer(0, call.raw(), task);
     if (!is_worth_levels(call)) return TESSERA_COLL_DECLINED;
     if (call.operation() != TESSERA_BARRIER && block_bytes(call) == 0) return MPI_SUCCESS;
     return Execution::launch(climb(Turn{state.turns}, state, call), task);
   }
 
- private:
   // Persistent collectives have no common order to take turns in, and levels would change a sum's bits.
   bool is_worth_levels(Call call) const {
     if (call.is_unordered() || (reproducible_ && is_reduction(call.operation()))) return false;
@@ -169,6 +175,7 @@ class Module {
 
   std::optional<Ladder> full_;
   std::optional<Ladder> ordered_;  // Only where it differs.
+  bool one_level_ = true;
   bool reproducible_ = false;
   Count fragment_bytes_ = 0;
   Count largest_block_ = 0;

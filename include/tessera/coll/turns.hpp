@@ -26,6 +26,8 @@ class Turns {
     std::uint32_t number_;
   };
 
+  bool none_taken() const { return taken_ == served_; }
+
  private:
   std::uint32_t taken_ = 0;
   std::uint32_t served_ = 0;

@@ -1,0 +1,60 @@
+// Combines what the ranks have posted, and says who needs that.
+#pragma once
+
+#include <bit>
+
+#include "board.hpp"
+
+namespace tessera::bcol_sm {
+
+using plugin::Buffer;
+using plugin::Call;
+
+// Packed items, seen as items of `like`'s type. Only for contiguous types.
+inline Buffer typed(const std::byte* packed, const Buffer& like) {
+  return {packed - like.type->true_lower_bound, like.count, like.type};
+}
+
+// Combines `count` packed inputs in coll/basic's order. The result is in `into`, unless there is only one.
+template <class Input>
+Buffer fold_inputs(const tessera_operator* op, const Input& input, Rank first, Rank count,
+                   const Buffer& into) {
+  if (count == 1) {
+    if (into.is_contiguous()) return typed(input(first), into);
+    into.unpack(0, into.bytes(), input(first));
+    return into;
+  }
+  const auto half = static_cast<Rank>(std::bit_floor(static_cast<unsigned>(count - 1)));
+  const Buffer left = fold_inputs(op, input, first, half, into);
+  if (count - half == 1 && into.is_contiguous()) {
+    plugin::combine(op, left, typed(input(first + half), into), into);
+  } else {
+    const plugin::Scratch spare{into};
+    plugin::combine(op, left, fold_inputs(op, input, first + half, count - half, spare), into);
+  }
+  return into;
+}
+
+// A rank's own input is nearer in its buffer than on the board, unless the result overwrites it too soon.
+inline bool reads_own_buffer(const Board& board, Call call) {
+  const bool survives = !call.in_place() || (board.size() == 2 && call.operation() <= TESSERA_ALLREDUCE);
+  return survives && call.send().is_contiguous();
+}
+
+// Combines `own` with what the other ranks have posted at `offset`.
+inline void fold_posts(const Board& board, Call call, const Buffer& own, Count offset, const Buffer& into) {
+  const Rank unposted = reads_own_buffer(board, call) ? board.rank() : -1;
+  const auto input = [&](Rank rank) { return rank == unposted ? own.data() : board.payload(rank) + offset; };
+  if (board.size() == 2 && into.is_contiguous())
+    return plugin::combine(call.op(), typed(input(0), into), typed(input(1), into), into);
+  fold_inputs(call.op(), input, 0, board.size(), into);
+}
+
+inline bool wants_result(Call call) { return call.operation() != TESSERA_REDUCE || call.is_root(); }
+
+inline void wake_takers(const Board& board, Call call) {
+  if (call.operation() == TESSERA_REDUCE) return board.wake(call.root());
+  board.wake_all();
+}
+
+}  // namespace tessera::bcol_sm
