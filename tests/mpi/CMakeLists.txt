@@ -33,7 +33,8 @@ set(narrow_channels --mca btl_sm_eager_limit 64 --mca btl_sm_ring_limit 0)
 add_job(api_on_narrow_channels RANKS 2 5 OPTIONS ${narrow_channels} COMMAND mpi_api)
 add_job(threads_on_narrow_channels RANKS 3 OPTIONS ${narrow_channels} COMMAND mpi_threads --thread-multiple)
 
-add_job(api_over_tcp RANKS 2 5 OPTIONS --mca btl self,tcp COMMAND mpi_api)
+# With this limit the tests' messages take every protocol.
+add_job(api_over_tcp RANKS 2 5 OPTIONS --mca btl self,tcp --mca btl_tcp_eager_limit 128k COMMAND mpi_api)
 add_job(threads_over_tcp RANKS 3 OPTIONS --mca btl self,tcp COMMAND mpi_threads --thread-multiple)
 
 set(collectives mpi_api --gtest_filter=*Collectives*:*Communicators*)

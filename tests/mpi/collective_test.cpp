@@ -331,6 +331,52 @@ TEST(LongCollectives, PassThroughManyFragments) {
   EXPECT_TRUE(same(data, pattern(length, world.size / 2)));
 }
 
+MPI_Datatype block_at(const Ints& data, int length) {
+  MPI_Aint address = 0;
+  MPI_Get_address(data.data(), &address);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_hindexed_block(1, length, &address, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  return type;
+}
+
+TEST(CollectivesAtBottom, KeepTheRanksOwnBlock) {
+  constexpr int length = 3;
+  constexpr int calls_to_reach_shared_memory = 20;
+  const Ints sent(static_cast<std::size_t>(length) * world.size, 7);
+  Ints received(sent.size());
+  MPI_Datatype from = block_at(sent, length);
+  MPI_Datatype to = block_at(received, length);
+  for (int call = 0; call < calls_to_reach_shared_memory; ++call) {
+    for (const auto collective : {MPI_Allgather, MPI_Alltoall}) {
+      std::ranges::fill(received, 0);
+      collective(MPI_BOTTOM, 1, from, MPI_BOTTOM, 1, to, MPI_COMM_WORLD);
+      EXPECT_TRUE(same(received, sent));
+    }
+  }
+  MPI_Type_free(&from);
+  MPI_Type_free(&to);
+}
+
+TEST(MismatchedCollectives, NeverMakeLaterOnesWrongInSilence) {
+  constexpr int length = 200;
+  constexpr int mismatched_call = 20;  // By then the communicator uses shared memory, where it can.
+  const ErrorsReturn errors_return;
+  OwnedComm pair;
+  MPI_Comm_split(MPI_COMM_WORLD, world.rank / 2, 0, pair.out());
+  const bool is_root = world.rank % 2 == 0;
+  for (int call = 0; call < 3 * mismatched_call; ++call) {
+    Ints data = is_root ? pattern(length, call) : blank(length);
+    const bool too_short = call == mismatched_call && !is_root;
+    const int code = MPI_Bcast(data.data(), too_short ? length / 2 : length, MPI_INT, 0, pair);
+    if (too_short) {
+      EXPECT_TRUE(refused(code, MPI_ERR_TRUNCATE));
+    } else if (code == MPI_SUCCESS) {
+      EXPECT_TRUE(same(data, pattern(length, call)));
+    }
+  }
+}
+
 TEST(OverlappingCollectives, CompleteInAnyOrder) {
   constexpr int count = 40;
   std::vector<Ints> data;

@@ -46,7 +46,7 @@ class Board {
   // collective, by which readers notice if the program's counts differ.
   void begin_round(Count bytes, Count total) {
     ++round_;
-    total_ = total;
+    total_ = total | out_of_step_;
     needed_ = round_ - std::min(round_, card_count);
     on_shelf_ = bytes > card_bytes;
     if (on_shelf_) claim_shelf_space(in_whole_lines(bytes));
@@ -121,6 +121,14 @@ class Board {
   // Pairs with the store in post.
   bool has_posted(Rank rank) const { return card(rank).round.load(std::memory_order_acquire) == round_; }
 
+  // Ranks that differ over a long payload count rounds and shelf space differently from then on, so later
+  // collectives must fail too, rather than read the wrong place.
+  [[gnu::cold]] int note_mismatch(Rank other) {
+    constexpr int above_any_total = 44;
+    if (on_shelf_ || card(other).total > card_bytes) out_of_step_ = Count{rank_ + 1} << above_any_total;
+    return MPI_ERR_TRUNCATE;
+  }
+
   // Payloads fill one shelf after another. A shelf is free when all have ended the last round that used it.
   void claim_shelf_space(Count bytes) {
     if (shelf_used_ + bytes > shelf_bytes) {
@@ -168,6 +176,7 @@ class Board {
   std::uint64_t needed_ = 0;  // The round that all must have ended before this rank may write.
   std::uint64_t all_finished_ = 0;
   Count total_ = 0;
+  Count out_of_step_ = 0;  // Once set, it makes this rank's totals differ from all others'.
   bool on_shelf_ = false;
   bool waiting_ = false;
 
@@ -203,7 +212,7 @@ class Board::Posts : public plugin::Awaiter<Posts> {
       if (next_ == board_->rank_) continue;
       if (!board_->has_posted(next_)) return false;
       if (board_->card(next_).total != board_->total_) [[unlikely]]
-        error = MPI_ERR_TRUNCATE;
+        error = board_->note_mismatch(next_);
     }
     return true;
   }

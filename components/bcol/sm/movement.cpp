@@ -23,7 +23,7 @@ void post_piece(Board& board, const Buffer& buffer, Count offset, Count bytes) {
 
 // The rank's own block, taken while its piece is still in the cache.
 void keep_piece(const Buffer& from, const Buffer& to, Count offset, Count bytes) {
-  if (from.base == to.base) return;
+  if (from.base == to.base && from.type == to.type) return;  // Two types may share MPI_BOTTOM.
   if (from.is_contiguous()) return to.unpack(offset, bytes, from.data() + offset);
   const Scratch packed{bytes};
   from.pack(offset, bytes, packed.base);

@@ -161,7 +161,7 @@ TEST(Operators, RefuseTypesOutsideTheirFamilies) {
 }
 
 TEST(Reduce, AppliesToTheElementsOfADerivedTypeAndNotToItsHoles) {
-  const auto type = indexed_type({2, 1}, {1, 4}, Step::extents, named(MPI_INT));
+  const auto type = indexed_type({2, 1}, {1, 4}, Unit::extents, named(MPI_INT));
   type->commit();
   const std::vector left{1, 2, 3, 4, 5, 6, 7, 8, 9};
   std::vector<int> right(9, 10);
@@ -172,7 +172,7 @@ TEST(Reduce, AppliesToTheElementsOfADerivedTypeAndNotToItsHoles) {
 // The second pair ties, and the third is a hole.
 template <class Value, class Index>
 void expect_locations(const Datatype& pair) {
-  const auto type = indexed_type({2, 1}, {0, 3}, Step::extents, pair);
+  const auto type = indexed_type({2, 1}, {0, 3}, Unit::extents, pair);
   type->commit();
   const ValueAndIndex<Value, Index> left[] = {{1, 7}, {5, 8}, {0, 0}, {9, 2}};
   const ValueAndIndex<Value, Index> right[] = {{2, 3}, {5, 4}, {1, 1}, {3, 6}};
