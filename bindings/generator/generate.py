@@ -28,7 +28,8 @@ def main() -> None:
     api = read_api(options.chapters)
     lines = options.undefined.read_text(encoding="utf-8").splitlines()
     undefined = [line for line in lines if not line.startswith("#")]
-    write_if_changed(options.header, c_bindings.header(api, options.abi.read_text(encoding="utf-8"), undefined))
+    abi_text = options.abi.read_text(encoding="utf-8")
+    write_if_changed(options.header, c_bindings.header(api, abi_text, undefined))
     for chapter in api.chapters:
         write_if_changed(options.sources / f"{chapter.name}.cpp", c_bindings.entry_points(api, chapter))
 

@@ -20,11 +20,10 @@ class Handover {
  public:
   // A release store may publish the data afterwards, as after any copy.
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
-    if (bytes <= most_claimed_bytes || !can_bypass_caches) {
-      std::memcpy(to, from, bytes);
-    } else if (--until_trial_ == 0) [[unlikely]] {
+    const bool has_choice = can_bypass_caches && bytes > most_claimed_bytes;
+    if (has_choice && --until_trial_ == 0) [[unlikely]] {
       hold_trial(to, from, bytes);
-    } else if (votes_ > 0) {
+    } else if (has_choice && votes_ > 0) {
       copy_past_caches(to, from, bytes);
     } else {
       std::memcpy(to, from, bytes);
