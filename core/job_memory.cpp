@@ -88,14 +88,22 @@ JobMemory JobMemory::create(const Shape& shape) {
   header.cpu_quota = shape.cpu_quota;
   header.entries_offset = round_up(sizeof header, 64);
   header.records_offset = round_up(header.entries_offset + shape.entries.size_bytes(), 128);
+  header.host_count = std::max(static_cast<int>(shape.host_names.size()), 1);
+  header.host_names_offset = header.records_offset + header.local_size * sizeof(tessera_rank_record);
   header.arena_offset =
-      round_up(header.records_offset + header.local_size * sizeof(tessera_rank_record), ::getpagesize());
+      round_up(header.host_names_offset + header.host_count * sizeof header.host_name, ::getpagesize());
 
   Descriptor memfd = make_sparse_memfd(header.arena_offset + Arena::smallest_size());
   if (::fallocate(memfd.get(), 0, 0, static_cast<off_t>(header.arena_offset)) != 0 && errno != EINTR)
     cannot("allocate");
   write_at(memfd, 0, std::as_bytes(std::span(&header, 1)));
   write_at(memfd, header.entries_offset, std::as_bytes(shape.entries));
+  for (int host = 0; host < header.host_count; ++host) {
+    std::string_view name = header.host_name;
+    if (!shape.host_names.empty()) name = shape.host_names[host];
+    write_at(memfd, header.host_names_offset + host * sizeof header.host_name,
+             std::as_bytes(std::span(name.substr(0, sizeof header.host_name - 1))));
+  }
   return JobMemory(std::move(memfd));
 }
 
@@ -128,6 +136,11 @@ std::span<const tessera_rank_entry> JobMemory::entries() const {
 std::span<tessera_rank_record> JobMemory::records() const {
   return {reinterpret_cast<tessera_rank_record*>(start_ + header().records_offset),
           static_cast<std::size_t>(header().local_size)};
+}
+
+const char* JobMemory::host_name(int host) const {
+  return reinterpret_cast<const char*>(start_ + header().host_names_offset) +
+         host * sizeof header().host_name;
 }
 
 bool JobMemory::first_to_say(std::string_view text) const {

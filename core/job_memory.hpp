@@ -34,6 +34,7 @@ class JobMemory {
     int universe_size = 1;
     int usable_cpus = 1;
     int cpu_quota = 0;
+    std::span<const std::string> host_names{};  // By host number. May stay empty if there is one host.
   };
 
   // Both throw an Error if they cannot.
@@ -47,6 +48,7 @@ class JobMemory {
   tessera_launch_header& header() const { return *reinterpret_cast<tessera_launch_header*>(start_); }
   std::span<const tessera_rank_entry> entries() const;
   std::span<tessera_rank_record> records() const;
+  const char* host_name(int host) const;
 
   // True for only the first of the host's processes to ask about this text.
   bool first_to_say(std::string_view text) const;

@@ -65,6 +65,10 @@ typedef struct tessera_launch_header {
   uint32_t reserved;
 
   uint64_t messages_said[TESSERA_LAUNCH_MESSAGES]; /* atomic: hashes of once-per-job messages; 0 is free. */
+
+  uint64_t host_names_offset; /* char[host_count][TESSERA_LAUNCH_NAME_BYTES], by host number. */
+  int32_t host_count;
+  int32_t reserved_too;
 } tessera_launch_header;
 
 typedef struct tessera_rank_entry {

@@ -6,6 +6,7 @@
 #ifndef TESSERA_PMI_H
 #define TESSERA_PMI_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define TESSERA_PMI_VERSION 1
@@ -32,6 +33,12 @@ typedef struct tessera_pmi_job {
    * launcher's variables in the environment are then only inherited, and mean nothing. */
   int32_t started_by_rank;
   char problem[512];
+
+  /* What `put` can carry. The framework encodes and cuts values to fit. */
+  uint32_t longest_key;
+  uint32_t longest_value;
+  int32_t text_only; /* Values may hold only letters, digits, '+', '-', '.' and '_'. */
+  int32_t gets_wait; /* `get` waits until its key has been put, so that no fence need come between. */
 } tessera_pmi_job;
 
 typedef struct tessera_pmi {
@@ -41,6 +48,20 @@ typedef struct tessera_pmi {
   int (*join)(tessera_pmi_job* job);
   /* Asks the launcher to end the job; the host then exits. NULL if the launcher reads the rank's record. */
   void (*abort)(int code);
+
+  /* The launcher's store, which only a component for jobs of one rank may lack. A key consists of letters,
+   * digits, '-' and '_', belongs to the rank that puts it, and is put only once. These return MPI_SUCCESS or
+   * an error class, and are called by one thread at a time. */
+  int (*put)(const char* key, const void* value, size_t bytes);
+  /* Waits for all ranks of the job. Afterwards each can get what any had put. */
+  int (*fence)(void);
+  /* `value` has room for `longest_value` bytes. MPI_ERR_NAME means that the rank put no such key. */
+  int (*get)(int32_t rank, const char* key, void* value, size_t* bytes);
+
+  /* All that follows may be NULL. */
+
+  /* Nonzero for only the first process of the whole job to ask with this number. */
+  int (*is_first)(uint64_t subject);
 } tessera_pmi;
 
 #endif

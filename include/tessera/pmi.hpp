@@ -10,7 +10,12 @@
 namespace tessera::plugin {
 
 constexpr tessera_pmi pmi_table(int (*join)(tessera_pmi_job*), void (*abort)(int) = nullptr) {
-  return {.size = sizeof(tessera_pmi), .version = TESSERA_PMI_VERSION, .join = join, .abort = abort};
+  tessera_pmi table{};
+  table.size = sizeof table;
+  table.version = TESSERA_PMI_VERSION;
+  table.join = join;
+  table.abort = abort;
+  return table;
 }
 
 // For `return cannot_join(job, ...)`, with a printf format that names the cause and the fix.
