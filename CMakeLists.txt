@@ -6,6 +6,7 @@ option(TESSERA_WARNINGS_ARE_ERRORS "Compile with -Werror" OFF)
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Components.cmake)
 

@@ -4,6 +4,7 @@ function(tessera_add_layer name)
   add_library(tessera_${name} STATIC ${ARGN})
   target_include_directories(tessera_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(tessera_${name} PUBLIC Tessera::Plugin)
+  tessera_use_precompiled(precompiled_for_product tessera_${name})
 
   # tessera_info lists the parameters that these declare.
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)

@@ -14,6 +14,7 @@ foreach(program IN ITEMS mpi_api mpi_threads)
   target_link_libraries(${program} PRIVATE mpi_test_support)
   add_dependencies(${program} tessera_product)
 endforeach()
+tessera_use_precompiled(precompiled_for_tests mpi_test_support mpi_api mpi_threads)
 
 # add_job(NAME RANKS count... [OPTIONS of mpiexec...] [ENVIRONMENT NAME=VALUE...] COMMAND program argument...)
 function(add_job name)

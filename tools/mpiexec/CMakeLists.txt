@@ -20,8 +20,6 @@ tessera_add_layer(launcher
   text.cpp
 )
 target_link_libraries(tessera_launcher PUBLIC tessera_hardware)
-# Its time goes to system calls, so small code that loads and builds quickly is worth more than fast code.
-target_compile_options(tessera_launcher PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(mpiexec main.cpp)
 target_link_libraries(mpiexec PRIVATE tessera_launcher)
