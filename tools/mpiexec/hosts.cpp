@@ -76,7 +76,7 @@ void apply_setting(Host& host, std::string_view word) {
 Words hostfile_words(std::string line) {
   constexpr std::string_view no_break_space = "\xc2\xa0";
   for (std::size_t at = 0; (at = line.find(no_break_space, at)) != std::string::npos;)
-    line.replace(at, no_break_space.size(), " ");
+    line.replace(at, no_break_space.size(), 1, ' ');
 
   Words words;
   for (std::string& word : split(line, blanks)) {
