@@ -17,4 +17,7 @@ refused() {
     ((SECONDS - began < 20)) || fail "no end in 20 s: $*"
 }
 
+# Starts the case again on the first host of a test cluster: on_cluster [--slurm] HOSTS
+on_cluster() { [[ $(hostname) == node1 ]] || exec "$CASES/../cluster/cluster" "$@" bash "$0"; }
+
 build "$CASES/_job.c" job
