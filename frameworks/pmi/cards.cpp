@@ -1,100 +1,139 @@
+// All that a rank publishes is one value in the launcher's store: its card.
 #include "frameworks/pmi/cards.hpp"
 
-#include <sys/random.h>
-
-#include <atomic>
-#include <cerrno>
-#include <chrono>
-#include <cstdio>
 #include <cstring>
-#include <thread>
+#include <map>
+#include <mutex>
+#include <new>
+#include <string>
 
 #include "core/error.hpp"
+#include "core/immortal.hpp"
 #include "core/messages.hpp"
+#include "frameworks/pmi/card_cache.hpp"
+#include "frameworks/pmi/host_cards.hpp"
 #include "frameworks/pmi/pmi.hpp"
+#include "frameworks/pmi/store.hpp"
 
 namespace tessera::pmi {
 namespace {
 
-struct Card {
-  std::uint64_t segment;
-  std::uint64_t bytes;
-  bool present;
+using Card = std::map<std::string, std::string, std::less<>>;
+using Length = std::uint32_t;
+
+constexpr const char* store_key = "card";
+// No component's key has a dot.
+constexpr const char* secret_key = ".secret";
+constexpr const char* host_key = ".host";
+
+struct State {
+  std::mutex mutex;
+  std::map<int, Card> cards;  // By rank. Only this rank's ever changes, until it is finished.
+  bool finished = false;
 };
 
-struct Common {
-  std::atomic<std::uint64_t> secret[TESSERA_SECRET_BYTES / sizeof(std::uint64_t)];
-};
-
-// One T for each rank of the host; null if memory is short.
-template <class T>
-T* entry_of(tessera_process process, const char* prefix, const char* key = "") {
-  char name[48];
-  std::snprintf(name, sizeof name, "%s%.24s", prefix, key);
-  tessera_locality where;
-  job_services().locate(process, &where);
-  auto* entries = static_cast<T*>(job_services().named_region(name, job_services().local_size() * sizeof(T)));
-  return entries != nullptr ? &entries[where.local_rank] : nullptr;
+State& state() {
+  static Immortal<State> instance;
+  return *instance;
 }
 
-std::atomic<bool>* finished_flag(tessera_process process) {
-  return entry_of<std::atomic<bool>>(process, "pmi_published");
+void append_field(std::string& text, std::string_view field) {
+  const auto length = static_cast<Length>(field.size());
+  text.append(reinterpret_cast<const char*>(&length), sizeof length).append(field);
 }
 
-// A segment cannot be empty.
-std::size_t segment_size(std::size_t bytes) { return bytes + 1; }
+std::string take_field(std::string_view& text) {
+  Length length = 0;
+  text.copy(reinterpret_cast<char*>(&length), sizeof length);
+  if (text.size() < sizeof length + length) fail(MPI_ERR_OTHER, "the launcher damaged a rank's addresses");
+  std::string field(text.substr(sizeof length, length));
+  text.remove_prefix(sizeof length + length);
+  return field;
+}
+
+std::string serialise(const Card& card) {
+  std::string text;
+  for (const auto& [key, value] : card) {
+    append_field(text, key);
+    append_field(text, value);
+  }
+  return text;
+}
+
+Card parse(std::string_view text) {
+  Card card;
+  while (!text.empty()) {
+    std::string key = take_field(text);
+    card[std::move(key)] = take_field(text);
+  }
+  return card;
+}
+
+std::string fetch(int peer) {
+  if (std::optional<std::string> kept = kept_for_host(peer)) return *kept;
+  const std::optional<std::string> text = store().get(peer, store_key);
+  if (!text) fail(MPI_ERR_OTHER, "the launcher has lost the addresses of rank {}", peer);
+  keep_for_host(peer, *text);
+  return *text;
+}
+
+// Null if that rank published no such value.
+const std::string* find_value(int peer, std::string_view key) noexcept try {
+  const std::lock_guard guard(state().mutex);
+  auto card = state().cards.find(peer);
+  if (card == state().cards.end()) {
+    if (!state().finished) return nullptr;
+    card = state().cards.emplace(peer, parse(fetch(peer))).first;
+  }
+  const auto value = card->second.find(key);
+  return value != card->second.end() ? &value->second : nullptr;
+} catch (const std::exception& error) {
+  say_and_end_job(fmt::format("rank {} cannot look up rank {}: {}", rank(), peer, error.what()));
+}
 
 }  // namespace
 
-int publish(const char* key, const void* value, std::size_t bytes) noexcept {
-  Card* card = entry_of<Card>(rank(), "card_", key);
-  void* copy = nullptr;
-  if (card == nullptr) return MPI_ERR_NO_MEM;
-  if (const int error = job_services().create_segment(segment_size(bytes), &card->segment, &copy))
-    return error;
-  std::memcpy(copy, value, bytes);
-  card->bytes = bytes;
-  card->present = true;
+int publish(const char* key, const void* value, std::size_t bytes) noexcept try {
+  if (!uses_store()) return host_cards::publish(key, value, bytes);
+  const std::lock_guard guard(state().mutex);
+  if (state().finished) return MPI_ERR_OTHER;
+  state().cards[rank()][key].assign(static_cast<const char*>(value), bytes);
   return MPI_SUCCESS;
+} catch (const std::bad_alloc&) {
+  return MPI_ERR_NO_MEM;
 }
 
 void finish_publishing() {
-  std::atomic<bool>* finished = finished_flag(rank());
-  if (finished == nullptr) fail(MPI_ERR_NO_MEM, "no shared memory is left to start with");
-  finished->store(true, std::memory_order_release);  // Publishes the cards to look_up.
+  if (!uses_store()) return host_cards::finish_publishing();
+  const std::lock_guard guard(state().mutex);
+  if (state().finished) return;
+  Card& card = state().cards[rank()];
+  card[host_key] = host_name();
+  if (rank() == 0)
+    card[secret_key].assign(reinterpret_cast<const char*>(host_cards::job_secret()), TESSERA_SECRET_BYTES);
+  const std::string text = serialise(card);
+  keep_for_host(rank(), text);
+  store().put(store_key, text);
+  store().commit();
+  state().finished = true;
 }
 
-// The peer has no doorbell to ring for this, and the wait ends as soon as it has started.
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept {
-  const std::atomic<bool>* finished = finished_flag(process);
-  const Card* card = entry_of<Card>(process, "card_", key);
-  if (finished == nullptr || card == nullptr) return MPI_ERR_NO_MEM;
-  while (!finished->load(std::memory_order_acquire)) {
-    if (!launcher_alive()) return MPI_ERR_PROC_ABORTED;
-    std::this_thread::sleep_for(std::chrono::microseconds{500});
-  }
-  if (!card->present) return MPI_ERR_NAME;
-  void* copy = nullptr;
-  const int result = job_services().attach_segment(card->segment, segment_size(card->bytes), &copy);
-  *value = copy;
-  *bytes = card->bytes;
-  return result;
+  if (process >= static_cast<tessera_process>(size())) return MPI_ERR_RANK;
+  if (!uses_store()) return host_cards::look_up(process, key, value, bytes);
+  const std::string* found = find_value(static_cast<int>(process), key);
+  if (!found) return MPI_ERR_NAME;
+  *value = found->data();
+  *bytes = found->size();
+  return MPI_SUCCESS;
 }
 
-// Each word is that of the first rank to offer one.
 const std::uint8_t* job_secret() noexcept {
-  auto* common = static_cast<Common*>(job_services().named_region("pmi_secret", sizeof(Common)));
-  if (common == nullptr) say_and_end_job("no shared memory is left for the job's secret");
-  for (std::atomic<std::uint64_t>& word : common->secret) {
-    while (word == 0) {
-      std::uint64_t unset = 0;
-      std::uint64_t offer = 0;
-      if (getrandom(&offer, sizeof offer, 0) < 0 && errno != EINTR)
-        say_and_end_job("cannot get random bytes for the job's secret");
-      word.compare_exchange_strong(unset, offer);
-    }
-  }
-  return reinterpret_cast<const std::uint8_t*>(common->secret);
+  if (!uses_store()) return host_cards::job_secret();
+  const std::string* secret = find_value(0, secret_key);
+  if (!secret || secret->size() != TESSERA_SECRET_BYTES)
+    say_and_end_job("a component asked for the job's secret before the transports had started");
+  return reinterpret_cast<const std::uint8_t*>(secret->data());
 }
 
 }  // namespace tessera::pmi

@@ -1,5 +1,4 @@
-// The values that ranks publish for each other, and the job's secret. job.h describes the services. They lie
-// in the host's shared memory, which reaches all ranks as long as a job has one host.
+// The values that ranks publish for each other, and the job's secret. job.h describes the services.
 #pragma once
 
 #include <tessera/job.h>

@@ -4,18 +4,21 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <new>
 #include <vector>
 
 #include "core/arena.hpp"
 #include "core/error.hpp"
 #include "core/framework.hpp"
+#include "core/hash.hpp"
 #include "core/immortal.hpp"
 #include "core/job_memory.hpp"
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
 #include "core/wait.hpp"
 #include "frameworks/pmi/cards.hpp"
+#include "frameworks/pmi/store.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -34,17 +37,26 @@ JobMemory memory_of(const tessera_pmi_job& job) {
   return JobMemory::create({.entries = {&alone, 1}, .universe_size = job.universe_size});
 }
 
+// A plugin built against an earlier header has a shorter table.
+tessera_pmi table_of(const Component& component) {
+  const auto& given = component.interface<tessera_pmi>();
+  tessera_pmi table{};
+  std::memcpy(&table, &given, std::min<std::size_t>(given.size, sizeof table));
+  return table;
+}
+
 struct Membership {
   Membership(const Component& chosen, const tessera_pmi_job& job)
       : name(chosen.name),
-        component(chosen.interface<tessera_pmi>()),
+        component(table_of(chosen)),
         rank(job.rank),
         watched(job.memory >= 0),
         memory(memory_of(job)),
         local_rank(memory.entries()[rank].locality.local_rank),
         record(memory.records()[local_rank]),
         // A script may run several MPI programs in turn, and each must find its regions zeroed.
-        arena(memory.descriptor(), memory.header().arena_offset, record.round) {
+        arena(memory.descriptor(), memory.header().arena_offset, record.round),
+        store(component, job, record.round) {
     for (int peer = 0; peer < job.job_size; ++peer)
       if (memory.entries()[peer].locality.host == memory.header().host) host_ranks.push_back(peer);
     if (record.round == 0) memory.add_mask(allowed_cpus());
@@ -59,7 +71,7 @@ struct Membership {
   }
 
   std::string_view name;
-  const tessera_pmi& component;
+  tessera_pmi component;
   int rank;
   bool watched;
   pid_t pid = ::getpid();
@@ -67,6 +79,7 @@ struct Membership {
   int local_rank;
   tessera_rank_record& record;
   Arena arena;
+  Store store;
   std::vector<int> host_ranks;
 };
 
@@ -107,6 +120,16 @@ tessera_doorbell* doorbell_of(tessera_process process) {
   return &member->memory.records()[locality.local_rank].doorbell;
 }
 
+const char* host_name_of(tessera_process process) {
+  const int host = locality_of(process).host;
+  return host >= 0 ? member->memory.host_name(host) : "an unknown host";
+}
+
+bool first_to_say(std::string_view text) {
+  if (!member->memory.first_to_say(text)) return false;
+  return !uses_store() || member->pid != ::getpid() || member->store.is_first(stable_hash(text));
+}
+
 void* named_region(const char* name, std::size_t bytes) try {
   return member->arena.named_region(name, bytes);
 } catch (const std::bad_alloc&) {
@@ -145,7 +168,7 @@ constexpr tessera_job_services services_table{
     .publish = publish,
     .lookup = look_up,
     .secret = job_secret,
-    .host_name = [](tessera_process) { return host_name(); },
+    .host_name = host_name_of,
 };
 
 }  // namespace
@@ -160,10 +183,7 @@ void connect(const tessera_services& services) {
     const Component& chosen = join(services, job);
     static Immortal<Membership> membership(chosen, job);
     member = &*membership;
-    message_hooks() = {
-        .first_to_say = [](std::string_view text) { return member->memory.first_to_say(text); },
-        .end_job = abort,
-        .rank = member->rank};
+    message_hooks() = {.first_to_say = first_to_say, .end_job = abort, .rank = member->rank};
   }
   explain::used("pmi", member->name);
 }
@@ -177,6 +197,9 @@ int universe_size() { return member->memory.header().universe_size; }
 const char* host_name() { return member->memory.header().host_name; }
 std::span<const int> host_ranks() { return member->host_ranks; }
 std::string_view component_name() { return member->name; }
+
+bool uses_store() { return member->memory.header().local_size < size(); }
+Store& store() { return member->store; }
 
 void mark_running() { member->set_state(TESSERA_RANK_RUNNING); }
 void mark_finalized() { member->set_state(TESSERA_RANK_FINALIZED); }

@@ -24,6 +24,11 @@ const char* host_name();
 std::span<const int> host_ranks();  // In ascending order, which is that of their local ranks.
 std::string_view component_name();
 
+// False for a job on one host, whose ranks tell each other everything through shared memory.
+bool uses_store();
+class Store;
+Store& store();
+
 // Tell the launcher whether it would be a failure for this process to exit now.
 void mark_running();
 void mark_finalized();
