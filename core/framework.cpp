@@ -126,6 +126,8 @@ class Loader {
   Component configure(const Plugin& plugin, tessera_component& descriptor) {
     descriptor.priority = static_cast<int>(number_of(priority_declaration(descriptor)));
     descriptor.verbosity = verbosity_;
+    if (descriptor.size >= offsetof(tessera_component, requested) + sizeof descriptor.requested)
+      descriptor.requested = selection_.requests(plugin.name());
     Component component{plugin.name(), descriptor.priority, &descriptor, {}};
     for (tessera_parameter* parameter = descriptor.parameters; parameter; parameter = parameter->next) {
       parameter->full_name = keep(plugin.prefix() + parameter->name);

@@ -1,7 +1,5 @@
 #include "instance/instance.hpp"
 
-#include <sched.h>
-
 #include "core/cleanup.hpp"
 #include "core/framework.hpp"
 #include "engine/collective/services.hpp"
@@ -52,10 +50,16 @@ void join_job() {
   explain_at_exit();
 }
 
-// A kernel or network card tells nobody when it has sent the last byte, so this wait cannot sleep.
+// A kernel or network card tells nobody when it has sent the last byte, so this wait only naps.
 void settle_transports() {
-  while (!btl::settle())
-    if (!move_frames()) sched_yield();
+  Backoff backoff;
+  while (!btl::settle()) {
+    if (move_frames()) {
+      backoff.reset();
+    } else if (!backoff.pause()) {
+      backoff.sleep(std::chrono::milliseconds{1});
+    }
+  }
   const btl::TrafficCount traffic = btl::count_traffic();
   pmi::record().traffic_sent = traffic.sent;
   pmi::record().traffic_received = traffic.received;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ struct Transport {
 
 struct State {
   const tessera_job_services* job = nullptr;
-  std::vector<Transport> transports;  // By descending priority.
+  std::list<Transport> transports;  // By descending priority.
   std::vector<decltype(tessera_btl::progress)> pollers;
   std::vector<decltype(tessera_btl::flush)> flushers;
   std::vector<std::string_view> asked;
@@ -41,6 +42,16 @@ Transport* transport_to(tessera_process peer) {
   for (Transport& transport : state().transports)
     if (transport.table.reaches(peer) != 0) return &transport;
   return nullptr;
+}
+
+Channel channel_of(const Transport& transport) {
+  return {.reserve = transport.table.reserve,
+          .commit = transport.table.commit,
+          .fill = transport.table.fill,
+          .commit_lazily = transport.table.commit_lazily,
+          .send_directly = transport.table.send_directly,
+          .table = &transport.table,
+          .name = transport.name};
 }
 
 bool on_this_host(tessera_process peer) { return state().job->doorbell(peer) != nullptr; }
@@ -67,11 +78,16 @@ void start_component(const Component& component, const tessera_btl_host& host) {
   Transport transport{component.name, component.priority};
   std::memcpy(&transport.table, &given, std::min<std::size_t>(given.size, sizeof given));
 
+  const auto drives_card = [](const Transport& one) { return (one.table.flags & TESSERA_BTL_RDMA) != 0; };
+  if (drives_card(transport) && !framework.requested(component.name) &&
+      std::any_of(state().transports.begin(), state().transports.end(), drives_card))
+    return explain::lost("btl", component.name, "another btl drives the RDMA card");
+
   const int outcome = transport.table.start(&host);
   if (outcome == MPI_ERR_NO_MEM)
     fail(MPI_ERR_NO_MEM, "btl {} has not enough memory to start", component.name);
   if (outcome != MPI_SUCCESS) return explain::lost("btl", component.name, "declined");
-  std::vector<Transport>& transports = state().transports;
+  std::list<Transport>& transports = state().transports;
   const auto is_weaker = [&](const Transport& other) { return other.priority < component.priority; };
   transports.insert(std::find_if(transports.begin(), transports.end(), is_weaker), transport);
   state().pollers.push_back(transport.table.progress);
@@ -122,18 +138,33 @@ void require_reachable(tessera_process peer) {
 }
 
 Channel connect(tessera_process peer) {
-  Transport* transport = transport_to(peer);
-  if (transport == nullptr) reject_unreachable(peer);
-  Channel channel{.reserve = transport->table.reserve,
-                  .commit = transport->table.commit,
-                  .fill = transport->table.fill,
-                  .commit_lazily = transport->table.commit_lazily,
-                  .send_directly = transport->table.send_directly};
-  if (const int error = transport->table.connect(peer, &channel.endpoint); error != MPI_SUCCESS)
-    fail(error, "btl {} cannot connect to rank {}{}", transport->name, static_cast<std::uint32_t>(peer),
-         error == MPI_ERR_NO_MEM ? ": out of memory" : "");
-  if (!std::exchange(transport->used, true)) explain::used("btl", transport->name);
-  return channel;
+  std::string refusing;
+  for (Transport& transport : state().transports) {
+    if (transport.table.reaches(peer) == 0) continue;
+    Channel channel = channel_of(transport);
+    const int outcome = transport.table.connect(peer, &channel.endpoint);
+    if (outcome == MPI_ERR_UNSUPPORTED_OPERATION) {
+      refusing.append(refusing.empty() ? "" : " or ").append(transport.name);
+      continue;
+    }
+    if (outcome != MPI_SUCCESS)
+      fail(outcome, "btl {} cannot connect to rank {}{}", transport.name, static_cast<std::uint32_t>(peer),
+           outcome == MPI_ERR_NO_MEM ? ": out of memory" : "");
+    if (!std::exchange(transport.used, true)) explain::used("btl", transport.name);
+    return channel;
+  }
+  if (refusing.empty()) reject_unreachable(peer);
+  fail(
+      MPI_ERR_OTHER,
+      "rank {} on {} cannot be reached by btl {}, and no other is allowed. Give all ranks the same parameter "
+      "\"btl\"; --explain tells more",
+      static_cast<std::uint32_t>(peer), state().job->host_name(peer), refusing);
+}
+
+Channel one_sided_transport() {
+  for (const Transport& transport : state().transports)
+    if (transport.table.expose != nullptr) return channel_of(transport);
+  return {};
 }
 
 bool shares_memory_with(tessera_process peer) {

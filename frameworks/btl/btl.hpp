@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace tessera::btl {
 
@@ -17,6 +18,8 @@ struct Channel {
   decltype(tessera_btl::fill) fill = nullptr;  // These may stay null.
   decltype(tessera_btl::commit_lazily) commit_lazily = nullptr;
   decltype(tessera_btl::send_directly) send_directly = nullptr;
+  const tessera_btl* table = nullptr;  // For what is off the fast path. Entries that it lacks are null.
+  std::string_view name{};
 };
 
 // Starts every component that is willing. They last until the process exits, so later calls do nothing.
@@ -25,6 +28,9 @@ void start(const tessera_services& services, const tessera_btl_host& host);
 // Both throw, with the reason, if no transport reaches the peer.
 void require_reachable(tessera_process peer);
 Channel connect(tessera_process peer);
+
+// The running btl of the highest priority that has put and get, with no endpoint; or one with no table.
+Channel one_sided_transport();
 
 bool shares_memory_with(tessera_process peer);
 

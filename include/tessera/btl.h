@@ -53,6 +53,17 @@ typedef struct tessera_btl_endpoint {
 #define TESSERA_BTL_WAKES 1u
 /* The processes that it reaches share memory, which collectives may then use too. */
 #define TESSERA_BTL_SHARES_MEMORY 2u
+/* It drives an RDMA card. Once one such btl runs, others start only if the user names them. */
+#define TESSERA_BTL_RDMA 4u
+
+/* A put or a get. */
+typedef struct tessera_btl_access {
+  void* region;     /* From `open_region`. */
+  uint64_t address; /* As the region's owner sees it. */
+  void* local;
+  size_t bytes;       /* At most 1 GiB. */
+  uint64_t* finished; /* `progress` adds one to it when the data has arrived. */
+} tessera_btl_access;
 
 typedef struct tessera_btl {
   uint32_t size;
@@ -64,7 +75,7 @@ typedef struct tessera_btl {
 
   /* Cheap and local. Of the btls that reach a peer, the one of the highest priority sends to it. */
   int (*reaches)(tessera_process peer);
-  /* Called once per peer, on first use. */
+  /* Called once per peer, on first use. MPI_ERR_UNSUPPORTED_OPERATION leaves the peer to the next btl. */
   int (*connect)(tessera_process peer, tessera_btl_endpoint** endpoint);
 
   /* Returns where to write a payload, or NULL if there is no room now. The matching `commit` follows before
@@ -102,6 +113,18 @@ typedef struct tessera_btl {
    * the same call again, before any other frame to that peer. */
   int (*send_directly)(tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header,
                        const void* payload, size_t bytes);
+
+  /* Access to a peer's memory: all of these, or none. It has no order, among itself or with frames. */
+
+  /* Opens memory to peers that learn the key, which lasts until `conceal`. Returns NULL if it cannot. */
+  void* (*expose)(void* start, size_t bytes, const void** key, size_t* key_bytes);
+  void (*conceal)(void* exposed);
+  /* Returns NULL if it cannot. The host then moves the data in frames. */
+  void* (*open_region)(tessera_btl_endpoint* owner, const void* key, size_t key_bytes);
+  void (*close_region)(void* region);
+  /* These return 0 if there is no room now. */
+  int (*put)(tessera_btl_endpoint* endpoint, const tessera_btl_access* access);
+  int (*get)(tessera_btl_endpoint* endpoint, const tessera_btl_access* access);
 } tessera_btl;
 
 #endif

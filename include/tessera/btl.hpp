@@ -10,8 +10,8 @@
 
 namespace tessera::plugin {
 
-// Transport has a constructor that takes a const tessera_btl_host& and may throw Declined, and a type
-// Endpoint that derives from tessera_btl_endpoint. One is made, and never destroyed.
+// Transport has a constructor that takes a const tessera_btl_host&, and a type Endpoint that derives from
+// tessera_btl_endpoint. One is made, and never destroyed. The constructor and `connect` may throw Declined.
 struct Declined {
   const char* reason;
 };
@@ -43,6 +43,9 @@ struct BtlAdapter {
     try {
       *endpoint = &transport().connect(peer);
       return MPI_SUCCESS;
+    } catch (const Declined& declined) {
+      note("not for rank %u: %s", static_cast<unsigned>(peer), declined.reason);
+      return MPI_ERR_UNSUPPORTED_OPERATION;
     } catch (const std::bad_alloc&) {
       return MPI_ERR_NO_MEM;
     }
@@ -80,6 +83,25 @@ struct BtlAdapter {
     transport().fill(*static_cast<Endpoint*>(endpoint), static_cast<std::byte*>(room),
                      static_cast<const std::byte*>(from), bytes);
   }
+
+  static void* expose(void* start, std::size_t bytes, const void** key, std::size_t* key_bytes) noexcept {
+    return transport().expose(start, bytes, *key, *key_bytes);
+  }
+
+  static void* open_region(tessera_btl_endpoint* owner, const void* key, std::size_t key_bytes) noexcept {
+    return transport().open_region(*static_cast<Endpoint*>(owner), key, key_bytes);
+  }
+
+  static void conceal(void* exposed) noexcept { transport().conceal(exposed); }
+  static void close_region(void* region) noexcept { transport().close_region(region); }
+
+  static int put(tessera_btl_endpoint* endpoint, const tessera_btl_access* access) noexcept {
+    return transport().put(*static_cast<Endpoint*>(endpoint), *access);
+  }
+
+  static int get(tessera_btl_endpoint* endpoint, const tessera_btl_access* access) noexcept {
+    return transport().get(*static_cast<Endpoint*>(endpoint), *access);
+  }
 };
 
 }  // namespace detail
@@ -105,6 +127,14 @@ constexpr tessera_btl btl_table(std::uint32_t flags) {
   if constexpr (requires { &Transport::commit_lazily; }) table.commit_lazily = Adapter::commit_lazily;
   if constexpr (requires { &Transport::flush; }) table.flush = Adapter::flush;
   if constexpr (requires { &Transport::send_directly; }) table.send_directly = Adapter::send_directly;
+  if constexpr (requires { &Transport::expose; }) {
+    table.expose = Adapter::expose;
+    table.conceal = Adapter::conceal;
+    table.open_region = Adapter::open_region;
+    table.close_region = Adapter::close_region;
+    table.put = Adapter::put;
+    table.get = Adapter::get;
+  }
   return table;
 }
 

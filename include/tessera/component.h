@@ -76,6 +76,7 @@ typedef struct tessera_component {
   /* The host writes these before `open`. */
   int32_t priority;
   int32_t verbosity; /* The value of <framework>_base_verbose. */
+  int32_t requested; /* Nonzero if the user's include list names the component. */
 } tessera_component;
 
 /* The one exported function. It may keep `services`, but does no work: tools call it just for the list. */

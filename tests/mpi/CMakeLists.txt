@@ -16,13 +16,17 @@ foreach(program IN ITEMS mpi_api mpi_threads)
 endforeach()
 tessera_use_precompiled(precompiled_for_tests mpi_test_support mpi_api mpi_threads)
 
-# add_job(NAME RANKS count... [OPTIONS of mpiexec...] [ENVIRONMENT NAME=VALUE...] COMMAND program argument...)
+# add_job(NAME RANKS count... [ISOLATED] [OPTIONS of mpiexec...] [ENVIRONMENT NAME=VALUE...]
+#         COMMAND program argument...)
 function(add_job name)
-  cmake_parse_arguments(PARSE_ARGV 1 job "" "" "RANKS;OPTIONS;ENVIRONMENT;COMMAND")
+  cmake_parse_arguments(PARSE_ARGV 1 job "ISOLATED" "" "RANKS;OPTIONS;ENVIRONMENT;COMMAND")
   list(POP_FRONT job_COMMAND program)
+  if(job_ISOLATED)
+    set(isolation ${PROJECT_SOURCE_DIR}/tests/cluster/isolated)
+  endif()
   foreach(ranks IN LISTS job_RANKS)
     add_test(NAME mpi/${name}/${ranks}
-      COMMAND mpiexec ${job_OPTIONS} -n ${ranks} $<TARGET_FILE:${program}> ${job_COMMAND})
+      COMMAND ${isolation} $<TARGET_FILE:mpiexec> ${job_OPTIONS} -n ${ranks} $<TARGET_FILE:${program}> ${job_COMMAND})
     set_tests_properties(mpi/${name}/${ranks} PROPERTIES TIMEOUT 120 ENVIRONMENT "${job_ENVIRONMENT}")
   endforeach()
 endfunction()
@@ -37,6 +41,14 @@ add_job(threads_on_narrow_channels RANKS 3 OPTIONS ${narrow_channels} COMMAND mp
 # With this limit the tests' messages take every protocol.
 add_job(api_over_tcp RANKS 2 5 OPTIONS --mca btl self,tcp --mca btl_tcp_eager_limit 128k COMMAND mpi_api)
 add_job(threads_over_tcp RANKS 3 OPTIONS --mca btl self,tcp COMMAND mpi_threads --thread-multiple)
+
+# These libraries pick interfaces by themselves, so their jobs get a network of only loopback.
+foreach(btl IN ITEMS ucx ofi)
+  set(only_btl --mca btl self,${btl})
+  add_job(api_over_${btl} RANKS 2 3 ISOLATED OPTIONS ${only_btl} COMMAND mpi_api)
+  add_job(threads_over_${btl} RANKS 3 ISOLATED OPTIONS ${only_btl} COMMAND mpi_threads --thread-multiple)
+endforeach()
+add_job(api_over_ucx_tcp RANKS 3 ISOLATED OPTIONS --mca btl self,ucx ENVIRONMENT UCX_TLS=tcp COMMAND mpi_api)
 
 set(collectives mpi_api --gtest_filter=*Collectives*:*Communicators*)
 add_job(collectives_by_basic RANKS 1 2 3 5 OPTIONS --mca coll basic,inter COMMAND ${collectives})

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <tessera/btl.hpp>
+#include <tessera/burst.hpp>
 #include <unordered_map>
 
 #include "connector.hpp"
@@ -35,14 +36,12 @@ constexpr const char* card_key = "btl_tcp";
 // Copying less than this costs less than sending a head and a separate payload.
 constexpr std::size_t smallest_direct = 32_KiB;
 
-// Of a burst, this many frames go out at once; later ones wait until they fill a packet or so.
-constexpr int frames_before_coalescing = 2;
+// The later frames of a burst wait until they fill a packet or so.
 constexpr std::size_t coalesced_bytes = 8_KiB;
-constexpr auto longest_gap_in_burst = std::chrono::microseconds{5};
 
 // With few connections, reading them saves the system call that would ask which is ready.
 constexpr std::size_t most_read_in_turn = 2;
-constexpr unsigned reads_per_dispatch = 16;
+constexpr unsigned reads_per_dispatch = 64;
 
 class Network final : Watcher {
  public:
@@ -50,7 +49,7 @@ class Network final : Watcher {
     tessera_process peer = 0;
     Stream* stream = nullptr;
     bool connecting = false;
-    int burst = 0;  // Lazy frames since the last flush.
+    Burst burst;
   };
 
   explicit Network(const tessera_btl_host& host) : host_{host} {
@@ -90,18 +89,15 @@ class Network final : Watcher {
   void commit_lazily(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes,
                      bool more_follows) {
     endpoint.stream->append(kind, header, bytes);
-    if (endpoint.burst++ == 0) bursting_.push_back(&endpoint);
-    if (more_follows) return;
-    if (Clock::now() - last_lazy_frame_ > longest_gap_in_burst) endpoint.burst = 1;
-    if (endpoint.burst <= frames_before_coalescing || endpoint.stream->unsent() >= coalesced_bytes)
-      endpoint.stream->flush();
-    last_lazy_frame_ = Clock::now();
+    if (!endpoint.burst.has_begun()) bursting_.push_back(&endpoint);
+    endpoint.burst.add(more_follows, endpoint.stream->unsent() >= coalesced_bytes,
+                       [&] { endpoint.stream->flush(); });
   }
 
   void flush() {
     for (Endpoint* endpoint : bursting_) {
       endpoint->stream->flush();
-      endpoint->burst = 0;
+      endpoint->burst.end();
     }
     bursting_.clear();
   }
@@ -114,9 +110,7 @@ class Network final : Watcher {
   bool progress() {
     flush();
     const bool all_streams_are_read = streams_.size() <= most_read_in_turn;
-    if (!all_streams_are_read || streams_.empty() || ticking_ ||
-        ++reads_since_dispatch_ >= reads_per_dispatch)
-      return dispatch();
+    if (!all_streams_are_read || ticking_ || is_dispatch_due()) return dispatch();
     bool worked = false;
     for (Stream& stream : streams_) worked |= stream.on_ready();
     return worked;
@@ -186,6 +180,14 @@ class Network final : Watcher {
     };
   }
 
+  // The clock is for programs that seldom call MPI.
+  bool is_dispatch_due() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    const bool time_has_passed = std::exchange(last_look_, now.tv_nsec) != now.tv_nsec;
+    return time_has_passed || ++reads_since_dispatch_ >= reads_per_dispatch;
+  }
+
   bool dispatch() {
     reads_since_dispatch_ = 0;
     const bool worked = poller_.dispatch();
@@ -216,13 +218,13 @@ class Network final : Watcher {
   Descriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
   bool ticking_ = false;
   unsigned reads_since_dispatch_ = 0;
+  long last_look_ = 0;
   std::vector<Interface> interfaces_ = list_interfaces();
   Listener listener_{poller_, established()};
   std::list<Connector> connectors_;
   std::list<Stream> streams_;
   std::unordered_map<tessera_process, Endpoint> endpoints_;
   std::vector<Endpoint*> bursting_;
-  Clock::time_point last_lazy_frame_;
   Traffic traffic_;
 };
 

@@ -1,0 +1,23 @@
+// Chooses among libfabric's providers and their interfaces.
+#pragma once
+
+#include <rdma/fabric.h>
+#include <rdma/fi_errno.h>
+
+#include <tessera/foreign_library.hpp>
+
+namespace tessera::ofi {
+
+struct Functions {
+  plugin::ForeignLibrary library{"libfabric.so.1"};
+  TESSERA_IMPORT(fi_dupinfo);
+  TESSERA_IMPORT(fi_fabric);
+  TESSERA_IMPORT(fi_freeinfo);
+  TESSERA_IMPORT(fi_getinfo);
+  TESSERA_IMPORT(fi_strerror);
+};
+
+// The result lasts until the process exits. Throws Declined.
+fi_info& choose_provider(const Functions& libfabric);
+
+}  // namespace tessera::ofi

@@ -1,0 +1,262 @@
+// Frames, puts and gets over UCX. Packets are active messages, and long payloads tagged ones.
+#include <ucp/api/ucp.h>
+
+#include <tessera/foreign_library.hpp>
+#include <tessera/packets/transport.hpp>
+
+#include "devices.hpp"
+
+namespace tessera::ucx {
+namespace {
+
+using namespace plugin;
+using namespace plugin::packets;
+
+const Param<Bytes> eager_limit{"eager_limit", 64_KiB, "Largest message sent before its receive is posted"};
+const Param<Bytes> packet_size{
+    "packet_size",
+    8_KiB,
+    "Short messages travel in packets of this size, which UCX should not have to cut",
+    {.minimum = 256, .maximum = 1_MiB}};
+const Param<Bytes> smallest_direct{"smallest_direct", 64_KiB,
+                                   "Longer contiguous messages are not copied into packets"};
+
+constexpr unsigned packet_handler = 0;
+
+// UCX copies a packet at once if it has room, so those that wait are stuck until the next call of MPI.
+constexpr std::size_t packets_under_way = 4;
+
+struct Functions {
+  ForeignLibrary library{"libucp.so.0"};
+  TESSERA_IMPORT(ucp_am_send_nbx);
+  TESSERA_IMPORT(ucp_config_read);
+  TESSERA_IMPORT(ucp_config_release);
+  TESSERA_IMPORT(ucp_ep_create);
+  TESSERA_IMPORT(ucp_ep_flush_nbx);
+  TESSERA_IMPORT(ucp_ep_rkey_unpack);
+  TESSERA_IMPORT(ucp_get_nbx);
+  TESSERA_IMPORT(ucp_init_version);
+  TESSERA_IMPORT(ucp_mem_map);
+  TESSERA_IMPORT(ucp_mem_unmap);
+  TESSERA_IMPORT(ucp_put_nbx);
+  TESSERA_IMPORT(ucp_request_free);
+  TESSERA_IMPORT(ucp_rkey_buffer_release);
+  TESSERA_IMPORT(ucp_rkey_destroy);
+  TESSERA_IMPORT(ucp_rkey_pack);
+  TESSERA_IMPORT(ucp_tag_recv_nbx);
+  TESSERA_IMPORT(ucp_tag_send_nbx);
+  TESSERA_IMPORT(ucp_worker_arm);
+  TESSERA_IMPORT(ucp_worker_create);
+  TESSERA_IMPORT(ucp_worker_get_address);
+  TESSERA_IMPORT(ucp_worker_get_efd);
+  TESSERA_IMPORT(ucp_worker_progress);
+  TESSERA_IMPORT(ucp_worker_set_am_recv_handler);
+  TESSERA_IMPORT(ucs_status_string);
+};
+
+constinit const Functions* ucx = nullptr;
+
+void require(ucs_status_t status) {
+  if (status != UCS_OK) throw Declined{ucx->ucs_status_string(status)};
+}
+
+void finish(Transfer& transfer, ucs_status_t status) {
+  transfer.finish(status == UCS_OK ? nullptr : ucx->ucs_status_string(status));
+}
+
+void on_completion(void* request, ucs_status_t status, void* transfer) {
+  finish(*static_cast<Transfer*>(transfer), status);
+  ucx->ucp_request_free(request);
+}
+
+ucp_request_param_t reporting_to(Transfer& transfer) {
+  ucp_request_param_t parameters;  // UCX reads only what the mask names.
+  parameters.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
+  parameters.cb.send = on_completion;
+  parameters.user_data = &transfer;
+  transfer.state = Transfer::State::under_way;
+  return parameters;
+}
+
+// UCX calls nothing back for what it settles at once.
+void follow(Transfer& transfer, ucs_status_ptr_t outcome) {
+  if (!UCS_PTR_IS_PTR(outcome)) finish(transfer, UCS_PTR_STATUS(outcome));
+}
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer in link_to.
+ucp_ep_h endpoint_of(Link link) { return reinterpret_cast<ucp_ep_h>(link); }
+
+class Worker final : public Fabric {
+ public:
+  explicit Worker(Receiver& receiver) : receiver_{receiver} {
+    const bool has_hardware = has_suitable_hardware();
+    if (!has_hardware && this_component().requested == 0) throw Declined{"no RDMA card here suits UCX"};
+
+    // Merely loading UCX would take five signals, and patch munmap in the C library.
+    const SignalHandlersKept handlers;
+    EnvironmentDefaults defaults;
+    defaults.add("UCX_ERROR_SIGNALS", "");
+    defaults.add("UCX_DEBUG_SIGNO", "0");
+    defaults.add("UCX_MEM_EVENTS", "no");
+    defaults.add("UCX_WARN_UNUSED_ENV_VARS", "no");
+    const std::string interfaces = interfaces_to_use(job().local_size() < job().job_size());
+    if (!has_hardware && !interfaces.empty()) defaults.add("UCX_NET_DEVICES", interfaces.c_str());
+
+    ucx = &functions_.emplace();
+    open_context();
+    open_worker();
+  }
+
+  Limits limits() const override { return {packet_size, packets_under_way, eager_limit, smallest_direct}; }
+  Data address() const override { return address_; }
+
+  Link link_to(Data address) override {
+    ucp_ep_params_t parameters{};
+    parameters.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
+    parameters.address = reinterpret_cast<const ucp_address_t*>(address.data());
+    ucp_ep_h endpoint = nullptr;
+    require(ucx->ucp_ep_create(worker_, &parameters, &endpoint));
+    return reinterpret_cast<Link>(endpoint);
+  }
+
+  void send(Link link, Data packet, Transfer& transfer) override {
+    ucp_request_param_t parameters = reporting_to(transfer);
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FLAG_FAST_CMPL;
+    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
+    follow(transfer, ucx->ucp_am_send_nbx(endpoint_of(link), packet_handler, nullptr, 0, packet.data(),
+                                          packet.size(), &parameters));
+  }
+
+  void send_tagged(Link link, std::uint64_t tag, Data data, Transfer& transfer) override {
+    const ucp_request_param_t parameters = reporting_to(transfer);
+    follow(transfer, ucx->ucp_tag_send_nbx(endpoint_of(link), data.data(), data.size(), tag, &parameters));
+  }
+
+  void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) override {
+    ucp_request_param_t parameters = reporting_to(transfer);
+    parameters.cb.recv = [](void* request, ucs_status_t status, const ucp_tag_recv_info_t*, void* context) {
+      on_completion(request, status, context);
+    };
+    follow(transfer,
+           ucx->ucp_tag_recv_nbx(worker_, place.data(), place.size(), tag, UINT64_MAX, &parameters));
+  }
+
+  Region expose(std::span<std::byte> memory, Data& key) override {
+    ucp_mem_map_params_t parameters{};
+    parameters.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH;
+    parameters.address = memory.data();
+    parameters.length = memory.size();
+    auto region = std::make_unique<Exposed>();
+    if (ucx->ucp_mem_map(context_, &parameters, &region->handle) != UCS_OK) return nullptr;
+    std::size_t key_bytes = 0;
+    if (ucx->ucp_rkey_pack(context_, region->handle, &region->key, &key_bytes) != UCS_OK) {
+      ucx->ucp_mem_unmap(context_, region->handle);
+      return nullptr;
+    }
+    key = {static_cast<const std::byte*>(region->key), key_bytes};
+    return region.release();
+  }
+
+  void conceal(Region region) override {
+    const std::unique_ptr<Exposed> exposed{static_cast<Exposed*>(region)};
+    ucx->ucp_rkey_buffer_release(exposed->key);
+    ucx->ucp_mem_unmap(context_, exposed->handle);
+  }
+
+  RemoteRegion open_region(Link link, Data key) override {
+    ucp_rkey_h region = nullptr;
+    return ucx->ucp_ep_rkey_unpack(endpoint_of(link), key.data(), &region) == UCS_OK ? region : nullptr;
+  }
+
+  void close_region(RemoteRegion region) override { ucx->ucp_rkey_destroy(static_cast<ucp_rkey_h>(region)); }
+
+  // A put completes when its buffer is free. Only the flush behind it tells that the data has arrived.
+  void put(Link link, RemoteRegion region, std::uint64_t address, Data data, Transfer& transfer) override {
+    const ucp_request_param_t unobserved{};
+    ucs_status_ptr_t outcome = ucx->ucp_put_nbx(endpoint_of(link), data.data(), data.size(), address,
+                                                static_cast<ucp_rkey_h>(region), &unobserved);
+    if (UCS_PTR_IS_ERR(outcome)) return finish(transfer, UCS_PTR_STATUS(outcome));
+    if (outcome != nullptr) ucx->ucp_request_free(outcome);
+    const ucp_request_param_t parameters = reporting_to(transfer);
+    follow(transfer, ucx->ucp_ep_flush_nbx(endpoint_of(link), &parameters));
+  }
+
+  void get(Link link, RemoteRegion region, std::uint64_t address, std::span<std::byte> place,
+           Transfer& transfer) override {
+    const ucp_request_param_t parameters = reporting_to(transfer);
+    follow(transfer, ucx->ucp_get_nbx(endpoint_of(link), place.data(), place.size(), address,
+                                      static_cast<ucp_rkey_h>(region), &parameters));
+  }
+
+  bool progress() override { return ucx->ucp_worker_progress(worker_) != 0; }
+
+  int prepare_to_sleep() override {
+    const ucs_status_t status = ucx->ucp_worker_arm(worker_);
+    return status == UCS_OK ? events_ : status == UCS_ERR_BUSY ? busy : cannot_wake;
+  }
+
+ private:
+  struct Exposed {
+    ucp_mem_h handle = nullptr;
+    void* key = nullptr;
+  };
+
+  void open_context() {
+    ucp_config_t* configuration = nullptr;
+    require(ucx->ucp_config_read(nullptr, nullptr, &configuration));
+    ucp_params_t parameters{};
+    parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
+    parameters.features = UCP_FEATURE_AM | UCP_FEATURE_TAG | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP;
+    parameters.estimated_num_eps = job().job_size();
+    const ucs_status_t status =
+        ucx->ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &parameters, configuration, &context_);
+    ucx->ucp_config_release(configuration);
+    require(status);
+  }
+
+  void open_worker() {
+    ucp_worker_params_t parameters{};
+    parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
+    parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;
+    require(ucx->ucp_worker_create(context_, &parameters, &worker_));
+    require(ucx->ucp_worker_get_efd(worker_, &events_));
+
+    ucp_am_handler_param_t handler{};
+    handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                         UCP_AM_HANDLER_PARAM_FIELD_ARG | UCP_AM_HANDLER_PARAM_FIELD_FLAGS;
+    handler.id = packet_handler;
+    handler.flags = UCP_AM_FLAG_WHOLE_MSG;
+    handler.cb = on_message;
+    handler.arg = &receiver_;
+    require(ucx->ucp_worker_set_am_recv_handler(worker_, &handler));
+
+    ucp_address_t* address = nullptr;
+    std::size_t bytes = 0;
+    require(ucx->ucp_worker_get_address(worker_, &address, &bytes));
+    address_ = {reinterpret_cast<const std::byte*>(address), bytes};
+  }
+
+  static ucs_status_t on_message(void* receiver, const void*, std::size_t, void* data, std::size_t bytes,
+                                 const ucp_am_recv_param_t* parameters) noexcept {
+    // No rank sends by rendezvous, and with that `data` would not be the message.
+    if ((parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0)
+      static_cast<Receiver*>(receiver)->on_packet({static_cast<const std::byte*>(data), bytes});
+    return UCS_OK;
+  }
+
+  Receiver& receiver_;
+  std::optional<Functions> functions_;
+  ucp_context_h context_ = nullptr;
+  ucp_worker_h worker_ = nullptr;
+  int events_ = -1;
+  Data address_;
+};
+
+constexpr tessera_btl table = btl_table<Transport<Worker>>(TESSERA_BTL_RDMA);
+
+}  // namespace
+}  // namespace tessera::ucx
+
+TESSERA_COMPONENT(.framework = "btl", .interface_version = TESSERA_BTL_VERSION, .name = "ucx",
+                  .description = "Messages between hosts, over UCX", .priority = 60,
+                  .interface = &tessera::ucx::table, .needed_when = "remote_peers and path:/dev/infiniband")

@@ -1,0 +1,131 @@
+// All that passes between this process and one peer: greetings, frames in both directions, and farewells.
+//
+// No frame goes out before the peer's greeting has come, so a send that looks complete never waits for a
+// connection. Before a process exits it says farewell and waits to hear one, which proves that all arrived.
+#pragma once
+
+#include <chrono>
+#include <cstring>
+#include <tessera/btl.hpp>
+#include <tessera/burst.hpp>
+#include <tessera/keyed_hash.hpp>
+#include <tessera/packets/inbox.hpp>
+#include <tessera/packets/outbox.hpp>
+#include <thread>
+
+namespace tessera::plugin::packets {
+
+inline const tessera_job_services& job() { return *services().job; }
+
+inline std::uint64_t ticket(tessera_process from, tessera_process to) {
+  constexpr std::uint64_t protocol_mark = 0x000000016b636150;  // "Pack", and the version of the format.
+  return keyed_hash(job().secret(), {protocol_mark, from, to});
+}
+
+// Greetings and the host's frames.
+struct Traffic {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+};
+
+class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
+ public:
+  Conversation(const tessera_btl_host& host, Depot& depot, Traffic& traffic, tessera_process peer, Link link,
+               std::uint32_t slot)
+      : tessera_btl_endpoint{},
+        outbox{depot, link, ticket(job().self(), peer)},
+        inbox{depot.fabric, *this, ticket(peer, job().self())},
+        host_{host},
+        traffic_{traffic},
+        peer_{peer} {
+    eager_limit = depot.limits.eager_limit;
+    smallest_fragment = largest_fragment = depot.limits.packet_bytes - sizeof(Label) - sizeof(Prefix);
+    smallest_direct = std::max(depot.limits.smallest_direct, eager_limit + 1);
+    largest_direct = packets::largest_direct;
+    outbox.greet({job().self(), slot});
+    ++traffic_.sent;
+  }
+
+  void on_greeting(const Greeting& greeting) {
+    if (std::exchange(greeted_, true)) return;
+    outbox.set_slot(static_cast<std::uint32_t>(greeting.slot));
+    ++traffic_.received;
+  }
+
+  bool is_open() {
+    if (!open_) [[unlikely]]
+      open_ = greeted_ && outbox.is_idle();
+    return open_;
+  }
+
+  void count_frame_sent() {
+    ++traffic_.sent;
+    owes_farewell_ = true;
+  }
+
+  bool is_idle() const { return outbox.is_idle() && inbox.is_idle() && !must_answer_ && error() == nullptr; }
+
+  bool advance() {
+    bool worked = outbox.advance();
+    worked |= inbox.advance();
+    if (must_answer_) must_answer_ = !say_farewell();
+    if (error() != nullptr && !peer_may_exit_) give_up(error());
+    return worked;
+  }
+
+  bool settle() {
+    if (peer_may_exit_ && error() != nullptr) return true;
+    return say_farewell() && peer_may_exit_ && outbox.is_idle();
+  }
+
+  // If the peer has crashed its launcher knows more, and should be the first to say so.
+  [[noreturn]] void give_up(const char* reason) const {
+    std::this_thread::sleep_for(std::chrono::seconds{3});
+    fatal("rank %u lost its connection to rank %u on %s: %s", static_cast<unsigned>(job().self()),
+          static_cast<unsigned>(peer_), job().host_name(peer_), reason);
+  }
+
+  Outbox outbox;
+  Inbox inbox;
+  Burst burst;
+  bool watched = false;  // Among those that progress advances.
+
+ private:
+  const char* error() const { return inbox.error() != nullptr ? inbox.error() : outbox.error(); }
+
+  // Returns false if it must be tried again.
+  bool say_farewell() {
+    if (!owes_farewell_) return true;
+    if (!is_open() || outbox.reserve(0) == nullptr) return false;
+    outbox.append(farewell, {}, 0);
+    outbox.dispatch();
+    owes_farewell_ = false;
+    return true;
+  }
+
+  void on_frame(const Prefix& prefix, const void* payload) override {
+    peer_may_exit_ = prefix.kind == farewell;
+    if (peer_may_exit_) {
+      must_answer_ = true;
+      return;
+    }
+    ++traffic_.received;
+    owes_farewell_ = true;
+    host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
+  }
+
+  void* place_for(const Prefix& prefix) override {
+    return host_.place(peer_, prefix.kind, prefix.header, prefix.bytes);
+  }
+
+  const tessera_btl_host& host_;
+  Traffic& traffic_;
+  tessera_process peer_;
+  bool greeted_ = false;
+  bool open_ = false;
+  bool owes_farewell_ = true;
+  bool must_answer_ = false;
+  bool peer_may_exit_ = false;
+};
+
+}  // namespace tessera::plugin::packets

@@ -1,0 +1,86 @@
+// What a network must offer to become a btl through transport.hpp. Its packets arrive whole, in any order.
+#pragma once
+
+#include <unistd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace tessera::plugin::packets {
+
+using Data = std::span<const std::byte>;
+
+// The network's own names for a peer, for exposed memory, and for a peer's exposed memory.
+using Link = std::uintptr_t;
+using Region = void*;
+using RemoteRegion = void*;
+
+// One operation. It keeps its address while it is under way.
+struct Transfer {
+  enum class State : std::uint8_t { unstarted, under_way, done };
+
+  void finish(const char* failure = nullptr) {
+    state = State::done;
+    error = failure;
+  }
+
+  void* scratch[8];  // For the network's library. It comes first.
+  State state = State::unstarted;
+  const char* error = nullptr;
+};
+
+struct Limits {
+  std::size_t packet_bytes;
+  std::size_t packets_under_way;  // To one peer.
+  std::size_t eager_limit;
+  std::size_t smallest_direct;  // Above the eager limit, since such a frame waits for its receiver.
+};
+
+class Receiver {
+ public:
+  // The packet may be anybody's, and lasts only for the call.
+  virtual void on_packet(Data packet) = 0;
+
+ protected:
+  ~Receiver() = default;
+};
+
+// An operation that the network has no room for leaves its transfer unstarted, and is tried again.
+class Fabric {
+ public:
+  virtual Limits limits() const = 0;
+  virtual Data address() const = 0;
+  virtual Link link_to(Data address) = 0;  // Throws Declined.
+
+  virtual void send(Link link, Data packet, Transfer& transfer) = 0;
+  virtual void send_tagged(Link link, std::uint64_t tag, Data data, Transfer& transfer) = 0;
+  virtual void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) = 0;
+
+  // As in btl.h, but these give null if they cannot. A put is done once its data is in the peer's memory.
+  virtual Region expose(std::span<std::byte> memory, Data& key) = 0;
+  virtual void conceal(Region region) = 0;
+  virtual RemoteRegion open_region(Link link, Data key) = 0;
+  virtual void close_region(RemoteRegion region) = 0;
+  virtual void put(Link link, RemoteRegion region, std::uint64_t address, Data data, Transfer& transfer) = 0;
+  virtual void get(Link link, RemoteRegion region, std::uint64_t address, std::span<std::byte> place,
+                   Transfer& transfer) = 0;
+
+  virtual bool progress() = 0;
+
+  // Gives a descriptor that is readable when there is work, or one of these.
+  static constexpr int busy = -1;
+  static constexpr int cannot_wake = -2;
+  virtual int prepare_to_sleep() = 0;
+
+ protected:
+  ~Fabric() = default;
+};
+
+// A bridge such as docker0 often has the same address on every host, and leads to no other.
+inline bool is_bridge(const std::string& interface) {
+  return access(("/sys/class/net/" + interface + "/bridge").c_str(), F_OK) == 0;
+}
+
+}  // namespace tessera::plugin::packets

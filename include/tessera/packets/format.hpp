@@ -1,0 +1,49 @@
+// A packet is a Label and then frames, each a Prefix and its payload.
+#pragma once
+
+#include <tessera/btl.h>
+
+#include <cstring>
+#include <optional>
+#include <tessera/packets/fabric.hpp>
+
+namespace tessera::plugin::packets {
+
+struct Label {
+  static constexpr std::uint32_t greeting = UINT32_MAX;
+
+  std::uint64_t ticket;    // Only one who knows the job's secret can compute it. Each direction has its own.
+  std::uint32_t sequence;  // Counts the packets after the greeting.
+  std::uint32_t slot;      // What the receiver calls the sender; or `greeting`, and a Greeting follows.
+};
+
+struct Greeting {
+  std::uint64_t sender;
+  std::uint64_t slot;  // What the sender calls the receiver.
+};
+
+struct Prefix {
+  std::uint32_t bytes;
+  std::uint16_t kind;
+  std::uint16_t travels_apart;  // The payload follows as a tagged message, and the packet ends here.
+  tessera_frame_header header;
+};
+
+// Its sender may exit from now on, unless another frame follows.
+inline constexpr std::uint16_t farewell = TESSERA_BTL_FIRST_OWN_KIND;
+
+inline constexpr std::size_t largest_direct = std::size_t{4} << 20;
+
+inline std::uint64_t tag_of(const Label& label) { return label.ticket ^ label.sequence; }
+
+// Takes a T off the front, if there is one.
+template <class T>
+std::optional<T> take(Data& data) {
+  if (data.size() < sizeof(T)) return std::nullopt;
+  T value;
+  std::memcpy(&value, data.data(), sizeof value);
+  data = data.subspan(sizeof value);
+  return value;
+}
+
+}  // namespace tessera::plugin::packets
