@@ -47,7 +47,8 @@ Failure caught() try {
 
 Target target_of(const Communicator* communicator) {
   if (communicator == nullptr) return {};
-  return {communicator->error_handler.get(), handle_of(*communicator), communicator->session()};
+  void* handle = communicator->stands_for != nullptr ? communicator->stands_for : handle_of(*communicator);
+  return {communicator->error_handler.get(), handle, communicator->session()};
 }
 
 Target target_of(const Session* session) {

@@ -77,6 +77,9 @@ class Communicator : public tessera_communicator, public Object {
   std::uint32_t next_refill = 8;  // How many ids to get when those run out.
 
   Ref<const ErrorHandler> error_handler;
+  // A file or window keeps its error handler in a communicator of its own, which its requests name too. This
+  // is then the handle that the handler gets.
+  void* stands_for = nullptr;
   std::string name;
   KeyValues hints;
   Attributes attributes;

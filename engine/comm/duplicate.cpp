@@ -60,9 +60,14 @@ class AwaitContexts : public Activity {
 
 }  // namespace
 
-Ref<Communicator> duplicate(Communicator& original, const KeyValues& hints) {
+Ref<Communicator> duplicate_for_library(Communicator& original) {
   Ref<Communicator> twin = twin_of(original);
   assign_contexts(*twin, take_contexts(original.everyone(), contexts_needed(original)));
+  return twin;
+}
+
+Ref<Communicator> duplicate(Communicator& original, const KeyValues& hints) {
+  Ref<Communicator> twin = duplicate_for_library(original);
   copy_users_state(original, *twin, hints);
   return twin;
 }

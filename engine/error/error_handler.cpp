@@ -6,9 +6,9 @@
 namespace tessera {
 
 const ErrorHandler& ErrorHandler::checked_for(Owner owner) const {
+  constexpr const char* owners[] = {"any object", "communicators", "sessions", "files", "windows"};
   if (owner_ != Owner::any && owner_ != owner)
-    fail(MPI_ERR_ERRHANDLER, "errhandler was made for {}",
-         owner_ == Owner::session ? "sessions" : "communicators");
+    fail(MPI_ERR_ERRHANDLER, "errhandler was made for {}", owners[static_cast<int>(owner_)]);
   return *this;
 }
 

@@ -10,7 +10,7 @@ class ErrorHandler : public Object {
                                                       "MPI_ERRHANDLER_NULL"};
 
   enum class Action { end_job, return_code, call_user };
-  enum class Owner { any, communicator, session };
+  enum class Owner { any, communicator, session, file, window };
 
   // `call` adapts the user's function to one language and handle type.
   struct UserFunction {
