@@ -9,6 +9,7 @@
 #include "core/messages.hpp"
 #include "engine/comm/communicator.hpp"
 #include "engine/error/error_codes.hpp"
+#include "engine/io/file.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/session.hpp"
 
@@ -54,6 +55,11 @@ Target target_of(const Communicator* communicator) {
 Target target_of(const Session* session) {
   if (session == nullptr) return {};
   return {session->error_handler.get(), handle_of(*session), session->number()};
+}
+
+Target target_of(const io::File* file) {
+  if (file == nullptr) return {io::error_handler_of(nullptr).get(), MPI_FILE_NULL};
+  return target_of(&file->communicator());
 }
 
 // Ranks often fail alike. Only the first says so, and the others leave it time to before they end the job.
@@ -110,6 +116,14 @@ int raise_caught(const char* call, const MPI_Session* session) noexcept {
   return raise_caught(call, session != nullptr ? *session : MPI_SESSION_NULL);
 }
 
+int raise_caught(const char* call, MPI_File file) noexcept {
+  return raise(call, caught(), target_of(find_object<io::File>(file)));
+}
+
+int raise_caught(const char* call, const MPI_File* file) noexcept {
+  return raise_caught(call, file != nullptr ? *file : MPI_FILE_NULL);
+}
+
 int raise_caught(const char* call, MPI_Errhandler handler) noexcept {
   const ErrorHandler* given = find_object<ErrorHandler>(handler);
   const bool for_session = std::strcmp(call, "MPI_Session_init") == 0;
@@ -122,6 +136,10 @@ void raise_for_user(const char* call, MPI_Comm comm, int code) {
 
 void raise_for_user(const char* call, MPI_Session session, int code) {
   raise(call, {code, class_text(code)}, target_of(find_object<Session>(session)));
+}
+
+void raise_for_user(const char* call, MPI_File file, int code) {
+  raise(call, {code, class_text(code)}, target_of(find_object<io::File>(file)));
 }
 
 }  // namespace tessera

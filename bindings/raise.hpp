@@ -11,11 +11,14 @@ namespace tessera {
 [[gnu::cold]] int raise_caught(const char* call, const MPI_Comm* comm) noexcept;
 [[gnu::cold]] int raise_caught(const char* call, MPI_Session session) noexcept;
 [[gnu::cold]] int raise_caught(const char* call, const MPI_Session* session) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, MPI_File file) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, const MPI_File* file) noexcept;
 // For calls that are given the handler of an object that they have yet to make.
 [[gnu::cold]] int raise_caught(const char* call, MPI_Errhandler handler) noexcept;
 
 // What MPI_Comm_call_errhandler and its kin do.
 void raise_for_user(const char* call, MPI_Comm comm, int code);
 void raise_for_user(const char* call, MPI_Session session, int code);
+void raise_for_user(const char* call, MPI_File file, int code);
 
 }  // namespace tessera

@@ -10,7 +10,7 @@ from description import Api, Chapter, DescriptionError, Function, Kind, Paramete
 NOTICE = "Generated from Tessera's description of the API. Do not edit."
 
 # The objects that have error handlers.
-HANDLER_OWNERS = {"MPI_Comm", "MPI_Session"}
+HANDLER_OWNERS = {"MPI_Comm", "MPI_Session", "MPI_File"}
 
 
 @dataclass
@@ -59,6 +59,8 @@ class Form:
         return lines
 
     def handler_owner(self) -> str:
+        if "no_file_yet" in self.function.marks:
+            return ", MPI_FILE_NULL"
         for parameter in self.function.parameters:
             c_type = self.c_type(parameter)
             if c_type in HANDLER_OWNERS or c_type == "MPI_Errhandler":
@@ -75,12 +77,15 @@ class Form:
         body = "\n".join([*lines, function.body])
         if "bare" not in function.marks:
             anytime = "anytime" in function.marks
+            together = "together" in function.marks
             body = "\n".join([
                 f'Call call{{"{self.name}"{", Call::anytime" if anytime else ""}}};',
+                *([f"const Attendance attendance{{raw_{function.parameters[0].name}}};"] if together else []),
                 "try {",
                 textwrap.indent(body if anytime else f"call.require_instance();\n{body}", "  "),
                 "  return MPI_SUCCESS;",
                 "} catch (...) {",
+                *(["  attendance.excuse();"] if together else []),
                 f'  return raise_caught("{self.name}"{self.handler_owner()});',
                 "}"])
         return (f"{self.prototype('P', 'raw_')} {{\n{textwrap.indent(body, '  ')}\n}}\n"

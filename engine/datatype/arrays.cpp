@@ -142,4 +142,27 @@ Ref<Datatype> distributed_array_type(const DistributedArray& array, const Dataty
                          select);
 }
 
+Ref<Datatype> array_type_like(const Origin& origin, const Datatype& old) {
+  auto next = origin.arguments.begin();
+  const auto next_int = [&] { return static_cast<int>(*next++); };
+  const auto next_list = [&](Count length) {
+    next += length;
+    return Counts(next - length, next);
+  };
+  if (origin.combiner == MPI_COMBINER_SUBARRAY) {
+    const int dimensions = next_int();
+    return subarray_type({next_list(dimensions), next_list(dimensions), next_list(dimensions), next_int()},
+                         old);
+  }
+  const int size = next_int();
+  const int rank = next_int();
+  const int dimensions = next_int();
+  const auto next_ints = [&] {
+    const Counts list = next_list(dimensions);
+    return std::vector<int>(list.begin(), list.end());
+  };
+  return distributed_array_type(
+      {size, rank, next_list(dimensions), next_ints(), next_ints(), next_ints(), next_int()}, old);
+}
+
 }  // namespace tessera

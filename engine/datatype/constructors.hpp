@@ -48,4 +48,7 @@ struct DistributedArray {
 
 Ref<Datatype> distributed_array_type(const DistributedArray& array, const Datatype& old, bool large = false);
 
+// The subarray or distributed array that `origin` describes, of another old type.
+Ref<Datatype> array_type_like(const Origin& origin, const Datatype& old);
+
 }  // namespace tessera

@@ -91,6 +91,11 @@ Datatype::Datatype(Blocks blocks, Origin origin, std::optional<Bounds> bounds)
   find_element();
 }
 
+Datatype::Datatype(Layout layout)
+    : tessera_datatype{}, committed_{true}, dense_{false}, depth_{1}, layout_{std::move(layout)} {
+  size = layout_.loop->size;
+}
+
 void Datatype::measure_contents() {
   for_each_stretch(blocks_, [this](const Datatype& type, Count items) {
     if (items == 0 || type.size == 0) return true;
@@ -174,21 +179,26 @@ Count Datatype::items_in(Count bytes) const {
 
 Count Datatype::elements_in(Count bytes) const {
   if (size == 0) return items_in(bytes);
-  return convert_prefix(bytes, &Datatype::size, &Datatype::element_count_);
+  const Prefix prefix = convert_prefix(bytes, &Datatype::size, &Datatype::element_count_);
+  return prefix.exact ? prefix.converted : MPI_UNDEFINED;
+}
+
+Count Datatype::whole_elements_in(Count bytes) const {
+  if (size == 0) return 0;
+  return convert_prefix(bytes, &Datatype::size, &Datatype::element_count_).converted;
 }
 
 Count Datatype::bytes_of_elements(Count elements) const {
   if (size == 0) return 0;
-  return convert_prefix(elements, &Datatype::element_count_, &Datatype::size);
+  return convert_prefix(elements, &Datatype::element_count_, &Datatype::size).converted;
 }
 
-Count Datatype::convert_prefix(Count amount, Count Datatype::*from, Count Datatype::*to) const {
+Datatype::Prefix Datatype::convert_prefix(Count amount, Count Datatype::*from, Count Datatype::*to) const {
   Count converted = 0;
   for (const Datatype* type = this;;) {
     converted = checked_sum(converted, checked_product(amount / type->*from, type->*to));
     amount %= type->*from;
-    if (amount == 0) return converted;
-    if (type->is_basic()) return MPI_UNDEFINED;
+    if (amount == 0 || type->is_basic()) return {converted, amount == 0};
     for_each_stretch(type->blocks_, [&](const Datatype& part, Count items) {
       if (amount < items * part.*from) {
         type = &part;

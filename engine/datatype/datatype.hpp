@@ -74,6 +74,8 @@ class Datatype : public tessera_datatype, public Object {
   explicit Datatype(const BasicType& basic);
   // `bounds` replace those of the blocks, as in MPI_Type_create_resized.
   Datatype(Blocks blocks, Origin origin, std::optional<Bounds> bounds = {});
+  // For the library's own transfers of one item: it has no elements or bounds, only a way to be packed.
+  explicit Datatype(Layout layout);
 
   static const Datatype& from(const tessera_datatype& face) { return static_cast<const Datatype&>(face); }
 
@@ -91,6 +93,7 @@ class Datatype : public tessera_datatype, public Object {
   Count items_in(Count bytes) const;
   Count elements_in(Count bytes) const;
   Count bytes_of_elements(Count elements) const;
+  Count whole_elements_in(Count bytes) const;
 
   // Equal for equal type signatures, on all processes.
   std::uint64_t signature_hash(Count count) const { return signature_.repeated(count).hash(); }
@@ -131,7 +134,11 @@ class Datatype : public tessera_datatype, public Object {
   void find_element();
 
   // Measures in one unit (bytes or elements) the start of a series of items that `amount` gives in the other.
-  Count convert_prefix(Count amount, Count Datatype::*from, Count Datatype::*to) const;
+  struct Prefix {
+    Count converted;
+    bool exact;  // False if a part of a basic element is left over.
+  };
+  Prefix convert_prefix(Count amount, Count Datatype::*from, Count Datatype::*to) const;
 
   bool committed_ = false;
   bool dense_ = true;

@@ -106,6 +106,8 @@ void raise_failure(const Request& request, int error_class) {
       request.outcome.error == MPI_ERR_TRUNCATE && request.outcome.source != MPI_ANY_SOURCE;
   std::string message =
       truncated ? describe_truncation(request) : "the request failed: " + class_text(request.outcome.error);
+  if (request.activity && !request.activity->explain_failure().empty())
+    message = request.activity->explain_failure();
   throw CommunicatorError{request.communicator, error_class, std::move(message)};
 }
 

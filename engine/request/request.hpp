@@ -35,6 +35,9 @@ class Activity {
 
   // For reports of hangs: "from rank 1 with tag 7", say. The communicator is added.
   virtual std::string describe(const Request& request) const;
+
+  // Why the request failed, if there is more to say than its error class.
+  virtual std::string explain_failure() const { return {}; }
 };
 
 class Request : public tessera_request, public Object {

@@ -1,0 +1,34 @@
+#include "bindings/file_adapters.hpp"
+
+#include "engine/io/collective_access.hpp"
+#include "engine/io/vote.hpp"
+
+namespace tessera {
+
+Attendance::Attendance(MPI_File handle) noexcept {
+  File* file = find_object<File>(handle);
+  if (file == nullptr) return;
+  file_ = *file;
+  turns_before_ = file->turns_taken();
+}
+
+void Attendance::excuse() const noexcept {
+  if (!file_ || file_->turns_taken() != turns_before_ || !file_->is_open()) return;
+  // If even this fails, the first error is still the one to raise.
+  io::failure_of([&] { io::abstain(*file_, io::caught_error()); });
+}
+
+// The copy decodes as the original does, which a duplicate would not.
+Ref<const Datatype> copy_for_user(const Datatype& type) {
+  if (type.is_permanent()) return type;
+  const int combiner = type.origin().combiner;
+  std::optional<Bounds> bounds;
+  if (combiner == MPI_COMBINER_RESIZED || combiner == MPI_COMBINER_SUBARRAY ||
+      combiner == MPI_COMBINER_DARRAY)
+    bounds = {type.lower_bound(), type.extent};
+  Ref<Datatype> copy = make<Datatype>(type.blocks(), type.origin(), bounds);
+  copy->commit();
+  return copy;
+}
+
+}  // namespace tessera

@@ -1,0 +1,67 @@
+#include "engine/io/hints.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace tessera::io {
+namespace {
+
+constexpr Count largest_buffer = 1 << 30;
+constexpr std::array<std::string_view, 3> choice_names{"automatic", "enable", "disable"};
+
+// Negative if there is none.
+Count number_in(const KeyValues& given, const char* key, int base = 10) {
+  const std::string_view text = given.get(key).value_or("");
+  Count number = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number, base).ptr;
+  return end == text.data() + text.size() ? number : -1;
+}
+
+void take_size(const KeyValues& given, const char* key, Count most, Count& size) {
+  if (const Count number = number_in(given, key); number > 0) size = std::min(number, most);
+}
+
+void take_choice(const KeyValues& given, const char* key, Choice& choice) {
+  const auto* found = std::ranges::find(choice_names, given.get(key).value_or(""));
+  if (found != choice_names.end()) choice = static_cast<Choice>(found - choice_names.begin());
+}
+
+std::string_view name_of(Choice choice) { return choice_names[static_cast<std::size_t>(choice)]; }
+
+}  // namespace
+
+void Hints::take(const KeyValues& given, Rank ranks) {
+  take_size(given, "cb_nodes", ranks, aggregators);
+  take_size(given, "cb_buffer_size", largest_buffer, window_size);
+  take_size(given, "ind_rd_buffer_size", largest_buffer, sieve_size);
+  if (const auto wanted = given.get("collective_buffering"); wanted == "true" || wanted == "false")
+    aggregate_reads = aggregate_writes = wanted == "true" ? Choice::automatic : Choice::disable;
+  take_choice(given, "romio_cb_read", aggregate_reads);
+  take_choice(given, "romio_cb_write", aggregate_writes);
+  take_choice(given, "romio_ds_read", sieve_reads);
+}
+
+KeyValues Hints::in_effect() const {
+  const bool aggregates = aggregate_reads != Choice::disable || aggregate_writes != Choice::disable;
+  KeyValues hints;
+  hints.set("collective_buffering", aggregates ? "true" : "false");
+  hints.set("cb_nodes", std::to_string(aggregators));
+  hints.set("cb_buffer_size", std::to_string(window_size));
+  hints.set("romio_cb_read", name_of(aggregate_reads));
+  hints.set("romio_cb_write", name_of(aggregate_writes));
+  hints.set("romio_ds_read", name_of(sieve_reads));
+  hints.set("romio_ds_write", name_of(Choice::disable));
+  hints.set("ind_rd_buffer_size", std::to_string(sieve_size));
+  if (permissions >= 0) hints.set("file_perm", fmt::format("{:04o}", permissions));
+  return hints;
+}
+
+int permissions_in(const KeyValues& given) {
+  const Count permissions = number_in(given, "file_perm", 8);
+  return permissions >= 0 && permissions <= 07777 ? static_cast<int>(permissions) : -1;
+}
+
+}  // namespace tessera::io

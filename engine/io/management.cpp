@@ -1,0 +1,142 @@
+#include "engine/io/management.hpp"
+
+#include "core/hash.hpp"
+#include "engine/io/vote.hpp"
+
+namespace tessera::io {
+namespace {
+
+// A blocking collective call, from the moment that all ranks have come to it with good and equal arguments.
+class Meeting {
+ public:
+  explicit Meeting(File& file, const Figures& arguments = to_compare(0), const char* their_names = "")
+      : turn_{file} {
+    turn_.await();
+    if (!were_same(agree(file.communicator(), {}, arguments)))
+      fail(MPI_ERR_NOT_SAME, "the ranks that have \"{}\" open differ in {}", file.name, their_names);
+  }
+
+  // Returns once all know how it went.
+  template <class Function>
+  void have_first_rank(Function function) const {
+    Communicator& communicator = turn_.file().communicator();
+    agree(communicator, communicator.rank == 0 ? failure_of(function) : Failure{});
+  }
+
+ private:
+  Turn turn_;
+};
+
+void adopt_hints(File& file, const KeyValues& hints) {
+  file.hints.take(hints, file.communicator().size);
+  take_from_first_rank(file.communicator(), file.hints);
+}
+
+void check_displacement(const File& file, Count displacement) {
+  const bool is_current = displacement == MPI_DISPLACEMENT_CURRENT;
+  if (file.has_mode(MPI_MODE_SEQUENTIAL) && !is_current)
+    fail(MPI_ERR_ARG, "disp is {}, but MPI_MODE_SEQUENTIAL needs MPI_DISPLACEMENT_CURRENT", displacement);
+  if (!file.has_mode(MPI_MODE_SEQUENTIAL) && displacement < 0) {
+    fail(MPI_ERR_ARG, "disp is {}, but must not be negative{}", displacement,
+         is_current ? "; MPI_DISPLACEMENT_CURRENT is only for MPI_MODE_SEQUENTIAL" : "");
+  }
+}
+
+void change_size(File& file, Count size, void (SystemFile::*change)(Count) const) {
+  file.refuse_if_sequential();
+  file.require_access(Direction::write);
+  Meeting{file, to_compare(size), "size"}.have_first_rank([&] {
+    const Unlocked unlocked;
+    (file.system.*change)(size);
+  });
+}
+
+void check_whence(int whence) {
+  if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR && whence != MPI_SEEK_END)
+    fail(MPI_ERR_ARG, "whence is {}, but must be MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END", whence);
+}
+
+Count sought(const File& file, Count current, Count offset, int whence) {
+  const Count end = whence == MPI_SEEK_END ? size_of(file) : 0;
+  const Count from = whence == MPI_SEEK_CUR   ? current
+                     : whence == MPI_SEEK_END ? file.view->etypes_within(end)
+                                              : 0;
+  Count position = 0;
+  if (__builtin_add_overflow(from, offset, &position) || position < 0)
+    fail(MPI_ERR_ARG, "offset is {}, which leads from position {} out of \"{}\"", offset, from, file.name);
+  return position;
+}
+
+}  // namespace
+
+void set_view(File& file, Count displacement, const Datatype& etype, const Datatype& filetype,
+              std::string_view representation, const KeyValues& hints) {
+  file.refuse_if_split_is_open();
+  check_displacement(file, displacement);
+  const bool from_current = displacement == MPI_DISPLACEMENT_CURRENT;
+  auto view = std::make_shared<View>(from_current ? 0 : displacement, etype, filetype,
+                                     representation_named(representation));
+  if (!view->filetype_ascends() && !file.has_mode(MPI_MODE_RDONLY)) {
+    fail(MPI_ERR_TYPE,
+         "the parts of filetype overlap or go backwards, which only a file opened with MPI_MODE_RDONLY "
+         "allows");
+  }
+
+  const Meeting meeting{file, to_compare(view->etype_size(), static_cast<Count>(stable_hash(representation))),
+                        "datarep or the size of etype"};
+  if (from_current) {
+    const Failure failure =
+        failure_of([&] { view->move_to(file.view->offset_of_etype(file.shared_pointer.get())); });
+    agree(file.communicator(), failure);
+  }
+  meeting.have_first_rank([&] {
+    if (file.shared_pointer.exists()) file.shared_pointer.set(0);
+  });
+  adopt_hints(file, hints);
+  file.view = std::move(view);
+  file.pointer = 0;
+}
+
+void set_hints(File& file, const KeyValues& hints) {
+  const Meeting meeting{file};
+  adopt_hints(file, hints);
+}
+
+void set_atomicity(File& file, bool atomic) {
+  const Meeting meeting{file, to_compare(atomic ? 1 : 0), "flag"};
+  file.is_atomic = atomic;
+}
+
+void set_size(File& file, Count size) { change_size(file, size, &SystemFile::resize); }
+
+void preallocate(File& file, Count size) { change_size(file, size, &SystemFile::preallocate); }
+
+// The first vote makes sure that all have written, so that the flushes of a host's ranks can be merged.
+void sync(File& file) {
+  file.refuse_if_split_is_open();
+  const Meeting meeting{file};
+  agree(file.communicator(), failure_of([&] {
+          const Unlocked unlocked;
+          if (!file.has_mode(MPI_MODE_RDONLY)) file.system.sync();
+        }));
+}
+
+void seek_shared(File& file, Count offset, int whence) {
+  file.refuse_if_sequential();
+  check_whence(whence);
+  Meeting{file, to_compare(offset, whence), "offset or whence"}.have_first_rank(
+      [&] { file.shared_pointer.set(sought(file, file.shared_pointer.get(), offset, whence)); });
+}
+
+void seek(File& file, Count offset, int whence) {
+  file.refuse_if_sequential();
+  check_whence(whence);
+  file.pointer = sought(file, file.pointer, offset, whence);
+}
+
+Count size_of(const File& file) {
+  const Unlocked unlocked;
+  return file.system.size();
+}
+
+}  // namespace tessera::io

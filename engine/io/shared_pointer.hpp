@@ -1,0 +1,49 @@
+// The file pointer that the ranks share. No rank serves it, so one that computes holds up no other.
+//
+// On one host it is a counter in memory with no name. Otherwise it is in a small locked file beside the data,
+// whose name is removed as soon as all have opened it. Only NFS needs that name until the end.
+#pragma once
+
+#include <memory>
+
+#include "engine/comm/communicator.hpp"
+#include "engine/io/system_file.hpp"
+
+namespace tessera::io {
+
+class SharedPointer {
+ public:
+  // Collective. If the pointer cannot be had, only the calls that use it fail.
+  void create(Communicator& communicator, bool on_one_host, const std::string& data_path, Count start);
+  // Once no rank uses it any more.
+  void destroy();
+
+  bool exists() const { return value_ != nullptr || file_; }
+  Count get() { return advance(0); }
+  Count advance(Count etypes);  // Returns where it was.
+  void set(Count etypes);
+
+ private:
+  struct Cell {
+    Count value;
+    std::uint64_t token;  // Shows that a rank has found the right memory.
+  };
+  struct Unmap {
+    void operator()(Cell* cell) const;
+  };
+
+  void create_in_memory(Communicator& communicator, Count start);
+  void map(int descriptor);
+  void create_in_file(Communicator& communicator, const std::string& data_path, Count start);
+  template <class Change>
+  Count change_in_file(Change change);
+
+  Cell private_cell_{};
+  std::unique_ptr<Cell, Unmap> mapping_;
+  Count* value_ = nullptr;  // Null if it is in the file.
+  std::unique_ptr<SystemFile> file_;
+  std::string name_to_remove_;
+  std::string why_missing_ = "the file is closed";
+};
+
+}  // namespace tessera::io

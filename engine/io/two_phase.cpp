@@ -1,0 +1,201 @@
+#include "engine/io/two_phase.hpp"
+
+#include <algorithm>
+
+#include "engine/p2p/receive.hpp"
+#include "engine/p2p/send.hpp"
+#include "engine/request/completion.hpp"
+
+namespace tessera::io {
+namespace {
+
+// Messages between two ranks stay in order, so rounds need no tags of their own.
+constexpr Tag count_tag = 1;
+constexpr Tag stripes_tag = 2;
+constexpr Tag data_tag = 3;
+
+bool overlap(Range one, Range other) {
+  return std::max(one.start, other.start) < std::min(one.end, other.end);
+}
+
+Buffer buffer_of_all(const Stripes& stripes) {
+  return Buffer::of_bytes(stripes.data(), std::ssize(std::as_bytes(std::span{stripes})));
+}
+
+Buffer buffer_of_all(std::span<std::byte> data) { return Buffer::of_bytes(data.data(), std::ssize(data)); }
+
+}  // namespace
+
+TwoPhase::TwoPhase(const File& file, Transfer& transfer)
+    : file_{file},
+      communicator_{file.communicator()},
+      transfer_{transfer},
+      place_among_aggregators_{std::ranges::find(file.aggregators(), communicator_.rank) -
+                               file.aggregators().begin()} {
+  const Hints& hints = file.hints;
+  if (place_among_aggregators_ < hints.aggregators)
+    window_bytes_ = std::make_unique_for_overwrite<std::byte[]>(hints.window_size);
+  if (transfer.stream.in_place() == nullptr) {
+    const Count most_per_round = std::min(transfer.positions.length(), hints.window_size * hints.aggregators);
+    stage_ = std::make_unique_for_overwrite<std::byte[]>(most_per_round);
+  }
+}
+
+void TwoPhase::begin(const Plan& plan, std::vector<Claim> claims) {
+  plan_ = plan;
+  claims_ = std::move(claims);
+  position_ = transfer_.positions.start;
+  next_ = &TwoPhase::begin_round;
+}
+
+Step TwoPhase::advance() {
+  if (for_phase_.empty() && next_ == nullptr) return Step::done;
+  while (!for_phase_.empty()) {
+    if (!for_phase_.back()->is_complete()) return Step::waiting;
+    complete(*for_phase_.back());
+    for_phase_.pop_back();
+  }
+  (this->*next_)();
+  return Step::advanced;
+}
+
+template <class Function>
+void TwoPhase::unless_failed(Function function) {
+  if (failure_) return;
+  const Unlocked unlocked;
+  failure_ = failure_of(function);
+}
+
+void TwoPhase::send(const Buffer& buffer, Rank to, Tag tag) {
+  for_round_.push_back(send_nonblocking(buffer, {communicator_, to, tag, Traffic::setup}));
+}
+
+void TwoPhase::receive(const Buffer& buffer, Rank from, Tag tag, std::vector<Ref<Request>>& requests) {
+  requests.push_back(start_receive(buffer, {communicator_, from, tag, Traffic::setup}));
+}
+
+void TwoPhase::begin_round() {
+  cut_pieces();
+  expect_clients();
+  for (const Piece& piece : pieces_)
+    if (piece.aggregator != communicator_.rank) offer(piece);
+  next_ = &TwoPhase::receive_stripes;
+}
+
+// After a failure the pieces are empty, so nothing that is not the user's data reaches the file.
+void TwoPhase::cut_pieces() {
+  pieces_.clear();
+  const View& view = *transfer_.view;
+  const Count first = position_;
+  for (Count aggregator = 0; aggregator < plan_.aggregators; ++aggregator) {
+    const Range window = plan_.window(round_, aggregator);
+    if (!overlap(window, claims_[communicator_.rank].offsets)) continue;
+    Piece& piece = pieces_.emplace_back(Piece{file_.aggregators()[aggregator], position_});
+    const Count most = std::min(transfer_.positions.end - position_, window.length());
+    const Range positions{position_, view.position_at(window.end, {position_, position_ + most})};
+    position_ = positions.end;
+    if (positions.empty()) continue;
+    std::byte* start = stage_ ? &stage_[positions.start - first]
+                              : transfer_.stream.in_place() + (positions.start - transfer_.positions.start);
+    piece.data = bytes_at(start, positions.length());
+    unless_failed([&] {
+      if (stage_ && !transfer_.is_read()) transfer_.stream.take(piece.data);
+      piece.stripes = stripes_of(view, positions);
+    });
+    piece.stripe_count = std::ssize(piece.stripes);
+  }
+}
+
+void TwoPhase::offer(const Piece& piece) {
+  send(buffer_of(piece.stripe_count), piece.aggregator, count_tag);
+  if (piece.stripes.empty()) return;
+  send(buffer_of_all(piece.stripes), piece.aggregator, stripes_tag);
+  if (transfer_.is_read()) {
+    receive(buffer_of_all(piece.data), piece.aggregator, data_tag, for_round_);
+  } else {
+    send(buffer_of_all(piece.data), piece.aggregator, data_tag);
+  }
+}
+
+void TwoPhase::expect_clients() {
+  clients_.clear();
+  window_ = window_bytes_ ? plan_.window(round_, place_among_aggregators_) : Range{};
+  for (Rank rank = 0; !window_.empty() && rank < communicator_.size; ++rank)
+    if (overlap(window_, claims_[rank].offsets)) clients_.push_back(rank);
+  stripe_counts_.assign(clients_.size(), 0);
+  for (std::size_t client = 0; client < clients_.size(); ++client)
+    if (clients_[client] != communicator_.rank)
+      receive(buffer_of(stripe_counts_[client]), clients_[client], count_tag, for_phase_);
+}
+
+void TwoPhase::receive_stripes() {
+  parts_.resize(clients_.size());
+  for (std::size_t client = 0; client < clients_.size(); ++client) {
+    Stripes& part = parts_[client];
+    part.resize(stripe_counts_[client]);
+    if (!part.empty()) receive(buffer_of_all(part), clients_[client], stripes_tag, for_phase_);
+    if (clients_[client] == communicator_.rank)
+      part = std::move(std::ranges::find(pieces_, communicator_.rank, &Piece::aggregator)->stripes);
+  }
+  next_ = &TwoPhase::move_data;
+}
+
+// The rank's own part comes last, so that the others need not wait for it.
+void TwoPhase::move_data() {
+  if (transfer_.is_read()) read_window();
+  for (std::size_t client = 0; client < clients_.size(); ++client) {
+    if (parts_[client].empty() || clients_[client] == communicator_.rank) continue;
+    const Ref<Datatype> type = type_of(parts_[client], window_.start);
+    const Buffer places{window_bytes_.get(), 1, type.get()};
+    if (transfer_.is_read()) {
+      send(places, clients_[client], data_tag);
+    } else {
+      receive(places, clients_[client], data_tag, for_round_);
+    }
+  }
+  const auto own = std::ranges::find(pieces_, communicator_.rank, &Piece::aggregator);
+  if (own != pieces_.end() && own->stripe_count > 0) {
+    const Buffer places = transfer_.view->over(window_bytes_.get(), window_.start);
+    if (transfer_.is_read()) {
+      pack(places, own->position, own->data);
+    } else {
+      unpack(places, own->position, own->data);
+    }
+  }
+  for_phase_.swap(for_round_);
+  next_ = &TwoPhase::end_round;
+}
+
+void TwoPhase::end_round() {
+  if (!transfer_.is_read()) {
+    write_window();
+  } else if (stage_) {
+    unless_failed([&] {
+      for (const Piece& piece : pieces_) transfer_.stream.put(piece.data);
+      if (round_ + 1 == plan_.rounds()) transfer_.stream.finish();
+    });
+  }
+  next_ = ++round_ < plan_.rounds() ? &TwoPhase::begin_round : nullptr;
+}
+
+void TwoPhase::read_window() {
+  const Range wanted = hull_of(parts_);
+  if (wanted.empty()) return;
+  const auto bytes = bytes_at(&window_bytes_[wanted.start - window_.start], wanted.length());
+  unless_failed([&] {
+    if (file_.system.read(wanted.start, bytes) < wanted.length())
+      fail(MPI_ERR_IO, "\"{}\" became shorter while it was being read", file_.name);
+  });
+  if (failure_) std::ranges::fill(bytes, std::byte{0});
+}
+
+// Holes are skipped, never read and written back: someone else may be writing there.
+void TwoPhase::write_window() {
+  if (clients_.empty()) return;
+  unless_failed([&] {
+    for (const Range& run : union_of(parts_))
+      file_.system.write(run.start, bytes_at(&window_bytes_[run.start - window_.start], run.length()));
+  });
+}
+
+}  // namespace tessera::io
