@@ -112,6 +112,13 @@ void opened(std::string_view framework, std::string_view component, int priority
   record("opened", framework, component, std::to_string(priority));
 }
 
+std::string notes_of(std::string_view framework, std::string_view component) {
+  const std::lock_guard guard(mutex);
+  for (const Story& story : stories_of(framework))
+    if (story.name == component) return mca::join(story.notes, "; ");
+  return {};
+}
+
 void lost(std::string_view framework, std::string_view component, std::string_view reason) {
   record("lost", framework, component, reason);
 }

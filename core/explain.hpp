@@ -15,6 +15,9 @@ void note(std::string_view framework, std::string_view component, std::string_vi
 void opened(std::string_view framework, std::string_view component, int priority);
 void lost(std::string_view framework, std::string_view component, std::string_view reason);
 
+// For an error's message: what the component has noted, with semicolons between.
+std::string notes_of(std::string_view framework, std::string_view component);
+
 // Rank 0 merges the other ranks' records into its own, and prints them to standard error.
 std::string serialise();
 void merge(std::string_view serialised);

@@ -30,6 +30,7 @@ struct State {
   std::vector<decltype(tessera_btl::progress)> pollers;
   std::vector<decltype(tessera_btl::flush)> flushers;
   std::vector<std::string_view> asked;
+  std::string refusal;  // Why a component that the user named did not start.
   bool started = false;
 };
 
@@ -57,9 +58,10 @@ Channel channel_of(const Transport& transport) {
 bool on_this_host(tessera_process peer) { return state().job->doorbell(peer) != nullptr; }
 
 [[noreturn]] void reject_unreachable(tessera_process peer) {
+  const bool is_self = peer == state().job->self();
+  if (!is_self && !state().refusal.empty()) fail(MPI_ERR_OTHER, "{}", state().refusal);
   std::string running;
   for (const Transport& transport : state().transports) running.append(" ").append(transport.name);
-  const bool is_self = peer == state().job->self();
   const char* whom = is_self              ? "a rank with itself"
                      : on_this_host(peer) ? "the ranks of this host"
                                           : "the hosts of this job";
@@ -86,7 +88,12 @@ void start_component(const Component& component, const tessera_btl_host& host) {
   const int outcome = transport.table.start(&host);
   if (outcome == MPI_ERR_NO_MEM)
     fail(MPI_ERR_NO_MEM, "btl {} has not enough memory to start", component.name);
-  if (outcome != MPI_SUCCESS) return explain::lost("btl", component.name, "declined");
+  if (outcome != MPI_SUCCESS) {
+    if (framework.requested(component.name) && (transport.table.flags & TESSERA_BTL_SHARES_MEMORY) == 0)
+      state().refusal = fmt::format("btl {} was asked for, but cannot start: {}", component.name,
+                                    explain::notes_of("btl", component.name));
+    return explain::lost("btl", component.name, "declined");
+  }
   std::list<Transport>& transports = state().transports;
   const auto is_weaker = [&](const Transport& other) { return other.priority < component.priority; };
   transports.insert(std::find_if(transports.begin(), transports.end(), is_weaker), transport);
@@ -144,7 +151,7 @@ Channel connect(tessera_process peer) {
     Channel channel = channel_of(transport);
     const int outcome = transport.table.connect(peer, &channel.endpoint);
     if (outcome == MPI_ERR_UNSUPPORTED_OPERATION) {
-      refusing.append(refusing.empty() ? "" : " or ").append(transport.name);
+      refusing += fmt::format("btl {} ({}); ", transport.name, explain::notes_of("btl", transport.name));
       continue;
     }
     if (outcome != MPI_SUCCESS)
@@ -154,11 +161,8 @@ Channel connect(tessera_process peer) {
     return channel;
   }
   if (refusing.empty()) reject_unreachable(peer);
-  fail(
-      MPI_ERR_OTHER,
-      "rank {} on {} cannot be reached by btl {}, and no other is allowed. Give all ranks the same parameter "
-      "\"btl\"; --explain tells more",
-      static_cast<std::uint32_t>(peer), state().job->host_name(peer), refusing);
+  fail(MPI_ERR_OTHER, "rank {} on {} cannot be reached by {}give all ranks the same parameter \"btl\"",
+       static_cast<std::uint32_t>(peer), state().job->host_name(peer), refusing);
 }
 
 Channel one_sided_transport() {

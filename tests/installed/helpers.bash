@@ -28,3 +28,11 @@ show_failure() {
 build_program() {
     "$PREFIX/bin/mpicc" -g -pthread "$BATS_TEST_DIRNAME/programs/$1.c" -o "$BATS_FILE_TMPDIR/$1" "${@:2}"
 }
+
+# install_project FOLDER: as a stranger would, into a prefix with the folder's name.
+install_project() {
+    local site=$BATS_FILE_TMPDIR/${1##*/}
+    cmake -S "$1" -B "$site.build" -G Ninja -DTessera_ROOT="$PREFIX"
+    cmake --build "$site.build"
+    cmake --install "$site.build" --prefix "$site"
+}

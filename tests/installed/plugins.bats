@@ -1,14 +1,6 @@
 #!/usr/bin/env bats
 load helpers
 
-# install_project FOLDER: as a stranger would, into a prefix with the folder's name.
-install_project() {
-    local site=$BATS_FILE_TMPDIR/${1##*/}
-    cmake -S "$1" -B "$site.build" -G Ninja -DTessera_ROOT="$PREFIX"
-    cmake --build "$site.build"
-    cmake --install "$site.build" --prefix "$site"
-}
-
 search() { export TESSERA_MCA_mca_base_component_path=$1; }
 
 setup_file() {

@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+load helpers
+
+setup_file() {
+    build_program ring
+    build_program untouched
+    build_program stuck
+    install_project "$BATS_TEST_DIRNAME/transport_plugin"
+}
+
+setup() {
+    start_afresh
+    ring=$BATS_FILE_TMPDIR/ring
+    untouched=$BATS_FILE_TMPDIR/untouched
+    isolated=$BATS_TEST_DIRNAME/../cluster/isolated
+    cluster=$BATS_TEST_DIRNAME/../cluster/cluster
+}
+
+# with_card DRIVER COMMAND...: as on a host that has an RDMA card, as far as Tessera looks.
+with_card() {
+    # shellcheck disable=SC2016  # The inner shell expands these.
+    "$isolated" bash -ec '
+        cp -a /sys/class/net net
+        mkdir -p dev && mount --rbind /dev dev
+        mount -t tmpfs tmpfs /sys/class && mount -t tmpfs tmpfs /dev
+        ln -s "$PWD"/dev/* /dev && cp -a net /sys/class
+        mkdir -p /dev/infiniband /sys/class/infiniband/card0/device
+        ln -s "$0" /sys/class/infiniband/card0/device/driver
+        exec "$@"' "$@"
+}
+
+@test "ucx and ofi leave no signal handler, memory hook or variable behind" {
+    for btl in ucx ofi; do
+        run -0 "$isolated" mpiexec --explain --mca btl "self,$btl" -n 2 "$untouched"
+        says "^btl: $btl\$"
+    done
+}
+
+@test "without an RDMA card neither library is loaded" {
+    for library in libucp.so.0 libfabric.so.1; do
+        run -0 "$isolated" mpiexec --explain --mca btl ^sm -n 2 "$untouched" $library
+        says '^btl: tcp$'
+        never_says 'is loaded'
+    done
+}
+
+@test "with an RDMA card ucx wins, and libfabric is not loaded" {
+    run -0 with_card mlx5_core mpiexec --explain --mca btl ^sm -n 2 "$untouched" libfabric.so.1
+    says '^btl: ucx$'
+    never_says 'is loaded'
+}
+
+@test "a card that is made for libfabric is left to ofi, which takes no software provider unasked" {
+    run -0 with_card efa mpiexec --explain --mca btl ^sm -n 2 "$untouched" libucp.so.0
+    says '^btl: tcp$'
+    says 'libfabric finds no RDMA card'
+    never_says 'is loaded'
+}
+
+@test "a rank that lacks a btl is reached by the next" {
+    run -0 "$isolated" mpiexec --explain -n 2 env TESSERA_MCA_btl=self,ucx,tcp "$ring" : \
+        -n 1 env TESSERA_MCA_btl=self,tcp "$ring"
+    says '^right$'
+    says '^btl: (ucx tcp|tcp ucx)$'
+}
+
+@test "a provider that does not exist is refused with the parameter's name" {
+    run ! "$isolated" mpiexec --mca btl self,ofi --mca btl_ofi_provider nosuch -n 2 "$ring"
+    says btl_ofi_provider
+}
+
+@test "a deadlock is reported on every network" {
+    for btl in tcp ucx ofi; do
+        run -1 "$isolated" mpiexec --timeout 30 --mca btl "self,$btl" -n 2 "$BATS_FILE_TMPDIR/stuck"
+        says deadlock
+    done
+}
+
+@test "ucx and ofi carry a job across hosts, past an interface that leads nowhere" {
+    for btl in ucx ofi; do
+        run -0 "$cluster" 2 mpiexec --timeout 60 --explain --mca btl "self,sm,$btl" --host node1:2,node2:1 "$ring"
+        says '^right$'
+        says "^btl:.* $btl"
+    done
+}
+
+@test "a btl from outside the tree carries a job" {
+    mpicc "$BATS_TEST_DIRNAME/../cases/_job.c" -I"$BATS_TEST_DIRNAME/../cases" -o job -lm
+    run -0 mpiexec --explain --mca mca_base_component_path "$BATS_FILE_TMPDIR/transport_plugin/lib/tessera" -n 3 ./job
+    says '^right on 3$'
+    says '^btl:.* pigeon'
+    never_says '^btl:.* sm'
+}

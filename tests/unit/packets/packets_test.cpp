@@ -1,0 +1,196 @@
+// Two transports in one process, on a network that shuffles, delays and refuses packets.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <random>
+#include <tessera/packets/transport.hpp>
+
+namespace {
+
+using namespace tessera::plugin;
+using namespace tessera::plugin::packets;
+using Content = std::vector<std::byte>;
+
+struct Frame {
+  std::uint32_t kind;
+  Content payload;
+  bool operator==(const Frame&) const = default;
+};
+
+struct World {
+  std::mt19937 random;
+  tessera_process self = 0;
+  std::vector<std::function<void()>> in_flight[2];
+  std::map<std::uint64_t, Content> tagged[2];
+  Receiver* receivers[2] = {};
+  std::vector<Frame> delivered[2];
+
+  bool one_in(unsigned count) { return random() % count == 0; }
+};
+
+World* world = nullptr;
+
+class Shuffler final : public Fabric {
+ public:
+  explicit Shuffler(Receiver& receiver) { world->receivers[world->self] = &receiver; }
+
+  Limits limits() const override { return {256, 4, 1000, 2000}; }
+  Data address() const override { return {}; }
+  Link link_to(Data) override { return 1 - world->self; }
+
+  void send(Link to, Data packet, Transfer& transfer) override {
+    if (!begin(transfer)) return;
+    world->in_flight[to].emplace_back(
+        [to, copy = Content{packet.begin(), packet.end()}] { world->receivers[to]->on_packet(copy); });
+  }
+
+  void send_tagged(Link to, std::uint64_t tag, Data data, Transfer& transfer) override {
+    if (!begin(transfer)) return;
+    world->in_flight[to].emplace_back(
+        [to, tag, copy = Content{data.begin(), data.end()}] { world->tagged[to][tag] = copy; });
+  }
+
+  void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) override {
+    const auto found = world->tagged[world->self].find(tag);
+    if (found == world->tagged[world->self].end()) return;
+    std::ranges::copy(found->second, place.begin());
+    transfer.finish();
+  }
+
+  bool progress() override {
+    auto& events = world->in_flight[world->self];
+    if (events.empty()) return false;
+    std::swap(events[world->random() % events.size()], events.back());
+    const std::function<void()> event = std::move(events.back());
+    events.pop_back();
+    event();
+    return true;
+  }
+
+  int prepare_to_sleep() override { return cannot_wake; }
+
+  // This network has no access to a peer's memory.
+  Region expose(std::span<std::byte>, Data&) override { return nullptr; }
+  void conceal(Region) override {}
+  RemoteRegion open_region(Link, Data) override { return nullptr; }
+  void close_region(RemoteRegion) override {}
+  void put(Link, RemoteRegion, std::uint64_t, Data, Transfer&) override {}
+  void get(Link, RemoteRegion, std::uint64_t, std::span<std::byte>, Transfer&) override {}
+
+ private:
+  static bool begin(Transfer& transfer) {
+    if (world->one_in(4)) return false;
+    transfer.state = Transfer::State::under_way;
+    world->in_flight[world->self].emplace_back([&transfer] { transfer.finish(); });
+    return true;
+  }
+};
+
+tessera_job_services job_table() {
+  static constexpr std::uint8_t secret[TESSERA_SECRET_BYTES] = {7};
+  tessera_job_services table{};
+  table.self = [] { return world->self; };
+  table.publish = [](const char*, const void*, std::size_t) { return 0; };
+  table.lookup = [](tessera_process, const char*, const void**, std::size_t*) { return 0; };
+  table.secret = [] { return +secret; };
+  return table;
+}
+
+class Packets : public testing::TestWithParam<int> {
+ protected:
+  Packets() {
+    world = &world_;
+    world_.random.seed(GetParam());
+    services_.job = &job_;
+    detail::enter(&services_, {.name = "shuffler"});
+    for (world_.self = 0; world_.self < 2; ++world_.self) transports_[world_.self].emplace(host_);
+  }
+
+  Transport<Shuffler>& as(tessera_process process) { return *transports_[world_.self = process]; }
+
+  bool try_to_send(tessera_process from, const Frame& frame) {
+    Transport<Shuffler>& transport = as(from);
+    Conversation& to = transport.connect(1 - from);
+    if (frame.payload.size() > to.largest_fragment)
+      return transport.send_directly(to, frame.kind, {}, frame.payload.data(), frame.payload.size());
+    auto* room = static_cast<std::byte*>(transport.reserve(to, frame.payload.size()));
+    if (room == nullptr) return false;
+    std::ranges::copy(frame.payload, room);
+    if (world_.one_in(2)) {
+      transport.commit(to, frame.kind, {}, frame.payload.size());
+    } else {
+      transport.commit_lazily(to, frame.kind, {}, frame.payload.size(), world_.one_in(2));
+    }
+    return true;
+  }
+
+  std::vector<Frame> random_frames(int count) {
+    std::vector<Frame> frames;
+    for (int frame = 0; frame < count; ++frame) {
+      Content payload(world_.one_in(10) ? 3000 : world_.random() % 200);
+      for (std::byte& byte : payload) byte = static_cast<std::byte>(world_.random());
+      frames.push_back({static_cast<std::uint32_t>(frame % 200), payload});
+    }
+    return frames;
+  }
+
+  // Each process stops for good as soon as it may exit.
+  void exchange(const std::vector<Frame> (&frames)[2]) {
+    std::size_t sent[2] = {};
+    bool exited[2] = {};
+    for (int step = 0; !exited[0] || !exited[1]; ++step) {
+      ASSERT_LT(step, 1'000'000);
+      const tessera_process self = world_.random() % 2;
+      if (exited[self]) continue;
+      if (sent[self] < frames[self].size() && try_to_send(self, frames[self][sent[self]])) ++sent[self];
+      if (world_.one_in(3)) as(self).progress();
+      if (sent[self] == frames[self].size() && world_.delivered[self].size() == frames[1 - self].size())
+        exited[self] = as(self).settle();
+    }
+  }
+
+  World world_;
+
+ private:
+  static int deliver(tessera_process, std::uint32_t kind, tessera_frame_header, const void* payload,
+                     std::size_t bytes) {
+    const auto* start = static_cast<const std::byte*>(payload);
+    world->delivered[world->self].push_back({kind, {start, start + bytes}});
+    return 1;
+  }
+
+  tessera_btl_host host_{
+      sizeof host_, deliver,
+      [](tessera_process, std::uint32_t, tessera_frame_header, std::size_t) -> void* { return nullptr; }};
+  tessera_job_services job_ = job_table();
+  tessera_services services_{};
+  std::optional<Transport<Shuffler>> transports_[2];
+};
+
+TEST_P(Packets, FramesArriveWholeAndInOrderBeforeTheirSenderMayExit) {
+  const std::vector<Frame> frames[2] = {random_frames(300), random_frames(GetParam() % 2 * 200)};
+  exchange(frames);
+  EXPECT_TRUE(world_.delivered[1] == frames[0]);
+  EXPECT_TRUE(world_.delivered[0] == frames[1]);
+}
+
+TEST_P(Packets, APacketWithoutTheTicketIsDropped) {
+  for (const std::uint32_t slot : {0U, 1U, Label::greeting}) {
+    for (const std::size_t bytes : {0, 7, 16, 32, 100}) {
+      Content stray(bytes);
+      const Label label{world_.random(), 0, slot};
+      std::copy_n(reinterpret_cast<const std::byte*>(&label), std::min(bytes, sizeof label), stray.begin());
+      as(1).connect(0);
+      world_.in_flight[1].emplace_back([stray] { world->receivers[1]->on_packet(stray); });
+    }
+  }
+  const std::vector<Frame> frames[2] = {random_frames(20), {}};
+  exchange(frames);
+  EXPECT_TRUE(world_.delivered[1] == frames[0]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Packets, testing::Range(0, 20));
+
+}  // namespace
