@@ -19,4 +19,20 @@ struct LaunchSettings {
 // to hand on, so that a nested job does not inherit computed defaults. Throws for a file that cannot be read.
 std::vector<std::string> environment_entries(const LaunchSettings& settings);
 
+// Makes what this host's parameter files say the defaults for ranks on hosts that may lack those files.
+void add_parameter_files(LaunchSettings& settings);
+
+// The plm parameters, which say how mpiexec reaches other hosts.
+struct DaemonSettings {
+  std::string launcher;   // Empty if mpiexec is to choose.
+  std::string ssh_agent;  // Empty for ssh.
+  std::string ssh_arguments;
+  int fan_out = 0;
+  int timeout_seconds = 0;
+  bool verbose = false;
+};
+
+// From all sources, as a rank would see them. Throws for a bad value.
+DaemonSettings daemon_settings(const LaunchSettings& settings);
+
 }  // namespace tessera

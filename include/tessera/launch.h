@@ -69,6 +69,9 @@ typedef struct tessera_launch_header {
   uint64_t host_names_offset; /* char[host_count][TESSERA_LAUNCH_NAME_BYTES], by host number. */
   int32_t host_count;
   int32_t reserved_too;
+
+  /* The launcher's abstract Unix socket for requests, without the leading zero byte; empty if it has none. */
+  char request_socket[32];
 } tessera_launch_header;
 
 typedef struct tessera_rank_entry {
@@ -113,5 +116,39 @@ typedef struct tessera_rank_record {
    * MPI_COMM_WORLD"; further lines are hints. */
   char wait_text[TESSERA_WAIT_TEXT_BYTES];
 } tessera_rank_record;
+
+/* Requests. For each, a rank connects to `request_socket` (SOCK_SEQPACKET), sends one packet, and waits for
+ * one in reply. So it keeps no descriptor that a wrapper or the program could close. The launcher hangs up on
+ * another user's process, on a packet without the header's cookie, and on a caller that stays silent. */
+#define TESSERA_REQUEST_KEY_BYTES 128
+#define TESSERA_REQUEST_VALUE_BYTES 65536
+
+/* Values of tessera_launch_request.kind. */
+#define TESSERA_REQUEST_PUT 1u      /* Keeps the value under `key`, on this host. */
+#define TESSERA_REQUEST_GET 2u      /* Waits until `owner` has put `key`; no, if it never will. */
+#define TESSERA_REQUEST_FENCE 3u    /* Waits for all ranks; no, if one has exited instead. */
+#define TESSERA_REQUEST_IS_FIRST 4u /* Yes for the job's first request with this `subject`. */
+
+/* The rest of the packet is the value. */
+typedef struct tessera_launch_request {
+  uint64_t cookie;
+  uint32_t kind;
+  int32_t rank;
+  uint32_t round; /* As in the rank's record. Each round has its own keys. */
+  int32_t owner;
+  uint64_t subject;
+  char key[TESSERA_REQUEST_KEY_BYTES]; /* Ends with a zero byte. */
+} tessera_launch_request;
+
+/* Values of tessera_launch_reply.outcome. */
+#define TESSERA_REPLY_YES 0u
+#define TESSERA_REPLY_NO 1u
+#define TESSERA_REPLY_NOT_UNDERSTOOD 2u
+
+/* The rest of the packet is the value. */
+typedef struct tessera_launch_reply {
+  uint32_t outcome;
+  uint32_t reserved;
+} tessera_launch_reply;
 
 #endif

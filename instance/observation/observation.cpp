@@ -101,11 +101,8 @@ void start() {
   recorder = &*the_recorder;
   const std::lock_guard guard{recorder->mutex};
   if (traces && !is_on()) {
-    // Ranks start in any order, so the first to get here clears what an earlier job left.
-    const auto is_first = [] {
-      return message_hooks().first_to_say(std::string{"mpi_trace "} + *trace_path);
-    };
-    recorder->trace.emplace(TraceFile{*trace_path, is_first}, pmi::rank(), pmi::host_name());
+    recorder->trace.emplace(TraceFile{*trace_path, message_hooks().first_to_say}, pmi::rank(),
+                            pmi::host_name());
     before_long_sleep = flush_trace;
   }
   if (profile_wanted && !recorder->tally) recorder->tally.emplace();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <iterator>
@@ -70,10 +71,11 @@ void Trace::name_thread(int thread, std::string_view name) {
 // A call's name is a C identifier, and needs no escaping. Times are in microseconds.
 void Trace::add(const Record& call) noexcept try {
   if (given_up_) return;
+  const Nanoseconds start = std::max<Nanoseconds>(call.start + file_.clock_offset(), 0);
   fmt::format_to(std::back_inserter(events_),
                  ",\n"
                  R"({{"name":"{}","ph":"X","pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03})",
-                 call.name, rank_, call.thread, call.start / 1000, call.start % 1000, call.duration / 1000,
+                 call.name, rank_, call.thread, start / 1000, start % 1000, call.duration / 1000,
                  call.duration % 1000);
   if (call.bytes != 0) fmt::format_to(std::back_inserter(events_), R"(,"args":{{"bytes":{}}})", call.bytes);
   events_ += '}';

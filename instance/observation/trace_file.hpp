@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/descriptor.hpp"
+#include "instance/observation/record.hpp"
 
 namespace tessera::observation {
 
@@ -13,8 +14,12 @@ namespace tessera::observation {
 // again, under a lock, so the file is valid JSON however the job ends, and the ranks need never meet.
 class TraceFile {
  public:
-  // Empties the file if `is_first`, which is asked under the lock. Throws if the file cannot be written.
-  TraceFile(std::string path, bool (*is_first)());
+  // Empties the file unless a rank of this job has begun it. `is_first` is true once per job for each text.
+  // Throws if the file cannot be written.
+  TraceFile(std::string path, bool (*is_first)(std::string_view text));
+
+  // What turns this host's steady clock into the file's time, which follows the hosts' wall clocks.
+  Nanoseconds clock_offset() const { return clock_offset_; }
 
   // Each event begins with a comma. Returns 0 or an errno; after a failure the file is as it was.
   int append(std::string_view events) const;
@@ -26,6 +31,7 @@ class TraceFile {
 
   std::string path_;
   Descriptor file_;
+  Nanoseconds clock_offset_ = 0;
 };
 
 }  // namespace tessera::observation

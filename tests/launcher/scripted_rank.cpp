@@ -3,6 +3,7 @@
 //   join, finalize, print   as MPI_Init and MPI_Finalize would; print tells who this rank is
 //   meet                    waits for all ranks, through shared memory
 //   sleep=TEXT, doubt       waits for ever, as a call of that description
+//   put=KEY, get=RANK:KEY, fence   use the launcher's store; get prints whether the value came, and whole
 //   abort=CODE, run=COMMAND, say=TEXT
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +12,7 @@
 #include "core/job_memory.hpp"
 #include "core/messages.hpp"
 #include "frameworks/pmi/pmi.hpp"
+#include "frameworks/pmi/store.hpp"
 
 namespace {
 
@@ -40,6 +42,21 @@ void print() {
   std::fflush(stdout);
 }
 
+// Binary, and too long for one request.
+std::string value_of(int rank) {
+  std::string value(100'000, '\0');
+  for (std::size_t index = 0; index < value.size(); ++index)
+    value[index] = static_cast<char>(index / 3 + rank);
+  return value;
+}
+
+void get(const char* rank_and_key) {
+  char* colon = nullptr;
+  const auto rank = static_cast<int>(std::strtol(rank_and_key, &colon, 10));
+  const std::optional<std::string> value = pmi::store().get(rank, colon + 1);
+  std::printf("%s is %s\n", rank_and_key, !value ? "absent" : *value == value_of(rank) ? "right" : "wrong");
+}
+
 void sleep_as(std::string_view call) {
   tessera_rank_record& record = pmi::record();
   call.copy(record.wait_text, sizeof record.wait_text - 1);
@@ -59,6 +76,12 @@ void perform(std::string_view step) {
     meet();
   else if (verb == "print")
     print();
+  else if (verb == "put")
+    pmi::store().put(value, value_of(pmi::rank()));
+  else if (verb == "get")
+    get(value);
+  else if (verb == "fence")
+    pmi::store().fence();
   else if (verb == "doubt")
     atomic(pmi::record().doubt).store(1);
   else if (verb == "sleep")

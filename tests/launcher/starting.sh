@@ -13,15 +13,12 @@ test_a_job_needs_no_environment() {
     quiet
 }
 
-test_slots_give_the_count_and_another_host_is_refused() {
+test_slots_give_the_count() {
     printf 'localhost slots=2\r\nlocalhost\r\n' >hosts
     exits 0 mpiexec -f hosts echo up
     printed up up up
     exits 0 mpiexec -f hosts -ppn 2 echo up
     printed up up
-    exits 2 mpiexec -H localhost,elsewhere.invalid touch ran
-    said '"elsewhere.invalid" is not this host'
-    [[ ! -e ran ]] || fail "a rank ran"
 }
 
 test_each_program_has_its_own_folder_and_variables() {

@@ -1,11 +1,20 @@
 tessera_add_layer(launcher
+  branch.cpp
+  capture.cpp
+  census.cpp
+  crew.cpp
+  daemon.cpp
+  daemons.cpp
   diagnosis.cpp
+  distribution.cpp
   executable.cpp
   flags.cpp
   front.cpp
   hosts.cpp
   input.cpp
+  job.cpp
   lines.cpp
+  link.cpp
   mapping.cpp
   options.cpp
   output.cpp
@@ -13,11 +22,17 @@ tessera_add_layer(launcher
   policy.cpp
   processes.cpp
   ranks.cpp
+  request_socket.cpp
   signals.cpp
   sink.cpp
+  slurm.cpp
   spawn.cpp
+  station.cpp
   supervisor.cpp
+  surroundings.cpp
   text.cpp
+  tree.cpp
+  wire.cpp
 )
 target_link_libraries(tessera_launcher PUBLIC tessera_hardware)
 

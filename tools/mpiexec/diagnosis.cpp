@@ -12,7 +12,8 @@ namespace {
 
 std::string place_of(const Sighting& rank) {
   if (rank.exited) return rank.state == TESSERA_RANK_FINALIZED ? "exited after MPI_Finalize" : "exited";
-  if (rank.asleep()) return rank.text.empty() ? "waiting in MPI" : rank.text;
+  if (!rank.text.empty()) return rank.text;
+  if (rank.asleep()) return "waiting in MPI";
   if (rank.state == TESSERA_RANK_NOT_STARTED) return "outside MPI, before MPI_Init";
   return rank.state == TESSERA_RANK_FINALIZED ? "outside MPI, after MPI_Finalize" : "outside MPI";
 }
@@ -35,13 +36,10 @@ Sighting look_at(tessera_rank_record& record, bool exited) {
   std::atomic_thread_fence(std::memory_order_acquire);
   if (atomic(record.asleep_epoch).load() != epoch) return sighting;
 
-  // Users name their communicators, and a name must not steer the terminal.
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
   sighting.epoch = epoch;
   sighting.wakeable = wakeable;
   sighting.sent_minus_received = balance;
-  sighting.text = std::move(text);
+  sighting.text = printable(std::move(text));  // Users name their communicators.
   return sighting;
 }
 

@@ -16,17 +16,9 @@ namespace {
 
 using Variables = std::map<std::string, std::string, std::less<>>;
 
-std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }
-
 void assign(Variables& variables, std::string_view entry) {
   const std::string_view name = name_in(entry);
   if (name.size() < entry.size()) variables[std::string(name)] = entry.substr(name.size() + 1);
-}
-
-bool matches_any(std::string_view name, const Words& patterns) {
-  return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
-  });
 }
 
 Variables environment_of(const EnvironmentOptions& for_job, const EnvironmentOptions& own) {
@@ -45,7 +37,7 @@ Variables environment_of(const EnvironmentOptions& for_job, const EnvironmentOpt
   }
   for (const std::string& entry : for_job.assignments) assign(variables, entry);
   for (const std::string& entry : own.assignments) assign(variables, entry);
-  for (const std::string& entry : identity_variables(0, 1, "")) variables.erase(std::string(name_in(entry)));
+  for (const std::string& entry : identity_variables({}, "")) variables.erase(std::string(name_in(entry)));
   return variables;
 }
 
@@ -97,6 +89,14 @@ std::string find_program(const std::string& name, const Words& places) {
 
 }  // namespace
 
+std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }
+
+bool matches_any(std::string_view name, const Words& patterns) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  });
+}
+
 Executable prepare_executable(const Program& program, const EnvironmentOptions& for_job,
                               const Words& parameters) {
   Executable executable;
@@ -115,14 +115,18 @@ Executable prepare_executable(const Program& program, const EnvironmentOptions& 
   return executable;
 }
 
-Words identity_variables(int rank, int size, std::string_view ticket) {
-  Words entries{fmt::format("{}={}:{}", TESSERA_LAUNCH_VARIABLE, rank, ticket)};
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK",
-                           "PMI_RANK", "MPI_LOCALRANKID"})
-    entries.push_back(fmt::format("{}={}", name, rank));
-  for (const char* name :
-       {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "PMI_SIZE", "MPI_LOCALNRANKS"})
-    entries.push_back(fmt::format("{}={}", name, size));
+Words identity_variables(const Identity& identity, std::string_view ticket) {
+  const std::pair<const char*, int> numbers[] = {{"OMPI_COMM_WORLD_RANK", identity.rank},
+                                                 {"PMI_RANK", identity.rank},
+                                                 {"OMPI_COMM_WORLD_SIZE", identity.size},
+                                                 {"PMI_SIZE", identity.size},
+                                                 {"OMPI_COMM_WORLD_LOCAL_RANK", identity.local_rank},
+                                                 {"OMPI_COMM_WORLD_NODE_RANK", identity.local_rank},
+                                                 {"MPI_LOCALRANKID", identity.local_rank},
+                                                 {"OMPI_COMM_WORLD_LOCAL_SIZE", identity.local_size},
+                                                 {"MPI_LOCALNRANKS", identity.local_size}};
+  Words entries{fmt::format("{}={}:{}", TESSERA_LAUNCH_VARIABLE, identity.rank, ticket)};
+  for (const auto& [name, number] : numbers) entries.push_back(fmt::format("{}={}", name, number));
   return entries;
 }
 

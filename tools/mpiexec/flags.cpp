@@ -87,12 +87,12 @@ void choose_universe(const Use& use) {
   use.job.universe_size = word == "system" || word == "infinite" ? 0 : to_count(use.value(), use.name);
 }
 
-// Any of them starts a rank on this host in the same way.
-void check_launcher(const Use& use) {
+void choose_launcher(const Use& use) {
   const Words known{"fork", "ssh", "rsh", "slurm", "ll", "lsf", "sge", "pbs"};
   if (std::find(known.begin(), known.end(), use.value()) == known.end())
     refuse("{} does not know \"{}\".{} On one host, leave it out.", use.name, use.value(),
            suggestion(use.value(), known));
+  use.job.launcher = use.value();
 }
 
 constexpr Flag flags[] = {
@@ -113,6 +113,14 @@ constexpr Flag flags[] = {
        append(use.job.hostfile, parse_hostfile(read_text_file(use.value(), "hostfile"), use.value()));
      }},
     {"-usize", value, choose_universe},
+    {"-launcher -bootstrap", value, choose_launcher},
+    {"-launcher-exec -bootstrap-exec", value,
+     [](const Use& use) { set_parameter(use, "plm_ssh_agent", use.value()); }},
+    {"--prefix", value, [](const Use& use) { use.job.remote_prefix = absolute(use, use.value()); }},
+    {"-iface", value,
+     [](const Use& use) {
+       use.job.parameters.computed_defaults.emplace_back("btl_tcp_if_include", use.value());
+     }},
 
     // Placement
     {"-N -ppn --npernode -perhost", value,
@@ -144,6 +152,10 @@ constexpr Flag flags[] = {
 
     // Parameters
     {"--mca --gmca", pair, [](const Use& use) { set_parameter(use, use.values[0], use.values[1]); }},
+    {"--prtemca", pair,
+     [](const Use& use) {
+       if (use.values[0].starts_with("plm")) set_parameter(use, use.values[0], use.values[1]);
+     }},
     {"--tune", value, [](const Use& use) { use.job.parameters.tune_files.push_back(use.value()); }},
     {"--explain", nothing, [](const Use& use) { set_parameter(use, "mpi_explain", "1"); }},
     {"--check", nothing, [](const Use& use) { set_parameter(use, "mpi_check", "1"); }},
@@ -163,9 +175,7 @@ constexpr Flag flags[] = {
 
     // Other launchers need these, and scripts carry them.
     {"--oversubscribe --allow-run-as-root --quiet -q --report-state-on-timeout", nothing, ignore},
-    {"-launcher -bootstrap", value, check_launcher},
-    {"-iface -launcher-exec --prefix", value, ignore},
-    {"--prtemca --pmixmca", pair, ignore},
+    {"--pmixmca", pair, ignore},
 };
 
 std::string_view without_dashes(std::string_view name) { return name.substr(name.starts_with("--") ? 2 : 1); }

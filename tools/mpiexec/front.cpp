@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "core/messages.hpp"
+#include "tools/mpiexec/daemon.hpp"
 #include "tools/mpiexec/input.hpp"
 #include "tools/mpiexec/processes.hpp"
 #include "tools/mpiexec/supervisor.hpp"
@@ -30,10 +31,10 @@ void become_supervisor(pid_t front) {
 }
 
 // Returns what waitpid says about the supervisor.
-int relay_until_end(pid_t supervisor, const Signals& signals, Input& input) {
+int relay_until_end(pid_t supervisor, const Signals& signals, Keyboard& keyboard) {
   for (;;) {
     std::vector<pollfd> interests{{signals.descriptor(), POLLIN, 0}};
-    const int milliseconds = input.add_interests(interests);
+    const int milliseconds = keyboard.add_interests(interests);
     ::poll(interests.data(), interests.size(), milliseconds);
 
     while (const auto event = signals.next()) {
@@ -42,16 +43,18 @@ int relay_until_end(pid_t supervisor, const Signals& signals, Input& input) {
       if (signal == SIGTSTP) ::raise(SIGSTOP);
     }
     if (int wait_status = 0; ::waitpid(supervisor, &wait_status, WNOHANG) == supervisor) return wait_status;
-    input.pump();
+    keyboard.pump();
   }
 }
 
 }  // namespace
 
-int run_job(const Plan& plan) {
+int run_behind_front(const Options& options) {
   const Signals signals;
   const Inheritance inheritance{signals.original_mask(), raise_descriptor_limit()};
-  Input input(plan.input_rank, plan.size());
+  const bool is_daemon = options.action == Options::Action::daemon;
+  Keyboard keyboard;
+  Descriptor input = is_daemon || options.input_rank == Options::no_rank ? Descriptor() : keyboard.connect();
 
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t front = ::getpid();
@@ -59,12 +62,13 @@ int run_job(const Plan& plan) {
   if (supervisor < 0) cannot("start another process");
   if (supervisor == 0) {
     become_supervisor(front);
-    input.stop_relaying();
-    return supervise(plan, signals, inheritance, input.take_ranks_ends());
+    keyboard.disconnect();
+    return is_daemon ? serve_as_daemon(signals, inheritance)
+                     : supervise(options, signals, inheritance, std::move(input));
   }
 
-  input.take_ranks_ends().clear();
-  const int wait_status = relay_until_end(supervisor, signals, input);
+  input.close();
+  const int wait_status = relay_until_end(supervisor, signals, keyboard);
   if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
   kill_descendants();
   write_to_stderr(

@@ -1,14 +1,14 @@
-// mpiexec is two processes, so that whichever is killed, the other can end the job.
+// mpiexec is two processes on each host, so that whichever is killed, the other can end the ranks there.
 //
-// The front is the one that the user started. It stays in the terminal's foreground, relays signals and typed
-// input, and returns the status. Its child, the supervisor, is the ranks' parent and does everything else.
+// The front is the one that the user, or ssh, started. It stays in the terminal's foreground, relays signals
+// and typed input, and returns the status. Its child is the ranks' parent and does everything else.
 #pragma once
 
-#include "tools/mpiexec/plan.hpp"
+#include "tools/mpiexec/options.hpp"
 
 namespace tessera::launcher {
 
-// Returns the job's status, in both processes.
-int run_job(const Plan& plan);
+// Runs the job, or a daemon. Returns the status, in both processes.
+int run_behind_front(const Options& options);
 
 }  // namespace tessera::launcher

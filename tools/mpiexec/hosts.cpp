@@ -33,8 +33,12 @@ void add_mention(Hosts& hosts, Host mention) {
     add_to(*known, mention);
 }
 
-// NAME, NAME:COUNT, an IPv6 address, or [ADDRESS]:COUNT.
-Host parse_name(std::string_view word, const std::string& origin) {
+// NAME, NAME:COUNT, an IPv6 address, or [ADDRESS]:COUNT; USER@ may come first.
+Host parse_name(std::string_view whole, const std::string& origin) {
+  const std::size_t at = whole.find('@');
+  const bool has_user = at != std::string_view::npos;
+  const std::string_view user = whole.substr(0, has_user ? at : 0);
+  const std::string_view word = whole.substr(has_user ? at + 1 : 0);
   std::size_t name_end = word.find(':');
   if (word.starts_with('['))
     name_end = word.find(':', word.find(']'));
@@ -43,11 +47,10 @@ Host parse_name(std::string_view word, const std::string& origin) {
 
   std::string_view name = word.substr(0, name_end);
   if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
-  if (name.empty() || name.starts_with('-') ||
-      lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:@") != std::string::npos)
-    refuse("{}: \"{}\" is not a host name. Write NAME, NAME:COUNT or NAME slots=COUNT.", origin, word);
+  if (!is_plain_name(name) || (has_user && !is_plain_name(user)))
+    refuse("{}: \"{}\" is not a host name. Write NAME, NAME:COUNT or NAME slots=COUNT.", origin, whole);
 
-  Host host{.name = lower_case(name), .origin = origin};
+  Host host{.name = lower_case(name), .origin = origin, .user = std::string(user)};
   if (name_end != std::string_view::npos)
     host.slots = to_count(word.substr(name_end + 1), origin + ": the count of slots");
   return host;
@@ -66,7 +69,12 @@ void apply_setting(Host& host, std::string_view word) {
     host.slots = to_count(value, host.origin + ": the count of slots");
   } else if (key == "max_slots" || key == "max-slots") {
     host.max_slots = to_count(value, host.origin + ": " + key);
-  } else if (key != "ifhn" && key != "user" && key != "port") {  // These three say how to reach another host.
+  } else if (key == "user" || key == "username") {
+    if (!is_plain_name(value)) refuse("{}: \"{}\" is not a user name.", host.origin, value);
+    host.user = value;
+  } else if (key == "port") {
+    host.port = std::to_string(to_count(value, host.origin + ": the port"));
+  } else if (key != "ifhn") {  // Hydra's choice of an interface, which transports make for themselves.
     refuse("{}: unknown key \"{}\".{} The keys are slots and max_slots.", host.origin, word.substr(0, equals),
            suggestion(key, {"slots", "max_slots"}));
   }
@@ -143,16 +151,18 @@ bool is_this_host(std::string_view name) {
          is_own_address(given);
 }
 
-Host merge_into_this_host(const Hosts& hosts) {
-  Host total{.name = this_host_name(), .origin = hosts.empty() ? "" : hosts.front().origin};
-  for (const Host& host : hosts) {
-    if (!is_this_host(host.name))
-      refuse(
-          "{}: \"{}\" is not this host ({}), and this mpiexec starts ranks only on the host where it runs.",
-          host.origin, host.name, total.name);
-    add_to(total, host);
+Hosts merged(const Hosts& hosts) {
+  Hosts total;
+  for (Host host : hosts) {
+    if (is_this_host(host.name)) host.name = this_host_name();
+    add_mention(total, std::move(host));
   }
   return total;
+}
+
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && name.size() < TESSERA_LAUNCH_NAME_BYTES && !name.starts_with('-') &&
+         lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:") == std::string::npos;
 }
 
 }  // namespace tessera::launcher

@@ -12,6 +12,8 @@ struct Host {
   int slots = 0;
   int max_slots = 0;   // 0 for no limit.
   std::string origin;  // Of its first mention, for messages: "FILE:LINE" or an option.
+  std::string user{};  // These two are for ssh, and may be empty.
+  std::string port{};
 };
 
 // In the order of first mention. Each mention adds its count, or 1.
@@ -23,7 +25,10 @@ Hosts parse_host_list(std::string_view list, std::string_view option);  // "a,b:
 // Decides without a name server.
 bool is_this_host(std::string_view name);
 
-// Adds up the entries, which may use different names for this host. Refuses any other host.
-Host merge_into_this_host(const Hosts& hosts);
+// Adds up the entries for each host. This host, under whichever of its names, becomes this_host_name().
+Hosts merged(const Hosts& hosts);
+
+// False for whatever a shell or ssh could take for more than a name.
+bool is_plain_name(std::string_view name);
 
 }  // namespace tessera::launcher

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,19 +11,15 @@
 
 namespace tessera::launcher {
 
-// One rank gets a file or a pipe itself, so nothing is copied and nothing is read that it does not want.
-// Input is relayed only if all ranks want it, or from a terminal, which ranks cannot read from their process
-// groups.
-class Input {
+// Writes one piece of input after the other to several pipes.
+class Feed {
  public:
-  Input(int input_rank, int ranks);
+  Descriptor add_reader();        // Returns the reader's end.
+  void offer(std::string piece);  // Only when all is sent. An empty piece ends the input.
 
-  // By rank; none for a rank without input.
-  std::vector<Descriptor> take_ranks_ends() { return std::move(ranks_ends_); }
-  void stop_relaying() { readers_.clear(); }
-
-  // Returns how many milliseconds poll may wait, or -1.
-  int add_interests(std::vector<pollfd>& interests) const;
+  bool all_sent() const;
+  bool has_readers() const { return !readers_.empty(); }
+  void add_interests(std::vector<pollfd>& interests) const;
   void pump();
 
  private:
@@ -31,11 +28,28 @@ class Input {
     std::size_t sent = 0;
   };
 
-  bool all_sent() const;
-
-  std::vector<Descriptor> ranks_ends_;
   std::vector<Reader> readers_;
-  std::string piece_;  // The next is read only when every reader has taken this one.
+  std::string piece_;
+};
+
+// The next piece, which is empty at the end; nothing if there is none yet.
+std::optional<std::string> read_piece(int descriptor);
+
+// Only the foreground may read from a terminal, so the front relays what is typed there. A file or a pipe is
+// handed on as it is: one rank on this host then reads it itself, and nothing that it does not want.
+class Keyboard {
+ public:
+  Descriptor connect();  // Returns the job's input.
+  void disconnect() { feed_.offer(""); }
+
+  // Returns how many milliseconds poll may wait, or -1.
+  int add_interests(std::vector<pollfd>& interests) const;
+  void pump();
+
+ private:
+  bool wants_more() const { return feed_.has_readers() && feed_.all_sent(); }
+
+  Feed feed_;
 };
 
 }  // namespace tessera::launcher

@@ -1,4 +1,4 @@
-// mpiexec: options.hpp reads the command line, plan.hpp decides who runs where, and front.hpp runs the job.
+// mpiexec: options.hpp reads the command line, and front.hpp starts the supervisor, or a daemon.
 #include <fcntl.h>
 
 #include <cstdio>
@@ -29,10 +29,7 @@ int run(const Words& arguments) {
   if (options.action == Options::Action::help) return print(help_text());
   if (options.action == Options::Action::version)
     return print(fmt::format("mpiexec (Tessera) {}\n", tessera_version()));
-
-  const Plan plan = make_plan(options);
-  write_to_stderr(plan.bindings_report);
-  return run_job(plan);
+  return run_behind_front(options);
 }
 
 }  // namespace
@@ -41,6 +38,5 @@ int main(int argc, char** argv) try {
   return run(Words(argv + 1, argv + argc));
 } catch (const std::exception& error) {
   write_to_stderr(fmt::format("mpiexec: {}\n", error.what()));
-  const auto* refusal = dynamic_cast<const Refusal*>(&error);
-  return refusal ? refusal->status : status::failed;
+  return status_of(error);
 }

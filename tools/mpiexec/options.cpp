@@ -5,9 +5,7 @@
 #include "tools/mpiexec/flags.hpp"
 
 namespace tessera::launcher {
-namespace {
 
-// Splits as a shell would, with quotes, backslashes and comments, but expands nothing.
 Words shell_words(std::string_view line) {
   Words words;
   bool in_word = false;
@@ -34,10 +32,15 @@ Words shell_words(std::string_view line) {
   return words;
 }
 
+namespace {
+
 class Parser {
  public:
   Options parse(const Words& arguments) {
-    read_programs(arguments);
+    if (arguments.size() == 1 && arguments.front() == daemon_flag)
+      options_.action = Options::Action::daemon;
+    else
+      read_programs(arguments);
     if (options_.action == Options::Action::run && options_.programs.empty())
       refuse("no program to run. Try \"mpiexec -n 4 ./program\", or \"mpiexec --help\".");
     return std::move(options_);

@@ -39,14 +39,19 @@ struct OutputOptions {
   bool only_to_files = false;
 };
 
+// Makes mpiexec a daemon, if it is the only argument.
+constexpr std::string_view daemon_flag = "--tessera-daemon";
+
 struct Options {
-  enum class Action { run, help, version };
+  enum class Action { run, help, version, daemon };
   static constexpr int no_rank = -1;
   static constexpr int all_ranks = -2;
 
   Action action = Action::run;
   std::vector<Program> programs;
   Hosts hostfile;
+  std::string launcher;       // How to reach other hosts; empty if not given.
+  std::string remote_prefix;  // Where they have Tessera; empty if where this host has.
   Policy policy;
   bool report_bindings = false;
   EnvironmentOptions environment;
@@ -59,6 +64,9 @@ struct Options {
 
 // Reads the files that the arguments name. Throws a Refusal.
 Options parse_command_line(const Words& arguments);
+
+// Splits as a shell would, with quotes, backslashes and comments, but expands nothing.
+Words shell_words(std::string_view line);
 
 int parse_timeout(std::string_view seconds, std::string_view source);
 

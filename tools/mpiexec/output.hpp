@@ -1,17 +1,16 @@
-// Carries the ranks' output, and mpiexec's own messages, to mpiexec's standard output and error.
+// Writes the ranks' output, and mpiexec's own messages, to mpiexec's standard output and error.
 #pragma once
 
 #include <poll.h>
 
-#include <array>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/descriptor.hpp"
 #include "tools/mpiexec/lines.hpp"
-#include "tools/mpiexec/options.hpp"
+#include "tools/mpiexec/protocol.hpp"
 #include "tools/mpiexec/sink.hpp"
 
 namespace tessera::launcher {
@@ -23,18 +22,21 @@ class Output {
     std::string message;
   };
 
-  Output(OutputOptions options, int ranks);
+  explicit Output(OutputOptions options);
 
-  // Call for each rank in turn. Returns what becomes its standard output and error.
-  std::array<Descriptor, 2> connect_next_rank();
+  Destination destination() const { return destination_; }
+  void add_job(JobNumber job, int ranks);
+
+  void take(Node node, const Printed& printed);
+  // For what the hosts have sent, as far as there is room for more.
+  std::vector<std::pair<Node, Credit>> take_credits();
 
   void add_interests(std::vector<pollfd>& interests) const;
-  void pump();  // Reads and writes what it can without waiting.
-  void tick();  // Call several times a second.
+  void flush();  // Writes what it can without waiting.
+  void tick();   // Call several times a second.
 
-  void catch_up_with(
-      int rank);  // Takes all that the rank has written so far, so that a message can follow it.
-  void finish();  // The same for all ranks, after which none is heard any more.
+  void catch_up_with(RankId rank);  // Writes its unfinished lines, so that a message can follow them.
+  void finish();                    // The same for all ranks.
   void say(std::string_view message);
 
   bool delivered() const;
@@ -47,24 +49,21 @@ class Output {
   // A sink, and the streams that lead to it.
   struct Channel {
     Sink sink;
-    Descriptor ready_streams;  // An epoll set, which is not asked while the sink is full.
+    std::map<Node, int> owed{};  // Bytes of credit.
     Stream* in_mid_line = nullptr;
   };
 
   struct Stream {
-    int rank;
+    RankId rank;
     bool errors;
     Channel& channel;
-    Descriptor source;
     std::string file{};
     LineBuffer lines{};
     int ticks_held = 0;
   };
 
-  Descriptor open_stream(int rank, bool errors, Channel& channel);
-  bool read(Stream& stream);
-  void drain(Stream& stream);
-  void close(Stream& stream);
+  void show_unfinished(Stream& stream) { deliver(stream, stream.lines.take_unfinished(label_for(stream))); }
+  Stream& stream_of(RankId rank, bool errors) { return streams_.at({rank, errors}); }
   void deliver(Stream& stream, std::string_view text);
   void copy_to_file(const Stream& stream, std::string_view text);
   static void end_line(Channel& channel);
@@ -72,10 +71,10 @@ class Output {
   bool labelled() const { return options_.tag != OutputOptions::Tag::none || options_.timestamps; }
 
   OutputOptions options_;
-  int ranks_;
-  std::deque<Channel>
-      channels_;  // Just one if both outputs are the same file, whose lines must not mix either.
-  std::deque<Stream> streams_;  // Two for each rank.
+  Destination destination_;
+  // Just one if both outputs are the same file, whose lines must not mix either.
+  std::deque<Channel> channels_;
+  std::map<std::pair<RankId, bool>, Stream> streams_;  // By rank, and whether it is for errors.
   int ticks_without_reader_ = 0;
   std::optional<Trouble> trouble_;
 };

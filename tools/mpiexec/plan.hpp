@@ -1,14 +1,13 @@
-// From options to a job that is ready to start. Whatever can be refused is refused here, before any rank
-// runs.
+// From a host's part of a job to ranks that are ready to start. Whatever can be refused is refused here,
+// before any rank runs.
 #pragma once
 
-#include <tessera/launch.h>
-
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/limits.hpp"
-#include "tools/mpiexec/options.hpp"
+#include "core/topology.hpp"
+#include "tools/mpiexec/protocol.hpp"
 
 namespace tessera::launcher {
 
@@ -20,21 +19,34 @@ struct Executable {
 };
 
 struct Plan {
-  std::vector<Executable> executables;      // By appnum.
-  std::vector<tessera_rank_entry> entries;  // By rank.
-  std::vector<Cpus> masks;                  // By rank; an empty one keeps mpiexec's own.
-  int universe_size = 0;
+  struct Rank {
+    int rank;
+    int appnum;
+    tessera_locality locality;
+    Cpus mask;            // An empty one keeps the launcher's own.
+    std::string binding;  // In words, if a report was asked for.
+  };
+
+  JobNumber job = 0;
+  std::vector<Executable> executables;  // By appnum; only those that run here are filled in.
+  std::vector<Rank> ranks;              // By local rank.
   int usable_cpus = 0;
   int cpu_quota = 0;
 
-  OutputOptions output;
-  int input_rank = 0;
-  int timeout_seconds = 0;
-  std::string bindings_report;  // Empty unless asked for.
-
-  int size() const { return static_cast<int>(entries.size()); }
+  int size() const { return static_cast<int>(ranks.size()); }
 };
 
-Plan make_plan(const Options& options);
+class Planner {
+ public:
+  Room measure(const Survey& survey);
+  Plan plan(const Prepare& order);
+
+ private:
+  Topology topology_for(const Policy& policy, bool discover);
+
+  Cpus allowed_ = allowed_cpus();
+  int cpu_quota_ = cgroup_cpu_quota();
+  std::optional<Topology> discovered_;
+};
 
 }  // namespace tessera::launcher

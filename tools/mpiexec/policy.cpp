@@ -31,7 +31,9 @@ void apply_map_modifier(const std::string& word, Policy& policy) {
     policy.may_oversubscribe = word == "oversubscribe";
   else if (word == "hwtcpus" || word == "corecpus")
     policy.count_hwthreads = word == "hwtcpus";
-  else if (word != "span")  // All of one host's objects are spanned anyway.
+  else if (word == "span")
+    policy.spread = std::max(policy.spread, Policy::Spread::span);
+  else
     refuse(
         "--map-by does not know the modifier \"{}\".{} It takes PE=N, HWTCPUS, SPAN and (NO)OVERSUBSCRIBE.",
         word, suggestion(word, {"oversubscribe", "nooversubscribe", "hwtcpus", "corecpus", "span"}));
@@ -42,6 +44,7 @@ void apply_map_modifier(const std::string& word, Policy& policy) {
 void parse_map_by(std::string_view value, Policy& policy) {
   const Words words = split(lower_case(value), ":,");
   if (words.empty()) refuse("--map-by needs a value, such as core or ppr:2:package.");
+  if (words[0] == "node") policy.spread = Policy::Spread::by_host;
   std::size_t next = 0;
   if (words[0] == "ppr") {
     if (words.size() < 3)

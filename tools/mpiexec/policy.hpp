@@ -11,7 +11,9 @@ namespace tessera::launcher {
 
 struct Policy {
   enum class Ranking { as_mapped, fill, round_robin };
+  enum class Spread { by_slot, span, by_host };
 
+  Spread spread = Spread::by_slot;  // Over the hosts. The rest is about each host.
   Level map_by = Level::host;
   int ranks_per_object = 0;  // ppr; 0 deals the ranks out to the objects in turn.
   int cpus_per_rank = 0;     // PE; 0 if not given.

@@ -10,27 +10,30 @@
 
 namespace tessera::launcher {
 
-Ranks::Ranks(const Plan& plan)
+Ranks::Ranks(const Plan& plan, const Start& start)
     : plan_(plan),
-      memory_(JobMemory::create({.entries = plan.entries,
-                                 .universe_size = plan.universe_size,
+      memory_(JobMemory::create({.entries = start.entries,
+                                 .host = start.entries.at(plan.ranks.at(0).rank).locality.host,
+                                 .universe_size = start.universe_size,
                                  .usable_cpus = plan.usable_cpus,
-                                 .cpu_quota = plan.cpu_quota})),
+                                 .cpu_quota = plan.cpu_quota,
+                                 .host_names = start.host_names})),
       ticket_(fmt::format("{}:{}:{:x}", memory_.descriptor(), ::getpid(), memory_.header().cookie)) {
+  if (header().local_size != plan.size()) refuse("the job's map does not match this host's ranks.");
   memory_.take_lock(TESSERA_LAUNCHER_LOCK);
 }
 
 void Ranks::start_next(const Inheritance& inheritance, int input, int output, int errors) {
-  const int rank = static_cast<int>(processes_.size());
-  processes_.push_back({spawn({.executable = plan_.executables[plan_.entries[rank].appnum],
-                               .more_environment = identity_variables(rank, plan_.size(), ticket_),
-                               .mask = plan_.masks[rank],
+  const Plan::Rank& rank = plan_.ranks[processes_.size()];
+  const Identity identity{rank.rank, header().job_size, rank.locality.local_rank, plan_.size()};
+  processes_.push_back({spawn({.executable = plan_.executables[rank.appnum],
+                               .more_environment = identity_variables(identity, ticket_),
+                               .mask = rank.mask,
                                .inheritance = inheritance,
                                .input = input,
                                .output = output,
                                .errors = errors,
                                .job_memory = memory_.descriptor()})});
-  ++running_;
 }
 
 void Ranks::signal_all(int signal) const {
@@ -41,28 +44,28 @@ void Ranks::signal_all(int signal) const {
   }
 }
 
-std::string Ranks::name_of(int rank) const {
+Failure Ranks::failure_of(int rank, int status, std::string_view deed) const {
   const pid_t in_mpi = atomic(memory_.records()[rank].pid).load();
-  return fmt::format("rank {} (pid {} on {})", rank, in_mpi != 0 ? in_mpi : processes_[rank].pid,
-                     memory_.header().host_name);
+  return {id_of(rank), status,
+          fmt::format("rank {} (pid {} on {}) {}", id_of(rank).rank,
+                      in_mpi != 0 ? in_mpi : processes_[rank].pid, header().host_name, deed)};
 }
 
-std::optional<Failure> Ranks::on_status(pid_t pid, int wait_status) {
+Ranks::Change Ranks::on_status(pid_t pid, int wait_status) {
   const auto process = std::find_if(processes_.begin(), processes_.end(),
                                     [&](const Process& known) { return known.pid == pid && !known.exited; });
-  if (process == processes_.end()) return std::nullopt;
+  if (process == processes_.end()) return {};
   const int rank = static_cast<int>(process - processes_.begin());
 
   if (WIFSTOPPED(wait_status)) {
     const int signal = WSTOPSIG(wait_status);
-    if (signal != SIGTTIN && signal != SIGTTOU) return std::nullopt;
-    return Failure{
-        rank, status::after_signal(signal),
-        name_of(rank) + " tried to use the terminal itself, but ranks have only their standard streams"};
+    if (signal != SIGTTIN && signal != SIGTTOU) return {};
+    return {.failure =
+                failure_of(rank, status::after_signal(signal),
+                           "tried to use the terminal itself, but ranks have only their standard streams")};
   }
   process->exited = true;
-  --running_;
-  return judge_exit(rank, wait_status);
+  return {id_of(rank), judge_exit(rank, wait_status)};
 }
 
 std::optional<Failure> Ranks::judge_exit(int rank, int wait_status) const {
@@ -70,22 +73,24 @@ std::optional<Failure> Ranks::judge_exit(int rank, int wait_status) const {
   if (state == TESSERA_RANK_ABORTED) return find_abort();
   if (WIFSIGNALED(wait_status)) {
     const int signal = WTERMSIG(wait_status);
-    return Failure{rank, status::after_signal(signal),
-                   fmt::format("{} was killed by {}{}", name_of(rank), signal_name(signal),
-                               WCOREDUMP(wait_status) ? " and dumped core" : "")};
+    return failure_of(rank, status::after_signal(signal),
+                      fmt::format("was killed by {}{}", signal_name(signal),
+                                  WCOREDUMP(wait_status) ? " and dumped core" : ""));
   }
-  // Nobody waits for a rank that has finalized, and the others may still be writing their results.
-  if (const int code = WEXITSTATUS(wait_status); code != 0)
-    return Failure{rank, code, fmt::format("{} exited with status {}", name_of(rank), code),
-                   state != TESSERA_RANK_FINALIZED};
+  if (const int code = WEXITSTATUS(wait_status); code != 0) {
+    Failure failure = failure_of(rank, code, fmt::format("exited with status {}", code));
+    // Nobody waits for a rank that has finalized, and the others may still be writing their results.
+    failure.ends_job = state != TESSERA_RANK_FINALIZED;
+    return failure;
+  }
   if (state == TESSERA_RANK_RUNNING)
-    return Failure{rank, status::failed, name_of(rank) + " exited without calling MPI_Finalize"};
+    return failure_of(rank, status::failed, "exited without calling MPI_Finalize");
   return std::nullopt;
 }
 
-std::optional<Failure> Ranks::inspect() {
+std::optional<Failure> Ranks::inspect(std::uint32_t latest_round_elsewhere) {
   if (auto failure = find_abort()) return failure;
-  if (auto failure = find_absentee()) return failure;
+  if (auto failure = find_absentee(std::max(latest_round(), latest_round_elsewhere))) return failure;
   return find_lost();
 }
 
@@ -99,21 +104,29 @@ std::optional<Failure> Ranks::find_abort() const {
   if (rank == processes_.size()) return std::nullopt;
 
   const int code = memory_.records()[rank].abort_code;
-  return Failure{static_cast<int>(rank), abort_status(code),
-                 fmt::format("{} aborted the job with code {}", name_of(static_cast<int>(rank)), code)};
+  return failure_of(static_cast<int>(rank), abort_status(code),
+                    fmt::format("aborted the job with code {}", code));
 }
 
-// A rank that has exited without joining the MPI program that another is running.
-std::optional<Failure> Ranks::find_absentee() const {
-  std::uint32_t latest_round = 0;
+std::uint32_t Ranks::latest_round() const {
+  std::uint32_t latest = 0;
   for (tessera_rank_record& record : memory_.records()) {
     const std::uint32_t round = atomic(record.round).load();
-    if (atomic(record.state).load() == TESSERA_RANK_RUNNING) latest_round = std::max(latest_round, round);
+    if (atomic(record.state).load() == TESSERA_RANK_RUNNING) latest = std::max(latest, round);
   }
+  return latest;
+}
+
+bool Ranks::may_yet_act(int local_rank, std::uint32_t round) const {
+  const auto index = static_cast<std::size_t>(local_rank);
+  return index >= processes_.size() ||
+         (!processes_[index].exited && atomic(memory_.records()[index].round).load() <= round);
+}
+
+std::optional<Failure> Ranks::find_absentee(std::uint32_t round) const {
   for (int rank = 0; rank < std::ssize(processes_); ++rank)
-    if (processes_[rank].exited && atomic(memory_.records()[rank].round).load() < latest_round)
-      return Failure{rank, status::failed,
-                     name_of(rank) + " exited without calling MPI_Init, which other ranks did call"};
+    if (processes_[rank].exited && atomic(memory_.records()[rank].round).load() < round)
+      return failure_of(rank, status::failed, "exited without calling MPI_Init, which other ranks did call");
   return std::nullopt;
 }
 
@@ -130,16 +143,16 @@ std::optional<Failure> Ranks::find_lost() {
                       lock_holder(rank) == JobMemory::nobody && has_ended(pid);
     process.inspections_since_lost = lost ? process.inspections_since_lost + 1 : 0;
     if (process.inspections_since_lost > patience)
-      return Failure{rank, status::failed,
-                     name_of(rank) + " ended without calling MPI_Finalize, though its wrapper still runs"};
+      return failure_of(rank, status::failed,
+                        "ended without calling MPI_Finalize, though its wrapper still runs");
   }
   return std::nullopt;
 }
 
 Scan Ranks::scan() const {
-  Scan scan;
+  Scan scan(plan_.size());
   for (std::size_t rank = 0; rank < processes_.size(); ++rank)
-    scan.push_back(look_at(memory_.records()[rank], processes_[rank].exited));
+    scan[rank] = look_at(memory_.records()[rank], processes_[rank].exited);
   return scan;
 }
 

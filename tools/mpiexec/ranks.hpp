@@ -12,26 +12,28 @@
 
 namespace tessera::launcher {
 
-struct Failure {
-  int rank;
-  int status;
-  std::string message;
-  bool ends_job = true;
-};
-
 class Ranks {
  public:
-  explicit Ranks(const Plan& plan);
+  struct Change {
+    std::optional<RankId> exited{};
+    std::optional<Failure> failure{};
+  };
 
+  Ranks(const Plan& plan, const Start& start);
+
+  tessera_launch_header& header() const { return memory_.header(); }
   void start_next(const Inheritance& inheritance, int input, int output, int errors);
-  int running() const { return running_; }
   void signal_all(int signal) const;
 
   // Takes note of what waitpid said about a child, which need not be a rank.
-  std::optional<Failure> on_status(pid_t pid, int wait_status);
+  Change on_status(pid_t pid, int wait_status);
   // Finds the failures that no exit announces. Call it several times a second.
-  std::optional<Failure> inspect();
+  std::optional<Failure> inspect(std::uint32_t latest_round_elsewhere);
+  // A rank that has exited without joining the MPI program of that round, which another is running.
+  std::optional<Failure> find_absentee(std::uint32_t round) const;
 
+  std::uint32_t latest_round() const;  // That any rank is running.
+  bool may_yet_act(int local_rank, std::uint32_t round) const;
   Scan scan() const;
   bool all_unattended() const;
 
@@ -42,18 +44,18 @@ class Ranks {
     int inspections_since_lost = 0;
   };
 
-  std::string name_of(int rank) const;
+  // From here on, a rank is a local rank.
+  RankId id_of(int rank) const { return {plan_.job, plan_.ranks[rank].rank}; }
+  Failure failure_of(int rank, int status, std::string_view deed) const;
   pid_t lock_holder(int rank) const { return memory_.lock_holder(TESSERA_RANK_LOCKS + rank); }
   std::optional<Failure> judge_exit(int rank, int wait_status) const;
   std::optional<Failure> find_abort() const;
-  std::optional<Failure> find_absentee() const;
   std::optional<Failure> find_lost();
 
   const Plan& plan_;
   JobMemory memory_;
   std::string ticket_;
   std::vector<Process> processes_;
-  int running_ = 0;
 };
 
 }  // namespace tessera::launcher

@@ -18,6 +18,7 @@ class Signals {
 
   // Tells the supervisor that the process before it has died.
   static int orphaned() { return SIGRTMIN; }
+  static bool asks_to_end(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP; }
 
   int descriptor() const { return descriptor_.get(); }
   const sigset_t& original_mask() const { return original_mask_; }

@@ -41,13 +41,16 @@ int become_rank(void* argument) {
     ::_exit(status::cannot_execute);
   };
 
-  ::setpgid(0, 0);
+  if (birth.without_terminal)
+    ::setsid();
+  else
+    ::setpgid(0, 0);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != child.parent) ::_exit(status::failed);
   step("connect the input of", ::dup2(birth.input, STDIN_FILENO));
   step("connect the output of", ::dup2(birth.output, STDOUT_FILENO));
   step("connect the output of", ::dup2(birth.errors, STDERR_FILENO));
-  step("share memory with", ::fcntl(birth.job_memory, F_SETFD, 0));
+  if (birth.job_memory >= 0) step("share memory with", ::fcntl(birth.job_memory, F_SETFD, 0));
   if (!folder.empty()) step("enter the working directory of", ::chdir(folder.c_str()));
   // Binding only tunes, so a job still runs where it is forbidden.
   if (!child.mask.empty()) ::sched_setaffinity(0, child.mask.size() * sizeof(cpu_set_t), child.mask.data());

@@ -1,4 +1,4 @@
-// Starts one rank's process.
+// Starts one process: a rank, or the command that leads to a daemon.
 #pragma once
 
 #include <signal.h>
@@ -23,7 +23,8 @@ struct Birth {
   int input;
   int output;
   int errors;
-  int job_memory;
+  int job_memory = -1;
+  bool without_terminal = false;  // So that ssh fails, and says why, where it would wait for a password.
 };
 
 // The process leads a process group of its own, so that a signal reaches a wrapper's children too, and is

@@ -1,76 +1,50 @@
 #include "tools/mpiexec/supervisor.hpp"
 
-#include <fcntl.h>
-#include <sys/wait.h>
+#include <cstdlib>
 
-#include <algorithm>
-#include <chrono>
-
-#include "tools/mpiexec/output.hpp"
-#include "tools/mpiexec/processes.hpp"
-#include "tools/mpiexec/ranks.hpp"
+#include "tools/mpiexec/job.hpp"
+#include "tools/mpiexec/station.hpp"
 
 namespace tessera::launcher {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-using Time = Clock::time_point;
 
-constexpr Time never = Time::max();
-constexpr auto tick_interval = 100ms;
 constexpr auto time_for_last_words = 100ms;  // When one rank fails, another may be about to print why.
 constexpr auto time_to_tidy_up = 4s;         // From a signal that ranks can catch to SIGKILL.
 constexpr auto time_for_stragglers = 1s;     // For what outlives the ranks, such as a "tee" behind one.
 constexpr auto double_signal_time = 500ms;   // timeout(1) sends each signal twice; a person is slower.
+constexpr auto time_to_answer = 2s;          // For hosts, when a person waits.
+constexpr auto network_scan_interval = 500ms;
 
-// True once, when the time has come.
-bool passed(Time& deadline) {
-  if (Clock::now() < deadline) return false;
-  deadline = never;
-  return true;
-}
+constexpr JobNumber first_job = 1;
 
-Descriptor empty_input() {
-  if (Descriptor null(::open("/dev/null", O_RDONLY | O_CLOEXEC)); null) return null;
-  int ends[2];
-  if (::pipe2(ends, O_CLOEXEC) != 0) cannot("make a pipe");
-  ::close(ends[1]);
-  return Descriptor(ends[0]);
+int timeout_of(const Options& options) {
+  if (options.timeout_seconds) return *options.timeout_seconds;
+  const char* variable = std::getenv("MPIEXEC_TIMEOUT");
+  return variable && *variable ? parse_timeout(variable, "MPIEXEC_TIMEOUT") : 0;
 }
 
 class Supervisor {
  public:
-  Supervisor(const Plan& plan, const Signals& signals)
-      : plan_(plan), signals_(signals), output_(plan.output, plan.size()), ranks_(plan) {
-    if (plan.timeout_seconds > 0) time_limit_ = Clock::now() + std::chrono::seconds(plan.timeout_seconds);
-  }
-
-  void start(const Inheritance& inheritance, std::vector<Descriptor>& inputs) try {
-    const Descriptor nothing = empty_input();
-    for (Descriptor& input : inputs) {
-      const auto [output, errors] = output_.connect_next_rank();
-      ranks_.start_next(inheritance, input ? input.get() : nothing.get(), output.get(), errors.get());
-      input.close();
-      take_signals();
-      if (interrupted_at_ != never) break;
-    }
-  } catch (const Refusal& refusal) {
-    output_.say(refusal.what());
-    end_job(refusal.status, "");
+  Supervisor(const Options& options, const Signals& signals, const Inheritance& inheritance, Descriptor input)
+      : signals_(signals),
+        timeout_seconds_(timeout_of(options)),
+        input_(input.get()),
+        tree_(inheritance),
+        station_(tree_, inheritance, std::move(input)),
+        daemons_(options, tree_),
+        output_(options.output),
+        job_(first_job, options, tree_, daemons_, output_) {
+    if (timeout_seconds_ > 0) time_limit_ = Clock::now() + std::chrono::seconds(timeout_seconds_);
   }
 
   int run() {
-    while (ranks_.running() > 0) step();
+    unless_refused([&] { job_.begin(input_); });
+    while (!job_.is_over() || table_due_ != never) step();
 
-    // After an interrupt, a wrapper may be gone while the program behind it still tidies up.
-    Time patience =
-        interrupted_at_ != never ? interrupted_at_ + time_to_tidy_up : Clock::now() + time_for_stragglers;
-    while (reap_all() && !killed_ && Clock::now() < patience) {
-      step();
-      if (output_.holding_ranks_back() && !ending_) patience = Clock::now() + time_for_stragglers;
-    }
-    kill_descendants();
+    grant_time_to_stragglers();
+    while (!station_.is_finished() || tree_.has_letters()) step();
 
     output_.finish();
     pump_output();
@@ -80,91 +54,151 @@ class Supervisor {
 
  private:
   void step() {
+    tree_.flush();
     std::vector<pollfd> interests{{signals_.descriptor(), POLLIN, 0}};
+    tree_.add_interests(interests);
     output_.add_interests(interests);
-    const Time wake_at = std::min({next_tick_, time_limit_, terminate_at_, kill_at_});
-    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(wake_at - Clock::now());
-    ::poll(interests.data(), interests.size(), static_cast<int>(std::max(wait, 0ms).count()));
+    job_.add_interests(interests);
+    const Time wake_at =
+        std::min({next_tick_, time_limit_, terminate_at_, kill_at_, station_.add_interests(interests)});
+    poll_until(tree_.has_letters() ? Clock::now() : wake_at, interests);
 
     if (interests.front().revents != 0) take_signals();
+    tree_.receive();
+    take_letters();
+    station_.work();
+    job_.pump();
     if (passed(next_tick_)) tick();
     if (passed(time_limit_)) time_out();
     if (passed(terminate_at_)) ask_to_end(SIGTERM);
     if (passed(kill_at_)) kill_ranks();
+    if (passed(leave_at_)) leave_silent_hosts();
+    take_letters();
+    if (table_due_ != never && (!job_.census().is_under_way() || passed(table_due_))) show_table();
     pump_output();
   }
 
+  void take_letters() {
+    while (std::optional<Letter> letter = tree_.next()) {
+      const auto dispatch = [&](auto& message) {
+        if constexpr (requires { this->hear(letter->from, message); })
+          hear(letter->from, message);
+        else if constexpr (requires { job_.take(letter->from, message); })
+          job_.take(letter->from, message);
+        else
+          station_.take(letter->message);
+      };
+      unless_refused([&] { std::visit(dispatch, letter->message); });
+    }
+  }
+
+  void unless_refused(const auto& action) try { action(); } catch (const std::exception& error) {
+    end_job(status_of(error), error.what());
+  }
+
+  void hear(Node node, const Printed& printed) { output_.take(node, printed); }
+  void hear(Node, const Remark& remark) { output_.say(remark.text); }
+
+  void hear(Node node, const Refused& refused) {
+    end_job(refused.status, (daemons_.any() ? "on " + daemons_.name_of(node) + ": " : "") + refused.message);
+  }
+
+  void hear(Node, const Failure& failure) {
+    if (ending_) return;
+    output_.catch_up_with(failure.rank);
+    if (failure.ends_job) {
+      end_job(failure.status, failure.message + (job_.is_over() ? "." : "; ending the job."));
+    } else if (status_ == 0) {
+      status_ = failure.status;
+      output_.say(failure.message + '.');
+    }
+  }
+
+  // A lost host is news even after a failure, which it may well have caused.
+  void hear(Node node, const Lost& lost) {
+    const std::string message = fmt::format(
+        "{} {}{}: {}", lost.had_answered ? "lost host" : "cannot reach host", daemons_.name_of(lost.node),
+        node == root ? "" : " from " + daemons_.name_of(node), lost.reason);
+    if (ending_ && lost.had_answered) output_.say(message);
+    end_job(status::failed, message);
+    job_.lose(lost.node);
+  }
+
   void pump_output() {
-    output_.pump();
+    output_.flush();
+    for (const auto& [node, credit] : output_.take_credits()) tree_.send(node, credit);
     if (const auto& trouble = output_.trouble(); trouble && !ending_) {
       end_job(trouble->status, trouble->message + "; ending the job.");
-      output_.pump();
+      output_.flush();
     }
   }
 
   void take_signals() {
     while (const auto event = signals_.next()) {
       const int signal = static_cast<int>(event->ssi_signo);
-      if (signal == SIGCHLD) {
-        reap(static_cast<pid_t>(event->ssi_pid));  // Of several that ended, the signal names the first.
-        reap_all();
-      } else if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
+      if (signal == SIGCHLD)
+        station_.on_child_signal(static_cast<pid_t>(event->ssi_pid));
+      else if (Signals::asks_to_end(signal))
         interrupt(signal);
-      } else if (signal == SIGQUIT) {
-        output_.say("where the ranks are now:" + where_is_everyone(ranks_.scan()));
-      } else if (signal == Signals::orphaned()) {
-        abandon();
-      } else {
-        ranks_.signal_all(signal);
-      }
-    }
-  }
-
-  // Returns what waitpid did.
-  pid_t reap(pid_t which) {
-    int wait_status = 0;
-    const pid_t pid = ::waitpid(which, &wait_status, WNOHANG | WUNTRACED);
-    if (pid > 0) report(ranks_.on_status(pid, wait_status));
-    return pid;
-  }
-
-  // Returns whether any child is left.
-  bool reap_all() {
-    pid_t pid = 0;
-    do pid = reap(-1);
-    while (pid > 0);
-    return pid == 0;
-  }
-
-  void report(const std::optional<Failure>& failure) {
-    if (!failure || ending_) return;
-    output_.catch_up_with(failure->rank);
-    if (failure->ends_job) {
-      end_job(failure->status, failure->message + (ranks_.running() > 0 ? "; ending the job." : "."));
-    } else if (status_ == 0) {
-      status_ = failure->status;
-      output_.say(failure->message + '.');
+      else if (signal == SIGQUIT)
+        ask_for_table("where the ranks are now:");
+      else if (signal == Signals::orphaned())
+        station_.abandon();
+      else
+        tree_.send(everyone, PassSignal{signal});
     }
   }
 
   void tick() {
     next_tick_ = Clock::now() + tick_interval;
+    tree_.tick();
+    station_.tick();
     output_.tick();
-    if (!ending_ && ranks_.running() > 0) report(ranks_.inspect());
-    if (ending_) return;
+    if (ending_ || table_due_ != never) return;
 
-    Scan scan = ranks_.scan();
-    if (proves_deadlock(last_scan_, scan) && ranks_.all_unattended())
+    if (job_.is_over()) {
+      if (output_.holding_ranks_back()) grant_time_to_stragglers();
+    } else if (job_.census().shows_deadlock()) {
       end_job(status::failed,
               "deadlock: every rank waits in MPI, and nothing in flight can wake one; ending the job." +
-                  where_is_everyone(scan));
-    last_scan_ = std::move(scan);
+                  where_is_everyone(job_.census().scan()));
+    } else if (!job_.census().is_under_way() && Clock::now() >= next_scan_) {
+      if (daemons_.any()) next_scan_ = Clock::now() + network_scan_interval;
+      job_.look(false);
+    }
   }
 
+  // After an interrupt, a wrapper may be gone while the program behind it still tidies up.
+  void grant_time_to_stragglers() {
+    const auto time =
+        interrupted_at_ == never ? time_for_stragglers : interrupted_at_ + time_to_tidy_up - Clock::now();
+    tree_.send(everyone, Finish{static_cast<int>(time / 1ms)});
+  }
+
+  void ask_for_table(std::string heading) {
+    if (table_due_ != never && table_ends_job_) return;
+    table_heading_ = std::move(heading);
+    table_due_ = Clock::now() + time_to_answer;
+    job_.look(true);
+  }
+
+  void show_table() {
+    table_due_ = never;
+    std::string table = where_is_everyone(job_.census().scan());
+    for (const std::string& host : job_.awaited_hosts()) table += "\n  not started: no answer from " + host;
+    output_.say(table_heading_ + table);
+    if (std::exchange(table_ends_job_, false) && kill_at_ == never) terminate_at_ = Clock::now();
+  }
+
+  // The ranks are left as they are until all have been seen.
   void time_out() {
     told_to_end_ = true;
-    end_job(status::timed_out, fmt::format("timeout: the time limit of {} s has passed; ending the job.{}",
-                                           plan_.timeout_seconds, where_is_everyone(ranks_.scan())));
+    if (ending_) return;
+    ask_for_table(
+        fmt::format("timeout: the time limit of {} s has passed; ending the job.", timeout_seconds_));
+    table_ends_job_ = true;
+    end_job(status::timed_out, "");
+    terminate_at_ = never;
   }
 
   // The first cause gives the status and the message; what follows from it is not news.
@@ -172,6 +206,7 @@ class Supervisor {
     if (std::exchange(ending_, true)) return;
     if (status_ == 0) status_ = status;
     if (!message.empty()) output_.say(message);
+    job_.cancel();
     terminate_at_ = Clock::now() + time_for_last_words;
   }
 
@@ -187,48 +222,50 @@ class Supervisor {
   }
 
   void ask_to_end(int signal) {
-    ranks_.signal_all(signal);
-    ranks_.signal_all(SIGCONT);
+    tree_.send(everyone, End{signal});
     terminate_at_ = never;
     kill_at_ = std::min(kill_at_, Clock::now() + time_to_tidy_up);
   }
 
   void kill_ranks() {
-    ranks_.signal_all(SIGKILL);
+    tree_.send(everyone, End{SIGKILL});
     killed_ = true;
+    if (told_to_end_) leave_at_ = std::min(leave_at_, Clock::now() + time_to_answer);
   }
 
-  // Nobody is left to take a status.
-  [[noreturn]] void abandon() {
-    kill_ranks();
-    kill_descendants();
-    ::_exit(status::failed);
-  }
+  // Daemons end their ranks by themselves once they no longer hear us.
+  void leave_silent_hosts() { tree_.cut_daemons("it has not confirmed the end of its ranks"); }
 
-  const Plan& plan_;
   const Signals& signals_;
+  int timeout_seconds_;
+  int input_;  // The station's. It gives that to a rank only if the job relays nothing.
+  Tree tree_;
+  Station station_;
+  Daemons daemons_;
   Output output_;
-  Ranks ranks_;
-  Scan last_scan_;
+  Job job_;
 
   int status_ = 0;
   bool ending_ = false;
   bool told_to_end_ = false;  // By a signal or the time limit, so output that nobody reads may be dropped.
   bool killed_ = false;
+  std::string table_heading_;
+  bool table_ends_job_ = false;
+  Time table_due_ = never;
   Time next_tick_ = Clock::now() + tick_interval;
+  Time next_scan_ = Clock::now();
   Time time_limit_ = never;
   Time interrupted_at_ = never;
   Time terminate_at_ = never;
   Time kill_at_ = never;
+  Time leave_at_ = never;
 };
 
 }  // namespace
 
-int supervise(const Plan& plan, const Signals& signals, const Inheritance& inheritance,
-              std::vector<Descriptor> inputs) {
-  Supervisor supervisor(plan, signals);
-  supervisor.start(inheritance, inputs);
-  return supervisor.run();
+int supervise(const Options& options, const Signals& signals, const Inheritance& inheritance,
+              Descriptor input) {
+  return Supervisor(options, signals, inheritance, std::move(input)).run();
 }
 
 }  // namespace tessera::launcher

@@ -1,17 +1,14 @@
-// Runs a job on this host from its first rank's start until nothing of it is left.
+// Runs a job from its first rank's start until nothing of it is left on any host, and decides how it ends.
 #pragma once
 
-#include <vector>
-
 #include "core/descriptor.hpp"
-#include "tools/mpiexec/plan.hpp"
 #include "tools/mpiexec/signals.hpp"
 #include "tools/mpiexec/spawn.hpp"
 
 namespace tessera::launcher {
 
-// `inputs` are by rank. Returns the job's exit status.
-int supervise(const Plan& plan, const Signals& signals, const Inheritance& inheritance,
-              std::vector<Descriptor> inputs);
+// `input` is what the ranks are to read, if any is. Returns the job's exit status.
+int supervise(const Options& options, const Signals& signals, const Inheritance& inheritance,
+              Descriptor input);
 
 }  // namespace tessera::launcher

@@ -10,10 +10,15 @@
 
 namespace tessera::launcher {
 
+int status_of(const std::exception& error) {
+  const auto* refusal = dynamic_cast<const Refusal*>(&error);
+  return refusal ? refusal->status : status::failed;
+}
+
 void cannot(std::string_view action) {
   const int error = errno;
   const char* advice = error == EMFILE
-                           ? " Each rank needs two descriptors; raise the limit with \"ulimit -n\"."
+                           ? " Each rank needs up to three descriptors; raise the limit with \"ulimit -n\"."
                        : error == EAGAIN ? " Ask for fewer ranks, or raise the limit with \"ulimit -u\"."
                                          : "";
   throw Refusal(status::failed, fmt::format("cannot {}: {}.{}", action, std::strerror(error), advice));
@@ -33,6 +38,12 @@ std::string lower_case(std::string_view text) {
   for (char& letter : lower)
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   return lower;
+}
+
+std::string printable(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
+  return text;
 }
 
 std::optional<int> to_integer(std::string_view text) {

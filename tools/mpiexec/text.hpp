@@ -27,6 +27,8 @@ struct Refusal : std::runtime_error {
   int status;
 };
 
+int status_of(const std::exception& error);
+
 template <typename... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw Refusal(status::bad_usage, fmt::vformat(format, fmt::make_format_args(arguments...)));
@@ -41,6 +43,7 @@ constexpr int most_ranks = 1 << 20;
 
 Words split(std::string_view text, std::string_view separators);  // Leaves out empty pieces.
 std::string lower_case(std::string_view text);
+std::string printable(std::string text);  // Others' words must not steer the terminal. Keeps newlines.
 std::optional<int> to_integer(std::string_view text);
 // Refuses anything but a whole number from `least` to most_ranks; `what` begins the message.
 int to_count(std::string_view text, std::string_view what, int least = 1);

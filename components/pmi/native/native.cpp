@@ -9,9 +9,12 @@
 #include <cstdlib>
 #include <tessera/pmi.hpp>
 
+#include "requests.hpp"
+
 namespace {
 
 using namespace tessera::plugin;
+namespace native = tessera::native;
 
 struct Ticket {
   int rank = 0;
@@ -87,6 +90,7 @@ int claim_rank(int memfd, int rank, tessera_pmi_job* job) {
   job->appnum = entry.appnum;
   job->universe_size = header.universe_size;
   job->memory = memfd;
+  native::offer_store(header, memfd, record.round + 1, job);
   return TESSERA_PMI_JOINED;
 }
 
@@ -121,7 +125,14 @@ int join(tessera_pmi_job* job) {
   return outcome;
 }
 
-constexpr tessera_pmi table = pmi_table(join);
+constexpr tessera_pmi table = [] {
+  tessera_pmi with_store = pmi_table(join);
+  with_store.put = native::put;
+  with_store.fence = native::fence;
+  with_store.get = native::get;
+  with_store.is_first = native::is_first;
+  return with_store;
+}();
 
 }  // namespace
 

@@ -8,9 +8,7 @@ namespace tessera::launcher {
 namespace {
 
 Options parse(std::string_view line) { return parse_command_line(split(line, " ")); }
-int slots_in(std::string_view hostfile) {
-  return merge_into_this_host(parse_hostfile(hostfile, "hosts")).slots;
-}
+int slots_in(std::string_view hostfile) { return merged(parse_hostfile(hostfile, "hosts")).front().slots; }
 
 TEST(CommandLine, WordsAfterTheProgramAreItsOwn) {
   const Options options = parse_command_line({"-n", "2", "app", "-n", "5", "", "--help", "a:b"});
@@ -87,7 +85,7 @@ TEST(Hostfile, AMistakeIsRefusedWithFileAndLine) {
   for (const char* line :
        {"localhost slot=2", "localhost slots=two", "localhost:0", "localhost:-1", "localhost:", "localhost 4",
         "localhost:2 slots=2", "localhost slots=4 max_slots=2", "slots=4", "localhost,localhost",
-        "-oProxyCommand", "elsewhere.invalid"})
+        "-oProxyCommand", "me@-oProxyCommand", "-l@b", "b user=-F", "b port=x", "b;reboot", "$(b)"})
     EXPECT_TRUE(is_refused_with("hosts:3: ", [&] { slots_in(std::string("# mine\r\nlocalhost\n") + line); }))
         << line;
   EXPECT_TRUE(is_refused_with("names no host", [] { slots_in("# empty\n"); }));

@@ -1,0 +1,134 @@
+#include "requests.hpp"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <optional>
+#include <string_view>
+#include <tessera/pmi.hpp>
+
+namespace tessera::native {
+namespace {
+
+constinit tessera_launch_request blank{};  // Says who asks.
+constinit sockaddr_un address{};
+constinit uid_t launchers_user = 0;
+
+class Connection {
+ public:
+  Connection() : socket_(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {}
+  ~Connection() {
+    if (socket_ >= 0) ::close(socket_);
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  // Anyone may take the socket's name once the launcher has gone, and must not be told the cookie.
+  bool open() const {
+    const auto length =
+        static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + std::strlen(address.sun_path + 1));
+    if (TEMP_FAILURE_RETRY(::connect(socket_, reinterpret_cast<const sockaddr*>(&address), length)) != 0)
+      return false;
+    ucred peer{};
+    socklen_t bytes = sizeof peer;
+    return ::getsockopt(socket_, SOL_SOCKET, SO_PEERCRED, &peer, &bytes) == 0 && peer.uid == launchers_user;
+  }
+
+  ssize_t send(iovec head, iovec value) const {
+    iovec parts[] = {head, value};
+    const msghdr packet = packet_of(parts);
+    return TEMP_FAILURE_RETRY(::sendmsg(socket_, &packet, MSG_NOSIGNAL));
+  }
+
+  ssize_t receive(iovec head, iovec value) const {
+    iovec parts[] = {head, value};
+    msghdr packet = packet_of(parts);
+    return TEMP_FAILURE_RETRY(::recvmsg(socket_, &packet, 0));
+  }
+
+ private:
+  static msghdr packet_of(iovec (&parts)[2]) {
+    msghdr packet{};
+    packet.msg_iov = parts;
+    packet.msg_iovlen = std::size(parts);
+    return packet;
+  }
+
+  int socket_;
+};
+
+tessera_launch_request request_of(std::uint32_t kind, std::string_view key = "") {
+  tessera_launch_request request = blank;
+  request.kind = kind;
+  key.copy(request.key, sizeof request.key - 1);
+  return request;
+}
+
+// Returns the outcome, unless the launcher is out of reach. `room` shrinks to the reply's value.
+std::optional<std::uint32_t> ask(tessera_launch_request request, iovec value = {}, iovec* room = nullptr) {
+  constexpr int attempts = 5;  // The launcher hangs up on a rank that is held up before it can send.
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const Connection connection;
+    if (!connection.open()) break;
+    if (connection.send({&request, sizeof request}, value) < 0) continue;
+    tessera_launch_reply reply{};
+    const ssize_t bytes = connection.receive({&reply, sizeof reply}, room ? *room : iovec{});
+    if (bytes < ssize_t{sizeof reply}) continue;
+    if (room) room->iov_len = bytes - sizeof reply;
+    return reply.outcome;
+  }
+  plugin::note(
+      "mpiexec does not answer on its socket; has a wrapper changed the user or the network namespace?");
+  return std::nullopt;
+}
+
+int error_class(std::optional<std::uint32_t> outcome, int for_no) {
+  if (outcome == TESSERA_REPLY_YES) return MPI_SUCCESS;
+  return outcome == TESSERA_REPLY_NO ? for_no : MPI_ERR_OTHER;
+}
+
+}  // namespace
+
+void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t round, tessera_pmi_job* job) {
+  blank.cookie = header.cookie;
+  blank.rank = job->rank;
+  blank.round = round;
+  address.sun_family = AF_UNIX;
+  if (header.size >= offsetof(tessera_launch_header, request_socket) + sizeof header.request_socket)
+    std::memcpy(address.sun_path + 1, header.request_socket, sizeof header.request_socket);
+  if (struct stat status{}; ::fstat(memfd, &status) == 0) launchers_user = status.st_uid;
+
+  job->longest_key = TESSERA_REQUEST_KEY_BYTES - 1;
+  job->longest_value = TESSERA_REQUEST_VALUE_BYTES;
+  job->text_only = 0;
+  job->gets_wait = 1;
+}
+
+int put(const char* key, const void* value, std::size_t bytes) {
+  return error_class(ask(request_of(TESSERA_REQUEST_PUT, key), {const_cast<void*>(value), bytes}),
+                     MPI_ERR_OTHER);
+}
+
+int fence() { return error_class(ask(request_of(TESSERA_REQUEST_FENCE)), MPI_ERR_PROC_ABORTED); }
+
+int get(std::int32_t rank, const char* key, void* value, std::size_t* bytes) {
+  tessera_launch_request request = request_of(TESSERA_REQUEST_GET, key);
+  request.owner = rank;
+  iovec room{value, TESSERA_REQUEST_VALUE_BYTES};
+  const int error = error_class(ask(request, {}, &room), MPI_ERR_NAME);
+  if (error == MPI_SUCCESS) *bytes = room.iov_len;
+  return error;
+}
+
+// Better twice than never.
+int is_first(std::uint64_t subject) {
+  tessera_launch_request request = request_of(TESSERA_REQUEST_IS_FIRST);
+  request.subject = subject;
+  return ask(request) != TESSERA_REPLY_NO;
+}
+
+}  // namespace tessera::native

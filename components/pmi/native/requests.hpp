@@ -1,0 +1,20 @@
+// The store of pmi.h, by the requests of launch.h.
+#pragma once
+
+#include <tessera/launch.h>
+#include <tessera/pmi.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tessera::native {
+
+// Call it on joining, once `job` has the rank. It connects to nothing.
+void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t round, tessera_pmi_job* job);
+
+int put(const char* key, const void* value, std::size_t bytes);
+int fence();
+int get(std::int32_t rank, const char* key, void* value, std::size_t* bytes);
+int is_first(std::uint64_t subject);
+
+}  // namespace tessera::native

@@ -1,0 +1,154 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/unit/launcher/refusal.hpp"
+#include "tools/mpiexec/census.hpp"
+#include "tools/mpiexec/distribution.hpp"
+#include "tools/mpiexec/slurm.hpp"
+#include "tools/mpiexec/wire.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+// The first letter of each rank's host.
+std::string hosts_of(std::string_view line, std::string_view hostfile = "") {
+  Options options = parse_command_line(split(line, " "));
+  if (!hostfile.empty()) options.hostfile = parse_hostfile(hostfile, "hosts");
+  const Hosts hosts = allocation_of(options, {});
+  std::vector<int> room;
+  for (const Host& host : hosts)
+    room.push_back(options.policy.ranks_per_object > 0 ? options.policy.ranks_per_object : host.slots);
+  std::string letters;
+  for (const Place& place : distribute(options, hosts, room)) letters += hosts[place.host].name.front();
+  return letters;
+}
+
+TEST(Distribution, RanksFillTheSlotsInOrderAndTheRestIsSharedOut) {
+  EXPECT_EQ(hosts_of("-H a_:3,b_,c_:2 x"), "aaabcc");
+  EXPECT_EQ(hosts_of("-H a_:3,b_,c_:2 -n 2 x"), "aa");
+  EXPECT_EQ(hosts_of("-H a_,b_ -n 5 x"), "aaabb");
+  EXPECT_EQ(hosts_of("-n 5 x", "a_ slots=1 max_slots=1\nb_"), "abbbb");
+}
+
+TEST(Distribution, MappingAndRankingByNodeTakeTheHostsInTurn) {
+  EXPECT_EQ(hosts_of("-H a_:3,b_,c_:2 --map-by node x"), "abcaca");
+  EXPECT_EQ(hosts_of("-H a_:4,b_:4 --map-by node --rank-by slot -n 4 x"), "aabb");
+  EXPECT_EQ(hosts_of("-H a_:4,b_:4 --map-by core:span -n 4 x"), "aabb");
+  EXPECT_EQ(hosts_of("-H a_:3,b_:3 --rank-by node -n 5 x"), "ababa");
+}
+
+TEST(Distribution, RanksPerHostReplaceTheSlotsAndWrapAround) {
+  EXPECT_EQ(hosts_of("-H a_:9,b_ -ppn 2 x"), "aabb");
+  EXPECT_EQ(hosts_of("-H a_,b_ -ppn 2 -n 7 x"), "aabbaab");
+  EXPECT_EQ(hosts_of("-H a_,b_ --map-by ppr:2:node --rank-by node x"), "abab");
+}
+
+TEST(Distribution, EachProgramUsesItsOwnListOrTheSlotsThatAreLeft) {
+  EXPECT_EQ(hosts_of("-H b_:2 x : -H a_ -n 2 y : -H b_ z"), "bbaab");
+  EXPECT_EQ(hosts_of("-hosts a_,b_ -n 1 x : -n 1 y"), "ab");
+  EXPECT_EQ(hosts_of("-H b_ x : -n 3 y", "a_:2\nb_:2"), "baab");
+  EXPECT_EQ(hosts_of("--map-by node -n 1 x : -n 2 y", "a_:2\nb_:2"), "aba");
+}
+
+TEST(Distribution, LimitsAreKept) {
+  EXPECT_TRUE(
+      is_refused_with("max_slots allows 3", [] { hosts_of("-n 4 x", "a_ max_slots=1\nb_ max_slots=2"); }));
+  EXPECT_TRUE(is_refused_with("3 ranks for 2 slots", [] { hosts_of("-H a_,b_ --nooversubscribe -n 3 x"); }));
+}
+
+TEST(Slurm, ListsAndCountsAreExpanded) {
+  EXPECT_EQ(expand_node_list("n[08-10,3],Login,r[1-2]c[0-1]-ib", "LIST"),
+            (Words{"n08", "n09", "n10", "n3", "Login", "r1c0-ib", "r1c1-ib", "r2c0-ib", "r2c1-ib"}));
+  EXPECT_EQ(expand_counts("2(x3),1", "COUNTS"), (std::vector{2, 2, 2, 1}));
+}
+
+TEST(Slurm, NonsenseIsRefusedWithItsVariable) {
+  for (const char* list : {"n[1", "n[]", "n[3-1]", "n[a]", "n1]", "-oProxyCommand", "a,,b", "n[0-2000000000]",
+                           "n[1-999][1-999][1-999]", "a b"})
+    EXPECT_TRUE(is_refused_with("LIST", [&] { expand_node_list(list, "LIST"); })) << list;
+  for (const char* counts : {"0", "2(x", "2(x)", "2(3)", "x", "1(x2000000000)"})
+    EXPECT_TRUE(is_refused_with("COUNTS", [&] { expand_counts(counts, "COUNTS"); })) << counts;
+}
+
+Letter sample() {
+  Prepare order;
+  order.programs.emplace_back().command = {"a b", "", std::string("\0\xff\n", 3)};
+  order.programs[0].environment.inherit_all = false;
+  order.policy.bind_to = Level::numa;
+  order.policy.listed_bindings = {{1, 2}, {}};
+  order.ranks = {7, 1 << 20};
+  return {3, everyone, order};
+}
+
+TEST(Wire, LettersArriveWholeAfterNoiseHoweverTheBytesAreCut) {
+  const std::string stream =
+      std::string(5000, '*') + "\x01tessera" + greeting() + to_frame(sample()) + to_frame(sample());
+  for (const std::size_t piece : {1, 7, 4096, 100'000}) {
+    FrameReader reader(true);
+    int letters = 0;
+    for (std::size_t at = 0; at < stream.size(); at += piece) {
+      reader.add(stream.substr(at, piece));
+      for (; const std::optional<Letter> letter = reader.next(); ++letters) {
+        const Prepare sent = std::get<Prepare>(sample().message);
+        const auto& order = std::get<Prepare>(letter->message);
+        EXPECT_EQ(letter->to, everyone);
+        EXPECT_EQ(order.programs.at(0).command, sent.programs[0].command);
+        EXPECT_EQ(order.programs.at(0).environment.inherit_all, false);
+        EXPECT_EQ(order.policy, sent.policy);
+        EXPECT_EQ(order.ranks, sent.ranks);
+      }
+    }
+    EXPECT_EQ(letters, 2) << piece;
+  }
+}
+
+TEST(Wire, AnotherReleaseAndAnAbsurdLengthAreRefused) {
+  FrameReader older(true);
+  older.add("\x01tessera daemon 0.0.1, protocol 0\n");
+  EXPECT_THROW(older.next(), Garbled);
+  FrameReader flooded(false);
+  flooded.add("\xff\xff\xff\xff");
+  EXPECT_THROW(flooded.next(), Garbled);
+}
+
+TEST(Wire, ADamagedFrameIsRefusedOrMeansExactlyItsBytes) {
+  std::mt19937 random(5);  // NOLINT(cert-msc51-cpp,cert-msc32-c): repeatable on purpose.
+  int refused = 0;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string frame = to_frame(sample());
+    frame[4 + random() % (frame.size() - 4)] = static_cast<char>(random());
+    FrameReader reader(false);
+    reader.add(frame);
+    try {
+      ASSERT_EQ(to_frame(reader.next().value()), frame);
+    } catch (const Garbled&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+TEST(Census, ADeadlockTakesTwoWholeScansAndNothingInFlight) {
+  const Census::Roster roster{{0, {1}}, {4, {0}}};
+  Census census(1, roster);
+  const auto answer = [&](Node node, std::uint32_t serial, std::uint64_t balance) {
+    census.take(node, {1, serial, 1, true, {{false, TESSERA_RANK_RUNNING, 1, false, "", balance}}});
+  };
+  const auto scan = [&](std::uint64_t received) {
+    const std::uint32_t serial = census.begin(false).serial;
+    answer(0, serial, 8);
+    answer(4, serial - 1, -8);
+    EXPECT_TRUE(census.is_under_way()) << "a late answer counted";
+    answer(4, serial, -received);
+    return census.shows_deadlock();
+  };
+  EXPECT_FALSE(scan(8));
+  EXPECT_TRUE(scan(8));
+  EXPECT_FALSE(scan(0));
+  answer(0, census.begin(false).serial, 8);
+  EXPECT_FALSE(scan(8)) << "an unfinished scan counted";
+}
+
+}  // namespace
+}  // namespace tessera::launcher

@@ -1,0 +1,22 @@
+// Which host each rank runs on. These are pure functions; mapping.hpp goes on from there.
+#pragma once
+
+#include <vector>
+
+#include "tools/mpiexec/options.hpp"
+
+namespace tessera::launcher {
+
+// The hosts that the job may use: those of its programs' lists, and for a program without a list those of the
+// hostfile. With neither, those that a batch system has `granted`, or else this host with no count of slots.
+Hosts allocation_of(const Options& options, const Hosts& granted);
+
+struct Place {
+  int host;  // In the allocation.
+  int appnum;
+};
+
+// By rank. `room` is how many ranks fill each host of the allocation. Throws a Refusal.
+std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room);
+
+}  // namespace tessera::launcher

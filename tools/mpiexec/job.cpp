@@ -1,0 +1,197 @@
+#include "tools/mpiexec/job.hpp"
+
+#include "tools/mpiexec/distribution.hpp"
+#include "tools/mpiexec/input.hpp"
+
+namespace tessera::launcher {
+
+Job::Job(JobNumber number, const Options& options, Tree& tree, Daemons& daemons, Output& output)
+    : number_(number),
+      options_(options),
+      policy_(options.policy),
+      tree_(tree),
+      daemons_(daemons),
+      output_(output),
+      census_(number, roster_) {
+  policy_.spread = Policy().spread;
+}
+
+// A host is asked for its room only if the options do not tell it, so that unused hosts are left alone.
+void Job::begin(int input) {
+  input_ = input;
+  allocation_ = allocation_of(options_, daemons_.granted());
+  const bool per_part = policy_.ranks_per_object > 0 && policy_.map_by != Level::host;
+  const bool count_cores = std::any_of(options_.programs.begin(), options_.programs.end(),
+                                       [](const Program& program) { return program.ranks == 0; });
+  for (const Host& host : allocation_) {
+    if (host.slots > 0 && !per_part) continue;
+    const Node node = daemons_.reach(host);
+    awaited_.insert(node);
+    tree_.send(node, Survey{number_, policy_, count_cores || !options_.policy.may_oversubscribe});
+  }
+  if (awaited_.empty()) prepare();
+}
+
+void Job::take(Node node, const Room& room) {
+  if (stage_ != Stage::surveying) return;
+  rooms_[node] = room;
+  awaited_.erase(node);
+  if (awaited_.empty()) prepare();
+}
+
+void Job::prepare() {
+  stage_ = Stage::preparing;
+  std::vector<int> room;
+  for (const Host& host : allocation_)
+    room.push_back(!rooms_.empty()                ? rooms_.at(daemons_.reach(host)).ranks
+                   : policy_.ranks_per_object > 0 ? policy_.ranks_per_object
+                                                  : host.slots);
+  const std::vector<Place> places = distribute(options_, allocation_, room);
+  if (options_.input_rank >= std::ssize(places))
+    refuse("--stdin names rank {}, but the last rank is {}.", options_.input_rank, places.size() - 1);
+  LaunchSettings settings = options_.parameters;
+  Words parameters = environment_entries(settings);  // It may refuse, which is best done before any ssh.
+
+  for (const Place& place : places) {
+    const Node node = daemons_.reach(allocation_[place.host]);
+    roster_[node].push_back(static_cast<int>(nodes_.size()));
+    nodes_.push_back(node);
+    appnums_.push_back(place.appnum);
+  }
+  if (daemons_.any()) {
+    add_parameter_files(settings);
+    parameters = environment_entries(settings);
+  }
+  for (const auto& [node, ranks] : roster_) {
+    Prepare order{number_,
+                  options_.programs,
+                  options_.environment,
+                  parameters,
+                  policy_,
+                  options_.report_bindings,
+                  ranks,
+                  {}};
+    for (const int rank : ranks) order.appnums.push_back(appnums_[rank]);
+    awaited_.insert(node);
+    tree_.send(node, std::move(order));
+  }
+}
+
+void Job::take(Node node, Prepared& prepared) {
+  if (stage_ != Stage::preparing) return;
+  prepared_[node] = std::move(prepared);
+  awaited_.erase(node);
+  if (awaited_.empty()) start();
+}
+
+void Job::start() {
+  const int size = static_cast<int>(nodes_.size());
+  Start order;
+  order.job = number_;
+  order.destination = output_.destination();
+  output_.add_job(number_, size);
+
+  std::map<Node, tessera_locality> next;
+  for (int rank = 0; rank < size; ++rank) {
+    const Prepared& host = prepared_.at(nodes_[rank]);
+    const auto [entry, is_new] = next.try_emplace(nodes_[rank]);
+    if (is_new) {
+      entry->second.host = static_cast<int>(order.nodes.size());
+      order.nodes.push_back(nodes_[rank]);
+      order.host_names.push_back(host.host_name);
+    }
+    const int local_rank = entry->second.local_rank++;
+    order.entries.push_back({host.localities.at(local_rank), appnums_[rank], 0});
+    order.entries.back().locality.host = entry->second.host;
+    if (options_.report_bindings)
+      output_.say(fmt::format("rank {}{} {}", rank, daemons_.any() ? " on " + host.host_name : "",
+                              host.bindings.at(local_rank)));
+  }
+
+  long slots = 0;
+  for (const Host& host : allocation_) slots += host.slots > 0 ? host.slots : rooms_.at(root).cpus;
+  order.universe_size = options_.universe_size > 0
+                            ? options_.universe_size
+                            : static_cast<int>(std::clamp<long>(slots, size, most_ranks));
+  route_input(order);
+
+  stage_ = Stage::running;
+  running_ = size;
+  ended_.resize(size);
+  tree_.send(everyone, std::move(order));
+}
+
+void Job::route_input(Start& order) {
+  order.input_rank = options_.input_rank;
+  if (order.input_rank == Options::all_ranks)
+    hungry_.insert(nodes_.begin(), nodes_.end());
+  else if (order.input_rank != Options::no_rank && nodes_[order.input_rank] != root)
+    hungry_.insert(nodes_[order.input_rank]);
+  order.input_is_relayed = !hungry_.empty();
+}
+
+void Job::add_interests(std::vector<pollfd>& interests) const {
+  if (wants_input()) interests.push_back({input_, POLLIN, 0});
+}
+
+void Job::pump() {
+  const std::optional<std::string> piece = wants_input() ? read_piece(input_) : std::nullopt;
+  if (!piece) return;
+  feeding_ = static_cast<int>(hungry_.size());
+  for (const Node node : std::exchange(hungry_, {})) tree_.send(node, Typed{number_, *piece});
+}
+
+void Job::take(Node node, const Fed& fed) {
+  --feeding_;
+  if (fed.wants_more) hungry_.insert(node);
+}
+
+void Job::take(Node node, const AskSupervisor& question) {
+  const Request& request = question.request;
+  if (request.kind == TESSERA_REQUEST_FENCE) {
+    at_fence_[request.asker.rank] = request.ticket;
+    return release_fence();
+  }
+  Answer answer{number_, request.ticket, TESSERA_REPLY_NOT_UNDERSTOOD};
+  if (request.kind == TESSERA_REQUEST_IS_FIRST)
+    answer.outcome = subjects_.insert(request.subject).second ? TESSERA_REPLY_YES : TESSERA_REPLY_NO;
+  tree_.send(node, std::move(answer));
+}
+
+void Job::release_fence() {
+  if (std::ssize(at_fence_) < running_) return;
+  const std::uint32_t outcome = at_fence_.size() == nodes_.size() ? TESSERA_REPLY_YES : TESSERA_REPLY_NO;
+  for (const auto& [rank, ticket] : std::exchange(at_fence_, {}))
+    tree_.send(nodes_.at(rank), Answer{number_, ticket, outcome});
+}
+
+void Job::end_rank(int rank) {
+  if (ended_.at(rank)) return;
+  ended_[rank] = true;
+  --running_;
+  at_fence_.erase(rank);
+  release_fence();
+}
+
+void Job::lose(Node top) {
+  if (!has_started()) return cancel();
+  for (const auto& [node, ranks] : roster_)
+    if (tree_.is_at_or_below(node, top))
+      for (const int rank : ranks) end_rank(rank);
+}
+
+void Job::cancel() {
+  if (!has_started()) stage_ = Stage::cancelled;
+}
+
+Words Job::awaited_hosts() const {
+  Words names;
+  for (const Node node : awaited_) names.push_back(daemons_.name_of(node));
+  return names;
+}
+
+void Job::look(bool in_any_case) {
+  if (has_started()) tree_.send(everyone, census_.begin(in_any_case));
+}
+
+}  // namespace tessera::launcher

@@ -1,0 +1,73 @@
+// One job as the supervisor sees it: has it placed and started, and keeps what all its hosts have in common.
+#pragma once
+
+#include "tools/mpiexec/census.hpp"
+#include "tools/mpiexec/daemons.hpp"
+#include "tools/mpiexec/output.hpp"
+
+namespace tessera::launcher {
+
+class Job {
+ public:
+  Job(JobNumber number, const Options& options, Tree& tree, Daemons& daemons, Output& output);
+
+  // These three throw a Refusal. `input` is a descriptor of mpiexec's standard input, or -1.
+  void begin(int input);
+  void take(Node node, const Room& room);
+  void take(Node node, Prepared& prepared);
+
+  void take(Node, const Ended& ended) { end_rank(ended.rank.rank); }
+  void take(Node node, const Fed& fed);
+  void take(Node node, Seen& seen) { census_.take(node, std::move(seen)); }
+  void take(Node node, const AskSupervisor& question);
+  void lose(Node top);  // With the nodes below it.
+  void cancel();        // If it has not started yet, it never will.
+
+  bool has_started() const { return stage_ == Stage::running; }
+  bool is_over() const { return stage_ == Stage::cancelled || (has_started() && running_ == 0); }
+  Words awaited_hosts() const;  // That keep it from starting.
+
+  void look(bool in_any_case);
+  const Census& census() const { return census_; }
+
+  void add_interests(std::vector<pollfd>& interests) const;
+  void pump();  // Relays input.
+
+ private:
+  enum class Stage { surveying, preparing, running, cancelled };
+
+  void prepare();
+  void start();
+  void route_input(Start& order);
+  void end_rank(int rank);
+  void release_fence();
+  bool wants_input() const { return !hungry_.empty() && feeding_ == 0; }
+
+  JobNumber number_;
+  const Options& options_;
+  Policy policy_;  // What concerns each host.
+  Tree& tree_;
+  Daemons& daemons_;
+  Output& output_;
+
+  Stage stage_ = Stage::surveying;
+  std::set<Node> awaited_;
+  Hosts allocation_;
+  std::map<Node, Room> rooms_;
+  Census::Roster roster_;
+  std::map<Node, Prepared> prepared_;
+  std::vector<int> appnums_;  // This and the next two are by rank.
+  std::vector<Node> nodes_;
+  std::vector<bool> ended_;
+  int running_ = 0;
+  Census census_;
+
+  std::map<int, std::uint64_t> at_fence_;  // Tickets by rank.
+  std::set<std::uint64_t> subjects_;
+
+  int input_ = -1;
+  std::set<Node> hungry_;  // Those that are ready for the next piece of input.
+  int feeding_ = 0;        // How many are still busy with the last.
+};
+
+}  // namespace tessera::launcher

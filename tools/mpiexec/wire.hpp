@@ -1,0 +1,44 @@
+// Letters as bytes. These are pure functions, and take any input.
+//
+// A daemon begins with a line of greeting. Then each frame is a length of four bytes and a letter's fields in
+// order. Numbers are little-endian, and a count comes before each text and list.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "tools/mpiexec/protocol.hpp"
+
+namespace tessera::launcher {
+
+constexpr std::size_t longest_frame = std::size_t{64} << 20;  // Holds the map of the largest job.
+
+struct Garbled : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::string greeting();
+std::string to_frame(const Letter& letter);
+
+class FrameReader {
+ public:
+  // What comes before a greeting is noise, such as a login script's.
+  explicit FrameReader(bool expects_greeting) : greeted_(!expects_greeting) {}
+
+  void add(std::string_view bytes);
+  std::optional<Letter> next();  // Throws Garbled.
+
+  bool greeted() const { return greeted_; }
+  std::string_view noise() const { return greeted_ ? std::string_view() : bytes_; }  // Only its end is kept.
+
+ private:
+  void seek_greeting();
+
+  std::string bytes_;
+  std::size_t taken_ = 0;
+  bool greeted_;
+};
+
+}  // namespace tessera::launcher
