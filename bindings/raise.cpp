@@ -92,8 +92,8 @@ int raise(const char* call, const Failure& failure, Target target) {
       pmi::abort(failure.code);
     }
   }
-  if (target.handler->action() == Action::call_user) target.handler->call_user(target.handle, failure.code);
-  return failure.code;
+  if (target.handler->action() != Action::call_user) return failure.code;
+  return target.handler->call_user(target.handle, failure.code);
 }
 
 }  // namespace

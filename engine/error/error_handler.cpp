@@ -12,10 +12,11 @@ const ErrorHandler& ErrorHandler::checked_for(Owner owner) const {
   return *this;
 }
 
-void ErrorHandler::call_user(void* handle, int code) const {
+int ErrorHandler::call_user(void* handle, int code) const {
   const Ref<const ErrorHandler> alive{*this};
   const Unlocked unlocked;
   function_.call(function_.context, handle, &code);
+  return code;
 }
 
 void define_predefined_error_handlers() {

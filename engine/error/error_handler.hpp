@@ -27,8 +27,8 @@ class ErrorHandler : public Object {
   // Raises MPI_ERR_ERRHANDLER if it was made for another kind of object.
   const ErrorHandler& checked_for(Owner owner) const;
 
-  // Runs without the lock.
-  void call_user(void* handle, int code) const;
+  // Runs without the lock. Returns the code as the user's function has left it, for the call to return.
+  int call_user(void* handle, int code) const;
 
  private:
   Action action_;

@@ -7,6 +7,7 @@ target_sources(tessera_engine PRIVATE
   opening.cpp
   plan.cpp
   representation.cpp
+  run_writer.cpp
   shared_pointer.cpp
   stream.cpp
   stripes.cpp

@@ -74,6 +74,16 @@ auto despite_signals(SystemCall call) {
   return result;
 }
 
+long file_system_of(int descriptor) {
+  struct statfs status {};
+  return fstatfs(descriptor, &status) == 0 ? status.f_type : 0;
+}
+
+bool is_local(long file_system) {
+  return file_system == EXT4_SUPER_MAGIC || file_system == XFS_SUPER_MAGIC ||
+         file_system == BTRFS_SUPER_MAGIC || file_system == TMPFS_MAGIC;
+}
+
 }  // namespace
 
 std::string path_of(std::string_view file_name) {
@@ -95,13 +105,19 @@ void delete_file(const std::string& path) {
 
 void SystemFile::open(std::string path, int flags, int permissions) {
   path_ = std::move(path);
-  const int number = despite_signals([&] { return ::open(path_.c_str(), flags | O_CLOEXEC, permissions); });
+  const auto open_with = [&](int given) {
+    return despite_signals([&] { return ::open(path_.c_str(), given | O_CLOEXEC, permissions); });
+  };
+  // A mapping needs the right to read too, if that can be had.
+  int number = (flags & O_ACCMODE) == O_WRONLY ? open_with((flags & ~O_ACCMODE) | O_RDWR) : -1;
+  if (number < 0) number = open_with(flags);
   if (number < 0) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path_, errno);
   descriptor_ = Descriptor{number};
   struct stat status {};
   if (fstat(number, &status) != 0) fail_to("examine", path_, errno);
   if (S_ISDIR(status.st_mode)) fail_to("open", path_, EISDIR);
   is_regular_ = S_ISREG(status.st_mode);
+  can_be_mapped_ = is_regular_ && is_local(file_system_of(number));
 }
 
 // A network file system may report only here that earlier writes were lost.
@@ -109,10 +125,7 @@ void SystemFile::close() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_to("close", path_, errno);
 }
 
-bool SystemFile::is_on_nfs() const {
-  struct statfs status {};
-  return fstatfs(descriptor(), &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
-}
+bool SystemFile::is_on_nfs() const { return file_system_of(descriptor()) == NFS_SUPER_MAGIC; }
 
 Count SystemFile::read(Count offset, std::span<std::byte> data) const {
   Count done = 0;

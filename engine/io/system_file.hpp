@@ -41,6 +41,8 @@ class SystemFile {
   int descriptor() const { return descriptor_.get(); }
   bool is_regular() const { return is_regular_; }
   bool is_on_nfs() const;
+  // Whether all who write to it share one page cache, so that writing to a mapping changes only those bytes.
+  bool can_be_mapped() const { return can_be_mapped_; }
 
   // Returns less than was asked for only at the end of the file.
   Count read(Count offset, std::span<std::byte> data) const;
@@ -71,6 +73,7 @@ class SystemFile {
   std::string path_;
   Descriptor descriptor_;
   bool is_regular_ = false;
+  bool can_be_mapped_ = false;
   mutable std::mutex lock_holder_;  // The kernel's locks do not tell the users of one descriptor apart.
 };
 

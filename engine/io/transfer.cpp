@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/lock.hpp"
+#include "engine/io/run_writer.hpp"
 
 namespace tessera::io {
 namespace {
@@ -45,13 +46,14 @@ class Mover {
     return got;
   }
 
-  // Never by reading, changing and writing back, which would undo what others write into the holes meanwhile.
   Count write(Range positions, std::byte* data) const {
+    RunWriter writer{system_};
     for_each_run(view_.over(), positions.start, positions.length(),
                  [&](const std::byte* place, Count length) {
-                   system_.write(offset_at(place), bytes_at(data, length));
+                   writer.write(offset_at(place), bytes_at(data, length));
                    data += length;
                  });
+    writer.flush();
     return positions.length();
   }
 

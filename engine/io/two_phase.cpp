@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/io/run_writer.hpp"
 #include "engine/p2p/receive.hpp"
 #include "engine/p2p/send.hpp"
 #include "engine/request/completion.hpp"
@@ -189,12 +190,13 @@ void TwoPhase::read_window() {
   if (failure_) std::ranges::fill(bytes, std::byte{0});
 }
 
-// Holes are skipped, never read and written back: someone else may be writing there.
 void TwoPhase::write_window() {
   if (clients_.empty()) return;
   unless_failed([&] {
+    RunWriter writer{file_.system};
     for (const Range& run : union_of(parts_))
-      file_.system.write(run.start, bytes_at(&window_bytes_[run.start - window_.start], run.length()));
+      writer.write(run.start, bytes_at(&window_bytes_[run.start - window_.start], run.length()));
+    writer.flush();
   });
 }
 

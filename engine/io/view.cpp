@@ -12,23 +12,34 @@ namespace {
 
 constexpr Count largest_offset = std::numeric_limits<Count>::max();
 
-// The bounds mean something only while it ascends.
+enum class Order { ascending, overlapping, backwards };
+
+// Where the first and the last run of a loop lie, and how those between follow each other.
 struct Shape {
-  Range bounds;
+  Count first_start = 0;
+  Range last;
   Count runs = 0;
-  bool ascends = true;
+  Order order = Order::ascending;
+
+  static Shape of_run(Count length) { return {0, {0, length}, 1}; }
+
+  Order order_before(Count start) const {
+    return start >= last.end ? Order::ascending : start >= last.start ? Order::overlapping : Order::backwards;
+  }
 
   Shape repeated(Count count, Count stride) const {
-    return {{bounds.start, bounds.end + (count - 1) * stride},
+    const Count shift = (count - 1) * stride;
+    return {first_start,
+            {last.start + shift, last.end + shift},
             runs * count,
-            ascends && (count == 1 || stride >= bounds.length())};
+            count == 1 ? order : std::max(order, order_before(first_start + stride))};
   }
 
   void append(const Shape& next, Count displacement) {
-    const Count start = next.bounds.start + displacement;
-    if (runs == 0) bounds = {start, start};
-    ascends = ascends && next.ascends && start >= bounds.end;
-    bounds.end = next.bounds.end + displacement;
+    const Count start = next.first_start + displacement;
+    if (runs == 0) first_start = start;
+    order = runs == 0 ? next.order : std::max({order, next.order, order_before(start)});
+    last = {next.last.start + displacement, next.last.end + displacement};
     runs += next.runs;
   }
 };
@@ -37,7 +48,7 @@ struct Shape {
 class Surveyor {
  public:
   Shape shape_of(const Loop& loop) {
-    if (loop.kind == Loop::Kind::run) return {{0, loop.size}, 1};
+    if (loop.kind == Loop::Kind::run) return Shape::of_run(loop.size);
     if (const auto known = shapes_.find(&loop); known != shapes_.end()) return known->second;
     Shape shape;
     if (loop.kind == Loop::Kind::strided) shape = shape_of(loop.repetition);
@@ -54,7 +65,7 @@ class Surveyor {
   Shape shape_of_part(const Loop& loop, std::size_t part) {
     if (loop.kind == Loop::Kind::indexed) return shape_of(*loop.repetition.body);
     if (loop.kind == Loop::Kind::sequence && loop.parts[part].body) return shape_of(loop.parts[part]);
-    return {{0, loop.offsets[part + 1] - loop.offsets[part]}, 1};
+    return Shape::of_run(loop.offsets[part + 1] - loop.offsets[part]);
   }
 
   std::unordered_map<const Loop*, Shape> shapes_;
@@ -77,13 +88,16 @@ View::View(Count displacement, const Datatype& etype, const Datatype& filetype,
   }
   if (is_empty()) return;
   if (tile_->true_lower_bound < -displacement) {
-    fail(MPI_ERR_TYPE, "filetype has the displacement {}, which lies before the start of the file",
+    fail(MPI_ERR_IO, "filetype has the displacement {}, which lies before the start of the file",
          tile_->true_lower_bound);
   }
-  if (tile_->extent < 0) fail(MPI_ERR_TYPE, "filetype has the negative extent {}", tile_->extent);
+  if (tile_->extent < 0) fail(MPI_ERR_IO, "filetype has the negative extent {}", tile_->extent);
   const Shape shape = Surveyor{}.shape_of(*tile_->layout().loop);
   runs_per_tile_ = shape.runs;
-  tile_ascends_ = shape.ascends;
+  tile_ascends_ = shape.order == Order::ascending;
+  if (shape.order == Order::backwards)
+    fail(MPI_ERR_IO,
+         "the displacements of filetype go backwards; sort them, and reorder in the buffer's datatype");
 }
 
 bool View::ascends(Range positions) const {

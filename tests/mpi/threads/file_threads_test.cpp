@@ -1,0 +1,66 @@
+// Several threads of each rank at one file, and at files of their own.
+#include <algorithm>
+#include <numeric>
+#include <thread>
+
+#include "support/files.hpp"
+
+namespace {
+
+constexpr int thread_count = 3;
+
+template <class Work>
+void in_threads(Work work) {
+  std::vector<std::jthread> threads;
+  threads.reserve(thread_count);
+  for (int thread = 0; thread < thread_count; ++thread) threads.emplace_back(work, thread);
+}
+
+Ints up_to(int end) {
+  Ints values(end);
+  std::iota(values.begin(), values.end(), 0);
+  return values;
+}
+
+TEST(FileThreads, GetEachPlaceOfAPointerOnce) {
+  constexpr int count = 200;
+  const ScratchFile file;
+  MPI_File_set_atomicity(file, 1);
+  in_threads([&](int thread) {
+    for (int index = 0; index < count; ++index) {
+      const int value = (world.rank * thread_count + thread) * count + index;
+      MPI_File_write_shared(file, &value, 1, MPI_INT, MPI_STATUS_IGNORE);
+    }
+  });
+  MPI_Barrier(MPI_COMM_WORLD);
+  const int share = count * world.size;
+  Ints all = blank(share * thread_count);
+  in_threads([&](int thread) {
+    for (int index = 0; index < share; ++index)
+      MPI_File_read(file, &all[thread * share + index], 1, MPI_INT, MPI_STATUS_IGNORE);
+  });
+  std::ranges::sort(all);
+  EXPECT_TRUE(same(all, up_to(share * thread_count)));
+}
+
+TEST(FileThreads, AggregateOnTheirOwnFilesAtOnce) {
+  OwnedComm comms[thread_count];
+  for (OwnedComm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, comm.out());
+  in_threads([&](int thread) {
+    constexpr int count = 20000;
+    const ScratchFile file{MPI_MODE_RDWR, comms[thread]};
+    file.hint("cb_buffer_size", "16384");
+    file.view(world.rank * MPI_Aint{4}, MPI_INT, spaced_ints(world.size * MPI_Aint{4}));
+    Ints own = up_to(count);
+    for (int& value : own) value = value * world.size + world.rank;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_File_iwrite_all(file, own.data(), count, MPI_INT, &request);
+    Ints back = blank(count);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_File_read_at_all(file, 0, back.data(), count, MPI_INT, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(same(back, own));
+    EXPECT_TRUE(same(file.contents(), up_to(count * world.size)));
+  });
+}
+
+}  // namespace
