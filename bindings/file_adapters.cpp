@@ -2,12 +2,13 @@
 
 #include "engine/io/collective_access.hpp"
 #include "engine/io/vote.hpp"
+#include "instance/call_mode.hpp"
 
 namespace tessera {
 
 Attendance::Attendance(MPI_File handle) noexcept {
   File* file = find_object<File>(handle);
-  if (file == nullptr) return;
+  if (file == nullptr || (call_mode & CallMode::closed) != 0) return;
   file_ = *file;
   turns_before_ = file->turns_taken();
 }

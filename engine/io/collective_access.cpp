@@ -54,7 +54,7 @@ class CollectiveAccess {
     if (failure_of([&] { two_phase_.emplace(file_, *transfer_); })) own_claim_.runs = short_of_memory;
     claims_.resize(file_.communicator().size);
     gathering_ =
-        start_nonblocking(allgather_of(file_.communicator(), buffer_of(own_claim_), buffer_of(claims_[0])));
+        start_round(allgather_of(file_.communicator(), buffer_of(own_claim_), buffer_of(claims_[0])));
     return go_on_to(&CollectiveAccess::await_claims);
   }
 

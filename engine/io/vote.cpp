@@ -20,6 +20,11 @@ Error caught_error() {
   }
 }
 
+Ref<Request> start_round(Collective&& collective) {
+  collective.name = "a collective call on a file";
+  return start_nonblocking(std::move(collective));
+}
+
 Vote::Vote(Communicator& communicator, Failure own, const Figures& figures)
     : communicator_{communicator},
       own_{std::move(own)},
@@ -30,8 +35,7 @@ Vote::Vote(Communicator& communicator, Failure own, const Figures& figures)
   greatest.set_send({&ballot_, numbers, &number});
   greatest.set_receive({&tally_, numbers, &number});
   greatest.set_operator(predefined_operator(MPI_MAX));
-  greatest.name = "a collective call on a file";  // Ranks may be in different calls by now.
-  round_ = start_nonblocking(std::move(greatest));
+  round_ = start_round(std::move(greatest));
 }
 
 Step Vote::advance() {
@@ -43,7 +47,7 @@ Step Vote::advance() {
     reason_->error_class = own_->error_class();
     std::string_view{own_->what()}.copy(reason_->text, sizeof reason_->text - 1);
   }
-  round_ = start_nonblocking(broadcast_of(communicator_, buffer_of(*reason_), objector()));
+  round_ = start_round(broadcast_of(communicator_, buffer_of(*reason_), objector()));
   return Step::advanced;
 }
 

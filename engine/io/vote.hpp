@@ -31,6 +31,9 @@ using Figures = std::array<Count, 4>;
 inline Figures to_compare(Count first, Count second = 0) { return {first, ~first, second, ~second}; }
 inline bool were_same(const Figures& greatest) { return greatest == to_compare(greatest[0], greatest[2]); }
 
+// For rounds that progress may start from within any call: --check must not take that call's name for theirs.
+Ref<Request> start_round(Collective&& collective);
+
 class Vote {
  public:
   Vote(Communicator& communicator, Failure own, const Figures& figures);

@@ -1,0 +1,66 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "engine/io/plan.hpp"
+#include "engine/io/stripes.hpp"
+
+namespace tessera::io {
+namespace {
+
+constexpr Count mebibyte = 1 << 20;
+
+// Two ranks that own runs in turn.
+std::vector<Claim> interleaved(Count start, Count length, Count runs, Count stride) {
+  const auto from = [&](Count first) {
+    return Claim{{first, first + (runs - 1) * stride + length}, length * runs, runs};
+  };
+  return {from(start), from(start + length)};
+}
+
+bool aggregates(const std::vector<Claim>& claims, Direction direction, Choice choice = Choice::automatic) {
+  return asks_for_aggregation(claims[0], direction, choice, true) &&
+         plan_for(claims, direction, choice, {.aggregators = 2}).has_value();
+}
+
+TEST(Aggregation, IsForShortRunsThatInterleave) {
+  EXPECT_TRUE(aggregates(interleaved(0, 8, 1000, 16), Direction::write));
+  EXPECT_FALSE(aggregates(interleaved(0, 8, 1000, 16), Direction::write, Choice::disable));
+  EXPECT_FALSE(aggregates(interleaved(0, mebibyte, 10, 2 * mebibyte), Direction::write));
+  EXPECT_TRUE(aggregates(interleaved(0, mebibyte, 10, 2 * mebibyte), Direction::write, Choice::enable));
+  EXPECT_FALSE(aggregates({{{0, 1000}, 500, 50}, {{1000, 2000}, 500, 50}}, Direction::write));
+}
+
+TEST(Aggregation, IsNotForSparseDataEvenIfAskedFor) {
+  EXPECT_FALSE(aggregates(interleaved(0, 8, 1000, mebibyte), Direction::read));
+  EXPECT_FALSE(aggregates(interleaved(0, 8, 1000, mebibyte * mebibyte), Direction::write, Choice::enable));
+}
+
+TEST(Aggregation, WindowsCoverTheClaimsOnceAndStayWithinTheBuffer) {
+  std::mt19937_64 random{1};
+  const auto up_to = [&](Count most) { return 1 + static_cast<Count>(random() % most); };
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto claims = interleaved(up_to(mebibyte * mebibyte), 8, up_to(mebibyte), 16);
+    const Hints hints{.aggregators = up_to(9), .window_size = 999 + up_to(mebibyte)};
+    const Plan plan = plan_for(claims, Direction::write, Choice::enable, hints).value_or(Plan{{}, 1, 1});
+    Count covered = plan.window(0, 0).start;
+    EXPECT_LE(covered, claims[0].offsets.start);
+    for (Count index = 0; index < plan.rounds() * plan.aggregators; ++index) {
+      const Range window = plan.window(index / plan.aggregators, index % plan.aggregators);
+      if (window.empty()) continue;
+      ASSERT_TRUE(window.start == covered && window.length() <= hints.window_size);
+      covered = window.end;
+    }
+    EXPECT_EQ(covered, claims[1].offsets.end);
+  }
+}
+
+TEST(Aggregation, OverlappingPartsDoNotHideAHoleOfTheSameSize) {
+  const std::vector<Stripes> parts{{{100, 8, 2, 24}}, {{104, 16, 1, 0}}};
+  const std::vector<Range> runs = union_of(parts);
+  ASSERT_EQ(runs.size(), 2U);
+  EXPECT_TRUE(runs[0].start == 100 && runs[0].end == 120 && runs[1].start == 124 && runs[1].end == 132);
+}
+
+}  // namespace
+}  // namespace tessera::io
