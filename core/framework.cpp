@@ -28,8 +28,15 @@ bool is_set_to_true(std::string_view name) {
   return setting && parse_value(boolean, setting->value) == 1;
 }
 
+// NAME, or NAME=VALUE.
+bool environment_has(std::string_view entry) {
+  const std::size_t equals = entry.find('=');
+  const char* value = std::getenv(std::string(entry.substr(0, equals)).c_str());
+  return value && (equals == entry.npos || entry.substr(equals + 1) == value);
+}
+
 bool condition_holds(std::string_view kind, std::string_view argument, bool remote_peers) {
-  if (kind == "environment") return std::getenv(std::string(argument).c_str()) != nullptr;
+  if (kind == "environment") return environment_has(argument);
   if (kind == "path") return ::access(std::string(argument).c_str(), F_OK) == 0;
   if (kind == "parameter") return is_set_to_true(argument);
   if (kind == "remote_peers") return remote_peers;

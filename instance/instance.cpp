@@ -10,6 +10,7 @@
 #include "engine/p2p/services.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "frameworks/pmi/cards.hpp"
+#include "frameworks/pmi/exchanges.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
@@ -47,6 +48,7 @@ void join_job() {
   prepare_peers(pmi::size());
   btl::start(services(), frame_receiver);
   pmi::finish_publishing();
+  pmi::set_progress(progress);
   explain_at_exit();
 }
 

@@ -98,8 +98,7 @@ void detail::sleep_until_woken(Backoff& backoff, Description description) {
     const bool doubt = other_threads_may_help();
     if (backoff.sleep(launcher_check_interval)) return;
     if (!doubt) std::atomic_ref{pmi::record().doubt}.store(0, std::memory_order_relaxed);
-    if (!pmi::launcher_alive())
-      say_and_end_job(fmt::format("rank {} ends, because its launcher is gone", pmi::rank()));
+    pmi::end_if_abandoned();
     end_if_waiting_for_itself();
   }
 }

@@ -1,2 +1,19 @@
-tessera_add_layer(pmi card_cache.cpp cards.cpp host_cards.cpp pieces.cpp pmi.cpp store.cpp)
+tessera_add_layer(pmi
+  card_cache.cpp
+  cards.cpp
+  descriptor_socket.cpp
+  domains.cpp
+  exchanges.cpp
+  host_cards.cpp
+  host_memory.cpp
+  host_segment.cpp
+  launcher.cpp
+  localities.cpp
+  node_map.cpp
+  pieces.cpp
+  pmi.cpp
+  process_mapping.cpp
+  selection.cpp
+  services.cpp
+)
 target_link_libraries(tessera_pmi PUBLIC tessera_core)

@@ -12,8 +12,8 @@
 #include "core/messages.hpp"
 #include "frameworks/pmi/card_cache.hpp"
 #include "frameworks/pmi/host_cards.hpp"
+#include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/pmi.hpp"
-#include "frameworks/pmi/store.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -71,10 +71,9 @@ Card parse(std::string_view text) {
 
 std::string fetch(int peer) {
   if (std::optional<std::string> kept = kept_for_host(peer)) return *kept;
-  const std::optional<std::string> text = store().get(peer, store_key);
-  if (!text) fail(MPI_ERR_OTHER, "the launcher has lost the addresses of rank {}", peer);
-  keep_for_host(peer, *text);
-  return *text;
+  std::string text = launcher().get_existing(peer, store_key);
+  keep_for_host(peer, text);
+  return text;
 }
 
 // Null if that rank published no such value.
@@ -94,7 +93,7 @@ const std::string* find_value(int peer, std::string_view key) noexcept try {
 }  // namespace
 
 int publish(const char* key, const void* value, std::size_t bytes) noexcept try {
-  if (!uses_store()) return host_cards::publish(key, value, bytes);
+  if (!member().uses_store()) return host_cards::publish(key, value, bytes);
   const std::lock_guard guard(state().mutex);
   if (state().finished) return MPI_ERR_OTHER;
   state().cards[rank()][key].assign(static_cast<const char*>(value), bytes);
@@ -104,7 +103,7 @@ int publish(const char* key, const void* value, std::size_t bytes) noexcept try 
 }
 
 void finish_publishing() {
-  if (!uses_store()) return host_cards::finish_publishing();
+  if (!member().uses_store()) return host_cards::finish_publishing();
   const std::lock_guard guard(state().mutex);
   if (state().finished) return;
   Card& card = state().cards[rank()];
@@ -113,14 +112,14 @@ void finish_publishing() {
     card[secret_key].assign(reinterpret_cast<const char*>(host_cards::job_secret()), TESSERA_SECRET_BYTES);
   const std::string text = serialise(card);
   keep_for_host(rank(), text);
-  store().put(store_key, text);
-  store().commit();
+  launcher().put(store_key, text);
+  launcher().commit();
   state().finished = true;
 }
 
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept {
   if (process >= static_cast<tessera_process>(size())) return MPI_ERR_RANK;
-  if (!uses_store()) return host_cards::look_up(process, key, value, bytes);
+  if (!member().uses_store()) return host_cards::look_up(process, key, value, bytes);
   const std::string* found = find_value(static_cast<int>(process), key);
   if (!found) return MPI_ERR_NAME;
   *value = found->data();
@@ -128,8 +127,24 @@ int look_up(tessera_process process, const char* key, const void** value, std::s
   return MPI_SUCCESS;
 }
 
+void look_up_all() {
+  // Each from a place of its own, so that a host's ranks share the work.
+  const int first = static_cast<int>(std::int64_t{size()} * member().local_rank / std::ssize(host_ranks()));
+  for (int step = 0; step < size(); ++step) find_value((first + step) % size(), host_key);
+}
+
+const char* host_name_of(tessera_process process) noexcept {
+  constexpr const char* unknown = "an unknown host";
+  if (process >= static_cast<tessera_process>(size())) return unknown;
+  const int host = member().memory.entries()[process].locality.host;
+  if (host == member().memory.header().host) return host_name();
+  if (watched_by_launcher()) return member().memory.host_name(host);
+  const std::string* name = find_value(static_cast<int>(process), host_key);
+  return name ? name->c_str() : unknown;
+}
+
 const std::uint8_t* job_secret() noexcept {
-  if (!uses_store()) return host_cards::job_secret();
+  if (!member().uses_store()) return host_cards::job_secret();
   const std::string* secret = find_value(0, secret_key);
   if (!secret || secret->size() != TESSERA_SECRET_BYTES)
     say_and_end_job("a component asked for the job's secret before the transports had started");

@@ -15,6 +15,11 @@ void finish_publishing();
 
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept;
 
+// Afterwards no look-up needs the launcher.
+void look_up_all();
+
+const char* host_name_of(tessera_process process) noexcept;
+
 const std::uint8_t* job_secret() noexcept;
 
 }  // namespace tessera::pmi

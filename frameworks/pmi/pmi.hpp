@@ -6,13 +6,15 @@
 #include <tessera/services.h>
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace tessera::pmi {
 
-// Selects a component and joins the job, without waiting for any other rank; later calls do nothing. Throws
-// an Error that explains why if the job cannot be joined. Unless it says otherwise, all below needs this
-// first.
+// Selects a component and joins the job; later calls do nothing. Only under a launcher that gives its ranks
+// no memory to share does this wait for the other ranks. Throws an Error that explains why if the job cannot
+// be joined. Unless it says otherwise, all below needs this first.
 void connect(const tessera_services& services);
 bool connected();  // May be called at any time.
 
@@ -24,10 +26,12 @@ const char* host_name();
 std::span<const int> host_ranks();  // In ascending order, which is that of their local ranks.
 std::string_view component_name();
 
-// False for a job on one host, whose ranks tell each other everything through shared memory.
-bool uses_store();
-class Store;
-Store& store();
+// The sets that the launcher has named. The first call asks it.
+struct ProcessSet {
+  std::string name;
+  std::vector<int> ranks;  // Ascending.
+};
+const std::vector<ProcessSet>& process_sets();
 
 // Tell the launcher whether it would be a failure for this process to exit now.
 void mark_running();
@@ -42,10 +46,12 @@ void set_last_words(void (*speak)());
 
 tessera_rank_record& record();
 
-// Whether a launcher reads record() to explain hangs. False for a singleton.
+// Whether a launcher reads record() to explain hangs. Only our own does.
 bool watched_by_launcher();
 // False once the launcher is known to be dead. Costs a system call.
 bool launcher_alive();
+// For long waits: ends the job if the launcher is dead, or a rank that the launcher may not miss.
+void end_if_abandoned();
 
 // The best answer so far to "do this host's ranks outnumber their CPUs?". It improves when the last of them
 // has connected, as their own masks are then known. The `crowded` service must give all ranks one answer, so

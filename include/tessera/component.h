@@ -59,7 +59,7 @@ typedef struct tessera_component {
 
   /* When the plugin is worth loading; NULL means always. One that an include list names is always loaded.
    * Otherwise these conditions decide, joined by "and" and "or", of which "and" binds tighter:
-   *   environment:NAME   that variable is set
+   *   environment:NAME   that variable is set; with NAME=VALUE, to that value
    *   parameter:NAME     the boolean parameter with that full name is set to true
    *   path:PATH          that file exists
    *   remote_peers       the job spans hosts, or shared memory does not reach some peer

@@ -14,7 +14,7 @@ typedef uint64_t tessera_process;
 typedef struct tessera_locality {
   int32_t host;       /* Hosts are numbered from 0, in the order of their lowest ranks. */
   int32_t local_rank; /* Its place among its host's processes. */
-  int32_t package;    /* This and the following are hwloc's logical indices. */
+  int32_t package;    /* This and the following count from 0 on each host. */
   int32_t numa_node;
   int32_t cache; /* The last-level cache. */
   int32_t core;
@@ -29,6 +29,13 @@ typedef uint32_t tessera_doorbell;
 #define TESSERA_SLEEPS_ON_DESCRIPTOR 2u
 
 #define TESSERA_SECRET_BYTES 16
+
+/* Whom an exchange through the launcher concerns. A host's leader is its lowest rank. */
+enum {
+  TESSERA_SCOPE_JOB,    /* All ranks, by rank. */
+  TESSERA_SCOPE_HOST,   /* The caller's host's ranks, by local rank. Only they call. */
+  TESSERA_SCOPE_LEADERS /* The leaders, by host. All ranks call, but only the leaders' buffers are used. */
+};
 
 typedef struct tessera_job_services {
   uint32_t size;
@@ -66,6 +73,24 @@ typedef struct tessera_job_services {
   /* TESSERA_SECRET_BYTES random bytes that only the job's processes know. Not for a btl's `start`. */
   const uint8_t* (*secret)(void);
   const char* (*host_name)(tessera_process process); /* For messages. */
+
+  int32_t (*host_count)(void);
+  int32_t (*appnum)(void);
+  int32_t (*universe_size)(void);
+  const char* (*job_name)(void); /* The same on all ranks. Not for a btl's `start`. */
+  /* The launcher's attribute of that name, or NULL. The text lasts until the process exits. */
+  const char* (*attribute)(const char* name);
+
+  /* Exchanges that need no transport, for setting one up, say. They are far slower than MPI's collectives.
+   * The ranks call them in the same order and with the same sizes, one thread at a time, and never from a
+   * callback of progress; messages keep moving meanwhile. The scope's first rank is a broadcast's root.
+   * They return MPI_ERR_ARG for a bad scope or size, and end the job for any other failure. */
+  int (*barrier)(int scope);
+  int (*broadcast)(int scope, void* data, size_t bytes);
+  int (*allgather)(int scope, const void* own, size_t bytes, void* all);
+  /* These leave one copy on each host, which all its ranks may read until they exit. */
+  int (*shared_broadcast)(int scope, const void* data, size_t bytes, const void** copy);
+  int (*shared_allgather)(int scope, const void* own, size_t bytes, const void** all);
 } tessera_job_services;
 
 #endif

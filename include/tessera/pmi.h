@@ -26,20 +26,34 @@ typedef struct tessera_pmi_job {
   int32_t job_size;
   int32_t appnum;
   int32_t universe_size;
-  /* The host's memfd of launch.h, which the framework then owns. It makes one itself if this stays -1, which
-   * in this version it can do only for a job of one rank. */
+  /* The host's memfd of launch.h, which the framework then owns. If this stays -1, the framework makes one
+   * for each host, and hands it round with the help of the store. */
   int32_t memory;
   /* Set by a component that is absent because this program was started by one of its launcher's ranks. The
    * launcher's variables in the environment are then only inherited, and mean nothing. */
   int32_t started_by_rank;
-  char problem[512];
+  char problem[512]; /* Why the component failed or is absent. */
 
   /* What `put` can carry. The framework encodes and cuts values to fit. */
   uint32_t longest_key;
   uint32_t longest_value;
   int32_t text_only; /* Values may hold only letters, digits, '+', '-', '.' and '_'. */
   int32_t gets_wait; /* `get` waits until its key has been put, so that no fence need come between. */
+
+  /* The store may hold the keys of an earlier program of this rank's, as when a script runs several in turn.
+   * Needless with `memory`, whose records count those programs. */
+  int32_t store_outlives_program;
+  int32_t requested; /* Set by the host: the user asked for this component by name. */
+  char name[256];    /* The launcher's name for the job, if it has one. */
 } tessera_pmi_job;
+
+/* Attributes that the framework itself asks for. Without the first it has the ranks compare host names, and
+ * without the others it reads /sys. */
+#define TESSERA_PMI_PROCESS_MAPPING "PMI_process_mapping" /* In MPICH's notation, as "(vector,(0,2,4))". */
+#define TESSERA_PMI_TOPOLOGY "PMI_hwloc_xml"              /* This host's topology, in hwloc's XML. */
+#define TESSERA_PMI_TOPOLOGY_FILE "PMI_hwloc_xmlfile"     /* The path of a file that holds it. */
+
+typedef void tessera_pmi_set_visitor(void* context, const char* name, const int32_t* ranks, int32_t count);
 
 typedef struct tessera_pmi {
   uint32_t size;
@@ -62,6 +76,13 @@ typedef struct tessera_pmi {
 
   /* Nonzero for only the first process of the whole job to ask with this number. */
   int (*is_first)(uint64_t subject);
+  /* A text that lasts until the next call, or NULL if the launcher has no attribute of that name. */
+  const char* (*attribute)(const char* name);
+  /* Calls `visit` for each of the launcher's process sets that has members in this job. */
+  void (*process_sets)(tessera_pmi_set_visitor* visit, void* context);
+  /* Takes leave of the launcher as the process exits. If MPI is still in use then, `abort` is called instead;
+   * in a forked child, neither is. */
+  void (*leave)(void);
 } tessera_pmi;
 
 #endif

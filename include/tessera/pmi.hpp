@@ -28,4 +28,10 @@ constexpr tessera_pmi pmi_table(int (*join)(tessera_pmi_job*), void (*abort)(int
   return TESSERA_PMI_FAILED;
 }
 
+// For `return absent(job, ...)`, with what is missing. It is shown if the user asked for this component.
+inline int absent(tessera_pmi_job* job, const char* reason) {
+  std::snprintf(job->problem, sizeof job->problem, "%s", reason);
+  return TESSERA_PMI_ABSENT;
+}
+
 }  // namespace tessera::plugin

@@ -6,6 +6,7 @@ search() { export TESSERA_MCA_mca_base_component_path=$1; }
 setup_file() {
     install_project "$BATS_TEST_DIRNAME/../../examples/plugin"
     install_project "$BATS_TEST_DIRNAME/hierarchy_plugins"
+    install_project "$BATS_TEST_DIRNAME/launcher_plugin"
     build_program guest
 }
 
@@ -51,4 +52,14 @@ setup() {
     run -0 mpiexec --check --mca bcol p2p -n 3 "$guest" barriers
     says 'sm: requested 0, used 0'
     says 'p2p: requested 1, used 1'
+}
+
+@test "a pmi component from outside the tree carries a job of several ranks" {
+    search "$BATS_FILE_TMPDIR/launcher_plugin/lib/tessera"
+    mpicc "$BATS_TEST_DIRNAME/../cases/_job.c" -I"$BATS_TEST_DIRNAME/../cases" -o job -lm
+    TESSERA_MCA_mpi_explain=1 run -0 xargs -P 3 -I RANK timeout 30 env FOLDER_JOB="RANK 3" ./job <<<$'0\n1\n2'
+    says '^right on 3$'
+    says '^pmi: folder$'
+    says '^btl:.* sm'
+    says "compared their hosts' names"
 }

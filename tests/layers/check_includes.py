@@ -22,7 +22,8 @@ def complaint(file: str, header: str, quoted: bool) -> Optional[str]:
         return None
     if own == "components":
         in_own_folder = header.split("/")[:3] == file.split("/")[:3]
-        return None if in_own_folder else "a component includes only <tessera/...> and its own files"
+        is_shared = header.split("/")[:3] == [*file.split("/")[:2], "shared"]
+        return None if in_own_folder or is_shared else "a component includes only <tessera/...> and its own files"
     if used not in LAYERS or LAYERS.index(used) > LAYERS.index(own):
         return f"{own}/ may not use {used}/"
     return None

@@ -30,6 +30,10 @@ class IncludeCheck(unittest.TestCase):
         self.assertFalse(allowed("components/btl/sm/a.cpp", '"core/pool.hpp"'))
         self.assertFalse(allowed("components/btl/sm/a.cpp", '"../self/b.hpp"'))
 
+    def test_a_shared_folder_serves_only_the_components_of_its_framework(self) -> None:
+        self.assertTrue(allowed("components/pmi/pmi1/a.cpp", '"../shared/b.hpp"'))
+        self.assertFalse(allowed("components/btl/sm/a.cpp", '"../../pmi/shared/b.hpp"'))
+
 
 if __name__ == "__main__":
     unittest.main()

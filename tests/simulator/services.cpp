@@ -72,6 +72,16 @@ constexpr tessera_job_services job_table{
     .lookup = nullptr,
     .secret = nullptr,
     .host_name = nullptr,
+    .host_count = nullptr,
+    .appnum = nullptr,
+    .universe_size = nullptr,
+    .job_name = nullptr,
+    .attribute = nullptr,
+    .barrier = nullptr,
+    .broadcast = nullptr,
+    .allgather = nullptr,
+    .shared_broadcast = nullptr,
+    .shared_allgather = nullptr,
 };
 
 int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,

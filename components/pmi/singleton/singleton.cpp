@@ -71,8 +71,12 @@ int join(tessera_pmi_job* job) {
         "pmi.";
   else if (std::getenv("SLURM_STEP_NUM_TASKS"))
     advice =
-        "Use Tessera's mpiexec in place of srun; srun --mpi=pmi2 and --mpi=pmix need pmi components of those "
-        "names.";
+        "Give srun --mpi=pmi2, or --mpi=pmix if tessera_info lists the component pmix, or use Tessera's "
+        "mpiexec in its place.";
+  else if (std::getenv("PMIX_RANK"))
+    advice =
+        "This launcher needs the component \"pmix\", which is built where libpmix is found; see whether "
+        "tessera_info lists it and the parameter pmi allows it.";
   return cannot_join(
       job,
       "a launcher started this program as one of its tasks (%s=%.40s), but no pmi component can "

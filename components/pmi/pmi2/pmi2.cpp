@@ -1,0 +1,117 @@
+// Joins a job by PMI-2, whose requests and replies are frames of "key=value;".
+#include <cstdlib>
+
+#include "../shared/connection.hpp"
+#include "../shared/store.hpp"
+
+namespace tessera::pmi_wire {
+namespace {
+
+constexpr std::size_t longest_value = 1023;  // The protocol's, which no request reveals.
+
+struct Job {
+  int rank;
+  std::string id;
+  std::string attribute;
+};
+constinit Job* joined = nullptr;
+
+// Hydra's ranks inherit Slurm's variables if srun has started its proxies.
+bool is_under_hydra() { return std::getenv("MPI_LOCALNRANKS") != nullptr; }
+
+// Every launcher speaks PMI-1, and one dies of PMI-2, so this needs a sign. Slurm's users ask for it by name.
+bool is_offered() {
+  if (const std::optional<int> version = number_in_environment("PMI_VERSION")) return *version == 2;
+  return std::getenv("PMI_JOBID") && std::getenv("SLURM_STEP_NUM_TASKS") && !is_under_hydra();
+}
+
+Reply ask(const std::string& command, const std::string& fields = "") {
+  return Connection::get().ask_by_frame(command, fields);
+}
+
+Reply ask_for_attribute(const std::string& name) { return ask("info-getjobattr", "key=" + name + ';'); }
+
+void greet(tessera_pmi_job& job) {
+  Connection::get().agree_on_version(2, 0);
+  std::string fields = "pmirank=" + std::to_string(job.rank) + ";threaded=FALSE;";
+  if (const char* id = std::getenv("PMI_JOBID"); id && is_plain_key(id))
+    fields.append("pmijobid=").append(id).append(";");
+  const Reply welcome = ask("fullinit", fields);
+  if (!welcome.succeeded()) throw Failure("the launcher refused this rank");
+  job.appnum = welcome.number("appnum").value_or(0);
+  job.universe_size = ask_for_attribute("universeSize").number("value").value_or(0);
+
+  const std::string id{ask("job-getid").find("jobid").value_or("")};
+  if (id.size() >= sizeof job.name || id.find(';') != id.npos)
+    throw Failure("the launcher gave the job no usable name");
+  id.copy(job.name, id.size());
+  job.longest_key = longest_whole_key - longest_key_prefix;
+  job.longest_value = longest_value;
+  joined = new Job{job.rank, id, {}};
+}
+
+int join(tessera_pmi_job* job) {
+  if (!job->requested && !is_offered()) return plugin::absent(job, "the launcher does not call for PMI-2");
+  return Connection::join(job, greet);
+}
+
+void abort(int code) {
+  guarded(false, [&] {
+    // PMI-2's request has no status, and Hydra takes either kind at any time.
+    if (is_under_hydra())
+      Connection::get().send_line("cmd=abort exitcode=" + std::to_string(code));
+    else
+      Connection::get().send_frame("cmd=abort;isworld=TRUE;msg=status " + std::to_string(code) + ';');
+    return true;
+  });
+}
+
+int put(const char* key, const void* value, std::size_t bytes) {
+  return guarded<int>(MPI_ERR_OTHER, [&] {
+    const std::string text{static_cast<const char*>(value), bytes};
+    return outcome_of(ask("kvs-put", "key=" + key_of(joined->rank, key) + ";value=" + text + ';'));
+  });
+}
+
+int fence() {
+  return guarded<int>(MPI_ERR_OTHER, [] { return outcome_of(ask("kvs-fence")); });
+}
+
+int get(int rank, const char* key, void* value, std::size_t* bytes) {
+  return guarded<int>(MPI_ERR_OTHER, [&] {
+    const std::string fields = "jobid=" + joined->id + ";srcid=-1;key=" + key_of(rank, key) + ';';
+    return copy_value(ask("kvs-get", fields), longest_value, value, bytes);
+  });
+}
+
+const char* attribute(const char* name) {
+  if (!is_plain_key(name)) return nullptr;
+  return guarded<const char*>(nullptr,
+                              [&] { return keep_value(ask_for_attribute(name), joined->attribute); });
+}
+
+void leave() {
+  guarded(false, [] {
+    Connection::get().stop_watching();
+    return ask("finalize").succeeded();
+  });
+}
+
+constexpr tessera_pmi table = [] {
+  tessera_pmi made = plugin::pmi_table(join, abort);
+  made.put = put;
+  made.fence = fence;
+  made.get = get;
+  made.attribute = attribute;
+  made.leave = leave;
+  return made;
+}();
+
+}  // namespace
+}  // namespace tessera::pmi_wire
+
+TESSERA_COMPONENT(.framework = "pmi", .interface_version = TESSERA_PMI_VERSION, .name = "pmi2",
+                  .description = "Joins a job by PMI-2, as under srun --mpi=pmi2", .priority = 70,
+                  .interface = &tessera::pmi_wire::table,
+                  .needed_when =
+                      "environment:PMI_FD or environment:PMI_PORT or environment:MPIR_CVAR_PMI_VERSION=2")

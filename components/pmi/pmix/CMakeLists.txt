@@ -1,0 +1,8 @@
+pkg_check_modules(pmix QUIET IMPORTED_TARGET pmix>=4)
+if(NOT pmix_FOUND)
+  message(STATUS "Leaving out pmi/pmix, for srun --mpi=pmix and Open MPI's launchers: libpmix 4 or later was not found")
+  return()
+endif()
+
+tessera_add_component(pmi pmix job_facts.cpp pmix.cpp)
+target_link_libraries(mca_pmi_pmix PRIVATE pmi_shared PkgConfig::pmix)

@@ -1,0 +1,144 @@
+// Joins a job through libpmix.
+#include <atomic>
+#include <cstring>
+#include <tessera/pmi.hpp>
+#include <tessera/quiet_thread.hpp>
+
+#include "../shared/inheritance.hpp"
+#include "../shared/orphan.hpp"
+#include "job_facts.hpp"
+
+namespace tessera::pmix {
+namespace {
+
+using namespace pmi_shared;
+
+constexpr std::size_t longest_key = 128;
+constexpr std::size_t longest_value = std::size_t{64} << 10;
+
+constinit pmix_proc_t self{};
+constinit std::atomic<bool> leaving = false;
+constinit char* last_attribute = nullptr;
+
+struct Key {
+  explicit Key(const char* key) { std::snprintf(text, sizeof text, "tessera.%s", key); }
+  pmix_key_t text;
+};
+
+int outcome_of(const char* call, pmix_status_t status) {
+  if (status == PMIX_SUCCESS) return MPI_SUCCESS;
+  plugin::verbose(1, "%s failed: %s", call, PMIx_Error_string(status));
+  return MPI_ERR_OTHER;
+}
+
+void on_lost_connection(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t*, std::size_t,
+                        pmix_info_t*, std::size_t, pmix_event_notification_cbfunc_fn_t done, void* context) {
+  if (!leaving) end_without_launcher(static_cast<int>(self.rank));
+  if (done) done(PMIX_EVENT_ACTION_COMPLETE, nullptr, 0, nullptr, nullptr, context);
+}
+
+int connect(tessera_pmi_job* job) {
+  const plugin::BlockedSignals for_the_thread_of_libpmix;
+  if (const pmix_status_t status = PMIx_Init(&self, nullptr, 0); status != PMIX_SUCCESS)
+    return plugin::cannot_join(
+        job,
+        "pmi component pmix finds no PMIx server for PMIX_NAMESPACE=%.100s (%s). If that "
+        "job is over, unset the PMIX_ variables.",
+        std::getenv("PMIX_NAMESPACE"), PMIx_Error_string(status));
+  pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
+  PMIx_Register_event_handler(&lost, 1, nullptr, 0, on_lost_connection, nullptr, nullptr);
+  return TESSERA_PMI_JOINED;
+}
+
+int join(tessera_pmi_job* job) try {
+  if (!std::getenv("PMIX_NAMESPACE") || !std::getenv("PMIX_RANK"))
+    return plugin::absent(job, "no PMIx launcher has set PMIX_NAMESPACE and PMIX_RANK");
+  if (job->started_by_rank || is_marked_as_taken("PMIX_RANK") ||
+      is_taken_by_ancestor("PMIX_RANK", "PMIX_NAMESPACE"))
+    return decline_as_child(job);
+  if (const int outcome = connect(job); outcome != TESSERA_PMI_JOINED) return outcome;
+  mark_as_taken("PMIX_RANK");
+
+  const pmix_proc_t all = with_rank(self, PMIX_RANK_WILDCARD);
+  job->rank = static_cast<int>(self.rank);
+  job->job_size = number_about(all, PMIX_JOB_SIZE).value_or(0);
+  job->universe_size = number_about(all, PMIX_UNIV_SIZE).value_or(0);
+  job->appnum = number_about(self, PMIX_APPNUM).value_or(0);
+  job->longest_key = longest_key;
+  job->longest_value = longest_value;
+  job->store_outlives_program = 1;
+  std::snprintf(job->name, sizeof job->name, "%s", self.nspace);
+  return TESSERA_PMI_JOINED;
+} catch (const std::exception& failure) {
+  return plugin::cannot_join(job, "pmi component pmix cannot join the job: %s", failure.what());
+}
+
+void abort(int code) { PMIx_Abort(code, "the job was aborted", nullptr, 0); }
+
+int put(const char* key, const void* value, std::size_t bytes) {
+  plugin::verbose(2, "request put %s", key);
+  pmix_value_t given{};
+  given.type = PMIX_BYTE_OBJECT;
+  given.data.bo = {static_cast<char*>(const_cast<void*>(value)), bytes};
+  return outcome_of("PMIx_Put", PMIx_Put(PMIX_GLOBAL, Key(key).text, &given));
+}
+
+// It collects the data on each host: a server that fetches on demand keeps serving what it fetched first.
+int fence() {
+  plugin::verbose(2, "request fence");
+  if (const int error = outcome_of("PMIx_Commit", PMIx_Commit())) return error;
+  const pmix_proc_t all = with_rank(self, PMIX_RANK_WILDCARD);
+  return outcome_of("PMIx_Fence", PMIx_Fence(&all, 1, Directive(PMIX_COLLECT_DATA).get(), 1));
+}
+
+int get(int rank, const char* key, void* value, std::size_t* bytes) {
+  plugin::verbose(2, "request get %s of rank %d", key, rank);
+  const pmix_proc_t owner = with_rank(self, rank);
+  pmix_value_t* answer = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, Key(key).text, Directive(PMIX_IMMEDIATE).get(), 1, &answer);
+  if (status == PMIX_ERR_NOT_FOUND) return MPI_ERR_NAME;
+  if (const int error = outcome_of("PMIx_Get", status)) return error;
+  const Owned<pmix_value_t> found(answer);
+  if (found->type != PMIX_BYTE_OBJECT || found->data.bo.size > longest_value) return MPI_ERR_TRUNCATE;
+  *bytes = found->data.bo.size;
+  std::memcpy(value, found->data.bo.bytes, *bytes);
+  return MPI_SUCCESS;
+}
+
+const char* attribute(const char* name) try {
+  const std::optional<std::string> text = attribute_of(self, name);
+  std::free(last_attribute);
+  return last_attribute = text ? ::strdup(text->c_str()) : nullptr;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void process_sets(tessera_pmi_set_visitor* visit, void* context) try {
+  visit_process_sets(self, visit, context);
+} catch (const std::bad_alloc&) {
+  plugin::fatal("no memory is left for the launcher's process sets");
+}
+
+void leave() {
+  leaving = true;
+  outcome_of("PMIx_Finalize", PMIx_Finalize(nullptr, 0));
+}
+
+constexpr tessera_pmi table = [] {
+  tessera_pmi made = plugin::pmi_table(join, abort);
+  made.put = put;
+  made.fence = fence;
+  made.get = get;
+  made.attribute = attribute;
+  made.process_sets = process_sets;
+  made.leave = leave;
+  return made;
+}();
+
+}  // namespace
+}  // namespace tessera::pmix
+
+TESSERA_COMPONENT(.framework = "pmi", .interface_version = TESSERA_PMI_VERSION, .name = "pmix",
+                  .description = "Joins a job by PMIx, as under srun --mpi=pmix and Open MPI's mpirun",
+                  .priority = 50, .interface = &tessera::pmix::table,
+                  .needed_when = "environment:PMIX_RANK or environment:MPIR_CVAR_PMI_VERSION=x")

@@ -1,0 +1,57 @@
+// The socket to a launcher that speaks PMI-1 or PMI-2. It stays open until the process exits.
+#pragma once
+
+#include <tessera/pmi.h>
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "replies.hpp"
+
+namespace tessera::pmi_wire {
+
+// Its text continues a sentence, as "the launcher closed the connection" does.
+struct Failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::optional<int> number_in_environment(const char* variable);
+
+// All that talks throws a Failure. One request is out at a time, in one write: Slurm takes no more.
+class Connection {
+ public:
+  // A component's `join`. `greet` begins its protocol and fills in what it learns; the rank and size are
+  // known.
+  static int join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job& job));
+  static Connection& get();
+
+  // The line with which both protocols begin.
+  void agree_on_version(int version, int default_subversion);
+
+  void send_line(const std::string& line) const;
+  void send_frame(const std::string& fields) const;
+  Reply ask_by_line(const std::string& line, std::string_view answer);
+  Reply ask_by_frame(const std::string& command, const std::string& fields = "");
+
+  // Before the last request, after which the launcher may hang up.
+  void stop_watching();
+
+ private:
+  void open_port(std::string_view address, tessera_pmi_job& job);
+  void send(std::string_view bytes) const;
+  void receive_more();
+  Reply read_line(std::string_view answer);
+  std::string read_exactly(std::size_t bytes);
+  void watch(int rank);
+
+  int socket_ = -1;
+  bool greeted_ = false;
+  std::string received_;
+  int stop_signal_ = -1;
+  std::thread watcher_;
+};
+
+}  // namespace tessera::pmi_wire

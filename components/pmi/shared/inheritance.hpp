@@ -1,0 +1,19 @@
+// A program that a rank starts inherits the launcher's variables, but is not that rank. So a rank spoils one
+// of them when it joins.
+#pragma once
+
+#include <tessera/pmi.h>
+
+namespace tessera::pmi_shared {
+
+void mark_as_taken(const char* variable);
+bool is_marked_as_taken(const char* variable);
+
+// For programs that got an earlier copy of a rank's environment, as from Python's os.environ: whether an
+// ancestor has marked `variable`, and agrees with this process about `job_variable`, if that is not null.
+bool is_taken_by_ancestor(const char* variable, const char* job_variable);
+
+// What `join` returns in such a program.
+int decline_as_child(tessera_pmi_job* job);
+
+}  // namespace tessera::pmi_shared

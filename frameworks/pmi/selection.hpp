@@ -1,0 +1,13 @@
+// Finds the component whose launcher started this process.
+#pragma once
+
+#include <tessera/pmi.h>
+
+#include "core/framework.hpp"
+
+namespace tessera::pmi {
+
+// Has it join, and fill in `job`. Throws an Error that explains why if none can.
+const Component& join(const tessera_services& services, tessera_pmi_job& job);
+
+}  // namespace tessera::pmi
