@@ -29,6 +29,10 @@ Reply ask(const std::string& command, const std::string& fields = "") {
   return Connection::get().ask_by_frame(command, fields);
 }
 
+Reply ask_for(const std::string& key) {
+  return ask("kvs-get", "jobid=" + joined->id + ";srcid=-1;key=" + key + ';');
+}
+
 Reply ask_for_attribute(const std::string& name) { return ask("info-getjobattr", "key=" + name + ';'); }
 
 void greet(tessera_pmi_job& job) {
@@ -74,14 +78,17 @@ int put(const char* key, const void* value, std::size_t bytes) {
 }
 
 int fence() {
-  return guarded<int>(MPI_ERR_OTHER, [] { return outcome_of(ask("kvs-fence")); });
+  return guarded<int>(MPI_ERR_OTHER, [] {
+    const int outcome = outcome_of(ask("kvs-fence"));
+    // Hydra 4 answers a fence at once. What waits for the other ranks is a get that finds nothing.
+    if (is_under_hydra()) ask_for("never-put");
+    return outcome;
+  });
 }
 
 int get(int rank, const char* key, void* value, std::size_t* bytes) {
-  return guarded<int>(MPI_ERR_OTHER, [&] {
-    const std::string fields = "jobid=" + joined->id + ";srcid=-1;key=" + key_of(rank, key) + ';';
-    return copy_value(ask("kvs-get", fields), longest_value, value, bytes);
-  });
+  return guarded<int>(MPI_ERR_OTHER,
+                      [&] { return copy_value(ask_for(key_of(rank, key)), longest_value, value, bytes); });
 }
 
 const char* attribute(const char* name) {

@@ -10,10 +10,10 @@
 namespace tessera::pmix {
 namespace {
 
-// Only from what the server has sent already: it would wait for a key that it does not have.
+// The server is not to wait for a key that it does not have.
 Owned<pmix_value_t> fact_about(const pmix_proc_t& process, const char* key) {
   pmix_value_t* value = nullptr;
-  if (PMIx_Get(&process, key, Directive(PMIX_OPTIONAL).get(), 1, &value) != PMIX_SUCCESS) return nullptr;
+  if (PMIx_Get(&process, key, Directive(PMIX_IMMEDIATE).get(), 1, &value) != PMIX_SUCCESS) return nullptr;
   return Owned<pmix_value_t>(value);
 }
 

@@ -23,10 +23,10 @@ done
 for protocol in pmi2 pmix; do
     right_on 6 srun -N3 --ntasks-per-node=2 --distribution=cyclic --mpi=$protocol ./services
     says '^rank 4: node2 is host 1 of 3, place 1,'
-    # Slurm itself lets the other ranks run on.
+    # With PMI-2, Slurm itself lets the other ranks run on.
     refused srun -N2 --ntasks-per-node=1 --mpi=$protocol ./deserter
     refused srun -N1 -n2 --mpi=$protocol ./life killed
-    says 'rank 1 on node. has died'
+    [[ $protocol == pmix ]] || says 'rank 1 on node. has died'
 done
 MPIR_CVAR_PMI_VERSION=1 right_on 4 srun -N2 --ntasks-per-node=2 --mpi=pmi2 ./services
 TESSERA_MCA_pmi_base_separate_hosts=1 right_on 10 by_pmi1 -n 10 ./services
