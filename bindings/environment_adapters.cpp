@@ -16,18 +16,6 @@ double in_seconds(const timespec& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
-std::size_t alignment_from(const KeyValues& hints) {
-  constexpr std::size_t cache_line = 64;
-  const auto text = hints.get("mpi_minimum_memory_alignment");
-  if (!text) return cache_line;
-  std::size_t alignment = 0;
-  const char* end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, alignment).ptr != end || !std::has_single_bit(alignment))
-    fail(MPI_ERR_INFO_VALUE,
-         "the info key mpi_minimum_memory_alignment is \"{}\", but must be a power of two", *text);
-  return std::max(alignment, cache_line);
-}
-
 }  // namespace
 
 std::string_view library_version() { return "Tessera " TESSERA_VERSION " (MPI-5.0, standard ABI 1.0)"; }
@@ -42,6 +30,18 @@ double seconds_per_tick() {
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC, &resolution);
   return in_seconds(resolution);
+}
+
+std::size_t alignment_from(const KeyValues& hints) {
+  constexpr std::size_t cache_line = 64;
+  const auto text = hints.get("mpi_minimum_memory_alignment");
+  if (!text) return cache_line;
+  std::size_t alignment = 0;
+  const char* end = text->data() + text->size();
+  if (std::from_chars(text->data(), end, alignment).ptr != end || !std::has_single_bit(alignment))
+    fail(MPI_ERR_INFO_VALUE,
+         "the info key mpi_minimum_memory_alignment is \"{}\", but must be a power of two", *text);
+  return std::max(alignment, cache_line);
 }
 
 void* allocate_for_user(Count bytes, const KeyValues& hints) {

@@ -14,6 +14,7 @@ std::string_view library_version();
 double seconds_now();
 double seconds_per_tick();
 
+std::size_t alignment_from(const KeyValues& hints);
 // To be freed with std::free.
 void* allocate_for_user(Count bytes, const KeyValues& hints);
 

@@ -10,6 +10,7 @@
 #include "engine/comm/communicator.hpp"
 #include "engine/error/error_codes.hpp"
 #include "engine/io/file.hpp"
+#include "engine/rma/window.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/session.hpp"
 
@@ -60,6 +61,10 @@ Target target_of(const Session* session) {
 Target target_of(const io::File* file) {
   if (file == nullptr) return {io::error_handler_of(nullptr).get(), MPI_FILE_NULL};
   return target_of(&file->communicator());
+}
+
+Target target_of(const rma::Window* window) {
+  return window != nullptr ? target_of(&window->communicator()) : Target{};
 }
 
 // Ranks often fail alike. Only the first says so, and the others leave it time to before they end the job.
@@ -124,6 +129,14 @@ int raise_caught(const char* call, const MPI_File* file) noexcept {
   return raise_caught(call, file != nullptr ? *file : MPI_FILE_NULL);
 }
 
+int raise_caught(const char* call, MPI_Win win) noexcept {
+  return raise(call, caught(), target_of(find_object<rma::Window>(win)));
+}
+
+int raise_caught(const char* call, const MPI_Win* win) noexcept {
+  return raise_caught(call, win != nullptr ? *win : MPI_WIN_NULL);
+}
+
 int raise_caught(const char* call, MPI_Errhandler handler) noexcept {
   const ErrorHandler* given = find_object<ErrorHandler>(handler);
   const bool for_session = std::strcmp(call, "MPI_Session_init") == 0;
@@ -136,6 +149,10 @@ void raise_for_user(const char* call, MPI_Comm comm, int code) {
 
 void raise_for_user(const char* call, MPI_Session session, int code) {
   raise(call, {code, class_text(code)}, target_of(find_object<Session>(session)));
+}
+
+void raise_for_user(const char* call, MPI_Win win, int code) {
+  raise(call, {code, class_text(code)}, target_of(find_object<rma::Window>(win)));
 }
 
 void raise_for_user(const char* call, MPI_File file, int code) {

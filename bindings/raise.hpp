@@ -13,6 +13,8 @@ namespace tessera {
 [[gnu::cold]] int raise_caught(const char* call, const MPI_Session* session) noexcept;
 [[gnu::cold]] int raise_caught(const char* call, MPI_File file) noexcept;
 [[gnu::cold]] int raise_caught(const char* call, const MPI_File* file) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, MPI_Win win) noexcept;
+[[gnu::cold]] int raise_caught(const char* call, const MPI_Win* win) noexcept;
 // For calls that are given the handler of an object that they have yet to make.
 [[gnu::cold]] int raise_caught(const char* call, MPI_Errhandler handler) noexcept;
 
@@ -20,5 +22,6 @@ namespace tessera {
 void raise_for_user(const char* call, MPI_Comm comm, int code);
 void raise_for_user(const char* call, MPI_Session session, int code);
 void raise_for_user(const char* call, MPI_File file, int code);
+void raise_for_user(const char* call, MPI_Win win, int code);
 
 }  // namespace tessera

@@ -10,7 +10,7 @@ from description import Api, Chapter, DescriptionError, Function, Kind, Paramete
 NOTICE = "Generated from Tessera's description of the API. Do not edit."
 
 # The objects that have error handlers.
-HANDLER_OWNERS = {"MPI_Comm", "MPI_Session", "MPI_File"}
+HANDLER_OWNERS = {"MPI_Comm", "MPI_Session", "MPI_File", "MPI_Win"}
 
 
 @dataclass

@@ -11,7 +11,7 @@
 namespace tessera {
 
 // A communicator's kinds of message, which never match each other. They take an id's lowest bits.
-enum class Traffic : std::uint8_t { user, collective, setup };
+enum class Traffic : std::uint8_t { user, collective, setup, one_sided };
 inline constexpr unsigned traffic_bits = 2;
 
 constexpr Traffic traffic_of(ContextId context) {

@@ -90,7 +90,11 @@ Request* take_posted(const Envelope& envelope) {
 template <class... Arguments>
 [[gnu::noinline]] Message& keep_unexpected(Arguments&&... arguments) {
   Message& message = *make<Message>(std::forward<Arguments>(arguments)...).release();
-  unexpected_messages.push(message);
+  if (traffic_of(message.envelope.context) == Traffic::one_sided && on_one_sided_message != nullptr) {
+    on_one_sided_message(Ref<Message>::adopt(&message));
+  } else {
+    unexpected_messages.push(message);
+  }
   return message;
 }
 

@@ -21,6 +21,9 @@ struct Selector {
 inline constinit PostedQueue<Request> posted_receives;
 inline constinit UnexpectedQueue<Message> unexpected_messages;
 
+// Takes the messages of Traffic::one_sided, for which nobody posts a receive. Their data may be yet to come.
+inline void (*on_one_sided_message)(Ref<Message> message) = nullptr;
+
 // Starts a request whose buffer is set.
 void start_receive(Request& request, const Selector& from);
 

@@ -1,0 +1,57 @@
+// What an origin asks of a target whose memory it cannot reach.
+//
+// A batch is one message of commands, each a Command, its Segments, and its data. The target carries out an
+// origin's commands in order, and answers each batch with an error class and all that the batch fetched.
+#pragma once
+
+#include "engine/object/object.hpp"
+
+namespace tessera::rma {
+
+// On the window's own communicator.
+enum MessageTag : Tag { batch_tag, answer_tag, long_put_tag, long_get_tag, posted_tag, completed_tag };
+
+// `count` runs of the target's memory, from the window's base.
+struct Segment {
+  Count offset;
+  Count length;
+  Count count = 1;
+  Count stride = 0;
+};
+
+struct Command {
+  enum class Kind : std::uint8_t {
+    put,
+    get,
+    accumulate,
+    get_accumulate,
+    swap,      // Its data is the replacement, and then the expected value.
+    long_put,  // The data of these two is a message of its own.
+    long_get,
+    lock_shared,
+    lock_exclusive,
+    unlock_shared,
+    unlock_exclusive,
+    expose,  // Fetches an Exposure.
+  };
+
+  Kind kind;
+  std::uint8_t unused = 0;
+  std::uint16_t op = 0;  // This and the next two are predefined handles.
+  std::uint16_t element = 0;
+  std::uint16_t pair_index = 0;  // If the element is a pair with no name, whose value `element` then is.
+  Count segments = 0;
+  Count bytes = 0;  // Of the target's memory.
+};
+
+// How to reach a window by a btl's put and get.
+struct Exposure {
+  std::uint64_t btl;  // A hash of its name, or 0 if there is no such way.
+  std::uint64_t base;
+  std::uint64_t key_bytes;
+  std::byte key[1000];
+};
+
+using AnswerHead = Count;
+
+}  // namespace tessera::rma

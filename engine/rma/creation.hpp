@@ -1,0 +1,34 @@
+// Making and freeing windows. If one rank cannot, all fail.
+#pragma once
+
+#include <functional>
+
+#include "engine/rma/window.hpp"
+
+namespace tessera::rma {
+
+// What one rank puts in.
+struct Offer {
+  void* base = nullptr;  // Only for MPI_Win_create.
+  Count size = 0;
+  Count unit = 1;
+  Count alignment = 1;
+  KeyValues hints{};
+};
+
+// `checked_offer` may throw for a bad argument, which the other ranks then hear of.
+Ref<Window> create_window(Communicator& parent, Flavour flavour, const std::function<Offer()>& checked_offer);
+
+// Deletes the attributes, and waits for the other ranks.
+void close(Window& window);
+
+struct SharedPart {
+  std::byte* memory = nullptr;  // Null, with no size, if this process cannot reach it.
+  Count size = 0;
+  Count unit = 1;
+};
+
+// `rank` may be MPI_PROC_NULL, for the first part that is not empty.
+SharedPart shared_part(Window& window, Rank rank);
+
+}  // namespace tessera::rma

@@ -1,0 +1,164 @@
+#include "engine/rma/link.hpp"
+
+#include <algorithm>
+
+#include "core/hash.hpp"
+#include "engine/error/error_codes.hpp"
+#include "engine/p2p/receive.hpp"
+#include "engine/p2p/send.hpp"
+#include "engine/progress/progress.hpp"
+
+namespace tessera::rma {
+namespace {
+
+// Together these bound the memory that a flood of operations takes.
+constexpr Count full_batch = 16 * 1024;
+constexpr std::size_t most_unanswered = 64;
+
+const btl::Channel& channel_to(const Communicator& communicator, Rank rank) {
+  return peer_of(communicator.peers().process(rank)).channel;
+}
+
+}  // namespace
+
+Link::~Link() {
+  if (region_ != nullptr) channel_to(communicator_, target_).table->close_region(region_);
+}
+
+void Link::make_room() {
+  if (std::ssize(open_.commands) < full_batch && open_.answer_bytes < full_batch &&
+      unanswered_.size() < most_unanswered)
+    return;
+  send_batch();
+  progress();
+  take_answers();
+  if (unanswered_.size() >= most_unanswered) await(sent_ - most_unanswered / 2);
+}
+
+std::span<std::byte> Link::add(Command command, std::span<const Segment> segments, Count data_bytes) {
+  command.segments = std::ssize(segments);
+  std::vector<std::byte>& commands = open_.commands;
+  const std::size_t start = commands.size();
+  commands.resize(start + sizeof command + segments.size_bytes() + data_bytes);
+  std::memcpy(&commands[start], &command, sizeof command);
+  std::ranges::copy(std::as_bytes(segments), commands.data() + start + sizeof command);
+  return std::span{commands}.last(data_bytes);
+}
+
+void Link::expect(const Buffer& buffer, Count offset, Count bytes) {
+  open_.fetches.push_back({buffer, *buffer.type, offset, bytes});
+  open_.answer_bytes += bytes;
+  last_with_buffers_ = sent_ + 1;
+}
+
+void Link::put_long(const Buffer& from, Count offset) {
+  if (access_by_btl(&tessera_btl::put, from, offset)) return;
+  transfer_long(Command::Kind::long_put, from, offset);
+  unanswered_.back().messages.push_back(send_nonblocking(from, {communicator_, target_, long_put_tag}));
+}
+
+void Link::get_long(const Buffer& to, Count offset) {
+  if (access_by_btl(&tessera_btl::get, to, offset)) return;
+  transfer_long(Command::Kind::long_get, to, offset);
+  unanswered_.back().messages.push_back(start_receive(to, {communicator_, target_, long_get_tag}));
+}
+
+void Link::transfer_long(Command::Kind kind, const Buffer& buffer, Count offset) {
+  const Segment run{offset, buffer.bytes()};
+  add({.kind = kind, .bytes = buffer.bytes()}, {&run, 1});
+  send_batch();
+  last_with_buffers_ = sent_;
+}
+
+bool Link::access_by_btl(Access tessera_btl::*access, const Buffer& buffer, Count offset) {
+  const btl::Channel& channel = channel_to(communicator_, target_);
+  if (channel.table->*access == nullptr || !buffer.is_contiguous()) return false;
+  if (!std::exchange(region_asked_for_, true)) open_region();
+  if (region_ == nullptr) return false;
+  if (locked_by_ > answered_) await(mark(Completion::remote));
+
+  constexpr Count largest_access = Count{1} << 30;
+  for (Count done = 0; done < buffer.bytes(); done += largest_access) {
+    const tessera_btl_access piece{region_, remote_base_ + offset + done, buffer.data() + done,
+                                   static_cast<std::size_t>(std::min(largest_access, buffer.bytes() - done)),
+                                   &accesses_finished_};
+    wait_until([&] { return (channel.table->*access)(channel.endpoint, &piece) != 0; },
+               [&] { return describe(); });
+    ++accesses_started_;
+  }
+  return true;
+}
+
+// Registering memory is slow, so a target does it only when the first long transfer comes.
+void Link::open_region() {
+  Exposure exposure{};
+  add({.kind = Command::Kind::expose});
+  expect(Buffer::of_bytes(&exposure, sizeof exposure), 0, sizeof exposure);
+  await(mark(Completion::remote));
+  const btl::Channel& channel = channel_to(communicator_, target_);
+  if (exposure.btl != stable_hash(channel.name) || exposure.key_bytes > sizeof exposure.key) return;
+  remote_base_ = exposure.base;
+  region_ = channel.table->open_region(channel.endpoint, exposure.key, exposure.key_bytes);
+}
+
+void Link::finish_accesses() {
+  wait_until([&] { return !is_accessing(); }, [&] { return describe(); });
+}
+
+void Link::send_batch() {
+  if (open_.commands.empty()) return;
+  Batch& batch = unanswered_.emplace_back(std::exchange(open_, {}));
+  ++sent_;
+  batch.answer = std::make_unique_for_overwrite<std::byte[]>(batch.answer_bytes);
+  batch.messages.push_back(start_receive(Buffer::of_bytes(batch.answer.get(), batch.answer_bytes),
+                                         {communicator_, target_, answer_tag}));
+  batch.messages.push_back(
+      send_nonblocking(Buffer::of_bytes(batch.commands.data(), std::ssize(batch.commands)),
+                       {communicator_, target_, batch_tag, Traffic::one_sided}));
+}
+
+void Link::take_answers() {
+  const auto is_complete = [](const Ref<Request>& message) { return message->is_complete(); };
+  for (; !unanswered_.empty() && std::ranges::all_of(unanswered_.front().messages, is_complete);
+       ++answered_) {
+    const Batch batch = std::move(unanswered_.front());
+    unanswered_.pop_front();
+    AnswerHead error = MPI_SUCCESS;
+    for (const Ref<Request>& message : batch.messages)
+      error = std::max<AnswerHead>(error, message->outcome.error);
+    if (error == MPI_SUCCESS) std::memcpy(&error, batch.answer.get(), sizeof error);
+    if (error != MPI_SUCCESS) {
+      error_ = static_cast<int>(error);
+      continue;
+    }
+    const std::byte* next = batch.answer.get() + sizeof error;
+    for (const Fetch& fetch : batch.fetches) {
+      unpack(fetch.buffer, fetch.offset, {next, static_cast<std::size_t>(fetch.bytes)});
+      next += fetch.bytes;
+    }
+  }
+}
+
+Link::Mark Link::mark(Completion completion) {
+  send_batch();
+  return completion == Completion::remote ? sent_ : last_with_buffers_;
+}
+
+bool Link::has_reached(Mark mark) {
+  take_answers();
+  if (answered_ < mark || is_accessing()) return false;
+  const int error = std::exchange(error_, MPI_SUCCESS);
+  if (error == MPI_SUCCESS) return true;
+  fail(error, "an earlier operation on rank {} of {} failed: {}", target_, communicator_.describe(),
+       error == MPI_ERR_RMA_RANGE ? "that memory is not attached to the window" : class_text(error));
+}
+
+void Link::await(Mark mark) {
+  wait_until([&] { return has_reached(mark); }, [&] { return describe(); });
+}
+
+std::string Link::describe() const {
+  return fmt::format("for rank {} on {}", target_, communicator_.describe());
+}
+
+}  // namespace tessera::rma

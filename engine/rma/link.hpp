@@ -1,0 +1,94 @@
+// An origin's dealings with one target whose memory it cannot reach: batches of commands, and their answers.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/request/request.hpp"
+#include "engine/rma/commands.hpp"
+
+namespace tessera::rma {
+
+// Local completion frees the origin's buffers; remote completion also means that the target has changed.
+enum class Completion { local, remote };
+
+class Link {
+ public:
+  // Stands for all that was asked up to some moment.
+  using Mark = std::uint64_t;
+
+  Link(Communicator& communicator, Rank target) : communicator_{communicator}, target_{target} {}
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link();
+
+  // Sends a full batch, and waits while too many are unanswered. Call it between commands.
+  void make_room();
+
+  // Returns where to write the command's data.
+  std::span<std::byte> add(Command command, std::span<const Segment> segments = {}, Count data_bytes = 0);
+  // Says where to put what the last command fetches.
+  void expect(const Buffer& buffer, Count offset, Count bytes);
+
+  // These move a whole buffer from or to one run of the target's memory, with no copy on the way.
+  void put_long(const Buffer& from, Count offset);
+  void get_long(const Buffer& to, Count offset);
+
+  // The target's lock must be held before a btl touches its memory, and until that has ended.
+  void lock_before_access() { locked_by_ = sent_ + 1; }
+  void finish_accesses();
+
+  // Sends what waits for company.
+  Mark mark(Completion completion);
+  // Throws what the target refused.
+  bool has_reached(Mark mark);
+  void await(Mark mark);
+
+  bool uses_origin_buffers() const { return last_with_buffers_ > answered_ || is_accessing(); }
+  std::string describe() const;
+
+ private:
+  struct Fetch {
+    Buffer buffer;
+    Ref<const Datatype> type;
+    Count offset;
+    Count bytes;
+  };
+
+  struct Batch {
+    std::vector<std::byte> commands;
+    std::vector<Fetch> fetches;
+    Count answer_bytes = sizeof(AnswerHead);
+    std::unique_ptr<std::byte[]> answer;
+    std::vector<Ref<Request>> messages;
+  };
+
+  using Access = decltype(tessera_btl::put);
+
+  void send_batch();
+  void take_answers();
+  void transfer_long(Command::Kind kind, const Buffer& buffer, Count offset);
+  bool access_by_btl(Access tessera_btl::*access, const Buffer& buffer, Count offset);
+  void open_region();
+  bool is_accessing() const { return accesses_finished_ != accesses_started_; }
+
+  Communicator& communicator_;
+  Rank target_;
+  Batch open_;
+  std::deque<Batch> unanswered_;
+  Mark sent_ = 0;
+  Mark answered_ = 0;
+  Mark last_with_buffers_ = 0;
+  Mark locked_by_ = 0;
+  int error_ = MPI_SUCCESS;
+
+  bool region_asked_for_ = false;
+  void* region_ = nullptr;
+  std::uint64_t remote_base_ = 0;
+  std::uint64_t accesses_started_ = 0;
+  std::uint64_t accesses_finished_ = 0;
+};
+
+}  // namespace tessera::rma

@@ -1,0 +1,82 @@
+#include "engine/rma/neighbourhood.hpp"
+
+#include <sched.h>
+
+#include "core/wait.hpp"
+
+namespace tessera::rma {
+namespace {
+
+constexpr std::uint32_t exclusive = 1U << 31;
+
+// Shorter than a wait stays awake, since nobody rings when it has passed.
+constexpr auto courtesy = std::chrono::milliseconds{1};
+
+// The holder needs microseconds, unless it has lost its CPU.
+template <class Busy>
+void spin_while(Busy busy) {
+  constexpr int spins = 128;
+  for (int looks = 0; busy(); ++looks) {
+    if (looks < spins) {
+      plugin::relax_cpu();
+    } else {
+      sched_yield();
+    }
+  }
+}
+
+}  // namespace
+
+LockAttempt::~LockAttempt() {
+  if (waiting_) --control_.lock_waiters;
+}
+
+bool LockAttempt::advance() {
+  if (waiting_) return take();
+  if (control_.lock_waiters == 0) {
+    if (take()) return true;
+  } else {
+    const auto now = std::chrono::steady_clock::now();
+    if (stand_back_until_ == decltype(now){}) stand_back_until_ = now + courtesy;
+    if (now < stand_back_until_) return false;
+  }
+  // Either this next look sees a release, or release_lock sees the waiter.
+  ++control_.lock_waiters;
+  waiting_ = true;
+  return take();
+}
+
+bool LockAttempt::take() {
+  std::uint32_t holders = control_.lock_holders;
+  if (mode_ == LockMode::exclusive)
+    return holders == 0 && control_.lock_holders.compare_exchange_strong(holders, exclusive);
+  while (holders != exclusive)
+    if (control_.lock_holders.compare_exchange_weak(holders, holders + 1)) return true;
+  return false;
+}
+
+void release_lock(const Neighbourhood& neighbourhood, Place place, LockMode mode) {
+  Control& control = neighbourhood.controls[place];
+  control.lock_holders -= mode == LockMode::exclusive ? exclusive : 1;
+  if (control.lock_waiters == 0) return;
+  for (tessera_doorbell* doorbell : neighbourhood.doorbells)
+    if (std::atomic_ref{*doorbell}.load() != TESSERA_AWAKE) wake(doorbell);
+}
+
+void AtomicAccess::wait_for_bulk_update(const Control& target, Place place) {
+  do {
+    working_at_.store(0);
+    spin_while([&] { return target.in_bulk_update.load(); });
+    working_at_.store(place + 1);
+  } while (target.in_bulk_update.load());
+}
+
+BulkAccess::BulkAccess(const Neighbourhood& neighbourhood, Place place)
+    : in_bulk_update_{neighbourhood.controls[place].in_bulk_update} {
+  spin_while(
+      [&] { return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true); });
+  for (const Control& neighbour : neighbourhood.controls)
+    spin_while([&] { return neighbour.working_at.load() == place + 1; });
+}
+
+}  // namespace tessera::rma

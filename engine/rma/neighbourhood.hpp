@@ -1,0 +1,93 @@
+// The ranks of a window that reach each other's memory by loads and stores, and the words in shared memory by
+// which they keep out of each other's way. A rank serves those further away through the same words.
+#pragma once
+
+#include <tessera/job.h>
+
+#include <atomic>
+#include <chrono>
+#include <span>
+#include <vector>
+
+namespace tessera::rma {
+
+// A neighbour's number.
+using Place = int;
+
+// One for each neighbour. All zeros at first.
+struct Control {
+  alignas(64) std::atomic<std::uint32_t> lock_holders;
+  std::atomic<std::uint32_t> lock_waiters;
+  alignas(64) std::atomic<bool> in_bulk_update;  // Someone has this neighbour's memory to itself.
+  alignas(64) std::atomic<Place> working_at;     // 1 + where this neighbour is using a CPU atomic, or 0.
+};
+
+struct Neighbourhood {
+  std::span<Control> controls;
+  std::vector<tessera_doorbell*> doorbells;  // Of the others.
+  Place own = 0;
+};
+
+enum class LockMode : std::uint8_t { shared, exclusive };
+
+// One request for the lock of MPI_Win_lock.
+//
+// A strict queue could deadlock two calls of MPI_Win_lock_all that meet exclusive requests in different
+// orders, and with none a rank that polls under the lock would starve the rest. So a newcomer stands back for
+// those who wait, but only for a moment.
+class LockAttempt {
+ public:
+  LockAttempt(Control& control, LockMode mode) : control_{control}, mode_{mode} {}
+  LockAttempt(const LockAttempt&) = delete;
+  LockAttempt& operator=(const LockAttempt&) = delete;
+  ~LockAttempt();
+
+  // Returns whether it has the lock now.
+  bool advance();
+
+ private:
+  bool take();
+
+  Control& control_;
+  LockMode mode_;
+  bool waiting_ = false;
+  std::chrono::steady_clock::time_point stand_back_until_;
+};
+
+void release_lock(const Neighbourhood& neighbourhood, Place place, LockMode mode);
+
+// Accumulations are atomic in two ways that exclude each other. Single values use CPU atomics, at the same
+// time as others. Arrays, and values that the CPU cannot handle, have the target to themselves. Nobody waits
+// for anything while holding either guard.
+class AtomicAccess {
+ public:
+  AtomicAccess(const Neighbourhood& neighbourhood, Place place)
+      : working_at_{neighbourhood.controls[neighbourhood.own].working_at} {
+    const Control& target = neighbourhood.controls[place];
+    // Sequentially consistent, as in BulkAccess: at least one of the two sees the other's flag.
+    working_at_.store(place + 1);
+    if (target.in_bulk_update.load()) [[unlikely]]
+      wait_for_bulk_update(target, place);
+  }
+  AtomicAccess(const AtomicAccess&) = delete;
+  AtomicAccess& operator=(const AtomicAccess&) = delete;
+  ~AtomicAccess() { working_at_.store(0, std::memory_order_release); }  // Pairs with the scan in BulkAccess.
+
+ private:
+  void wait_for_bulk_update(const Control& target, Place place);
+
+  std::atomic<Place>& working_at_;
+};
+
+class BulkAccess {
+ public:
+  BulkAccess(const Neighbourhood& neighbourhood, Place place);
+  BulkAccess(const BulkAccess&) = delete;
+  BulkAccess& operator=(const BulkAccess&) = delete;
+  ~BulkAccess() { in_bulk_update_.store(false, std::memory_order_release); }  // Pairs with both constructors.
+
+ private:
+  std::atomic<bool>& in_bulk_update_;
+};
+
+}  // namespace tessera::rma

@@ -1,0 +1,205 @@
+#include "engine/rma/operations.hpp"
+
+#include "engine/progress/progress.hpp"
+#include "engine/rma/remote_operations.hpp"
+#include "engine/rma/synchronisation.hpp"
+#include "engine/rma/update.hpp"
+
+namespace tessera::rma {
+namespace {
+
+[[noreturn, gnu::cold]] void reject_range(const Destination& where) {
+  const Target& target = where.window.targets[where.rank];
+  if (where.window.flavour() == Flavour::dynamic)
+    fail(MPI_ERR_RMA_RANGE, "target_disp is {:#x}, but not all of that memory is attached to the window",
+         where.displacement);
+  fail(where.displacement < 0 ? MPI_ERR_DISP : MPI_ERR_RMA_RANGE,
+       "{} x {} at target_disp {} (in units of {} bytes) do not fit the {} bytes that rank {} has in the "
+       "window",
+       where.count, where.type.describe(), where.displacement, target.unit, target.size, where.rank);
+}
+
+[[noreturn, gnu::cold]] void reject_sizes(const char* source, Count bytes, const char* destination,
+                                          Count room) {
+  fail(MPI_ERR_TRUNCATE, "the {} has {} bytes, but the {} has room for only {}", source, bytes, destination,
+       room);
+}
+
+// Another rank's attached memory is for that rank to check.
+[[gnu::noinline]] void check_attached(const Destination& where) {
+  if (where.rank != where.window.communicator().rank) return;
+  const Buffer runs{displaced(nullptr, where.displacement), where.count, &where.type};
+  for_each_run(runs, 0, runs.bytes(), [&](const std::byte* run, Count length) {
+    if (!where.window.offers(reinterpret_cast<Count>(run), length)) reject_range(where);
+  });
+}
+
+// The destination is not empty.
+[[gnu::always_inline]] inline Count checked_offset(const Destination& where, const Target& target) {
+  if (where.window.flavour() == Flavour::dynamic) [[unlikely]] {
+    check_attached(where);
+    return where.displacement;
+  }
+  const Int128 offset = Int128{where.displacement} * target.unit;
+  const Int128 reach = Int128{where.count - 1} * where.type.extent;
+  const Int128 first = offset + where.type.true_lower_bound;
+  if (where.displacement < 0 || first + std::min<Int128>(reach, 0) < 0 ||
+      first + std::max<Int128>(reach, 0) + where.type.true_extent > target.size)
+    reject_range(where);
+  return static_cast<Count>(offset);
+}
+
+// The destination, checked: in this process's memory if it is a neighbour's, and else from a base of 0.
+struct Reached {
+  Buffer buffer;
+  Target* target;  // Null if there is nothing to do.
+};
+
+[[gnu::always_inline]] inline Reached reach(const Destination& where) {
+  Buffer buffer{nullptr, where.count, &where.type};
+  if (where.rank == MPI_PROC_NULL) [[unlikely]]
+    return {buffer, nullptr};
+  Target& target = where.window.targets[where.rank];
+  admit(where.window, where.rank);
+  if (where.count == 0 || where.type.size == 0) [[unlikely]]
+    return {buffer, nullptr};
+  const Count offset = checked_offset(where, target);
+  buffer.base = displaced(target.is_neighbour() ? where.window.memory_of(target) : nullptr, offset);
+  return {buffer, &target};
+}
+
+bool only_moves(const Operator& op) {
+  return op.operation() == Operation::replace || op.operation() == Operation::no_op;
+}
+
+[[gnu::always_inline]] inline void check_operator(const Operator& op, const Datatype& type) {
+  if (only_moves(op)) return;
+  if (op.operation() == Operation::user)
+    fail(MPI_ERR_OP, "op is the user's own, but one-sided calls take only predefined operators");
+  check_applies(op, type);
+}
+
+void accumulate_locally(const Neighbourhood& neighbourhood, Place place, const Accumulation& accumulation,
+                        const Buffer& target) {
+  accumulation.for_each_piece(largest_update, [&](Count offset, Count bytes) {
+    const auto size = static_cast<std::size_t>(bytes);
+    std::byte operands[largest_update];
+    std::byte results[largest_update];
+    Update update{accumulation.op, accumulation.element, nullptr, accumulation.result ? results : nullptr,
+                  bytes};
+    if (const Buffer* origin = accumulation.origin) {
+      update.operands = origin->is_contiguous() ? origin->data() + offset : operands;
+      if (!origin->is_contiguous()) pack(*origin, offset, {operands, size});
+    }
+    if (target.is_contiguous()) {
+      update_run(neighbourhood, place, target.data() + offset, update);
+    } else {
+      update_scattered(
+          neighbourhood, place, update,
+          [&](std::byte* values) {
+            pack(target, offset, {values, size});
+          },
+          [&](const std::byte* values) {
+            unpack(target, offset, {values, size});
+          });
+    }
+    if (accumulation.result != nullptr) unpack(*accumulation.result, offset, {results, size});
+  });
+}
+
+void carry_out(const Accumulation& accumulation, const Destination& to, const Reached& reached) {
+  if (!reached.target->is_neighbour())
+    return accumulate_remotely(to.window.link_to(to.rank), accumulation, reached.buffer);
+  accumulate_locally(to.window.neighbourhood, reached.target->place, accumulation, reached.buffer);
+}
+
+class EarlierOperations final : public Activity {
+ public:
+  EarlierOperations(Window& window, Link& link)
+      : window_{window}, link_{link}, mark_{link.mark(Completion::local)} {}
+
+  Step advance(Request&) override { return link_.has_reached(mark_) ? Step::done : Step::waiting; }
+  std::string describe(const Request&) const override { return link_.describe(); }
+
+ private:
+  Ref<Window> window_;
+  Link& link_;
+  Link::Mark mark_;
+};
+
+}  // namespace
+
+void put(const Buffer& origin, const Destination& to) {
+  const auto [buffer, target] = reach(to);
+  if (to.rank != MPI_PROC_NULL && origin.bytes() > buffer.bytes())
+    reject_sizes("origin", origin.bytes(), "target", buffer.bytes());
+  if (target == nullptr) return;
+  if (!target->is_neighbour()) return put_remotely(to.window.link_to(to.rank), origin, buffer);
+  copy(origin, buffer);
+}
+
+void get(const Buffer& origin, const Destination& from) {
+  const auto [buffer, target] = reach(from);
+  if (target == nullptr) return;
+  if (buffer.bytes() > origin.bytes()) reject_sizes("target", buffer.bytes(), "origin", origin.bytes());
+  if (!target->is_neighbour()) return get_remotely(from.window.link_to(from.rank), origin, buffer);
+  copy(buffer, origin);
+}
+
+void accumulate(const Buffer& origin, const Buffer* result, const Destination& to, const Operator& op) {
+  if (to.type.size != 0) check_operator(op, to.type);
+  const Reached reached = reach(to);
+  const Count bytes = reached.buffer.bytes();
+  const Count changed = op.operation() == Operation::no_op ? 0 : origin.bytes();
+  if (to.rank != MPI_PROC_NULL && changed > bytes) reject_sizes("origin", changed, "target", bytes);
+  if (reached.target == nullptr) return;
+  if (result != nullptr && bytes > result->bytes()) reject_sizes("target", bytes, "result", result->bytes());
+  if (changed > 0 && !only_moves(op) && origin.type->representation() != to.type.representation())
+    fail(MPI_ERR_TYPE, "origin_datatype is {} and target_datatype {}, but both must be made of the same type",
+         origin.type->describe(), to.type.describe());
+
+  const Datatype& element = to.type.element() != nullptr ? *to.type.element() : byte_type();
+  carry_out({op, element, &origin, result, 0, changed}, to, reached);
+  if (result != nullptr && changed < bytes)
+    carry_out({predefined_operator(MPI_NO_OP), element, nullptr, result, changed, bytes}, to, reached);
+}
+
+void fetch_and_operate(const void* origin, void* result, const Destination& to, const Operator& op) {
+  if (to.rank == MPI_PROC_NULL || !to.window.targets[to.rank].is_neighbour() || to.type.contiguous == 0) {
+    const Buffer fetched{result, 1, &to.type};
+    return accumulate({const_cast<void*>(origin), 1, &to.type}, &fetched, to, op);
+  }
+  check_operator(op, to.type);
+  const auto [buffer, target] = reach(to);
+  if (target == nullptr) return;
+  update_run(
+      to.window.neighbourhood, target->place, static_cast<std::byte*>(buffer.base),
+      {op, to.type, static_cast<const std::byte*>(origin), static_cast<std::byte*>(result), to.type.size});
+}
+
+void compare_and_swap(const void* origin, const void* expected, void* result, const Destination& to) {
+  const Family family = to.type.family();
+  const bool is_character = family == Family::other && to.type.is_basic();
+  if (family != Family::c_integer && family != Family::other_integer && family != Family::logical &&
+      family != Family::byte && !is_character)
+    fail(MPI_ERR_TYPE, "datatype is {}, but only integers, logical values and bytes can be compared",
+         to.type.describe());
+  const auto [buffer, target] = reach(to);
+  if (target == nullptr) return;
+  if (!target->is_neighbour())
+    return swap_remotely(to.window.link_to(to.rank), origin, expected, result, buffer);
+  compare_and_swap(to.window.neighbourhood, target->place, buffer.data(),
+                   {static_cast<const std::byte*>(origin), static_cast<const std::byte*>(expected),
+                    static_cast<std::byte*>(result), to.type.size});
+}
+
+Ref<Request> request_for_earlier_operations(Window& window, Rank rank) {
+  Link* link = rank != MPI_PROC_NULL ? window.targets[rank].link.get() : nullptr;
+  if (link == nullptr || !link->uses_origin_buffers()) return completed_request();
+  Ref<Request> request = make<Request>(window.communicator());
+  request->activity = std::make_unique<EarlierOperations>(window, *link);
+  drive(*request);
+  return request;
+}
+
+}  // namespace tessera::rma

@@ -1,0 +1,133 @@
+// Locks and flushes.
+#include "engine/progress/progress.hpp"
+#include "engine/rma/synchronisation.hpp"
+
+namespace tessera::rma {
+namespace {
+
+using Access = Target::Access;
+using Kind = Command::Kind;
+using LockAll = Epochs::LockAll;
+
+// A program may poll a neighbour's memory in a loop that waits for nothing, while others need its progress or
+// its CPU.
+constexpr unsigned flushes_per_progress = 16;
+
+void let_others_on() {
+  if (!progress()) yield_if_crowded();
+  library_lock::give_way();
+}
+
+void order_accesses(Window& window) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to neighbours.
+  if (++window.flushes % flushes_per_progress == 0) let_others_on();
+}
+
+void ask_for_lock(Window& window, Rank rank, LockMode mode) {
+  Link& link = window.link_to(rank);
+  link.add({.kind = mode == LockMode::shared ? Kind::lock_shared : Kind::lock_exclusive});
+  link.lock_before_access();
+}
+
+void acquire(Window& window, Rank rank, LockMode mode) {
+  const Target& target = window.targets[rank];
+  if (!target.is_neighbour()) {
+    ask_for_lock(window, rank, mode);
+    return target.link->await(target.link->mark(Completion::remote));
+  }
+  LockAttempt attempt{window.neighbourhood.controls[target.place], mode};
+  wait_until(
+      [&] { return attempt.advance(); },
+      [&] { return fmt::format("for the lock of rank {} on {}", rank, window.communicator().describe()); });
+}
+
+// That of a target far away is only on its way afterwards.
+void release(Window& window, Rank rank) {
+  Target& target = window.targets[rank];
+  const Access access = std::exchange(target.access, Access::none);
+  if (access != Access::shared && access != Access::exclusive) return;
+  if (target.is_neighbour())
+    return release_lock(window.neighbourhood, target.place,
+                        access == Access::shared ? LockMode::shared : LockMode::exclusive);
+  target.link->finish_accesses();
+  target.link->add({.kind = access == Access::shared ? Kind::unlock_shared : Kind::unlock_exclusive});
+}
+
+void finish(Window& window, Rank rank, Completion completion) {
+  if (Link* link = window.targets[rank].link.get()) link->await(link->mark(completion));
+  order_accesses(window);
+}
+
+}  // namespace
+
+void lock_on_first_use(Window& window, Rank rank) {
+  const bool unchecked = window.epochs.lock_all == LockAll::unchecked;
+  if (!unchecked) ask_for_lock(window, rank, LockMode::shared);
+  window.targets[rank].access = unchecked ? Access::unchecked : Access::shared;
+}
+
+void lock(Window& window, Rank rank, LockMode mode, int assertions) {
+  if (rank == MPI_PROC_NULL) return;
+  leave_fence_epoch(window);
+  Target& target = window.targets[rank];
+  if (window.epochs.lock_all != LockAll::off || target.access != Access::none)
+    fail(MPI_ERR_RMA_SYNC, "this rank has locked rank {} already", rank);
+  const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
+  if (!unchecked) acquire(window, rank, mode);
+  target.access = unchecked                  ? Access::unchecked
+                  : mode == LockMode::shared ? Access::shared
+                                             : Access::exclusive;
+  ++window.epochs.locks;
+}
+
+void unlock(Window& window, Rank rank) {
+  if (rank == MPI_PROC_NULL) return;
+  if (window.epochs.locks == 0 || window.targets[rank].access == Access::none)
+    fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock has locked rank {}", rank);
+  --window.epochs.locks;
+  release(window, rank);
+  finish(window, rank, Completion::remote);
+  // Those whom this rank serves may have waited for this lock, and it may not call MPI again for long.
+  if (rank == window.communicator().rank) progress();
+}
+
+void lock_all(Window& window, int assertions) {
+  leave_fence_epoch(window);
+  if (window.epochs.is_passive()) fail(MPI_ERR_RMA_SYNC, "this rank has locked win already");
+  const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
+  for (Rank rank = 0; !unchecked && rank < window.communicator().size; ++rank) {
+    if (!window.targets[rank].is_neighbour()) continue;
+    acquire(window, rank, LockMode::shared);
+    window.targets[rank].access = Access::shared;
+  }
+  window.epochs.lock_all = unchecked ? LockAll::unchecked : LockAll::shared;
+}
+
+void unlock_all(Window& window) {
+  if (std::exchange(window.epochs.lock_all, LockAll::off) == LockAll::off)
+    fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock_all has locked win");
+  for (Rank rank = 0; rank < window.communicator().size; ++rank) release(window, rank);
+  finish_all(window, Completion::remote);
+  let_others_on();
+}
+
+void flush(Window& window, Rank rank, Completion completion) {
+  if (rank == MPI_PROC_NULL) return;
+  if (window.epochs.lock_all == LockAll::off && window.targets[rank].access < Access::unchecked)
+    fail(MPI_ERR_RMA_SYNC, "rank {} is not locked; flushing needs MPI_Win_lock or MPI_Win_lock_all", rank);
+  finish(window, rank, completion);
+}
+
+void flush_all(Window& window, Completion completion) {
+  if (!window.epochs.is_passive())
+    fail(MPI_ERR_RMA_SYNC, "win is not locked; flushing needs MPI_Win_lock or MPI_Win_lock_all");
+  finish_all(window, completion);
+  order_accesses(window);
+}
+
+void synchronise_copies() {
+  let_others_on();
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+}  // namespace tessera::rma

@@ -1,0 +1,148 @@
+#include "engine/rma/window.hpp"
+
+#include "core/hash.hpp"
+#include "frameworks/btl/btl.hpp"
+#include "frameworks/pmi/pmi.hpp"
+
+namespace tessera::rma {
+
+SharedSegment& SharedSegment::operator=(SharedSegment&& other) noexcept {
+  std::swap(key_, other.key_);
+  std::swap(bytes_, other.bytes_);
+  std::swap(start_, other.start_);
+  return *this;
+}
+
+SharedSegment::~SharedSegment() {
+  if (start_ != nullptr) pmi::job_services().detach_segment(key_, bytes_, start_);
+}
+
+SharedSegment SharedSegment::create(Count bytes) {
+  SharedSegment segment;
+  segment.bytes_ = static_cast<std::size_t>(bytes);
+  if (pmi::job_services().create_segment(segment.bytes_, &segment.key_, &segment.start_) != MPI_SUCCESS)
+    fail(MPI_ERR_NO_MEM, "{} has not enough memory for a window of {} bytes", pmi::host_name(), bytes);
+  return segment;
+}
+
+SharedSegment SharedSegment::attach(std::uint64_t key, Count bytes) {
+  SharedSegment segment;
+  segment.key_ = key;
+  segment.bytes_ = static_cast<std::size_t>(bytes);
+  if (pmi::job_services().attach_segment(key, segment.bytes_, &segment.start_) != MPI_SUCCESS)
+    fail(MPI_ERR_NO_MEM, "cannot map {} bytes of another rank's window; check \"ulimit -v\"", bytes);
+  return segment;
+}
+
+Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
+    : targets(own_communicator->size),
+      communicator_{std::move(own_communicator)},
+      flavour_{static_cast<int>(flavour)} {
+  communicator_->stands_for = this;
+  communicator_->error_handler = fatal_error_handler();
+  set_name("");
+}
+
+Window::~Window() {
+  targets.clear();
+  if (exposed_ != nullptr) btl::one_sided_transport().table->conceal(exposed_);
+  communicator_->stands_for = MPI_WIN_NULL;
+}
+
+void Window::map(Target& neighbour) {
+  if (neighbour.size > 0) {
+    segments.push_back(
+        SharedSegment::attach(neighbour.segment, neighbour.offset_in_segment + neighbour.size));
+    neighbour.memory = segments.back().start() + neighbour.offset_in_segment;
+  }
+  neighbour.is_mapped = true;
+}
+
+Link& Window::link_to(Rank rank) {
+  std::unique_ptr<Link>& link = targets[rank].link;
+  if (!link) {
+    link = std::make_unique<Link>(*communicator_, rank);
+    linked_.push_back(rank);
+  }
+  return *link;
+}
+
+void Window::attach(const void* start, Count bytes) {
+  if (flavour() != Flavour::dynamic)
+    fail(MPI_ERR_RMA_FLAVOR, "win was not made by MPI_Win_create_dynamic, so nothing can be attached to it");
+  const auto address = reinterpret_cast<Count>(start);
+  const auto next = attached_.lower_bound(address);
+  const bool overlaps_next = next != attached_.end() && next->first < address + bytes && next->second > 0;
+  const bool overlaps_last =
+      next != attached_.begin() && bytes > 0 && std::prev(next)->first + std::prev(next)->second > address;
+  if (overlaps_next || overlaps_last)
+    fail(MPI_ERR_RMA_ATTACH, "the {} bytes at {} overlap memory that is attached already", bytes, start);
+  Count& size = attached_[address];
+  size = std::max(size, bytes);
+}
+
+void Window::detach(const void* start) {
+  if (flavour() != Flavour::dynamic)
+    fail(MPI_ERR_RMA_FLAVOR, "win was not made by MPI_Win_create_dynamic, so nothing is attached to it");
+  if (attached_.erase(reinterpret_cast<Count>(start)) == 0)
+    fail(MPI_ERR_BASE, "base is {}, which was not given to MPI_Win_attach", start);
+}
+
+bool Window::offers(Count offset, Count bytes) {
+  Count end = 0;
+  if (bytes < 0 || __builtin_add_overflow(offset, bytes, &end)) return false;
+  if (flavour() != Flavour::dynamic) return offset >= 0 && end <= own().size;
+  auto region = attached_.upper_bound(offset);
+  if (region != attached_.begin()) --region;
+  for (; offset < end && region != attached_.end() && region->first <= offset; ++region)
+    offset = std::max(offset, region->first + region->second);
+  return offset >= end;
+}
+
+const Exposure& Window::exposure() {
+  if (exposure_) return *exposure_;
+  exposure_ = std::make_unique<Exposure>();
+  const btl::Channel transport = btl::one_sided_transport();
+  if (transport.table == nullptr || own().size == 0) return *exposure_;
+  const void* key = nullptr;
+  std::size_t key_bytes = 0;
+  exposed_ = transport.table->expose(own().memory, static_cast<std::size_t>(own().size), &key, &key_bytes);
+  if (exposed_ == nullptr || key_bytes > sizeof exposure_->key) return *exposure_;
+  exposure_->btl = stable_hash(transport.name);
+  exposure_->base = reinterpret_cast<std::uintptr_t>(own().memory);
+  exposure_->key_bytes = key_bytes;
+  std::memcpy(exposure_->key, key, key_bytes);
+  return *exposure_;
+}
+
+bool Window::get_predefined_attribute(int key, void*& value) {
+  switch (key) {
+    case MPI_WIN_BASE:
+      value = own().memory;
+      return true;
+    case MPI_WIN_SIZE:
+      value = &(size_ = own().size);
+      return true;
+    case MPI_WIN_DISP_UNIT:
+      value = &(unit_ = static_cast<int>(own().unit));
+      return true;
+    case MPI_WIN_CREATE_FLAVOR:
+      value = &flavour_;
+      return true;
+    case MPI_WIN_MODEL:
+      value = &model_;
+      return true;
+    default:
+      return false;
+  }
+}
+
+// Messages about the window's communicator are about the window.
+void Window::set_name(std::string_view text) {
+  name_ = text;
+  const int size = communicator_->size;
+  communicator_->name =
+      text.empty() ? fmt::format("a window of {} rank{}", size, size == 1 ? "" : "s") : "the window " + name_;
+}
+
+}  // namespace tessera::rma

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <map>
+
+#include "engine/rma/link.hpp"
+#include "engine/rma/neighbourhood.hpp"
+
+namespace tessera::rma {
+
+enum class Flavour {
+  create = MPI_WIN_FLAVOR_CREATE,
+  allocate = MPI_WIN_FLAVOR_ALLOCATE,
+  dynamic = MPI_WIN_FLAVOR_DYNAMIC,
+  shared = MPI_WIN_FLAVOR_SHARED,
+};
+
+// Shared memory that this process has mapped.
+class SharedSegment {
+ public:
+  SharedSegment() = default;
+  SharedSegment(SharedSegment&& other) noexcept { *this = std::move(other); }
+  SharedSegment& operator=(SharedSegment&& other) noexcept;
+  ~SharedSegment();
+
+  // Both throw MPI_ERR_NO_MEM.
+  static SharedSegment create(Count bytes);
+  static SharedSegment attach(std::uint64_t key, Count bytes);
+
+  std::uint64_t key() const { return key_; }
+  std::byte* start() const { return static_cast<std::byte*>(start_); }
+
+ private:
+  std::uint64_t key_ = 0;
+  std::size_t bytes_ = 0;
+  void* start_ = nullptr;
+};
+
+// A rank of the window, as this one sees it.
+struct Target {
+  // Which call has opened it to this rank's operations. MPI_Win_lock_all locks one far away on first use.
+  enum class Access : std::uint8_t { none, started, unchecked, shared, exclusive };
+
+  bool is_neighbour() const { return place >= 0; }
+
+  Count size = 0;
+  Count unit = 1;
+  Place place = -1;
+  Access access = Access::none;
+
+  // Of a neighbour. Memory in a segment of its own is mapped on first use.
+  bool is_mapped = false;
+  std::byte* memory = nullptr;
+  std::uint64_t segment = 0;
+  Count offset_in_segment = 0;
+
+  std::unique_ptr<Link> link;  // To one that is no neighbour, from its first use.
+  Ref<Request> permission;     // Its MPI_Win_post, while that has not been waited for.
+};
+
+struct Epochs {
+  enum class Fence : std::uint8_t { closed, open, used };
+  enum class LockAll : std::uint8_t { off, unchecked, shared };
+
+  bool is_passive() const { return locks > 0 || lock_all != LockAll::off; }
+
+  Fence fence = Fence::closed;
+  LockAll lock_all = LockAll::off;
+  int locks = 0;
+  std::optional<std::vector<Rank>> started;
+  std::optional<std::vector<Ref<Request>>> posted;  // Receives for the origins' MPI_Win_complete.
+};
+
+class Window : public Object {
+ public:
+  static constexpr HandleKind<MPI_Win> handles{0x110, 0x110, MPI_ERR_WIN, "window", "MPI_WIN_NULL"};
+
+  Window(Ref<Communicator> own_communicator, Flavour flavour);
+  ~Window();
+
+  Communicator& communicator() const { return *communicator_; }
+  Flavour flavour() const { return Flavour{flavour_}; }
+  Target& own() { return targets[communicator_->rank]; }
+
+  std::byte* memory_of(Target& neighbour) {
+    if (!neighbour.is_mapped) [[unlikely]]
+      map(neighbour);
+    return neighbour.memory;
+  }
+
+  Link& link_to(Rank rank);
+  const std::vector<Rank>& linked() const { return linked_; }
+
+  void attach(const void* start, Count bytes);
+  void detach(const void* start);
+  // Whether this rank offers all of these bytes, counted from its base.
+  bool offers(Count offset, Count bytes);
+
+  // For the btl's put and get. Made on first use.
+  const Exposure& exposure();
+
+  // Returns false for a key that is not predefined.
+  bool get_predefined_attribute(int key, void*& value);
+
+  void set_name(std::string_view text);
+  const std::string& name() const { return name_; }
+
+  std::vector<Target> targets;
+  Neighbourhood neighbourhood;
+  std::vector<SharedSegment> segments;
+  std::unique_ptr<Control> lone_control = std::make_unique<Control>();  // For a neighbourhood of one.
+  Epochs epochs;
+  unsigned flushes = 0;
+
+  KeyValues hints;
+  Attributes attributes;
+
+ private:
+  void map(Target& neighbour);
+
+  Ref<Communicator> communicator_;
+  std::vector<Rank> linked_;
+  std::map<Count, Count> attached_;  // Sizes by address.
+  std::unique_ptr<Exposure> exposure_;
+  void* exposed_ = nullptr;
+  std::string name_;
+
+  // Attributes point to these.
+  int flavour_;
+  int model_ = MPI_WIN_UNIFIED;
+  int unit_ = 0;
+  MPI_Aint size_ = 0;
+};
+
+}  // namespace tessera::rma
