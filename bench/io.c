@@ -97,7 +97,8 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
   const long mebibytes = argc > 2 ? strtol(argv[2], NULL, 10) : 16;
-  if (argc < 2 || mebibytes < 1 || mebibytes > 8192 || (data = malloc((size_t)mebibytes * MIB)) == NULL) {
+  if (mebibytes >= 1 && mebibytes <= 8192) data = malloc((size_t)mebibytes * MIB);
+  if (argc < 2 || data == NULL) {
     fprintf(stderr, "usage: io FILE [MEBIBYTES_PER_RANK [WORKLOAD...]], with a size that memory can hold\n");
     MPI_Abort(MPI_COMM_WORLD, 2);
     return 2;

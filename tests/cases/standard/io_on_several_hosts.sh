@@ -1,0 +1,14 @@
+#!/bin/bash
+# Ranks on several hosts aggregate and share a pointer, and a crash leaves nothing beside the data.
+# shellcheck source=/dev/null
+. "$CASES/_helpers.sh"
+on_cluster 2
+build "$HERE/_io_job.c" io_job
+mkdir files
+
+for way in collective shared; do
+    works mpiexec --host node1:2,node2:2 ./io_job files/data $way 3000
+    [[ $(grep -c ': 0 wrong, no error' log) == 4 ]] || fail "the $way accesses went wrong"
+done
+refused mpiexec --host node1:2,node2:2 ./io_job files/data crash 1
+[[ $(ls -A files) == data ]] || fail "left behind: $(ls -A files)"
