@@ -29,6 +29,10 @@ Reply ask_for(const std::string& key) {
 }
 
 void greet(tessera_pmi_job& job) {
+  if (job.job_size == 0) {
+    Connection::get().introduce(job);
+    job.store_outlives_program = 1;  // A port takes a new connection from the task's next program.
+  }
   Connection::get().agree_on_version(1, 1);
   const Reply limits = ask("cmd=get_maxes", "maxes");
   job.appnum = ask("cmd=get_appnum", "appnum").number("appnum").value_or(0);

@@ -42,6 +42,8 @@ void greet(tessera_pmi_job& job) {
     fields.append("pmijobid=").append(id).append(";");
   const Reply welcome = ask("fullinit", fields);
   if (!welcome.succeeded()) throw Failure("the launcher refused this rank");
+  job.rank = welcome.number("rank").value_or(job.rank);
+  job.job_size = welcome.number("size").value_or(job.job_size);
   job.appnum = welcome.number("appnum").value_or(0);
   job.universe_size = ask_for_attribute("universeSize").number("value").value_or(0);
 

@@ -15,6 +15,7 @@ using namespace pmi_shared;
 
 constexpr std::size_t longest_key = 128;
 constexpr std::size_t longest_value = std::size_t{64} << 10;
+constexpr int seconds_to_get = 120;
 
 constinit pmix_proc_t self{};
 constinit std::atomic<bool> leaving = false;
@@ -95,7 +96,10 @@ int get(int rank, const char* key, void* value, std::size_t* bytes) {
   plugin::verbose(2, "request get %s of rank %d", key, rank);
   const pmix_proc_t owner = with_rank(self, rank);
   pmix_value_t* answer = nullptr;
-  const pmix_status_t status = PMIx_Get(&owner, Key(key).text, Directive(PMIX_IMMEDIATE).get(), 1, &answer);
+  // PRRTE may have to ask the owner's host, even after a fence, and would wait there for a key never put.
+  Directive patience =
+      owner.rank == self.rank ? Directive(PMIX_IMMEDIATE) : Directive(PMIX_TIMEOUT, seconds_to_get);
+  const pmix_status_t status = PMIx_Get(&owner, Key(key).text, patience.get(), 1, &answer);
   if (status == PMIX_ERR_NOT_FOUND) return MPI_ERR_NAME;
   if (const int error = outcome_of("PMIx_Get", status)) return error;
   const Owned<pmix_value_t> found(answer);

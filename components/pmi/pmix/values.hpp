@@ -25,6 +25,7 @@ class Directive {
     PMIx_Info_load(&info_, flag, &on, PMIX_BOOL);
   }
   Directive(const char* key, const char* text) { PMIx_Info_load(&info_, key, text, PMIX_STRING); }
+  Directive(const char* key, int number) { PMIx_Info_load(&info_, key, &number, PMIX_INT); }
   ~Directive() { PMIX_INFO_DESTRUCT(&info_); }
   Directive(const Directive&) = delete;
   Directive& operator=(const Directive&) = delete;

@@ -33,7 +33,11 @@ bool is_connected_socket(int descriptor) {
   return ::getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0;
 }
 
-int connect_to(const std::string& host, const std::string& port) {
+int connect_to(const std::string& host_and_port) {
+  const std::size_t colon = host_and_port.rfind(':');
+  if (colon == host_and_port.npos) throw Failure("that is not HOST:PORT");
+  const std::string host = host_and_port.substr(0, colon);
+  const std::string port = host_and_port.substr(colon + 1);
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
@@ -108,7 +112,9 @@ int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
       job->rank = required_number("PMI_RANK");
       job->job_size = required_number("PMI_SIZE");
     } else {
-      connection->open_port(std::getenv(way_in), *job);
+      job->rank = required_number("PMI_ID");
+      job->job_size = 0;
+      connection->socket_ = connect_to(std::getenv(way_in));
     }
     job->text_only = 1;
     greet(*job);
@@ -121,19 +127,13 @@ int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
   }
 }
 
-void Connection::open_port(std::string_view address, tessera_pmi_job& job) {
-  const std::size_t colon = address.rfind(':');
-  if (colon == address.npos) throw Failure("that is not HOST:PORT");
-  const int id = required_number("PMI_ID");
-  socket_ = connect_to(std::string(address.substr(0, colon)), std::string(address.substr(colon + 1)));
-  ask_by_line("cmd=initack pmiid=" + std::to_string(id), "initack");
-  job.rank = -1;
+void Connection::introduce(tessera_pmi_job& job) {
+  ask_by_line("cmd=initack pmiid=" + std::to_string(job.rank), "initack");
   for (int line = 0; line < 3; ++line) {  // The size, the rank and a debug level.
     const Reply setting = read_line("set");
     job.job_size = setting.number("size").value_or(job.job_size);
     job.rank = setting.number("rank").value_or(job.rank);
   }
-  job.store_outlives_program = 1;
 }
 
 void Connection::agree_on_version(int version, int default_subversion) {

@@ -23,11 +23,14 @@ std::optional<int> number_in_environment(const char* variable);
 // All that talks throws a Failure. One request is out at a time, in one write: Slurm takes no more.
 class Connection {
  public:
-  // A component's `join`. `greet` begins its protocol and fills in what it learns; the rank and size are
-  // known.
+  // A component's `join`. `greet` begins its protocol and fills in what it learns. On a connection to
+  // PMI_PORT it finds a job of size 0, and in place of the rank the number by which the launcher knows this
+  // process.
   static int join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job& job));
   static Connection& get();
 
+  // PMI-1's way to learn the rank and size through a port.
+  void introduce(tessera_pmi_job& job);
   // The line with which both protocols begin.
   void agree_on_version(int version, int default_subversion);
 
@@ -40,7 +43,6 @@ class Connection {
   void stop_watching();
 
  private:
-  void open_port(std::string_view address, tessera_pmi_job& job);
   void send(std::string_view bytes) const;
   void receive_more();
   Reply read_line(std::string_view answer);
