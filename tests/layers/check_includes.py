@@ -23,7 +23,9 @@ def complaint(file: str, header: str, quoted: bool) -> Optional[str]:
     if own == "components":
         in_own_folder = header.split("/")[:3] == file.split("/")[:3]
         is_shared = header.split("/")[:3] == [*file.split("/")[:2], "shared"]
-        return None if in_own_folder or is_shared else "a component includes only <tessera/...> and its own files"
+        if in_own_folder or is_shared:
+            return None
+        return "a component includes only <tessera/...> and its own files"
     if used not in LAYERS or LAYERS.index(used) > LAYERS.index(own):
         return f"{own}/ may not use {used}/"
     return None

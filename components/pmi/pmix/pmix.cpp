@@ -54,11 +54,10 @@ int connect(tessera_pmi_job* job) {
 int join(tessera_pmi_job* job) try {
   if (!std::getenv("PMIX_NAMESPACE") || !std::getenv("PMIX_RANK"))
     return plugin::absent(job, "no PMIx launcher has set PMIX_NAMESPACE and PMIX_RANK");
-  if (job->started_by_rank || is_marked_as_taken("PMIX_RANK") ||
-      is_taken_by_ancestor("PMIX_RANK", "PMIX_NAMESPACE"))
+  if (job->started_by_rank || is_marked_as_taken("PMIX_NAMESPACE") || is_taken_by_ancestor("PMIX_NAMESPACE"))
     return decline_as_child(job);
   if (const int outcome = connect(job); outcome != TESSERA_PMI_JOINED) return outcome;
-  mark_as_taken("PMIX_RANK");
+  mark_as_taken("PMIX_NAMESPACE");
 
   const pmix_proc_t all = with_rank(self, PMIX_RANK_WILDCARD);
   job->rank = static_cast<int>(self.rank);

@@ -91,12 +91,11 @@ Connection& Connection::get() { return *connection; }
 int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
   const bool inherited = std::getenv("PMI_FD") != nullptr;
   const char* way_in = inherited ? "PMI_FD" : "PMI_PORT";
-  const char* mark = inherited ? "PMI_FD" : "PMI_ID";
   if (!std::getenv(way_in)) return plugin::absent(job, "neither PMI_FD nor PMI_PORT is set");
   try {
     const int descriptor = number_in_environment("PMI_FD").value_or(-1);
     const bool is_open = is_connected_socket(descriptor);
-    if (is_marked_as_taken(mark) || (!is_open && is_taken_by_ancestor(mark, inherited ? nullptr : way_in)))
+    if (is_marked_as_taken(way_in) || (!is_open && is_taken_by_ancestor(way_in)))
       return decline_as_child(job);
     if (inherited && !is_open) {
       // Then it is left over from whatever started that launcher.
@@ -119,7 +118,7 @@ int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
     job->text_only = 1;
     greet(*job);
     connection->watch(job->rank);
-    mark_as_taken(mark);
+    mark_as_taken(way_in);
     return TESSERA_PMI_JOINED;
   } catch (const std::exception& failure) {
     return plugin::cannot_join(job, "pmi component %s cannot join the job at %s=%.100s: %s.",

@@ -30,10 +30,6 @@ long parent_of(long pid) {
   return place == status.npos ? 0 : std::strtol(&status[place + label.size()], nullptr, 10);
 }
 
-std::string entry(const char* variable, const std::string& value) {
-  return std::string(1, '\0').append(variable).append("=").append(value);
-}
-
 }  // namespace
 
 void mark_as_taken(const char* variable) {
@@ -47,15 +43,15 @@ bool is_marked_as_taken(const char* variable) {
   return value && *value == mark;
 }
 
-bool is_taken_by_ancestor(const char* variable, const char* job_variable) {
-  const char* job = job_variable ? std::getenv(job_variable) : nullptr;
-  const std::string same_job = job ? entry(job_variable, job) + '\0' : "";
+bool is_taken_by_ancestor(const char* variable) {
+  const char* value = std::getenv(variable);
+  if (!value || *value == '\0') return false;
+  const std::string any_entry = std::string(1, '\0').append(variable).append("=");
+  const std::string marked_entry = (any_entry + mark).append(value + 1) + '\0';
   for (long pid = ::getppid(); pid > 1; pid = parent_of(pid)) {
     const std::string environment = '\0' + read_about(pid, "environ");
-    // The launcher, or something above it.
-    if (environment.find(entry(variable, "")) == environment.npos) return false;
-    if (environment.find(entry(variable, {mark})) != environment.npos)
-      return environment.find(same_job) != environment.npos;
+    if (environment.find(marked_entry) != environment.npos) return true;
+    if (environment.find(any_entry) == environment.npos) break;  // The launcher, or something above it.
   }
   return false;
 }

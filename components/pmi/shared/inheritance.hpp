@@ -1,5 +1,5 @@
 // A program that a rank starts inherits the launcher's variables, but is not that rank. So a rank spoils one
-// of them when it joins.
+// of them when it joins: one that, unlike its rank, programs have no reason to read.
 #pragma once
 
 #include <tessera/pmi.h>
@@ -10,8 +10,8 @@ void mark_as_taken(const char* variable);
 bool is_marked_as_taken(const char* variable);
 
 // For programs that got an earlier copy of a rank's environment, as from Python's os.environ: whether an
-// ancestor has marked `variable`, and agrees with this process about `job_variable`, if that is not null.
-bool is_taken_by_ancestor(const char* variable, const char* job_variable);
+// ancestor has marked the very value that this process has.
+bool is_taken_by_ancestor(const char* variable);
 
 // What `join` returns in such a program.
 int decline_as_child(tessera_pmi_job* job);
