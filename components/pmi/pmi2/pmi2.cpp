@@ -81,10 +81,10 @@ int put(const char* key, const void* value, std::size_t bytes) {
 
 int fence() {
   return guarded<int>(MPI_ERR_OTHER, [] {
-    const int outcome = outcome_of(ask("kvs-fence"));
-    // Hydra 4 answers a fence at once. What waits for the other ranks is a get that finds nothing.
-    if (is_under_hydra()) ask_for("never-put");
-    return outcome;
+    // Hydra answers PMI-2's fence at once and delays gets instead, at times for ever. PMI-1's is a real
+    // barrier.
+    if (is_under_hydra()) return outcome_of(Connection::get().ask_by_line("cmd=barrier_in", "barrier_out"));
+    return outcome_of(ask("kvs-fence"));
   });
 }
 
