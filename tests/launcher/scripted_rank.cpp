@@ -11,8 +11,8 @@
 #include "core/framework.hpp"
 #include "core/job_memory.hpp"
 #include "core/messages.hpp"
+#include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/pmi.hpp"
-#include "frameworks/pmi/store.hpp"
 
 namespace {
 
@@ -53,7 +53,7 @@ std::string value_of(int rank) {
 void get(const char* rank_and_key) {
   char* colon = nullptr;
   const auto rank = static_cast<int>(std::strtol(rank_and_key, &colon, 10));
-  const std::optional<std::string> value = pmi::store().get(rank, colon + 1);
+  const std::optional<std::string> value = pmi::launcher().get(rank, colon + 1);
   std::printf("%s is %s\n", rank_and_key, !value ? "absent" : *value == value_of(rank) ? "right" : "wrong");
 }
 
@@ -77,11 +77,11 @@ void perform(std::string_view step) {
   else if (verb == "print")
     print();
   else if (verb == "put")
-    pmi::store().put(value, value_of(pmi::rank()));
+    pmi::launcher().put(value, value_of(pmi::rank()));
   else if (verb == "get")
     get(value);
   else if (verb == "fence")
-    pmi::store().fence();
+    pmi::launcher().fence();
   else if (verb == "doubt")
     atomic(pmi::record().doubt).store(1);
   else if (verb == "sleep")
