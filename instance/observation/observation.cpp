@@ -9,6 +9,9 @@
 #include <thread>
 #include <vector>
 
+#include <tessera/keyed_hash.hpp>
+
+#include "core/hash.hpp"
 #include "core/immortal.hpp"
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
@@ -101,7 +104,8 @@ void start() {
   recorder = &*the_recorder;
   const std::lock_guard guard{recorder->mutex};
   if (traces && !is_on()) {
-    recorder->trace.emplace(TraceFile{*trace_path, message_hooks().first_to_say}, pmi::rank(),
+    const std::uint64_t job = plugin::keyed_hash(pmi::job_services().secret(), {stable_hash("mpi_trace")});
+    recorder->trace.emplace(TraceFile{*trace_path, job, message_hooks().first_to_say}, pmi::rank(),
                             pmi::host_name());
     before_long_sleep = flush_trace;
   }

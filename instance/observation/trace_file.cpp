@@ -10,21 +10,27 @@
 #include <charconv>
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include "core/error.hpp"
 
 namespace tessera::observation {
 namespace {
 
-// The time at which a file was begun tells it from those of other jobs, whichever hosts share it.
-constexpr std::string_view before_stamp = R"({"displayTimeUnit":"ns","otherData":{"began":")";
-constexpr int stamp_digits = 19;
-// It ends with an event, so that every further one can begin with a comma.
-constexpr std::string_view after_stamp =
-    R"("},"traceEvents":[)"
-    "\n"
-    R"({"name":"process_sort_index","ph":"M","pid":0,"tid":0,"args":{"sort_index":0}})";
-constexpr off_t opening_bytes = before_stamp.size() + stamp_digits + after_stamp.size();
+// Who began a file and when, which tells it from those of other jobs, whichever hosts share it.
+struct Origin {
+  std::uint64_t job = 0;
+  Nanoseconds time = 0;
+};
+
+// It ends with an event, so that every further one can begin with a comma. Its length is fixed.
+std::string opening(const Origin& origin) {
+  return fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{"origin":"{:016x} {:016x}"}},"traceEvents":[)"
+                     "\n"
+                     R"({{"name":"process_sort_index","ph":"M","pid":0,"tid":0,"args":{{"sort_index":0}}}})",
+                     origin.job, origin.time);
+}
+
 constexpr std::string_view closing = "\n]}\n";
 
 // The wall clock minus the steady one. Of several readings, one is likely not to have been interrupted.
@@ -37,13 +43,15 @@ Nanoseconds wall_clock_lead() {
   return lead;
 }
 
-// 0 if the file has none.
-Nanoseconds stamp_of(int file) {
-  char digits[stamp_digits] = {};
-  Nanoseconds stamp = 0;
-  if (pread(file, digits, sizeof digits, before_stamp.size()) == sizeof digits)
-    std::from_chars(std::begin(digits), std::end(digits), stamp);
-  return stamp;
+std::optional<Origin> origin_of(int file) {
+  std::string text = opening({});
+  const std::size_t job = text.find('0');
+  const std::size_t time = text.find(' ') + 1;
+  if (pread(file, text.data(), text.size(), 0) != std::ssize(text)) return std::nullopt;
+  Origin origin;
+  std::from_chars(&text[job], &text.back(), origin.job, 16);
+  std::from_chars(&text[time], &text.back(), origin.time, 16);
+  return text == opening(origin) ? std::optional(origin) : std::nullopt;
 }
 
 class FileLock {
@@ -82,7 +90,7 @@ bool is_within_size_limit(std::size_t bytes) {
 
 }  // namespace
 
-TraceFile::TraceFile(std::string path, bool (*is_first)(std::string_view text))
+TraceFile::TraceFile(std::string path, std::uint64_t job, bool (*is_first)(std::string_view text))
     : path_{std::move(path)},
       file_{open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666)} {
   const auto refuse = [&](const char* reason) {
@@ -96,20 +104,19 @@ TraceFile::TraceFile(std::string path, bool (*is_first)(std::string_view text))
 
   const FileLock lock{file_.get()};
   if (lock.error() != 0) refuse(std::strerror(lock.error()));
-  // Whoever writes a stamp claims it, so one that is still unclaimed is an earlier job's.
-  const auto claim = [&](Nanoseconds stamp) { return is_first(fmt::format("mpi_trace {}", stamp)); };
+  // Whoever begins a file claims its origin, so one that is still unclaimed is an earlier job's.
+  const auto claim = [&](const Origin& origin) { return is_first(fmt::format("mpi_trace {}", origin.time)); };
   const Nanoseconds lead = wall_clock_lead();
-  Nanoseconds stamp = stamp_of(file_.get());
-  if (stamp == 0 || claim(stamp)) {
-    stamp = now() + lead;
-    claim(stamp);
+  std::optional<Origin> origin = origin_of(file_.get());
+  if (!origin || (origin->job != job && claim(*origin))) {
+    origin = Origin{job, now() + lead};
+    claim(*origin);
     if (ftruncate(file_.get(), 0) != 0) refuse(std::strerror(errno));
-    const std::string opening = fmt::format("{}{:0{}}{}", before_stamp, stamp, stamp_digits, after_stamp);
-    if (const int error = append_at(0, opening)) refuse(std::strerror(error));
+    if (const int error = append_at(0, opening(*origin))) refuse(std::strerror(error));
   }
   constexpr std::chrono::nanoseconds margin =
       std::chrono::hours{1};  // For what began earlier, and slow clocks.
-  clock_offset_ = lead - stamp + margin.count();
+  clock_offset_ = lead - origin->time + margin.count();
 }
 
 int TraceFile::append(std::string_view events) const {
@@ -117,7 +124,7 @@ int TraceFile::append(std::string_view events) const {
   if (lock.error() != 0) return lock.error();
   const off_t size = lseek(file_.get(), 0, SEEK_END);
   if (size < 0) return errno;
-  if (size < opening_bytes + std::ssize(closing)) return ENODATA;  // Someone else has emptied it.
+  if (size < std::ssize(opening({})) + std::ssize(closing)) return ENODATA;  // Someone else has emptied it.
   return append_at(size - std::ssize(closing), events);
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,9 +15,10 @@ namespace tessera::observation {
 // again, under a lock, so the file is valid JSON however the job ends, and the ranks need never meet.
 class TraceFile {
  public:
-  // Empties the file unless a rank of this job has begun it. `is_first` is true once per job for each text.
-  // Throws if the file cannot be written.
-  TraceFile(std::string path, bool (*is_first)(std::string_view text));
+  // Empties the file unless a rank of this job has begun it. `job` is the same for the ranks of one MPI
+  // program, and `is_first` is true once for each text among all that a job's script runs in turn. Throws if
+  // the file cannot be written.
+  TraceFile(std::string path, std::uint64_t job, bool (*is_first)(std::string_view text));
 
   // What turns this host's steady clock into the file's time, which follows the hosts' wall clocks.
   Nanoseconds clock_offset() const { return clock_offset_; }

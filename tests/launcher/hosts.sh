@@ -18,8 +18,9 @@ END
 
 test_ranks_on_other_hosts_know_who_they_are_and_logins_stay_unheard() {
     fake_ssh
+    echo '(sleep 0.1; echo Late news) &' >login.b
     exits 0 mpiexec -H a:2,localhost,b,unused -n 4 \
-        sh -c 'echo ${SSH_HOST-here} $PMI_RANK/$PMI_SIZE $MPI_LOCALRANKID/$MPI_LOCALNRANKS'
+        sh -c 'sleep 0.3; echo ${SSH_HOST-here} $PMI_RANK/$PMI_SIZE $MPI_LOCALRANKID/$MPI_LOCALNRANKS'
     printed 'a 0/4 0/2' 'a 1/4 1/2' 'here 2/4 0/1' 'b 3/4 0/1'
     quiet
     has_lines 2 logins || fail "expected a login only where a rank runs"
@@ -75,6 +76,18 @@ test_what_one_host_lacks_is_named_before_any_rank_runs() {
     exits 1 mpiexec --prefix /absent -H a touch ran
     said 'same path on every host'
     [[ ! -e ran ]] || fail "a rank ran"
+}
+
+test_a_silent_daemon_is_named_and_does_not_keep_an_interrupted_mpiexec() {
+    fake_ssh
+    start 2 mpiexec -H a,b sh -c 'echo $PPID >daemon.$SSH_HOST; echo $$ >>pids; exec sleep 300'
+    kill -STOP "$(<daemon.b)"
+    kill -QUIT "${job:?}"
+    eventually grep -q 'rank 1: no answer from the host' err
+    kill -TERM "$job"
+    job_exits 143
+    said 'lost host b'
+    none_left
 }
 
 test_a_host_that_hangs_in_connecting_is_named_and_left() {

@@ -1,4 +1,5 @@
 tessera_add_layer(launcher
+  arbiter.cpp
   branch.cpp
   capture.cpp
   census.cpp

@@ -36,7 +36,8 @@ void take_signals(const Signals& signals, Station& station, Tree& tree) {
 int serve_as_daemon(const Signals& signals, const Inheritance& inheritance) {
   Tree tree(inheritance);
   tree.hang_from(Link(Link::Towards::parent, as_channel(STDIN_FILENO), as_channel(STDOUT_FILENO)));
-  Station station(tree, inheritance, Descriptor());
+  Descriptor no_input;
+  Station station(tree, inheritance, no_input);
 
   // After the farewell it is the parent that hangs up, so nothing is lost on the way to it.
   for (Time next_tick = Clock::now() + tick_interval; !tree.is_orphaned();) {

@@ -48,7 +48,7 @@ void Daemons::configure() {
   const DaemonSettings settings = daemon_settings(options_.parameters);
   launcher_ = options_.launcher.empty() ? settings.launcher : options_.launcher;
   if (launcher_.empty() || launcher_ == "slurm") granted_ = slurm_allocation();
-  if (launcher_.empty()) launcher_ = granted_.empty() || !settings.ssh_agent.empty() ? "ssh" : "slurm";
+  if (launcher_.empty()) launcher_ = granted_.empty() ? "ssh" : "slurm";
 
   ssh_ = shell_words(settings.ssh_agent);
   ssh_.erase(std::find(ssh_.begin(), ssh_.end(), ":"), ssh_.end());  // Open MPI's list of alternatives.

@@ -69,8 +69,8 @@ int run_behind_front(const Options& options) {
 
   input.close();
   const int wait_status = relay_until_end(supervisor, signals, keyboard);
-  if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
   kill_descendants();
+  if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
   write_to_stderr(
       fmt::format("mpiexec: the job's supervisor (pid {}) was killed by {}, and the ranks with it.\n",
                   supervisor, signal_name(WTERMSIG(wait_status))));

@@ -1,24 +1,23 @@
 #include "tools/mpiexec/job.hpp"
 
 #include "tools/mpiexec/distribution.hpp"
-#include "tools/mpiexec/input.hpp"
 
 namespace tessera::launcher {
 
-Job::Job(JobNumber number, const Options& options, Tree& tree, Daemons& daemons, Output& output)
+Job::Job(JobNumber number, const Options& options, int input, Tree& tree, Daemons& daemons, Output& output)
     : number_(number),
       options_(options),
       policy_(options.policy),
       tree_(tree),
       daemons_(daemons),
       output_(output),
-      census_(number, roster_) {
+      census_(number, roster_),
+      input_(number, input, tree) {
   policy_.spread = Policy().spread;
 }
 
 // A host is asked for its room only if the options do not tell it, so that unused hosts are left alone.
-void Job::begin(int input) {
-  input_ = input;
+void Job::begin() {
   allocation_ = allocation_of(options_, daemons_.granted());
   const bool per_part = policy_.ranks_per_object > 0 && policy_.map_by != Level::host;
   const bool count_cores = std::any_of(options_.programs.begin(), options_.programs.end(),
@@ -91,7 +90,7 @@ void Job::start() {
   order.destination = output_.destination();
   output_.add_job(number_, size);
 
-  std::map<Node, tessera_locality> next;
+  std::map<Node, tessera_locality> next;  // The place of each host's next rank.
   for (int rank = 0; rank < size; ++rank) {
     const Prepared& host = prepared_.at(nodes_[rank]);
     const auto [entry, is_new] = next.try_emplace(nodes_[rank]);
@@ -118,59 +117,22 @@ void Job::start() {
   stage_ = Stage::running;
   running_ = size;
   ended_.resize(size);
+  arbiter_.emplace(number_, size, tree_);
   tree_.send(everyone, std::move(order));
 }
 
 void Job::route_input(Start& order) {
-  order.input_rank = options_.input_rank;
-  if (order.input_rank == Options::all_ranks)
-    hungry_.insert(nodes_.begin(), nodes_.end());
-  else if (order.input_rank != Options::no_rank && nodes_[order.input_rank] != root)
-    hungry_.insert(nodes_[order.input_rank]);
-  order.input_is_relayed = !hungry_.empty();
-}
-
-void Job::add_interests(std::vector<pollfd>& interests) const {
-  if (wants_input()) interests.push_back({input_, POLLIN, 0});
-}
-
-void Job::pump() {
-  const std::optional<std::string> piece = wants_input() ? read_piece(input_) : std::nullopt;
-  if (!piece) return;
-  feeding_ = static_cast<int>(hungry_.size());
-  for (const Node node : std::exchange(hungry_, {})) tree_.send(node, Typed{number_, *piece});
-}
-
-void Job::take(Node node, const Fed& fed) {
-  --feeding_;
-  if (fed.wants_more) hungry_.insert(node);
-}
-
-void Job::take(Node node, const AskSupervisor& question) {
-  const Request& request = question.request;
-  if (request.kind == TESSERA_REQUEST_FENCE) {
-    at_fence_[request.asker.rank] = request.ticket;
-    return release_fence();
-  }
-  Answer answer{number_, request.ticket, TESSERA_REPLY_NOT_UNDERSTOOD};
-  if (request.kind == TESSERA_REQUEST_IS_FIRST)
-    answer.outcome = subjects_.insert(request.subject).second ? TESSERA_REPLY_YES : TESSERA_REPLY_NO;
-  tree_.send(node, std::move(answer));
-}
-
-void Job::release_fence() {
-  if (std::ssize(at_fence_) < running_) return;
-  const std::uint32_t outcome = at_fence_.size() == nodes_.size() ? TESSERA_REPLY_YES : TESSERA_REPLY_NO;
-  for (const auto& [rank, ticket] : std::exchange(at_fence_, {}))
-    tree_.send(nodes_.at(rank), Answer{number_, ticket, outcome});
+  const int rank = order.input_rank = options_.input_rank;
+  order.input_is_relayed = rank == Options::all_ranks || (rank != Options::no_rank && nodes_[rank] != root);
+  for (const Node node : order.nodes)
+    if (order.input_is_relayed && (rank == Options::all_ranks || node == nodes_[rank])) input_.add_host(node);
 }
 
 void Job::end_rank(int rank) {
   if (ended_.at(rank)) return;
   ended_[rank] = true;
   --running_;
-  at_fence_.erase(rank);
-  release_fence();
+  arbiter_.value().note_end_of(rank);
 }
 
 void Job::lose(Node top) {
@@ -191,7 +153,7 @@ Words Job::awaited_hosts() const {
 }
 
 void Job::look(bool in_any_case) {
-  if (has_started()) tree_.send(everyone, census_.begin(in_any_case));
+  if (has_started() && !is_over()) tree_.send(everyone, census_.begin(in_any_case));
 }
 
 }  // namespace tessera::launcher

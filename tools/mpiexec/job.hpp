@@ -1,25 +1,28 @@
 // One job as the supervisor sees it: has it placed and started, and keeps what all its hosts have in common.
 #pragma once
 
+#include "tools/mpiexec/arbiter.hpp"
 #include "tools/mpiexec/census.hpp"
 #include "tools/mpiexec/daemons.hpp"
+#include "tools/mpiexec/input_relay.hpp"
 #include "tools/mpiexec/output.hpp"
 
 namespace tessera::launcher {
 
 class Job {
  public:
-  Job(JobNumber number, const Options& options, Tree& tree, Daemons& daemons, Output& output);
+  // `input` is a descriptor of what the ranks are to read, or -1.
+  Job(JobNumber number, const Options& options, int input, Tree& tree, Daemons& daemons, Output& output);
 
-  // These three throw a Refusal. `input` is a descriptor of mpiexec's standard input, or -1.
-  void begin(int input);
+  // These three throw a Refusal.
+  void begin();
   void take(Node node, const Room& room);
   void take(Node node, Prepared& prepared);
 
   void take(Node, const Ended& ended) { end_rank(ended.rank.rank); }
-  void take(Node node, const Fed& fed);
+  void take(Node node, const Fed& fed) { input_.take(node, fed); }
   void take(Node node, Seen& seen) { census_.take(node, std::move(seen)); }
-  void take(Node node, const AskSupervisor& question);
+  void take(Node node, const AskSupervisor& question) { arbiter_.value().take(node, question.request); }
   void lose(Node top);  // With the nodes below it.
   void cancel();        // If it has not started yet, it never will.
 
@@ -30,8 +33,7 @@ class Job {
   void look(bool in_any_case);
   const Census& census() const { return census_; }
 
-  void add_interests(std::vector<pollfd>& interests) const;
-  void pump();  // Relays input.
+  InputRelay& input() { return input_; }
 
  private:
   enum class Stage { surveying, preparing, running, cancelled };
@@ -40,8 +42,6 @@ class Job {
   void start();
   void route_input(Start& order);
   void end_rank(int rank);
-  void release_fence();
-  bool wants_input() const { return !hungry_.empty() && feeding_ == 0; }
 
   JobNumber number_;
   const Options& options_;
@@ -61,13 +61,8 @@ class Job {
   std::vector<bool> ended_;
   int running_ = 0;
   Census census_;
-
-  std::map<int, std::uint64_t> at_fence_;  // Tickets by rank.
-  std::set<std::uint64_t> subjects_;
-
-  int input_ = -1;
-  std::set<Node> hungry_;  // Those that are ready for the next piece of input.
-  int feeding_ = 0;        // How many are still busy with the last.
+  InputRelay input_;
+  std::optional<Arbiter> arbiter_;  // Once the job has started.
 };
 
 }  // namespace tessera::launcher

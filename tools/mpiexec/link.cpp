@@ -5,9 +5,27 @@
 #include <cerrno>
 
 namespace tessera::launcher {
+namespace {
+
+template <typename... Kinds>
+bool is_one_of(const Message& message) {
+  return (std::holds_alternative<Kinds>(message) || ...);
+}
+
+// A daemon gives no orders, so it cannot have the host above it run anything.
+bool may_come_from_below(const Letter& letter) {
+  return letter.to >= root &&
+         is_one_of<Heartbeat, Farewell, Lost, Room, Prepared, Refused, Printed, Fed, Seen, Ended, Failure,
+                   Remark, AskOwner, AskSupervisor, Answer>(letter.message);
+}
+
+}  // namespace
 
 Link::Link(Towards towards, Descriptor input, Descriptor output)
-    : input_(std::move(input)), output_(std::move(output)), reader_(towards == Towards::child) {
+    : towards_(towards),
+      input_(std::move(input)),
+      output_(std::move(output)),
+      reader_(towards == Towards::child) {
   for (const int descriptor : {input_.get(), output_.get()}) ::fcntl(descriptor, F_SETFL, O_NONBLOCK);
   if (towards == Towards::parent) queue_ = greeting();
 }
@@ -36,6 +54,8 @@ bool Link::receive(std::vector<Letter>& letters) {
 
   reader_.add({buffer, static_cast<std::size_t>(bytes)});
   while (std::optional<Letter> letter = reader_.next()) {
+    if (towards_ == Towards::child && !may_come_from_below(*letter))
+      throw Garbled("its daemon gave an order");
     const bool is_last = std::holds_alternative<Farewell>(letter->message);
     if (!std::holds_alternative<Heartbeat>(letter->message)) letters.push_back(std::move(*letter));
     if (!is_last) continue;

@@ -35,6 +35,7 @@ class Link {
   // Until the daemon runs, a login script might read what is meant for it.
   bool may_write() const { return output_ && has_answered() && sent_ < queue_.size(); }
 
+  Towards towards_;
   Descriptor input_;
   Descriptor output_;
   FrameReader reader_;

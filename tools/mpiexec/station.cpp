@@ -7,8 +7,8 @@
 
 namespace tessera::launcher {
 
-Station::Station(Tree& tree, const Inheritance& inheritance, Descriptor input)
-    : tree_(tree), inheritance_(inheritance), input_(std::move(input)), capture_(tree) {}
+Station::Station(Tree& tree, const Inheritance& inheritance, Descriptor& input)
+    : tree_(tree), inheritance_(inheritance), input_(input), capture_(tree) {}
 
 void Station::take(Message& message) try {
   std::visit(

@@ -9,7 +9,7 @@ namespace tessera::launcher {
 class Station {
  public:
   // `input` is mpiexec's standard input, if this is its host.
-  Station(Tree& tree, const Inheritance& inheritance, Descriptor input);
+  Station(Tree& tree, const Inheritance& inheritance, Descriptor& input);
 
   void take(Message& message);
   void on_child_signal(pid_t pid);
@@ -49,7 +49,7 @@ class Station {
 
   Tree& tree_;
   const Inheritance& inheritance_;
-  Descriptor input_;
+  Descriptor& input_;
   Planner planner_;
   Capture capture_;
   std::map<JobNumber, Plan> plans_;  // Until their jobs start.

@@ -30,18 +30,18 @@ class Supervisor {
   Supervisor(const Options& options, const Signals& signals, const Inheritance& inheritance, Descriptor input)
       : signals_(signals),
         timeout_seconds_(timeout_of(options)),
-        input_(input.get()),
+        input_(std::move(input)),
         tree_(inheritance),
-        station_(tree_, inheritance, std::move(input)),
+        station_(tree_, inheritance, input_),
         daemons_(options, tree_),
         output_(options.output),
-        job_(first_job, options, tree_, daemons_, output_) {
+        job_(first_job, options, input_.get(), tree_, daemons_, output_) {
     if (timeout_seconds_ > 0) time_limit_ = Clock::now() + std::chrono::seconds(timeout_seconds_);
   }
 
   int run() {
-    unless_refused([&] { job_.begin(input_); });
-    while (!job_.is_over() || table_due_ != never) step();
+    unless_refused([&] { job_.begin(); });
+    while (!job_.is_over()) step();
 
     grant_time_to_stragglers();
     while (!station_.is_finished() || tree_.has_letters()) step();
@@ -58,7 +58,7 @@ class Supervisor {
     std::vector<pollfd> interests{{signals_.descriptor(), POLLIN, 0}};
     tree_.add_interests(interests);
     output_.add_interests(interests);
-    job_.add_interests(interests);
+    job_.input().add_interests(interests);
     const Time wake_at =
         std::min({next_tick_, time_limit_, terminate_at_, kill_at_, station_.add_interests(interests)});
     poll_until(tree_.has_letters() ? Clock::now() : wake_at, interests);
@@ -67,14 +67,16 @@ class Supervisor {
     tree_.receive();
     take_letters();
     station_.work();
-    job_.pump();
+    job_.input().pump();
     if (passed(next_tick_)) tick();
     if (passed(time_limit_)) time_out();
     if (passed(terminate_at_)) ask_to_end(SIGTERM);
     if (passed(kill_at_)) kill_ranks();
-    if (passed(leave_at_)) leave_silent_hosts();
+    // Daemons end their ranks by themselves once they no longer hear us.
+    if (passed(leave_at_)) tree_.cut_daemons("it has not confirmed the end of its ranks");
     take_letters();
-    if (table_due_ != never && (!job_.census().is_under_way() || passed(table_due_))) show_table();
+    if (table_due_ != never && (job_.is_over() || !job_.census().is_under_way() || passed(table_due_)))
+      show_table();
     pump_output();
   }
 
@@ -184,7 +186,7 @@ class Supervisor {
 
   void show_table() {
     table_due_ = never;
-    std::string table = where_is_everyone(job_.census().scan());
+    std::string table = job_.is_over() ? "" : where_is_everyone(job_.census().scan());
     for (const std::string& host : job_.awaited_hosts()) table += "\n  not started: no answer from " + host;
     output_.say(table_heading_ + table);
     if (std::exchange(table_ends_job_, false) && kill_at_ == never) terminate_at_ = Clock::now();
@@ -233,12 +235,9 @@ class Supervisor {
     if (told_to_end_) leave_at_ = std::min(leave_at_, Clock::now() + time_to_answer);
   }
 
-  // Daemons end their ranks by themselves once they no longer hear us.
-  void leave_silent_hosts() { tree_.cut_daemons("it has not confirmed the end of its ranks"); }
-
   const Signals& signals_;
   int timeout_seconds_;
-  int input_;  // The station's. It gives that to a rank only if the job relays nothing.
+  Descriptor input_;  // Either the job relays it, or the station gives it to a rank.
   Tree tree_;
   Station station_;
   Daemons daemons_;

@@ -12,6 +12,8 @@ using Count = std::uint32_t;
 using Choice = std::uint8_t;
 
 constexpr std::string_view greeting_mark = "\x01tessera daemon ";
+constexpr std::string_view opening_mark = "\x02\xf5[~";
+constexpr std::string_view closing_mark = "~]\xf5\x03";
 
 class Writer {
  public:
@@ -125,14 +127,14 @@ std::string own_release() { return fmt::format("{}, protocol {}", tessera_versio
 std::string greeting() { return fmt::format("{}{}\n", greeting_mark, own_release()); }
 
 std::string to_frame(const Letter& letter) {
+  Writer body;
+  body(letter);
+  if (body.bytes.size() > longest_frame)
+    refuse("the job's description is too long to send: {} bytes.", body.bytes.size());
   Writer frame;
-  frame(Count{0}, letter);
-  const std::size_t bytes = frame.bytes.size() - sizeof(Count);
-  if (bytes > longest_frame) refuse("the job's description is too long to send: {} bytes.", bytes);
-  Writer length;
-  length(static_cast<Count>(bytes));
-  std::copy(length.bytes.begin(), length.bytes.end(), frame.bytes.begin());
-  return std::move(frame.bytes);
+  frame.bytes = opening_mark;
+  frame(body.bytes);
+  return std::move(frame.bytes.append(closing_mark));
 }
 
 void FrameReader::add(std::string_view bytes) {
@@ -158,18 +160,28 @@ void FrameReader::seek_greeting() {
 
 std::optional<Letter> FrameReader::next() {
   if (!greeted_) seek_greeting();
-  const std::string_view rest = std::string_view(bytes_).substr(taken_);
+  if (!greeted_) return std::nullopt;
+  const std::size_t start = bytes_.find(opening_mark, taken_);
+  if (start == std::string::npos) {
+    if (bytes_.size() - taken_ > opening_mark.size()) taken_ = bytes_.size() - opening_mark.size();
+    return std::nullopt;
+  }
+  taken_ = start;
+
+  std::string_view rest = std::string_view(bytes_).substr(start + opening_mark.size());
   Count length = 0;
-  if (!greeted_ || rest.size() < sizeof length) return std::nullopt;
+  if (rest.size() < sizeof length) return std::nullopt;
   Reader{rest}(length);
-  if (length > longest_frame) throw Garbled("something else writes to the daemon's standard output");
-  if (rest.size() < sizeof length + length) return std::nullopt;
+  rest.remove_prefix(sizeof length);
+  if (length <= longest_frame && rest.size() < length + closing_mark.size()) return std::nullopt;
+  if (length > longest_frame || !rest.substr(length).starts_with(closing_mark))
+    throw Garbled("something else writes to the daemon's standard output");
 
   Letter letter;
-  Reader reader(rest.substr(sizeof length, length));
+  Reader reader(rest.substr(0, length));
   reader(letter);
   if (!reader.at_end()) throw Garbled("a frame is longer than its message");
-  taken_ += sizeof length + length;
+  taken_ += opening_mark.size() + sizeof length + length + closing_mark.size();
   return letter;
 }
 

@@ -1,7 +1,8 @@
 // Letters as bytes. These are pure functions, and take any input.
 //
-// A daemon begins with a line of greeting. Then each frame is a length of four bytes and a letter's fields in
-// order. Numbers are little-endian, and a count comes before each text and list.
+// A daemon begins with a line of greeting. Then each frame is a mark, a length of four bytes, a letter's
+// fields in order, and another mark. Numbers are little-endian, and a count comes before each text and list.
+// Whatever else a login script or its children print is skipped, or noticed if it falls into a frame.
 #pragma once
 
 #include <optional>
@@ -24,14 +25,14 @@ std::string to_frame(const Letter& letter);
 
 class FrameReader {
  public:
-  // What comes before a greeting is noise, such as a login script's.
   explicit FrameReader(bool expects_greeting) : greeted_(!expects_greeting) {}
 
   void add(std::string_view bytes);
   std::optional<Letter> next();  // Throws Garbled.
 
   bool greeted() const { return greeted_; }
-  std::string_view noise() const { return greeted_ ? std::string_view() : bytes_; }  // Only its end is kept.
+  // The end of what has come in place of a greeting.
+  std::string_view noise() const { return greeted_ ? std::string_view() : bytes_; }
 
  private:
   void seek_greeting();

@@ -1,6 +1,7 @@
 #include "connector.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace tessera::tcp {
 namespace {
@@ -123,6 +124,8 @@ void Connector::give_up() const {
         .append(attempt.address.text())
         .append(": ")
         .append(attempt.failure);
+  // If the peer has crashed its launcher knows more, and should be the first to say so.
+  std::this_thread::sleep_for(std::chrono::seconds{3});
   plugin::fatal(
       "rank %u cannot reach rank %u on %s (%s). If that rank is still running, check firewalls and "
       "btl_tcp_if_include",

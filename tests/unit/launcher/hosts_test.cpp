@@ -5,6 +5,8 @@
 #include "tests/unit/launcher/refusal.hpp"
 #include "tools/mpiexec/census.hpp"
 #include "tools/mpiexec/distribution.hpp"
+#include "tools/mpiexec/link.hpp"
+#include "tools/mpiexec/pipe.hpp"
 #include "tools/mpiexec/slurm.hpp"
 #include "tools/mpiexec/wire.hpp"
 
@@ -81,9 +83,9 @@ Letter sample() {
   return {3, everyone, order};
 }
 
-TEST(Wire, LettersArriveWholeAfterNoiseHoweverTheBytesAreCut) {
-  const std::string stream =
-      std::string(5000, '*') + "\x01tessera" + greeting() + to_frame(sample()) + to_frame(sample());
+TEST(Wire, LettersArriveWholeAmidNoiseHoweverTheBytesAreCut) {
+  const std::string stream = std::string(5000, '*') + "\x01tessera" + greeting() + to_frame(sample()) +
+                             "late noise\x02" + to_frame(sample());
   for (const std::size_t piece : {1, 7, 4096, 100'000}) {
     FrameReader reader(true);
     int letters = 0;
@@ -103,13 +105,16 @@ TEST(Wire, LettersArriveWholeAfterNoiseHoweverTheBytesAreCut) {
   }
 }
 
-TEST(Wire, AnotherReleaseAndAnAbsurdLengthAreRefused) {
+TEST(Wire, AnotherReleaseAnAbsurdLengthAndNoiseInsideAFrameAreRefused) {
   FrameReader older(true);
   older.add("\x01tessera daemon 0.0.1, protocol 0\n");
   EXPECT_THROW(older.next(), Garbled);
   FrameReader flooded(false);
-  flooded.add("\xff\xff\xff\xff");
+  flooded.add(to_frame(sample()).replace(4, 4, 4, '\xff'));
   EXPECT_THROW(flooded.next(), Garbled);
+  FrameReader interrupted(false);
+  interrupted.add(to_frame({.message = Remark{"a text"}}).insert(23, "noise"));
+  EXPECT_THROW(interrupted.next(), Garbled);
 }
 
 TEST(Wire, ADamagedFrameIsRefusedOrMeansExactlyItsBytes) {
@@ -117,7 +122,7 @@ TEST(Wire, ADamagedFrameIsRefusedOrMeansExactlyItsBytes) {
   int refused = 0;
   for (int trial = 0; trial < 20'000; ++trial) {
     std::string frame = to_frame(sample());
-    frame[4 + random() % (frame.size() - 4)] = static_cast<char>(random());
+    frame[8 + random() % (frame.size() - 8)] = static_cast<char>(random());
     FrameReader reader(false);
     reader.add(frame);
     try {
@@ -127,6 +132,17 @@ TEST(Wire, ADamagedFrameIsRefusedOrMeansExactlyItsBytes) {
     }
   }
   EXPECT_GT(refused, 0);
+}
+
+TEST(Link, ADaemonCannotGiveOrders) {
+  Pipe up("a test");
+  Link link(Link::Towards::child, std::move(up.reader), Descriptor());
+  const std::string bytes =
+      greeting() + to_frame({1, root, Remark{"fine"}}) + to_frame({1, root, StartDaemon{2, {"true"}}});
+  ASSERT_EQ(::write(up.writer.get(), bytes.data(), bytes.size()), std::ssize(bytes));
+  std::vector<Letter> letters;
+  EXPECT_THROW(link.receive(letters), Garbled);
+  EXPECT_EQ(letters.size(), 1U);
 }
 
 TEST(Census, ADeadlockTakesTwoWholeScansAndNothingInFlight) {

@@ -1,0 +1,28 @@
+#include "tools/mpiexec/arbiter.hpp"
+
+namespace tessera::launcher {
+
+void Arbiter::take(Node node, const Request& request) {
+  if (request.kind == TESSERA_REQUEST_FENCE) {
+    at_fence_[request.asker.rank] = {node, request.ticket};
+    return release_fence();
+  }
+  Answer answer{job_, request.ticket, TESSERA_REPLY_NOT_UNDERSTOOD};
+  if (request.kind == TESSERA_REQUEST_IS_FIRST)
+    answer.outcome = subjects_.insert(request.subject).second ? TESSERA_REPLY_YES : TESSERA_REPLY_NO;
+  tree_.send(node, std::move(answer));
+}
+
+void Arbiter::note_end_of(int rank) {
+  ++ended_;
+  at_fence_.erase(rank);
+  release_fence();
+}
+
+void Arbiter::release_fence() {
+  if (std::ssize(at_fence_) + ended_ < ranks_) return;
+  for (const auto& [rank, waiter] : std::exchange(at_fence_, {}))
+    tree_.send(waiter.node, Answer{job_, waiter.ticket, ended_ == 0 ? TESSERA_REPLY_YES : TESSERA_REPLY_NO});
+}
+
+}  // namespace tessera::launcher
