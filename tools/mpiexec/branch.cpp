@@ -25,7 +25,7 @@ Branch::Branch(const Words& command, const Welcome& welcome, const Inheritance& 
                 .input = down.reader.get(),
                 .output = up.writer.get(),
                 .errors = errors.writer.get(),
-                .without_terminal = true});
+                .leads_to_daemon = true});
   errors_ = std::move(errors.reader);
   ::fcntl(errors_.get(), F_SETFL, O_NONBLOCK);
   link_.emplace(Link::Towards::child, std::move(up.reader), std::move(down.writer));
@@ -81,7 +81,7 @@ void Branch::give_up_connecting() {
 void Branch::cut(std::string reason) {
   reason_ = std::move(reason);
   link_->close();
-  if (!wait_status_) ::kill(-pid_, SIGKILL);
+  if (!wait_status_) ::kill(-pid_, SIGTERM);  // If it stays, it goes with the stragglers.
 }
 
 std::optional<Lost> Branch::loss() const {

@@ -22,7 +22,7 @@ Crew::Crew(Plan plan, Start start, Descriptor& input, Tree& tree, Capture& captu
   for (const Plan::Rank& rank : plan_.ranks) {
     Descriptor& own = inputs_.emplace_back();
     if (rank.rank == start_.input_rank || start_.input_rank == Options::all_ranks)
-      own = start_.input_is_relayed ? feed_.add_reader() : std::move(input);
+      own = start_.input_is_relayed ? feed_.add_reader() : std::exchange(input, {});
   }
 }
 

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "core/limits.hpp"
+#include "tools/mpiexec/clock.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace tessera::launcher {
@@ -16,7 +17,7 @@ namespace {
 
 // The first word of that line of /proc/PID/status; empty if it cannot be read.
 std::string status_field(pid_t pid, std::string_view name) {
-  const std::string text = read_whole_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const std::string text = '\n' + read_whole_file(fmt::format("/proc/{}/status", pid)).value_or("");
   const std::string label = fmt::format("\n{}:\t", name);
   const std::size_t start = text.find(label);
   if (start == std::string::npos) return "";
@@ -29,16 +30,29 @@ bool is_own_child(pid_t pid) {
                   WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-// A child cannot lose its pid before it is reaped, so this never hits a stranger.
-std::vector<pid_t> kill_children() {
-  std::vector<pid_t> killed;
+// A child cannot lose its pid before it is reaped, so a signal to one of these never hits a stranger.
+std::vector<pid_t> children_of_jobs() {
+  std::vector<pid_t> children;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc"), ::closedir);
   while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
     const std::optional<int> pid = to_integer(entry->d_name);
-    if (pid && is_own_child(*pid) && ::getpgid(*pid) != ::getpgrp() && ::kill(*pid, SIGKILL) == 0)
-      killed.push_back(*pid);
+    if (pid && is_own_child(*pid) && ::getpgid(*pid) != ::getpgrp()) children.push_back(*pid);
   }
-  return killed;
+  return children;
+}
+
+// Returns those that it could kill. Killed outright, srun would leave its job step running.
+std::vector<pid_t> kill_children(Time end_of_grace) {
+  std::vector<pid_t> children = children_of_jobs();
+  std::erase_if(children, [](pid_t pid) {
+    return ::kill(pid, status_field(pid, "Name") == "srun" ? SIGTERM : SIGKILL) != 0;
+  });
+  for (const pid_t pid : children) {
+    while (status_field(pid, "Name") == "srun" && !has_ended(pid) && Clock::now() < end_of_grace)
+      ::usleep(10'000);
+    ::kill(pid, SIGKILL);
+  }
+  return children;
 }
 
 }  // namespace
@@ -54,8 +68,9 @@ bool has_ended(pid_t pid) {
 
 // Each generation becomes our children as the one before it dies.
 void kill_descendants() {
+  const Time end_of_grace = Clock::now() + std::chrono::seconds(2);
   while (is_own_child(-1)) {
-    const std::vector<pid_t> killed = kill_children();
+    const std::vector<pid_t> killed = kill_children(end_of_grace);
     if (killed.empty()) return;
     for (const pid_t pid : killed) ::waitpid(pid, nullptr, 0);
   }

@@ -1,6 +1,7 @@
 #include "tools/mpiexec/slurm.hpp"
 
 #include <cstdlib>
+#include <utility>
 
 namespace tessera::launcher {
 namespace {

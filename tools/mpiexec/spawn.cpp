@@ -41,11 +41,11 @@ int become_rank(void* argument) {
     ::_exit(status::cannot_execute);
   };
 
-  if (birth.without_terminal)
+  if (birth.leads_to_daemon)
     ::setsid();
   else
     ::setpgid(0, 0);
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::prctl(PR_SET_PDEATHSIG, birth.leads_to_daemon ? SIGTERM : SIGKILL);
   if (::getppid() != child.parent) ::_exit(status::failed);
   step("connect the input of", ::dup2(birth.input, STDIN_FILENO));
   step("connect the output of", ::dup2(birth.output, STDOUT_FILENO));

@@ -24,7 +24,9 @@ struct Birth {
   int output;
   int errors;
   int job_memory = -1;
-  bool without_terminal = false;  // So that ssh fails, and says why, where it would wait for a password.
+  // It then has no terminal, so that ssh fails, and says why, where it would wait for a password. And it is
+  // only asked to end if its parent dies, so that srun can cancel its step.
+  bool leads_to_daemon = false;
 };
 
 // The process leads a process group of its own, so that a signal reaches a wrapper's children too, and is

@@ -21,3 +21,15 @@ SLURM_LABELIO=1 works salloc -w 'node[2-3]' --ntasks-per-node=2 --cpus-per-task=
 [[ $(sort places | xargs) == '0@node2 1@node2 2@node3 3@node3' ]] || fail "wrong placement: $(<places)"
 cmp bytes copy || fail "the bytes changed"
 says '"node9" is not in a Slurm allocation'
+
+# Whichever of mpiexec's two processes is killed, its steps end without waiting for the allocation to.
+cat >script <<'END'
+for victim in mpiexec tessera-job; do
+    rm -f rank
+    mpiexec sh -c 'echo $$ >new && mv new rank && exec sleep 300' &
+    until [[ -e rank ]]; do sleep 0.05; done
+    if [[ $victim == mpiexec ]]; then kill -KILL $!; else kill -KILL "$(pgrep -P $!)"; fi
+    timeout 15 tail -s 0.05 --pid "$(<rank)" -f /dev/null || { echo "a rank outlived $victim"; exit 1; }
+done
+END
+works salloc -w node2 bash script
