@@ -1,7 +1,7 @@
 #include "bindings/file_adapters.hpp"
 
+#include "engine/collective/vote.hpp"
 #include "engine/io/collective_access.hpp"
-#include "engine/io/vote.hpp"
 #include "instance/call_mode.hpp"
 
 namespace tessera {
@@ -16,7 +16,7 @@ Attendance::Attendance(MPI_File handle) noexcept {
 void Attendance::excuse() const noexcept {
   if (!file_ || file_->turns_taken() != turns_before_ || !file_->is_open()) return;
   // If even this fails, the first error is still the one to raise.
-  io::failure_of([&] { io::abstain(*file_, io::caught_error()); });
+  failure_of([&] { io::abstain(*file_, caught_error()); });
 }
 
 // The copy decodes as the original does, which a duplicate would not.

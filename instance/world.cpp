@@ -8,6 +8,7 @@
 #include "core/lock.hpp"
 #include "core/wait.hpp"
 #include "engine/comm/create.hpp"
+#include "engine/dynamic/connection.hpp"
 #include "engine/info/info.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/farewell.hpp"
@@ -24,6 +25,7 @@ enum class Phase { before, running, finalizing, after };
 
 constinit std::atomic<Phase> phase{Phase::before};
 constinit Instance* instance = nullptr;
+constinit Communicator* parent_communicator = nullptr;  // Its reference is the user's to free.
 constinit int level = MPI_THREAD_SINGLE;
 constinit pthread_t main_thread{};
 
@@ -58,6 +60,8 @@ void initialize(int thread_level) {
   // Now that all ranks have started, their CPU masks are known.
   configure_waiting(&pmi::record().doorbell, pmi::job_services().crowded() != 0);
 
+  parent_communicator = connect_to_parent(*find_object<Communicator>(MPI_COMM_WORLD)).release();
+
   instance = opened.release();
   level = thread_level;
   main_thread = pthread_self();
@@ -79,10 +83,17 @@ void finalize() {
   say_farewell(everyone);
   list_leftovers(world_model);
 
+  Ref<Communicator>::adopt(std::exchange(parent_communicator, nullptr));
   Predefined<Communicator>::undefine(MPI_COMM_SELF);
   Predefined<Communicator>::undefine(MPI_COMM_WORLD);
   delete std::exchange(instance, nullptr);
   phase = Phase::after;
+}
+
+MPI_Comm parent() { return parent_communicator != nullptr ? handle_of(*parent_communicator) : MPI_COMM_NULL; }
+
+void note_freeing(const Communicator& communicator) {
+  if (&communicator == parent_communicator) parent_communicator = nullptr;
 }
 
 bool was_initialized() { return phase != Phase::before; }

@@ -24,31 +24,40 @@ std::string receive_text(Communicator& communicator, Rank from, Tag tag) {
   return text;
 }
 
-// In a binomial tree a rank's parent is this far below it, and its children are nearer powers of two above.
-Rank reach_of(const Communicator& communicator) {
-  const Rank rank = communicator.rank;
-  return rank == 0 ? static_cast<Rank>(std::bit_ceil(static_cast<unsigned>(communicator.size)))
-                   : rank & -rank;
-}
+// A rank's place in a binomial tree, counted from the root.
+struct Tree {
+  Tree(const Communicator& communicator, Rank root)
+      : size{communicator.size}, root{root}, place{(communicator.rank - root + size) % size} {}
+
+  // Its parent is this far below it, and its children are nearer powers of two above.
+  Rank reach() const {
+    return place == 0 ? static_cast<Rank>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
+  }
+  Rank parent() const { return (place - reach() + root) % size; }
+  bool has_child(Rank distance) const { return place + distance < size; }
+  Rank child(Rank distance) const { return (place + distance + root) % size; }
+
+  Rank size;
+  Rank root;
+  Rank place;
+};
 
 }  // namespace
 
-std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge) {
-  const Rank rank = communicator.rank;
-  const Rank reach = reach_of(communicator);
-  for (Rank distance = 1; distance < reach && rank + distance < communicator.size; distance *= 2)
-    own = merge(std::move(own), receive_text(communicator, rank + distance, round_tag));
-  if (rank != 0) complete(*start_sending(communicator, rank - reach, round_tag, own));
+std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root) {
+  const Tree tree{communicator, root};
+  for (Rank distance = 1; distance < tree.reach() && tree.has_child(distance); distance *= 2)
+    own = merge(std::move(own), receive_text(communicator, tree.child(distance), round_tag));
+  if (tree.place != 0) complete(*start_sending(communicator, tree.parent(), round_tag, own));
   return own;
 }
 
-std::string broadcast_text(Communicator& communicator, std::string text) {
-  const Rank rank = communicator.rank;
-  const Rank reach = reach_of(communicator);
-  if (rank != 0) text = receive_text(communicator, rank - reach, round_tag);
-  for (Rank distance = reach / 2; distance > 0; distance /= 2)
-    if (rank + distance < communicator.size)
-      complete(*start_sending(communicator, rank + distance, round_tag, text));
+std::string broadcast_text(Communicator& communicator, std::string text, Rank root) {
+  const Tree tree{communicator, root};
+  if (tree.place != 0) text = receive_text(communicator, tree.parent(), round_tag);
+  for (Rank distance = tree.reach() / 2; distance > 0; distance /= 2)
+    if (tree.has_child(distance))
+      complete(*start_sending(communicator, tree.child(distance), round_tag, text));
   return text;
 }
 

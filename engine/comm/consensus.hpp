@@ -12,11 +12,11 @@ namespace tessera {
 // Gets what some ranks came to, and what the ranks just above them did.
 using Merge = std::function<std::string(std::string lower, const std::string& higher)>;
 
-// Combines the texts of all ranks. Only rank 0 gets the whole result.
-std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge);
+// Combines the texts of all ranks. Only the root gets the whole result, and the order begins with it.
+std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root = 0);
 
-// Gives every rank the text of rank 0.
-std::string broadcast_text(Communicator& communicator, std::string text);
+// Gives every rank the text of the root.
+std::string broadcast_text(Communicator& communicator, std::string text, Rank root = 0);
 
 // Swaps texts with one peer, apart from users' messages. The tag is not negative.
 std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text);

@@ -1,12 +1,18 @@
 #include "engine/comm/context.hpp"
 
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "core/error.hpp"
 
 namespace tessera {
 namespace {
 
-// With the traffic bits and the mark of provisional ids, this leaves 21 bits for the process.
-constexpr unsigned counter_bits = 40;
+// With the traffic bits and the marks of provisional and random ids, this leaves 21 bits for the process.
+constexpr unsigned counter_bits = 39;
+constexpr unsigned random_bits = 60;
 constexpr std::uint64_t ids_per_process = 1ULL << counter_bits;
 
 constinit std::uint64_t ids_used = 0;
@@ -18,6 +24,14 @@ ContextBlock ContextBlock::fresh(Rank own_rank_in_job, std::uint64_t size) {
     fail(MPI_ERR_OTHER, "this process has used up its 2^{} context ids", counter_bits);
   const std::uint64_t space = static_cast<std::uint64_t>(own_rank_in_job + 1) << counter_bits;
   return {space + std::exchange(ids_used, ids_used + size), size};
+}
+
+ContextBlock ContextBlock::random(std::uint64_t size) {
+  constexpr std::uint64_t first = 1ULL << random_bits;
+  std::uint64_t place = 0;
+  if (TEMP_FAILURE_RETRY(::getrandom(&place, sizeof place, 0)) != sizeof place)
+    fail(MPI_ERR_OTHER, "cannot get random bytes for a context id");
+  return {first + place % (first - size), size};
 }
 
 ContextBlock ContextBlock::initial() { return {0, ids_per_process}; }

@@ -24,6 +24,8 @@ class ContextBlock {
 
   // A block that no process has had before.
   static ContextBlock fresh(Rank own_rank_in_job, std::uint64_t size);
+  // For processes of several jobs, which share no space: one from a random place among 2^60 ids.
+  static ContextBlock random(std::uint64_t size);
   // The one that every process knows from the start, for the world model.
   static ContextBlock initial();
 

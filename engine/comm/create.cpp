@@ -8,6 +8,7 @@
 #include "engine/comm/split.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "frameworks/pmi/pmi.hpp"
+#include "frameworks/pmi/strangers.hpp"
 
 namespace tessera {
 namespace {
@@ -24,9 +25,15 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 
 std::uint64_t hash_of(const Group& group, std::string_view label) {
   std::uint64_t hash = mix(1, group.size());
-  for (Rank rank = 0; rank < group.size(); ++rank) hash = mix(hash, group.process(rank));
+  for (Rank rank = 0; rank < group.size(); ++rank)
+    hash = mix(hash, group.has_strangers() ? pmi::name_of(group.process(rank)) : group.process(rank));
   for (const char letter : label) hash = mix(hash, static_cast<unsigned char>(letter));
   return hash;
+}
+
+ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size) {
+  return communicator.group().has_strangers() ? ContextBlock::random(size)
+                                              : ContextBlock::fresh(pmi::rank(), size);
 }
 
 // Finding out now that a rank is out of reach spares the others from waiting for it.
@@ -47,7 +54,7 @@ void require_subgroup(const Group& group, const Communicator& parent) {
 ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
   if (parent.spare_contexts.size() < count) {
     ContextBlock refill;
-    if (parent.rank == 0) refill = ContextBlock::fresh(pmi::rank(), parent.next_refill);
+    if (parent.rank == 0) refill = fresh_contexts(parent, parent.next_refill);
     run(broadcast_of(parent, Buffer::of_bytes(&refill, sizeof refill), 0));
     parent.spare_contexts = refill;
     parent.next_refill = std::min(2 * parent.next_refill, largest_refill);
@@ -67,7 +74,7 @@ void agree_on_components(Communicator& communicator) {
   std::string terms = gather_texts(communicator, coll::Agreement::own_terms(), coll::Agreement::common_terms);
 
   ContextBlock contexts;
-  if (communicator.rank == 0) contexts = ContextBlock::fresh(pmi::rank(), dowry);
+  if (communicator.rank == 0) contexts = fresh_contexts(communicator, dowry);
   terms =
       broadcast_text(communicator, terms.append(reinterpret_cast<const char*>(&contexts), sizeof contexts));
   const std::size_t length = terms.size() - sizeof contexts;

@@ -1,10 +1,10 @@
 #include "engine/comm/intercommunicator.hpp"
 
-#include <cstring>
-
 #include "engine/collective/collective.hpp"
 #include "engine/comm/consensus.hpp"
 #include "engine/comm/create.hpp"
+#include "engine/dynamic/meeting.hpp"
+#include "frameworks/pmi/strangers.hpp"
 
 namespace tessera {
 namespace {
@@ -15,14 +15,17 @@ std::vector<Process> processes_of(const Group& group) {
   return processes;
 }
 
-std::vector<Process> swap_members(const Group& own, Communicator& meeting_place, Rank other_leader, Tag tag) {
-  const std::vector<Process> ours = processes_of(own);
-  const std::string answer =
-      exchange_texts(meeting_place, other_leader, tag,
-                     {reinterpret_cast<const char*>(ours.data()), ours.size() * sizeof(Process)});
-  std::vector<Process> theirs(answer.size() / sizeof(Process));
-  std::memcpy(theirs.data(), answer.data(), answer.size());
-  return theirs;
+// An order on which the processes of all jobs agree.
+bool comes_first(const Group& one, const Group& other) {
+  if (!one.has_strangers() && !other.has_strangers()) return one.process(0) < other.process(0);
+  return pmi::name_of(one.process(0)) < pmi::name_of(other.process(0));
+}
+
+// Within one job all know each other, and by the same numbers. Empty if the leader sees more jobs than one.
+std::string members_within_job(const Group& own, Process other_leader) {
+  if (own.has_strangers() || pmi::is_stranger(other_leader)) return {};
+  const std::vector<Process> members = processes_of(own);
+  return {reinterpret_cast<const char*>(members.data()), members.size() * sizeof(Process)};
 }
 
 }  // namespace
@@ -51,33 +54,30 @@ Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::s
     if (local.rank_of(remote.process(rank)) != MPI_UNDEFINED)
       fail(MPI_ERR_COMM, "the two groups overlap: rank {} of the remote one is in the local one too", rank);
   }
-  const Ref<Group> members = joined(local, remote, local.process(0) < remote.process(0));
+  const Ref<Group> members = joined(local, remote, comes_first(local, remote));
   const Ref<Communicator> both = create_from_group(*members, label, session, handler);
   return make_intercommunicator(*both, local, remote, take_contexts(*both, 2));
 }
 
 Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader, Communicator* meeting_place,
                                           Rank remote_leader, Tag tag) {
-  struct {
-    std::uint64_t remote_size;
-    ContextId meeting_context;
-    Count tag;
-  } news{};
-  std::vector<Process> remote;
-  if (local.rank == local_leader) {
-    remote = swap_members(local.group(), *meeting_place, remote_leader, tag);
-    news = {remote.size(), meeting_place->context(Traffic::user), tag};
-  }
-  run(broadcast_of(local, Buffer::of_bytes(&news, sizeof news), local_leader));
-  remote.resize(news.remote_size);
-  run(broadcast_of(local,
-                   Buffer::of_bytes(remote.data(), static_cast<Count>(remote.size() * sizeof(Process))),
-                   local_leader));
+  const SwapTexts swap = [&](const std::string& text) {
+    return exchange_texts(*meeting_place, remote_leader, tag, text);
+  };
+  const std::string news = ask_leader(local, local_leader, [&] {
+    const std::string ours = members_within_job(local.group(), meeting_place->peers().process(remote_leader));
+    const std::string theirs = swap(ours);
+    return fmt::format("leaders {} {}\n{}", static_cast<std::uint64_t>(meeting_place->context(Traffic::user)),
+                       tag, ours.empty() ? "" : theirs);
+  });
+  const std::size_t label_length = news.find('\n') + 1;
+  std::vector<Process> members((news.size() - label_length) / sizeof(Process));
+  news.copy(reinterpret_cast<char*>(members.data()), members.size() * sizeof(Process), label_length);
 
-  const std::string label =
-      fmt::format("\nleaders {} {}", static_cast<std::uint64_t>(news.meeting_context), news.tag);
-  return connect_groups(local.group(), *make_group(std::move(remote), local.session()), label,
-                        local.session(), *local.error_handler);
+  const Ref<Group> remote =
+      members.empty() ? meet(local, local_leader, swap) : make_group(std::move(members), local.session());
+  return connect_groups(local.group(), *remote, news.substr(0, label_length), local.session(),
+                        *local.error_handler);
 }
 
 Ref<Communicator> merge_groups(Communicator& inter, bool high) {

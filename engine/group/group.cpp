@@ -4,6 +4,8 @@
 #include <numeric>
 #include <optional>
 
+#include "frameworks/pmi/strangers.hpp"
+
 namespace tessera {
 namespace {
 
@@ -23,12 +25,23 @@ std::optional<ProcessRange> as_range(const std::vector<Process>& processes) {
 Group::Group(ProcessRange range, std::uint32_t session) : range_{range}, session_{session} {
   if (range_.size < 2) range_.stride = 1;
   own_rank_ = rank_of(own_process);
+  if (size() > 0 && (pmi::is_stranger(process(0)) || pmi::is_stranger(process(size() - 1))))
+    hold_other_jobs();
 }
 
 Group::Group(std::vector<Process> list, std::uint32_t session)
     : range_{.size = static_cast<Rank>(list.size())}, list_{std::move(list)}, session_{session} {
   const auto own = std::ranges::find(list_, own_process);
   if (own != list_.end()) own_rank_ = static_cast<Rank>(own - list_.begin());
+  hold_other_jobs();
+}
+
+void Group::hold_other_jobs() {
+  for (Rank rank = 0; rank < size(); ++rank) {
+    if (!pmi::is_stranger(process(rank))) continue;
+    pmi::JobHold hold = pmi::hold_job_of(process(rank));
+    if (std::ranges::count(other_jobs_, hold) == 0) other_jobs_.push_back(std::move(hold));
+  }
 }
 
 Rank Group::rank_of(Process process) const {

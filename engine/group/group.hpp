@@ -2,6 +2,7 @@
 
 #include <tessera/job.h>
 
+#include <memory>
 #include <vector>
 
 #include "engine/object/object.hpp"
@@ -37,15 +38,21 @@ class Group : public Object {
   bool is_range() const { return list_.empty(); }
   const ProcessRange& range() const { return range_; }  // Of a list, only the size has a meaning.
 
+  // Whether any member is of another job than the caller. Such a group keeps what is known of those jobs.
+  bool has_strangers() const { return !other_jobs_.empty(); }
+
   // The session that the group came from; 0 stands for the world model.
   std::uint32_t session() const { return session_; }
 
  private:
+  void hold_other_jobs();
+
   ProcessRange range_;
   std::vector<Process> list_;
   Rank own_rank_ = MPI_UNDEFINED;
   std::uint32_t session_;
   mutable std::vector<Rank> ranks_by_process_;  // Sorted for a list's first search.
+  std::vector<std::shared_ptr<const void>> other_jobs_;
 };
 
 // The processes must differ. A list that is evenly spaced becomes a range, and none give MPI_GROUP_EMPTY.

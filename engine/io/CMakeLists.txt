@@ -15,5 +15,4 @@ target_sources(tessera_engine PRIVATE
   transfer.cpp
   two_phase.cpp
   view.cpp
-  vote.cpp
 )

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "engine/collective/vote.hpp"
 #include "engine/io/collective_access.hpp"
-#include "engine/io/vote.hpp"
 #include "engine/request/completion.hpp"
 
 namespace tessera::io {

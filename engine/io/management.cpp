@@ -1,7 +1,7 @@
 #include "engine/io/management.hpp"
 
 #include "core/hash.hpp"
-#include "engine/io/vote.hpp"
+#include "engine/collective/vote.hpp"
 
 namespace tessera::io {
 namespace {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <climits>
 
+#include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "engine/io/vote.hpp"
 
 namespace tessera::io {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-#include "engine/io/vote.hpp"
+#include "engine/collective/vote.hpp"
 
 namespace tessera::io {
 namespace {

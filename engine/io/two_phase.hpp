@@ -5,10 +5,10 @@
 // read or written in as few calls as its holes allow. A rank that fails goes on taking part.
 #pragma once
 
+#include "engine/collective/vote.hpp"
 #include "engine/io/plan.hpp"
 #include "engine/io/stripes.hpp"
 #include "engine/io/transfer.hpp"
-#include "engine/io/vote.hpp"
 
 namespace tessera::io {
 

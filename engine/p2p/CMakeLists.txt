@@ -3,6 +3,7 @@ target_sources(tessera_engine PRIVATE
   cancel.cpp
   describe.cpp
   exchange.cpp
+  loss.cpp
   outgoing.cpp
   peer.cpp
   persistent.cpp

@@ -146,6 +146,20 @@ void mark_busy(Peer& peer) {
   detail::any_peer_busy = true;
 }
 
+void stop_sending(Peer& peer) {
+  peer.controls.clear();
+  peer.in_direct_frame = nullptr;
+  for (SendLine* line : {&peer.backlog, &peer.streams}) {
+    while (!line->empty()) {
+      Request& send = line->front();
+      line->remove(send);
+      send.outcome.error = MPI_ERR_PROC_ABORTED;
+      send.finish();
+    }
+  }
+  if (std::exchange(peer.busy, false)) std::erase(busy_peers(), &peer);
+}
+
 void enqueue_send(Peer& peer, Request& send) {
   send.stage = Stage::queued;
   peer.backlog.push(send);

@@ -13,6 +13,9 @@ void start_stream(Peer& peer, const Acceptance& acceptance);
 
 void mark_busy(Peer& peer);
 
+// For a peer that is gone: what waits to go to it fails.
+void stop_sending(Peer& peer);
+
 // Whether a peer waits for a control frame that has yet to go. Credit does not count: its peer may have
 // exited.
 bool owes_answers();

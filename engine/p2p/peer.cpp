@@ -1,7 +1,9 @@
 #include "engine/p2p/peer.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
+#include "core/immortal.hpp"
 #include "core/parameters.hpp"
 #include "engine/p2p/message.hpp"
 #include "engine/p2p/outgoing.hpp"
@@ -15,8 +17,16 @@ const Param<Bytes> unexpected_limit{
     "Memory that a rank sets aside for messages that arrive before their receives. "
     "Senders share it equally, with at least 256 KiB each, and wait once theirs is used"};
 
-Count credit_per_peer() {
-  return static_cast<Count>(std::max(unexpected_limit / detail::peers.size(), 256_KiB));
+// Both ends must come to the same answer, and the sizes of their jobs may differ.
+Count credit_with(Process peer) {
+  constexpr Bytes least = 256_KiB;
+  if (TESSERA_IS_OF_OTHER_JOB(peer)) return 4 * least;
+  return static_cast<Count>(std::max(unexpected_limit / detail::peers.size(), least));
+}
+
+std::unordered_map<Process, Peer>& strangers() {
+  static Immortal<std::unordered_map<Process, Peer>> by_process;
+  return *by_process;
 }
 
 }  // namespace
@@ -38,7 +48,7 @@ Peer::Peer(Process process)
     : channel{btl::connect(process)},
       largest_whole{
           static_cast<Count>(std::min(channel.endpoint->eager_limit, channel.endpoint->smallest_fragment))},
-      credit{credit_per_peer()},
+      credit{credit_with(process)},
       refund_batch{std::min<Count>(credit / 4, 1_MiB)} {}
 
 void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
@@ -64,6 +74,17 @@ void prepare_peers(Rank job_size) {
   if (detail::peers.empty()) detail::peers = {new Peer* [job_size] {}, static_cast<std::size_t>(job_size)};
 }
 
-Peer& detail::make_peer(Process process) { return *(peers[process] = new Peer{process}); }
+Peer* find_peer(Process process) {
+  if (process < detail::peers.size()) return detail::peers[process];
+  const auto found = strangers().find(process);
+  return found != strangers().end() ? &found->second : nullptr;
+}
+
+Peer& detail::find_or_make_peer(Process process) {
+  if (process < peers.size()) return *(peers[process] = new Peer{process});
+  return strangers().try_emplace(process, process).first->second;
+}
+
+void forget_peer(Process stranger) { strangers().erase(stranger); }
 
 }  // namespace tessera

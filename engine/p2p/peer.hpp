@@ -1,5 +1,5 @@
-// What this process keeps for each one that it talks to. Peers are made on first use and last until exit,
-// since a fast rank's next session may write to a rank that is still closing its last one.
+// What this process keeps for each one that it talks to. Peers are made on first use, and the job's own last
+// until exit, since a fast rank's next session may write to a rank that is still closing its last one.
 #pragma once
 
 #include <span>
@@ -74,9 +74,10 @@ struct Peer {
   }
 
   btl::Channel channel;
-  Count largest_whole;  // The longest message that goes as one frame.
-  Count credit;         // Bounds what this process may heap up in the peer's unexpected queue.
-  bool busy = false;    // Something below waits to go out.
+  Count largest_whole;   // The longest message that goes as one frame.
+  Count credit;          // Bounds what this process may heap up in the peer's unexpected queue.
+  bool is_lost = false;  // A transport knows that it has exited.
+  bool busy = false;     // Something below waits to go out.
 
   Request* in_direct_frame = nullptr;  // Its current piece must be finished before any other frame.
   std::vector<ControlFrame> controls;
@@ -97,13 +98,19 @@ void prepare_peers(Rank job_size);
 
 namespace detail {
 inline constinit std::span<Peer*> peers;  // By rank in the job.
-Peer& make_peer(Process process);
+Peer& find_or_make_peer(Process process);
 }  // namespace detail
 
 // Throws if no transport reaches the process.
 inline Peer& peer_of(Process process) {
-  Peer* peer = detail::peers[process];
-  return peer != nullptr ? *peer : detail::make_peer(process);
+  Peer* peer = process < detail::peers.size() ? detail::peers[process] : nullptr;
+  return peer != nullptr ? *peer : detail::find_or_make_peer(process);
 }
+
+// Null if the two have never talked.
+Peer* find_peer(Process process);
+
+// Of another job. Nothing may refer to it any more.
+void forget_peer(Process stranger);
 
 }  // namespace tessera

@@ -6,6 +6,7 @@
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
 #include "engine/p2p/cancel.hpp"
+#include "engine/p2p/loss.hpp"
 #include "engine/request/completion.hpp"
 
 namespace tessera {
@@ -217,7 +218,8 @@ void* place_frame(Process sender, std::uint32_t kind, tessera_frame_header heade
 
 }  // namespace
 
-constinit const tessera_btl_host frame_receiver{sizeof frame_receiver, deliver_frame, place_frame};
+constinit const tessera_btl_host frame_receiver{sizeof frame_receiver, deliver_frame, place_frame,
+                                                on_peer_lost};
 
 Ref<Message> claim(Message& message) {
   unexpected_messages.remove(message);

@@ -10,6 +10,7 @@
 
 #include "core/descriptor.hpp"
 #include "core/messages.hpp"
+#include "engine/p2p/loss.hpp"
 #include "engine/progress/progress.hpp"
 #include "frameworks/pmi/pmi.hpp"
 
@@ -31,6 +32,8 @@ bool other_threads_may_help() {
   constexpr nlink_t links_of_one_thread = 3;
   return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink != links_of_one_thread;
 }
+
+bool others_may_help() { return other_threads_may_help() || strangers_may_help(); }
 
 bool is_being_debugged() {
   const Descriptor file{open("/proc/self/status", O_RDONLY | O_CLOEXEC)};
@@ -64,8 +67,7 @@ class StallNotice {
     const btl::TrafficCount traffic = btl::count_traffic();
     record.traffic_sent = traffic.sent;
     record.traffic_received = traffic.received;
-    std::atomic_ref{record.doubt}.store(other_threads_may_help() || !traffic.certain,
-                                        std::memory_order_relaxed);
+    std::atomic_ref{record.doubt}.store(others_may_help() || !traffic.certain, std::memory_order_relaxed);
     advance_epoch();
   }
 
@@ -95,10 +97,10 @@ void detail::sleep_until_woken(Backoff& backoff, Description description) {
   const StallNotice notice{description.write(description.closure)};
   while (true) {
     // Asked before the sleep: a thread that has gone since may have ended the wait first.
-    const bool doubt = other_threads_may_help();
+    const bool doubt = others_may_help();
     if (backoff.sleep(launcher_check_interval)) return;
     if (!doubt) std::atomic_ref{pmi::record().doubt}.store(0, std::memory_order_relaxed);
-    pmi::end_if_abandoned();
+    end_if_abandoned();
     end_if_waiting_for_itself();
   }
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "engine/io/vote.hpp"
 #include "engine/rma/hints.hpp"
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
@@ -12,8 +12,6 @@
 
 namespace tessera::rma {
 namespace {
-
-using namespace io;
 
 // A sum that would overflow is too much memory in any case.
 Count total(Count left, Count right) { return std::min(left, INT64_MAX - right) + right; }
@@ -81,12 +79,11 @@ class Builder {
     own.is_mapped = true;
     if (card.wants_own_segment == 0 || offer.size == 0) return;
     // Made by its owner, so that it lies in that rank's NUMA node.
-    const SharedSegment& segment =
-        window_.segments.emplace_back(SharedSegment::create(total(offer.size, offer.alignment - 1)));
+    SharedSegment segment = SharedSegment::create(total(offer.size, offer.alignment - 1));
     card.segment = segment.key();
     card.offset_in_segment = static_cast<Count>(-reinterpret_cast<std::uintptr_t>(segment.start()) %
                                                 static_cast<std::uintptr_t>(offer.alignment));
-    own.memory = segment.start() + card.offset_in_segment;
+    own.memory = window_.keep(std::move(segment)) + card.offset_in_segment;
   }
 
   void introduce() {
@@ -132,10 +129,11 @@ class Builder {
     const std::uint64_t key = allgather(communicator_, segment.key())[neighbours_.front()];
     if (key == 0) return;
     attempt([&] {
-      if (segment.start() == nullptr) segment = SharedSegment::attach(key, bytes);
+      if (segment.start() == nullptr)
+        segment = SharedSegment::attach(communicator_.group().process(neighbours_.front()), key, bytes);
       window_.neighbourhood.controls = {reinterpret_cast<Control*>(segment.start()), neighbours_.size()};
       if (is_contiguous()) lay_out(segment.start() + control_bytes());
-      window_.segments.push_back(std::move(segment));
+      window_.keep(std::move(segment));
     });
   }
 

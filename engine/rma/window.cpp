@@ -3,10 +3,12 @@
 #include "core/hash.hpp"
 #include "frameworks/btl/btl.hpp"
 #include "frameworks/pmi/pmi.hpp"
+#include "frameworks/pmi/strangers.hpp"
 
 namespace tessera::rma {
 
 SharedSegment& SharedSegment::operator=(SharedSegment&& other) noexcept {
+  std::swap(owner_, other.owner_);
   std::swap(key_, other.key_);
   std::swap(bytes_, other.bytes_);
   std::swap(start_, other.start_);
@@ -14,7 +16,7 @@ SharedSegment& SharedSegment::operator=(SharedSegment&& other) noexcept {
 }
 
 SharedSegment::~SharedSegment() {
-  if (start_ != nullptr) pmi::job_services().detach_segment(key_, bytes_, start_);
+  if (start_ != nullptr) pmi::arena_of(owner_).detach_segment(key_, bytes_, start_);
 }
 
 SharedSegment SharedSegment::create(Count bytes) {
@@ -25,11 +27,12 @@ SharedSegment SharedSegment::create(Count bytes) {
   return segment;
 }
 
-SharedSegment SharedSegment::attach(std::uint64_t key, Count bytes) {
+SharedSegment SharedSegment::attach(Process owner, std::uint64_t key, Count bytes) {
   SharedSegment segment;
+  segment.owner_ = owner;
   segment.key_ = key;
   segment.bytes_ = static_cast<std::size_t>(bytes);
-  if (pmi::job_services().attach_segment(key, segment.bytes_, &segment.start_) != MPI_SUCCESS)
+  if (pmi::arena_of(owner).attach_segment(key, segment.bytes_, &segment.start_) != MPI_SUCCESS)
     fail(MPI_ERR_NO_MEM, "cannot map {} bytes of another rank's window; check \"ulimit -v\"", bytes);
   return segment;
 }
@@ -51,9 +54,10 @@ Window::~Window() {
 
 void Window::map(Target& neighbour) {
   if (neighbour.size > 0) {
-    segments.push_back(
-        SharedSegment::attach(neighbour.segment, neighbour.offset_in_segment + neighbour.size));
-    neighbour.memory = segments.back().start() + neighbour.offset_in_segment;
+    const Process owner = communicator_->group().process(static_cast<Rank>(&neighbour - targets.data()));
+    const Count offset = neighbour.offset_in_segment;
+    neighbour.memory =
+        keep(SharedSegment::attach(owner, neighbour.segment, offset + neighbour.size)) + offset;
   }
   neighbour.is_mapped = true;
 }

@@ -24,12 +24,13 @@ class SharedSegment {
 
   // Both throw MPI_ERR_NO_MEM.
   static SharedSegment create(Count bytes);
-  static SharedSegment attach(std::uint64_t key, Count bytes);
+  static SharedSegment attach(Process owner, std::uint64_t key, Count bytes);
 
   std::uint64_t key() const { return key_; }
   std::byte* start() const { return static_cast<std::byte*>(start_); }
 
  private:
+  Process owner_ = 0;  // Any process of the job in whose memory it lies.
   std::uint64_t key_ = 0;
   std::size_t bytes_ = 0;
   void* start_ = nullptr;
@@ -87,6 +88,8 @@ class Window : public Object {
     return neighbour.memory;
   }
 
+  std::byte* keep(SharedSegment segment) { return segments_.emplace_back(std::move(segment)).start(); }
+
   Link& link_to(Rank rank);
   const std::vector<Rank>& linked() const { return linked_; }
 
@@ -106,7 +109,6 @@ class Window : public Object {
 
   std::vector<Target> targets;
   Neighbourhood neighbourhood;
-  std::vector<SharedSegment> segments;
   std::unique_ptr<Control> lone_control = std::make_unique<Control>();  // For a neighbourhood of one.
   Epochs epochs;
   unsigned flushes = 0;
@@ -118,6 +120,7 @@ class Window : public Object {
   void map(Target& neighbour);
 
   Ref<Communicator> communicator_;
+  std::vector<SharedSegment> segments_;  // They go first, while the group keeps their jobs known.
   std::vector<Rank> linked_;
   std::map<Count, Count> attached_;  // Sizes by address.
   std::unique_ptr<Exposure> exposure_;

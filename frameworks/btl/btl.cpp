@@ -25,13 +25,17 @@ struct Transport {
 };
 
 struct State {
+  const tessera_services* services = nullptr;
   const tessera_job_services* job = nullptr;
+  const tessera_btl_host* host = nullptr;
   std::list<Transport> transports;  // By descending priority.
   std::vector<decltype(tessera_btl::progress)> pollers;
   std::vector<decltype(tessera_btl::flush)> flushers;
   std::vector<std::string_view> asked;
   std::string refusal;  // Why a component that the user named did not start.
   bool started = false;
+  bool is_prepared_for_strangers = false;
+  bool reaches_further = false;
 };
 
 State& state() {
@@ -39,9 +43,16 @@ State& state() {
   return *instance;
 }
 
+bool takes_strangers(const tessera_btl& table) { return (table.flags & TESSERA_BTL_OTHER_JOBS) != 0; }
+
+bool reaches(const Transport& transport, tessera_process peer) {
+  return (!TESSERA_IS_OF_OTHER_JOB(peer) || takes_strangers(transport.table)) &&
+         transport.table.reaches(peer) != 0;
+}
+
 Transport* transport_to(tessera_process peer) {
   for (Transport& transport : state().transports)
-    if (transport.table.reaches(peer) != 0) return &transport;
+    if (reaches(transport, peer)) return &transport;
   return nullptr;
 }
 
@@ -123,21 +134,53 @@ int prepare_to_sleep(int* descriptors) {
   return count;
 }
 
-}  // namespace
-
-void start(const tessera_services& services, const tessera_btl_host& host) {
-  if (state().started) return;
-  state().job = services.job;
-  for (const Component& component : framework.open(services)) start_component(component, host);
-  if (!reaches_all_others())
-    for (const Component& component : framework.open(services, true)) start_component(component, host);
-
+void start_components(bool remote_peers) {
+  for (const Component& component : framework.open(*state().services, remote_peers))
+    start_component(component, *state().host);
   const auto has_descriptor = [](const Transport& transport) {
     return transport.table.prepare_to_sleep != nullptr;
   };
   if (std::any_of(state().transports.begin(), state().transports.end(), has_descriptor))
     wait_on_descriptors(prepare_to_sleep);
+}
+
+}  // namespace
+
+void start(const tessera_services& services, const tessera_btl_host& host) {
+  if (state().started) return;
+  state().services = &services;
+  state().job = services.job;
+  state().host = &host;
+  start_components(false);
+  if (!reaches_all_others()) start_components(true);
   state().started = true;
+}
+
+void prepare_for_strangers() {
+  if (std::exchange(state().is_prepared_for_strangers, true)) return;
+  for (const Component& component : framework.components())
+    if (takes_strangers(component.interface<tessera_btl>()) &&
+        std::ranges::count(state().transports, component.name, &Transport::name) == 0)
+      std::erase(state().asked, component.name);
+  start_components(false);
+}
+
+bool offers_shared_memory() {
+  return std::ranges::any_of(state().transports, [](const Transport& transport) {
+    return takes_strangers(transport.table) && (transport.table.flags & TESSERA_BTL_SHARES_MEMORY) != 0;
+  });
+}
+
+void reach_further() {
+  if (std::exchange(state().reaches_further, true)) return;
+  for (const Transport& transport : state().transports)
+    if (transport.table.reach_further != nullptr) transport.table.reach_further();
+  start_components(true);
+}
+
+void forget(tessera_process stranger) {
+  for (const Transport& transport : state().transports)
+    if (transport.table.forget != nullptr) transport.table.forget(stranger);
 }
 
 void require_reachable(tessera_process peer) {
@@ -147,7 +190,7 @@ void require_reachable(tessera_process peer) {
 Channel connect(tessera_process peer) {
   std::string refusing;
   for (Transport& transport : state().transports) {
-    if (transport.table.reaches(peer) == 0) continue;
+    if (!reaches(transport, peer)) continue;
     Channel channel = channel_of(transport);
     const int outcome = transport.table.connect(peer, &channel.endpoint);
     if (outcome == MPI_ERR_UNSUPPORTED_OPERATION) {

@@ -25,6 +25,13 @@ struct Channel {
 // Starts every component that is willing. They last until the process exits, so later calls do nothing.
 void start(const tessera_services& services, const tessera_btl_host& host);
 
+// Before processes of other jobs are met: starts the btls that had nobody to talk to.
+void prepare_for_strangers();
+bool offers_shared_memory();
+// For when shared memory does not reach some of them: starts the networks, and opens them to other hosts.
+void reach_further();
+void forget(tessera_process stranger);
+
 // Both throw, with the reason, if no transport reaches the peer.
 void require_reachable(tessera_process peer);
 Channel connect(tessera_process peer);

@@ -15,5 +15,7 @@ tessera_add_layer(pmi
   process_mapping.cpp
   selection.cpp
   services.cpp
+  spawn.cpp
+  strangers.cpp
 )
-target_link_libraries(tessera_pmi PUBLIC tessera_core)
+target_link_libraries(tessera_pmi PUBLIC tessera_core tessera_info)

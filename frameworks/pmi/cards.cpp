@@ -14,11 +14,11 @@
 #include "frameworks/pmi/host_cards.hpp"
 #include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/pmi.hpp"
+#include "frameworks/pmi/strangers.hpp"
 
 namespace tessera::pmi {
 namespace {
 
-using Card = std::map<std::string, std::string, std::less<>>;
 using Length = std::uint32_t;
 
 constexpr const char* store_key = "card";
@@ -29,6 +29,7 @@ constexpr const char* host_key = ".host";
 struct State {
   std::mutex mutex;
   std::map<int, Card> cards;  // By rank. Only this rank's ever changes, until it is finished.
+  Card for_other_jobs;
   bool finished = false;
 };
 
@@ -60,15 +61,6 @@ std::string serialise(const Card& card) {
   return text;
 }
 
-Card parse(std::string_view text) {
-  Card card;
-  while (!text.empty()) {
-    std::string key = take_field(text);
-    card[std::move(key)] = take_field(text);
-  }
-  return card;
-}
-
 std::string fetch(int peer) {
   if (std::optional<std::string> kept = kept_for_host(peer)) return *kept;
   std::string text = launcher().get_existing(peer, store_key);
@@ -82,7 +74,7 @@ const std::string* find_value(int peer, std::string_view key) noexcept try {
   auto card = state().cards.find(peer);
   if (card == state().cards.end()) {
     if (!state().finished) return nullptr;
-    card = state().cards.emplace(peer, parse(fetch(peer))).first;
+    card = state().cards.emplace(peer, parse_card(fetch(peer))).first;
   }
   const auto value = card->second.find(key);
   return value != card->second.end() ? &value->second : nullptr;
@@ -90,12 +82,33 @@ const std::string* find_value(int peer, std::string_view key) noexcept try {
   say_and_end_job(fmt::format("rank {} cannot look up rank {}: {}", rank(), peer, error.what()));
 }
 
+const std::string* find_value(const Stranger* stranger, std::string_view key) {
+  if (stranger == nullptr || stranger->cards.empty()) return nullptr;
+  const auto value = stranger->cards.back().find(key);
+  return value != stranger->cards.back().end() ? &value->second : nullptr;
+}
+
 }  // namespace
 
-int publish(const char* key, const void* value, std::size_t bytes) noexcept try {
-  if (!member().uses_store()) return host_cards::publish(key, value, bytes);
+Card parse_card(std::string_view text) {
+  Card card;
+  while (!text.empty()) {
+    std::string key = take_field(text);
+    card[std::move(key)] = take_field(text);
+  }
+  return card;
+}
+
+std::string own_card() {
   const std::lock_guard guard(state().mutex);
-  if (state().finished) return MPI_ERR_OTHER;
+  return serialise(state().for_other_jobs);
+}
+
+int publish(const char* key, const void* value, std::size_t bytes) noexcept try {
+  const std::lock_guard guard(state().mutex);
+  state().for_other_jobs[key].assign(static_cast<const char*>(value), bytes);
+  if (state().finished) return MPI_SUCCESS;
+  if (!member().uses_store()) return host_cards::publish(key, value, bytes);
   state().cards[rank()][key].assign(static_cast<const char*>(value), bytes);
   return MPI_SUCCESS;
 } catch (const std::bad_alloc&) {
@@ -103,9 +116,13 @@ int publish(const char* key, const void* value, std::size_t bytes) noexcept try 
 }
 
 void finish_publishing() {
-  if (!member().uses_store()) return host_cards::finish_publishing();
   const std::lock_guard guard(state().mutex);
   if (state().finished) return;
+  if (!member().uses_store()) {
+    host_cards::finish_publishing();
+    state().finished = true;
+    return;
+  }
   Card& card = state().cards[rank()];
   card[host_key] = host_name();
   if (rank() == 0)
@@ -118,9 +135,10 @@ void finish_publishing() {
 }
 
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept {
-  if (process >= static_cast<tessera_process>(size())) return MPI_ERR_RANK;
-  if (!member().uses_store()) return host_cards::look_up(process, key, value, bytes);
-  const std::string* found = find_value(static_cast<int>(process), key);
+  if (!is_stranger(process) && process >= static_cast<tessera_process>(size())) return MPI_ERR_RANK;
+  if (!is_stranger(process) && !member().uses_store()) return host_cards::look_up(process, key, value, bytes);
+  const std::string* found = is_stranger(process) ? find_value(find_stranger(process), key)
+                                                  : find_value(static_cast<int>(process), key);
   if (!found) return MPI_ERR_NAME;
   *value = found->data();
   *bytes = found->size();
@@ -135,6 +153,7 @@ void look_up_all() {
 
 const char* host_name_of(tessera_process process) noexcept {
   constexpr const char* unknown = "an unknown host";
+  if (const Stranger* stranger = find_stranger(process)) return stranger->description.host_name;
   if (process >= static_cast<tessera_process>(size())) return unknown;
   const int host = member().memory.entries()[process].locality.host;
   if (host == member().memory.header().host) return host_name();

@@ -5,8 +5,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
 
 namespace tessera::pmi {
+
+// All that one process has published.
+using Card = std::map<std::string, std::string, std::less<>>;
+
+// For other jobs, which also get what was published after this job had started.
+std::string own_card();
+Card parse_card(std::string_view text);
 
 int publish(const char* key, const void* value, std::size_t bytes) noexcept;
 

@@ -10,6 +10,7 @@
 #include "frameworks/pmi/cards.hpp"
 #include "frameworks/pmi/exchanges.hpp"
 #include "frameworks/pmi/membership.hpp"
+#include "frameworks/pmi/strangers.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -17,10 +18,16 @@ namespace {
 const tessera_locality& locality_of(tessera_process process) {
   static constexpr tessera_locality unknown{-1, -1, -1, -1, -1, -1};
   const auto entries = member().memory.entries();
-  return process < entries.size() ? entries[process].locality : unknown;
+  if (process < entries.size()) return entries[process].locality;
+  const Stranger* stranger = find_stranger(process);
+  return stranger != nullptr ? stranger->locality : unknown;
 }
 
 tessera_doorbell* doorbell_of(tessera_process process) {
+  if (is_stranger(process)) {
+    const Stranger* stranger = find_stranger(process);
+    return stranger != nullptr && stranger->memory != nullptr ? &stranger->record().doorbell : nullptr;
+  }
   const tessera_locality& locality = locality_of(process);
   if (locality.host != member().memory.header().host) return nullptr;
   return &member().memory.records()[locality.local_rank].doorbell;
@@ -30,6 +37,28 @@ void* named_region(const char* name, std::size_t bytes) try {
   return member().arena.named_region(name, bytes);
 } catch (const std::bad_alloc&) {
   return nullptr;
+}
+
+void* part_of_region(tessera_process process, const char* name, std::size_t bytes_each) try {
+  if (doorbell_of(process) == nullptr) return nullptr;
+  ForeignMemory* foreign = is_stranger(process) ? find_stranger(process)->memory : nullptr;
+  const auto parts =
+      static_cast<std::size_t>((foreign ? foreign->memory : member().memory).header().local_size);
+  auto* region = static_cast<std::byte*>(arena_of(process).named_region(name, parts * bytes_each));
+  return region != nullptr ? region + locality_of(process).local_rank * bytes_each : nullptr;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+int find_process(std::uint64_t name, tessera_process* process) {
+  const std::optional<tessera_process> found = process_named(name);
+  if (found) *process = *found;
+  return found ? MPI_SUCCESS : MPI_ERR_NAME;
+}
+
+const std::uint8_t* secret_of(tessera_process process) {
+  const Stranger* stranger = find_stranger(process);
+  return stranger != nullptr ? stranger->description.secret : job_secret();
 }
 
 int back_with_memory(void* start, std::size_t bytes) try {
@@ -94,6 +123,12 @@ constexpr tessera_job_services table{
     .allgather = allgather,
     .shared_broadcast = shared_broadcast,
     .shared_allgather = shared_allgather,
+    .name_of = name_of,
+    .process_named = find_process,
+    .secret_of = secret_of,
+    .has_met_other_jobs = [] { return static_cast<int>(has_met_strangers()); },
+    .spans_hosts = [] { return static_cast<int>(spans_hosts()); },
+    .part_of_region = part_of_region,
 };
 
 }  // namespace

@@ -35,6 +35,9 @@ typedef struct tessera_btl_host {
   uint32_t size;
   tessera_btl_deliver* deliver;
   tessera_btl_place* place;
+  /* Tells that a peer has exited or is out of reach for good. `reason` is NULL if it has left in good order.
+   * The host ends the job if it needs that peer, so the btl goes on, and drops what it is given for it. */
+  void (*lost)(tessera_process peer, const char* reason);
 } tessera_btl_host;
 
 /* The beginning of whatever a btl keeps for one peer. The limits are bytes of payload, and never change. */
@@ -55,6 +58,8 @@ typedef struct tessera_btl_endpoint {
 #define TESSERA_BTL_SHARES_MEMORY 2u
 /* It drives an RDMA card. Once one such btl runs, others start only if the user names them. */
 #define TESSERA_BTL_RDMA 4u
+/* It can deal with the processes of other jobs. If it has declined, it is started again when one is met. */
+#define TESSERA_BTL_OTHER_JOBS 8u
 
 /* A put or a get. */
 typedef struct tessera_btl_access {
@@ -125,6 +130,13 @@ typedef struct tessera_btl {
   /* These return 0 if there is no room now. */
   int (*put)(tessera_btl_endpoint* endpoint, const tessera_btl_access* access);
   int (*get)(tessera_btl_endpoint* endpoint, const tessera_btl_access* access);
+
+  /* Only with TESSERA_BTL_OTHER_JOBS. */
+
+  /* The job has met a process on another host. The btl may publish again, for other jobs alone to see. */
+  void (*reach_further)(void);
+  /* Frees all that is kept for a process of another job, with its endpoint if it has one. */
+  void (*forget)(tessera_process peer);
 } tessera_btl;
 
 #endif

@@ -64,6 +64,8 @@ struct BtlAdapter {
   static int prepare_to_sleep() noexcept { return transport().prepare_to_sleep(); }
   static int settle() noexcept { return transport().settle(); }
   static void flush() noexcept { transport().flush(); }
+  static void reach_further() noexcept { transport().reach_further(); }
+  static void forget(tessera_process peer) noexcept { transport().forget(peer); }
 
   static int count_traffic(std::uint64_t* sent, std::uint64_t* received) noexcept {
     return transport().count_traffic(*sent, *received);
@@ -127,6 +129,8 @@ constexpr tessera_btl btl_table(std::uint32_t flags) {
   if constexpr (requires { &Transport::commit_lazily; }) table.commit_lazily = Adapter::commit_lazily;
   if constexpr (requires { &Transport::flush; }) table.flush = Adapter::flush;
   if constexpr (requires { &Transport::send_directly; }) table.send_directly = Adapter::send_directly;
+  if constexpr (requires { &Transport::reach_further; }) table.reach_further = Adapter::reach_further;
+  if constexpr (requires { &Transport::forget; }) table.forget = Adapter::forget;
   if constexpr (requires { &Transport::expose; }) {
     table.expose = Adapter::expose;
     table.conceal = Adapter::conceal;

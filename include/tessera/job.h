@@ -9,6 +9,7 @@
 
 /* A process is (job, rank): the job in the high half, the rank in the low. The caller's own job is 0. */
 typedef uint64_t tessera_process;
+#define TESSERA_IS_OF_OTHER_JOB(process) ((process) >> 32 != 0)
 
 /* Where a process runs. A domain is -1 unless the process is bound inside a single one of that kind. */
 typedef struct tessera_locality {
@@ -91,6 +92,19 @@ typedef struct tessera_job_services {
   /* These leave one copy on each host, which all its ranks may read until they exit. */
   int (*shared_broadcast)(int scope, const void* data, size_t bytes, const void** copy);
   int (*shared_allgather)(int scope, const void* own, size_t bytes, const void** all);
+
+  /* Processes of other jobs become known through MPI_Comm_spawn and its kin. `locate`, `doorbell`, `lookup`
+   * and `host_name` work for them too, with `doorbell` NULL unless the two can share memory. What these give
+   * lasts until the btl's `forget`. Each process numbers other jobs for itself, so only names may travel. */
+  uint64_t (*name_of)(tessera_process process);                  /* Not for a btl's `start`. */
+  int (*process_named)(uint64_t name, tessera_process* process); /* MPI_ERR_NAME if it is not known. */
+  const uint8_t* (*secret_of)(tessera_process process);          /* That of its job. */
+  int (*has_met_other_jobs)(void);
+  /* Whether transports must reach other hosts: the job spans them, or has met a process on one. */
+  int (*spans_hosts)(void);
+  /* The process's own part of its host's named region, which is an array with a part for each local rank.
+   * NULL if `doorbell` is, or if memory is short. */
+  void* (*part_of_region)(tessera_process process, const char* name, size_t bytes_each);
 } tessera_job_services;
 
 #endif

@@ -82,6 +82,12 @@ constexpr tessera_job_services job_table{
     .allgather = nullptr,
     .shared_broadcast = nullptr,
     .shared_allgather = nullptr,
+    .name_of = nullptr,
+    .process_named = nullptr,
+    .secret_of = nullptr,
+    .has_met_other_jobs = nullptr,
+    .spans_hosts = nullptr,
+    .part_of_region = nullptr,
 };
 
 int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,

@@ -250,7 +250,7 @@ class Port final : public Fabric {
   std::vector<Arrival*> unposted_;
 };
 
-constexpr tessera_btl table = btl_table<Transport<Port>>(TESSERA_BTL_RDMA);
+constexpr tessera_btl table = btl_table<Transport<Port>>(TESSERA_BTL_RDMA | TESSERA_BTL_OTHER_JOBS);
 
 }  // namespace
 }  // namespace tessera::ofi

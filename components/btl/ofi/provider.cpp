@@ -48,9 +48,7 @@ int demerits(const fi_info& info) {
   const tessera_job_services& job = *services().job;
   const std::string interface = info.domain_attr->name;
   const bool leads_out = interface != "lo";
-  const int place = leads_out != (job.local_size() < job.job_size()) ? 2
-                    : packets::is_bridge(interface)                  ? 1
-                                                                     : 0;
+  const int place = leads_out != (job.spans_hosts() != 0) ? 2 : packets::is_bridge(interface) ? 1 : 0;
   // Of these providers, tcp is the one that lets a rank sleep and starts no threads.
   const int kind = core_provider(info) == "tcp" ? 0 : 1;
   const int family = info.addr_format == FI_SOCKADDR_IN6 ? 1 : 0;

@@ -1,12 +1,13 @@
 // Frames between the processes of one host, through lock-free queues in shared memory.
 //
 // Each process has an inbox that all others write to, so memory grows with ranks and not with pairs. A sender
-// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write.
+// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write. Guests, which are
+// processes of other jobs, keep to the inbox: a ring that one left behind would stay in its host's memory.
 #include <algorithm>
-#include <deque>
 #include <tessera/btl.hpp>
 #include <tessera/doorbell.hpp>
 #include <tessera/handover.hpp>
+#include <unordered_map>
 #include <vector>
 
 #include "queue.hpp"
@@ -39,6 +40,11 @@ const Param<Bytes> ring_size{
 
 // Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
+// A guest's first frame, with its name. Its sender is the number that it has drawn.
+constexpr std::uint32_t introduction = TESSERA_BTL_FIRST_OWN_KIND + 1;
+constexpr std::uint32_t first_guest = 1U << 23;
+
+constexpr const char* region_name = "btl_sm";
 
 // So that a flood from one peer cannot starve the others.
 constexpr int frames_per_look = 64;
@@ -47,6 +53,7 @@ constexpr int pauses_behind_burst = 16;
 struct Inbox {
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   std::atomic<int> rings;
+  std::atomic<std::uint32_t> guests;
   QueueHead head;
   std::byte circle[smallest_circle];
 
@@ -78,6 +85,8 @@ class SharedMemory {
     tessera_doorbell* doorbell = nullptr;
     Inbox* inbox = nullptr;       // Null once the frames go through a ring.
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
+    std::uint32_t sender = 0;     // What the receiver calls this process.
+    bool needs_introduction = false;
   };
 
   explicit SharedMemory(const tessera_btl_host& host)
@@ -89,18 +98,33 @@ class SharedMemory {
       if (locate(process).host == here_.host) neighbours_.push_back({process, job().doorbell(process)});
   }
 
-  bool reaches(tessera_process peer) const { return peer != job().self() && locate(peer).host == here_.host; }
+  static bool reaches(tessera_process peer) {
+    return peer != job().self() && job().doorbell(peer) != nullptr;
+  }
 
   Endpoint& connect(tessera_process peer) {
-    Endpoint& endpoint = endpoints_.emplace_back();
+    auto* inbox = static_cast<Inbox*>(job().part_of_region(peer, region_name, sizeof(Inbox)));
+    if (inbox == nullptr) throw std::bad_alloc();
+    Endpoint& endpoint = endpoints_[peer];
     endpoint.eager_limit = eager_limit;
     endpoint.smallest_fragment = std::min(*smallest_fragment, *largest_fragment);
     endpoint.largest_fragment = largest_fragment;
-    endpoint.inbox = &inboxes_[locate(peer).local_rank];
+    endpoint.inbox = inbox;
     endpoint.writer = Writer{endpoint.inbox->queue()};
     endpoint.doorbell = job().doorbell(peer);
     endpoint.until_ring = ring_threshold;
+    endpoint.sender = static_cast<std::uint32_t>(here_.local_rank);
+    if (TESSERA_IS_OF_OTHER_JOB(peer)) {
+      endpoint.until_ring = -1;
+      endpoint.sender = first_guest + inbox->guests.fetch_add(1, std::memory_order_relaxed) % first_guest;
+      endpoint.needs_introduction = true;
+    }
     return endpoint;
+  }
+
+  void forget(tessera_process peer) {
+    endpoints_.erase(peer);
+    std::erase_if(guests_, [peer](const auto& guest) { return guest.second == peer; });
   }
 
   void* reserve(Endpoint& endpoint, std::size_t bytes) {
@@ -110,7 +134,7 @@ class SharedMemory {
   }
 
   void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
-    endpoint.writer.commit(here_.local_rank, kind, header, bytes);
+    endpoint.writer.commit(endpoint.sender, kind, header, bytes);
     ring(endpoint.doorbell);
     if (endpoint.inbox == nullptr) endpoint.writer.claim_ahead(bytes);
     short_frames_in_a_row_ = 0;
@@ -144,8 +168,9 @@ class SharedMemory {
   };
 
   Inbox* map_inboxes() const {
-    if (job().local_size() == 1) throw Declined{"no other rank runs on this host"};
-    auto* inboxes = static_cast<Inbox*>(job().named_region("btl_sm", job().local_size() * sizeof(Inbox)));
+    if (job().local_size() == 1 && job().has_met_other_jobs() == 0)
+      throw Declined{"no other rank runs on this host"};
+    auto* inboxes = static_cast<Inbox*>(job().named_region(region_name, job().local_size() * sizeof(Inbox)));
     if (inboxes == nullptr ||
         job().back_with_memory(&inboxes[here_.local_rank], sizeof(Inbox)) != MPI_SUCCESS)
       throw std::bad_alloc();
@@ -153,6 +178,14 @@ class SharedMemory {
   }
 
   [[gnu::noinline]] void* reserve_before_ring(Endpoint& endpoint, std::uint32_t bytes) {
+    if (endpoint.needs_introduction) {
+      if (reserve_in_inbox(endpoint, 0) == nullptr) {
+        ring(job().doorbell(job().self()));  // The receiver cannot wake one whom it does not know yet.
+        return nullptr;
+      }
+      commit(endpoint, introduction, {job().name_of(job().self()), 0}, 0);
+      endpoint.needs_introduction = false;
+    }
     if (endpoint.until_ring == 0 && !offer_ring(endpoint)) return nullptr;
     if (endpoint.inbox == nullptr) return endpoint.writer.reserve_alone(bytes);
     void* room = reserve_in_inbox(endpoint, bytes);
@@ -218,11 +251,26 @@ class SharedMemory {
       const Frame frame = inbox_.peek();
       if (frame.kind == moving_to_ring) {
         accept_ring(frame);
+      } else if (frame.sender >= first_guest) {
+        hear_guest(frame);
       } else {
         more_wanted = deliver_(neighbours_[frame.sender].process, frame.kind, frame.header, frame.payload,
                                frame.bytes) != 0;
       }
       if (inbox_.pop(frame)) wake_writers();
+    }
+  }
+
+  // What one that is forgotten has left behind is for nobody.
+  void hear_guest(const Frame& frame) {
+    tessera_process process = 0;
+    if (frame.kind == introduction) {
+      if (job().process_named(frame.header.words[0], &process) == MPI_SUCCESS)
+        guests_[frame.sender] = process;
+      // It may have found the inbox full while this frame was still unread.
+      if (tessera_doorbell* doorbell = job().doorbell(process)) ring(doorbell);
+    } else if (const auto guest = guests_.find(frame.sender); guest != guests_.end()) {
+      deliver_(guest->second, frame.kind, frame.header, frame.payload, frame.bytes);
     }
   }
 
@@ -233,6 +281,7 @@ class SharedMemory {
     if (!room_wanted.load(std::memory_order_relaxed)) return;
     room_wanted.exchange(false, std::memory_order_seq_cst);
     for (const Neighbour& neighbour : neighbours_) ring(neighbour.doorbell);
+    for (const auto& [number, guest] : guests_) ring(job().doorbell(guest));
   }
 
   tessera_btl_deliver* deliver_;
@@ -242,10 +291,12 @@ class SharedMemory {
   std::uint64_t short_frames_in_a_row_ = 0;  // Received since this process last sent.
   std::vector<Ring> rings_;
   std::vector<Neighbour> neighbours_;  // By local rank.
-  std::deque<Endpoint> endpoints_;
+  std::unordered_map<std::uint32_t, tessera_process> guests_;
+  std::unordered_map<tessera_process, Endpoint> endpoints_;
 };
 
-constexpr tessera_btl table = btl_table<SharedMemory>(TESSERA_BTL_WAKES | TESSERA_BTL_SHARES_MEMORY);
+constexpr tessera_btl table =
+    btl_table<SharedMemory>(TESSERA_BTL_WAKES | TESSERA_BTL_SHARES_MEMORY | TESSERA_BTL_OTHER_JOBS);
 
 }  // namespace
 }  // namespace tessera::sm

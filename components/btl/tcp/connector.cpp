@@ -19,10 +19,11 @@ constexpr auto prompt = 5s;
 
 }  // namespace
 
-Connector::Connector(const Poller& poller, Established established, tessera_process peer,
+Connector::Connector(const Poller& poller, Established established, GivenUp given_up, tessera_process peer,
                      std::vector<Address> candidates)
     : poller_{poller},
       established_{std::move(established)},
+      given_up_{std::move(given_up)},
       peer_{peer},
       untried_{candidates.rbegin(), candidates.rend()} {}
 
@@ -69,7 +70,7 @@ void Connector::Attempt::on_challenge() {
   if (state == Arriving<Challenge>::State::incomplete) return;
   if (state == Arriving<Challenge>::State::lost) return fail(std::strerror(errno));
   if (challenge.message.mark != protocol_mark) return fail("something else listens there");
-  const tessera_process self = job().self();
+  const std::uint64_t self = own_name();
   // If this fails, so does the next read.
   send_message(socket, Greeting{self, nonce,
                                 proof(Role::connector, self, owner.peer_, challenge.message.nonce, nonce)});
@@ -83,8 +84,7 @@ void Connector::Attempt::on_welcome() {
     dial_again = redials < most_prompt_redials;
     return fail("another process listens there");
   }
-  if (welcome.message.proof !=
-      proof(Role::listener, job().self(), owner.peer_, challenge.message.nonce, nonce))
+  if (welcome.message.proof != proof(Role::listener, own_name(), owner.peer_, challenge.message.nonce, nonce))
     return fail("the listener there is not of this job");
   owner.poller_.remove(socket);
   plugin::verbose(1, "connected to rank %u at %s", static_cast<unsigned>(owner.peer_),
@@ -114,7 +114,7 @@ bool Connector::tidy(Clock::time_point now) {
     untried_.pop_back();
   }
   if (none_open()) give_up();
-  return false;
+  return none_open();
 }
 
 void Connector::give_up() const {
@@ -126,11 +126,9 @@ void Connector::give_up() const {
         .append(attempt.failure);
   // If the peer has crashed its launcher knows more, and should be the first to say so.
   std::this_thread::sleep_for(std::chrono::seconds{3});
-  plugin::fatal(
-      "rank %u cannot reach rank %u on %s (%s). If that rank is still running, check firewalls and "
-      "btl_tcp_if_include",
-      static_cast<unsigned>(job().self()), static_cast<unsigned>(peer_), job().host_name(peer_),
-      reasons.c_str());
+  given_up_(peer_, ("no connection can be made (" + reasons +
+                    "). If that rank is still running, check firewalls and btl_tcp_if_include")
+                       .c_str());
 }
 
 }  // namespace tessera::tcp

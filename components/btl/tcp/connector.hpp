@@ -11,15 +11,17 @@
 
 namespace tessera::tcp {
 
+using GivenUp = std::function<void(tessera_process, const char* reason)>;
+
 class Connector {
  public:
-  Connector(const Poller& poller, Established established, tessera_process peer,
+  Connector(const Poller& poller, Established established, GivenUp given_up, tessera_process peer,
             std::vector<Address> candidates);
 
   // The peer can be reached now, by this connector's work or by its own.
   void stop();
 
-  // Starts, repeats and gives up attempts as time passes, and ends the job if all have failed. Returns
+  // Starts, repeats and gives up attempts as time passes, and reports it if all have failed. Returns
   // whether nothing is left to do. Not from within a dispatch.
   bool tidy(Clock::time_point now);
 
@@ -47,10 +49,11 @@ class Connector {
     const char* failure = nullptr;
   };
 
-  [[noreturn]] void give_up() const;
+  void give_up() const;
 
   const Poller& poller_;
   Established established_;
+  GivenUp given_up_;
   tessera_process peer_;
   std::vector<Address> untried_;  // Best last.
   std::list<Attempt> attempts_;

@@ -23,7 +23,7 @@ struct Challenge {
 };
 
 struct Greeting {
-  tessera_process from;
+  std::uint64_t from;  // Its name.
   std::uint64_t nonce;
   std::uint64_t proof;
 };
@@ -34,10 +34,12 @@ struct Welcome {
 
 enum class Role : std::uint8_t { connector, listener };
 
-inline std::uint64_t proof(Role role, tessera_process connector, tessera_process listener,
+// Between jobs, the listener's secret counts.
+inline std::uint64_t proof(Role role, std::uint64_t connector_name, tessera_process listener,
                            std::uint64_t challenge, std::uint64_t greeting) {
-  return plugin::keyed_hash(job().secret(), {protocol_mark, static_cast<std::uint64_t>(role), connector,
-                                             listener, challenge, greeting});
+  return plugin::keyed_hash(job().secret_of(listener),
+                            {protocol_mark, static_cast<std::uint64_t>(role), connector_name,
+                             job().name_of(listener), challenge, greeting});
 }
 
 inline std::uint64_t random_nonce() {

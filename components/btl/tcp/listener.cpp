@@ -71,10 +71,12 @@ bool Listener::Visitor::on_ready() {
   Descriptor leaving = leave();
   const auto [from, their_nonce, their_proof] = greeting.message;
   const tessera_process self = job().self();
-  if (!greeting.is_complete() || their_proof != proof(Role::connector, from, self, nonce, their_nonce)) {
+  tessera_process peer = 0;
+  if (!greeting.is_complete() || their_proof != proof(Role::connector, from, self, nonce, their_nonce) ||
+      job().process_named(from, &peer) != MPI_SUCCESS) {
     plugin::verbose(1, "dropped a connection that did not prove to come from this job");
   } else if (send_message(leaving, Welcome{proof(Role::listener, from, self, nonce, their_nonce)})) {
-    owner.established_(from, std::move(leaving));
+    owner.established_(peer, std::move(leaving));
   }
   return true;
 }

@@ -17,6 +17,8 @@ using Clock = std::chrono::steady_clock;
 
 inline const tessera_job_services& job() { return *plugin::services().job; }
 
+inline std::uint64_t own_name() { return job().name_of(job().self()); }
+
 inline bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 class Descriptor {

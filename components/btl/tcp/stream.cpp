@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <thread>
 
 namespace tessera::tcp {
 namespace {
@@ -38,6 +37,10 @@ Stream::Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traf
   set_option(socket_, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
   set_option(socket_, IPPROTO_TCP, TCP_KEEPCNT, probes);
   poller_.add(socket_, *this);
+}
+
+Stream::~Stream() {
+  if (socket_) poller_.remove(socket_);
 }
 
 // While the kernel has no room nothing is taken on, so a send that looks complete is hardly ever stuck here.
@@ -176,12 +179,7 @@ void Stream::deliver(const Prefix& prefix, const void* payload) {
 void Stream::on_closed(int error) {
   poller_.remove(socket_);
   socket_ = {};
-  if (peer_may_exit_) return;
-  // If the peer has crashed its launcher knows more, and should be the first to say so.
-  std::this_thread::sleep_for(std::chrono::seconds{3});
-  plugin::fatal("rank %u lost its connection to rank %u on %s: %s", static_cast<unsigned>(job().self()),
-                static_cast<unsigned>(peer_), job().host_name(peer_),
-                error == 0 ? "that process has ended" : std::strerror(error));
+  host_.lost(peer_, peer_may_exit_ ? nullptr : error == 0 ? "that process has ended" : std::strerror(error));
 }
 
 // A process that exits with input unread resets its connections, and the kernel then drops what it has not

@@ -22,6 +22,11 @@ class Stream final : public Watcher {
  public:
   Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
          Descriptor socket);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  tessera_process peer() const { return peer_; }
 
   // As in btl.h. A frame that is appended goes out with the next `flush`.
   void* reserve(std::size_t bytes);

@@ -43,6 +43,12 @@ constexpr std::size_t coalesced_bytes = 8_KiB;
 constexpr std::size_t most_read_in_turn = 2;
 constexpr unsigned reads_per_dispatch = 64;
 
+int host_of(tessera_process process) {
+  tessera_locality locality;
+  job().locate(process, &locality);
+  return locality.host;
+}
+
 class Network final : Watcher {
  public:
   struct Endpoint : tessera_btl_endpoint {
@@ -53,15 +59,22 @@ class Network final : Watcher {
   };
 
   explicit Network(const tessera_btl_host& host) : host_{host} {
-    if (job().job_size() == 1) throw Declined{"the job has one rank"};
+    if (job().job_size() == 1 && job().has_met_other_jobs() == 0) throw Declined{"the job has one rank"};
     if (poller_.descriptor() < 0 || !timer_) fatal("cannot make descriptors: %s", std::strerror(errno));
     poller_.add(timer_, *this);
-    const std::vector<Address> card = listener_.listen_on(addresses_to_offer(), {port_min, port_range});
-    if (card.empty())
-      fatal("cannot listen on any interface of %s: %s; check %s and %s", job().host_name(job().self()),
-            std::strerror(errno), port_min.full_name(), port_range.full_name());
-    if (job().publish(card_key, card.data(), card.size() * sizeof(Address)) != MPI_SUCCESS)
-      throw Declined{"the launcher cannot pass on addresses"};
+    if (!listen()) throw Declined{"the launcher cannot pass on addresses"};
+  }
+
+  void reach_further() {
+    if (job().host_count() == 1) listen();
+  }
+
+  void forget(tessera_process peer) {
+    flush();
+    for (Connector& connector : connectors_)
+      if (connector.peer() == peer) connector.stop();
+    streams_.remove_if([peer](const Stream& stream) { return stream.peer() == peer; });
+    endpoints_.erase(peer);
   }
 
   static bool reaches(tessera_process peer) { return peer != job().self(); }
@@ -135,12 +148,20 @@ class Network final : Watcher {
   }
 
  private:
+  bool listen() {
+    const std::vector<Address> card = listener_.listen_on(addresses_to_offer(), {port_min, port_range});
+    if (card.empty())
+      fatal("cannot listen on any interface of %s: %s; check %s and %s", job().host_name(job().self()),
+            std::strerror(errno), port_min.full_name(), port_range.full_name());
+    return job().publish(card_key, card.data(), card.size() * sizeof(Address)) == MPI_SUCCESS;
+  }
+
   // A job on one host listens on loopback alone, unless the user's lists say otherwise.
   std::vector<Address> addresses_to_offer() const {
     std::vector<Address> allowed = allowed_addresses(interfaces_, *if_include, *if_exclude);
     const auto loopback = std::find_if(allowed.begin(), allowed.end(),
                                        [](const Address& address) { return address.is_loopback(); });
-    if (job().local_size() == job().job_size() && loopback != allowed.end()) return {*loopback};
+    if (job().spans_hosts() == 0 && loopback != allowed.end()) return {*loopback};
     if (!allowed.empty()) return allowed;
     std::string known;
     for (const Interface& interface : interfaces_)
@@ -164,15 +185,17 @@ class Network final : Watcher {
             static_cast<unsigned>(peer), job().host_name(peer));
     std::vector<Address> theirs(bytes / sizeof(Address));
     std::memcpy(static_cast<void*>(theirs.data()), card, theirs.size() * sizeof(Address));
-    const bool same_host = job().doorbell(peer) != nullptr;
-    connectors_.emplace_back(poller_, established(), peer, candidates(theirs, interfaces_, same_host))
-        .tidy(Clock::now());
+    const std::vector<Address> choices =
+        candidates(theirs, interfaces_, host_of(peer) == host_of(job().self()));
+    if (connectors_.emplace_back(poller_, established(), host_.lost, peer, choices).tidy(Clock::now()))
+      connectors_.pop_back();
     set_ticking(true);
   }
 
   Established established() {
     return [this](tessera_process peer, Descriptor socket) {
-      Stream& stream = streams_.emplace_back(poller_, host_, traffic_, peer, std::move(socket));
+      Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
+      Stream& stream = streams_.emplace_back(poller_, host_, traffic, peer, std::move(socket));
       Endpoint& endpoint = endpoints_[peer];
       if (endpoint.stream == nullptr) endpoint.stream = &stream;
       for (Connector& connector : connectors_)
@@ -226,9 +249,10 @@ class Network final : Watcher {
   std::unordered_map<tessera_process, Endpoint> endpoints_;
   std::vector<Endpoint*> bursting_;
   Traffic traffic_;
+  Traffic traffic_with_other_jobs_;  // No launcher sees both sides of this.
 };
 
-constexpr tessera_btl table = btl_table<Network>(0);
+constexpr tessera_btl table = btl_table<Network>(TESSERA_BTL_OTHER_JOBS);
 
 }  // namespace
 }  // namespace tessera::tcp

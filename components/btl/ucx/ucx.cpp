@@ -99,7 +99,7 @@ class Worker final : public Fabric {
     defaults.add("UCX_DEBUG_SIGNO", "0");
     defaults.add("UCX_MEM_EVENTS", "no");
     defaults.add("UCX_WARN_UNUSED_ENV_VARS", "no");
-    const std::string interfaces = interfaces_to_use(job().local_size() < job().job_size());
+    const std::string interfaces = interfaces_to_use(job().spans_hosts() != 0);
     if (!has_hardware && !interfaces.empty()) defaults.add("UCX_NET_DEVICES", interfaces.c_str());
 
     ucx = &functions_.emplace();
@@ -252,7 +252,7 @@ class Worker final : public Fabric {
   Data address_;
 };
 
-constexpr tessera_btl table = btl_table<Transport<Worker>>(TESSERA_BTL_RDMA);
+constexpr tessera_btl table = btl_table<Transport<Worker>>(TESSERA_BTL_RDMA | TESSERA_BTL_OTHER_JOBS);
 
 }  // namespace
 }  // namespace tessera::ucx

@@ -48,6 +48,13 @@ std::vector<tessera_locality> localities_of(const tessera_team& team) {
   return localities;
 }
 
+// Different jobs have no common map of their hosts to build a hierarchy from.
+bool is_of_one_job(const tessera_team& team) {
+  for (Rank rank = 0; rank < team.size; ++rank)
+    if (TESSERA_IS_OF_OTHER_JOB(services().message->process(team.communicator, rank))) return false;
+  return true;
+}
+
 class Module {
  public:
   static constexpr std::uint32_t operations = covered_operations;
@@ -61,7 +68,7 @@ class Module {
 
   static bool serves(const tessera_team& team) {
     const char* name = nullptr;
-    return team.size > 1 && team.communicator->remote_size == 0 &&
+    return team.size > 1 && team.communicator->remote_size == 0 && is_of_one_job(team) &&
            services().bcol->available(team.communicator, 0, &name) != nullptr;
   }
 

@@ -115,7 +115,7 @@ class Tuner {
     for (Rank rank = 0; rank < team.size(); ++rank) {
       const tessera_process process =
           services().message->process(team.raw().communicator, team.in_communicator(rank));
-      if (process >> 32 != 0) return false;
+      if (TESSERA_IS_OF_OTHER_JOB(process)) return false;
       tessera_locality other;
       services().job->locate(process, &other);
       if (other.host != own.host) return false;

@@ -4,22 +4,21 @@
 // connection. Before a process exits it says farewell and waits to hear one, which proves that all arrived.
 #pragma once
 
-#include <chrono>
 #include <cstring>
 #include <tessera/btl.hpp>
 #include <tessera/burst.hpp>
 #include <tessera/keyed_hash.hpp>
 #include <tessera/packets/inbox.hpp>
 #include <tessera/packets/outbox.hpp>
-#include <thread>
 
 namespace tessera::plugin::packets {
 
 inline const tessera_job_services& job() { return *services().job; }
 
-inline std::uint64_t ticket(tessera_process from, tessera_process to) {
+// Between jobs, the receiver's secret counts.
+inline std::uint64_t ticket(std::uint64_t sender_name, tessera_process to) {
   constexpr std::uint64_t protocol_mark = 0x000000016b636150;  // "Pack", and the version of the format.
-  return keyed_hash(job().secret(), {protocol_mark, from, to});
+  return keyed_hash(job().secret_of(to), {protocol_mark, sender_name, job().name_of(to)});
 }
 
 // Greetings and the host's frames.
@@ -33,8 +32,8 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
   Conversation(const tessera_btl_host& host, Depot& depot, Traffic& traffic, tessera_process peer, Link link,
                std::uint32_t slot)
       : tessera_btl_endpoint{},
-        outbox{depot, link, ticket(job().self(), peer)},
-        inbox{depot.fabric, *this, ticket(peer, job().self())},
+        outbox{depot, link, ticket(job().name_of(job().self()), peer)},
+        inbox{depot.fabric, *this, ticket(job().name_of(peer), job().self())},
         host_{host},
         traffic_{traffic},
         peer_{peer} {
@@ -42,7 +41,7 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
     smallest_fragment = largest_fragment = depot.limits.packet_bytes - sizeof(Label) - sizeof(Prefix);
     smallest_direct = std::max(depot.limits.smallest_direct, eager_limit + 1);
     largest_direct = packets::largest_direct;
-    outbox.greet({job().self(), slot});
+    outbox.greet({job().name_of(job().self()), slot});
     ++traffic_.sent;
   }
 
@@ -63,26 +62,25 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
     owes_farewell_ = true;
   }
 
-  bool is_idle() const { return outbox.is_idle() && inbox.is_idle() && !must_answer_ && error() == nullptr; }
+  bool is_idle() const {
+    return lost_ || (outbox.is_idle() && inbox.is_idle() && !must_answer_ && error() == nullptr);
+  }
 
   bool advance() {
     bool worked = outbox.advance();
     worked |= inbox.advance();
     if (must_answer_) must_answer_ = !say_farewell();
-    if (error() != nullptr && !peer_may_exit_) give_up(error());
+    if (error() != nullptr) give_up(error());
     return worked;
   }
 
   bool settle() {
-    if (peer_may_exit_ && error() != nullptr) return true;
+    if (lost_) return true;
     return say_farewell() && peer_may_exit_ && outbox.is_idle();
   }
 
-  // If the peer has crashed its launcher knows more, and should be the first to say so.
-  [[noreturn]] void give_up(const char* reason) const {
-    std::this_thread::sleep_for(std::chrono::seconds{3});
-    fatal("rank %u lost its connection to rank %u on %s: %s", static_cast<unsigned>(job().self()),
-          static_cast<unsigned>(peer_), job().host_name(peer_), reason);
+  void give_up(const char* reason) {
+    if (!std::exchange(lost_, true)) host_.lost(peer_, peer_may_exit_ ? nullptr : reason);
   }
 
   Outbox outbox;
@@ -123,6 +121,7 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
   tessera_process peer_;
   bool greeted_ = false;
   bool open_ = false;
+  bool lost_ = false;
   bool owes_farewell_ = true;
   bool must_answer_ = false;
   bool peer_may_exit_ = false;

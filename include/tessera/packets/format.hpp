@@ -18,8 +18,8 @@ struct Label {
 };
 
 struct Greeting {
-  std::uint64_t sender;
-  std::uint64_t slot;  // What the sender calls the receiver.
+  std::uint64_t sender;  // Its name.
+  std::uint64_t slot;    // What the sender calls the receiver.
 };
 
 struct Prefix {

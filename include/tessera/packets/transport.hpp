@@ -1,6 +1,7 @@
 // Makes a btl of a network that carries packets, adding order, proof of the sender, and coalescing:
 //
-//   constexpr tessera_btl table = btl_table<packets::Transport<Pigeons>>(TESSERA_BTL_RDMA);
+//   constexpr tessera_btl table = btl_table<packets::Transport<Pigeons>>(TESSERA_BTL_RDMA |
+//   TESSERA_BTL_OTHER_JOBS);
 //
 // Pigeons derives from Fabric, and has a constructor that takes a Receiver& and may throw Declined.
 #pragma once
@@ -34,8 +35,9 @@ class Transport final : Receiver {
       throw Declined{"the peer does not run it"};
     const Link link = network_.link_to({static_cast<const std::byte*>(address), bytes});
     const auto slot = static_cast<std::uint32_t>(by_slot_.size());
+    Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
     Conversation& conversation =
-        *by_slot_.emplace_back(std::make_unique<Conversation>(host_, depot_, traffic_, peer, link, slot));
+        *by_slot_.emplace_back(std::make_unique<Conversation>(host_, depot_, traffic, peer, link, slot));
     by_process_.emplace(peer, &conversation);
     watch(conversation);
     return conversation;
@@ -161,14 +163,16 @@ class Transport final : Receiver {
       from.inbox.accept(label->sequence, packet);
       return watch(from);
     }
+    tessera_process sender = 0;
     const std::optional<Greeting> greeting = take<Greeting>(packet);
     if (!greeting || label->slot != Label::greeting ||
-        label->ticket != ticket(greeting->sender, job().self()))
+        label->ticket != ticket(greeting->sender, job().self()) ||
+        job().process_named(greeting->sender, &sender) != MPI_SUCCESS)
       return verbose(1, "dropped a packet that did not prove to come from this job");
     try {
-      connect(greeting->sender).on_greeting(*greeting);
+      connect(sender).on_greeting(*greeting);
     } catch (const Declined& declined) {
-      fatal("cannot answer rank %u: %s", static_cast<unsigned>(greeting->sender), declined.reason);
+      fatal("cannot answer rank %u: %s", static_cast<unsigned>(sender), declined.reason);
     }
   }
 
@@ -219,6 +223,7 @@ class Transport final : Receiver {
   Network network_{*this};
   Depot depot_{network_};
   Traffic traffic_;
+  Traffic traffic_with_other_jobs_;  // No launcher sees both sides of this.
   std::vector<std::unique_ptr<Conversation>> by_slot_;
   std::unordered_map<tessera_process, Conversation*> by_process_;
   std::vector<Conversation*> watched_;

@@ -94,7 +94,12 @@ tessera_job_services job_table() {
   table.self = [] { return world->self; };
   table.publish = [](const char*, const void*, std::size_t) { return 0; };
   table.lookup = [](tessera_process, const char*, const void**, std::size_t*) { return 0; };
-  table.secret = [] { return +secret; };
+  table.secret_of = [](tessera_process) { return +secret; };
+  table.name_of = [](tessera_process process) { return process + 1000; };
+  table.process_named = [](std::uint64_t name, tessera_process* process) {
+    *process = name - 1000;
+    return 0;
+  };
   return table;
 }
 
@@ -161,9 +166,10 @@ class Packets : public testing::TestWithParam<int> {
     return 1;
   }
 
-  tessera_btl_host host_{
-      sizeof host_, deliver,
-      [](tessera_process, std::uint32_t, tessera_frame_header, std::size_t) -> void* { return nullptr; }};
+  static void* place(tessera_process, std::uint32_t, tessera_frame_header, std::size_t) { return nullptr; }
+  static void lost(tessera_process, const char*) { ADD_FAILURE() << "a peer was given up"; }
+
+  tessera_btl_host host_{sizeof host_, deliver, place, lost};
   tessera_job_services job_ = job_table();
   tessera_services services_{};
   std::optional<Transport<Shuffler>> transports_[2];

@@ -7,7 +7,7 @@
 
 #include "engine/collective/collective.hpp"
 
-namespace tessera::io {
+namespace tessera {
 
 using Failure = std::optional<Error>;
 
@@ -79,4 +79,4 @@ void take_from_first_rank(Communicator& communicator, Plain& data) {
   run(broadcast_of(communicator, buffer_of(data), 0));
 }
 
-}  // namespace tessera::io
+}  // namespace tessera

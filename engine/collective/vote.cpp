@@ -1,10 +1,10 @@
-#include "engine/io/vote.hpp"
+#include "engine/collective/vote.hpp"
 
 #include <stdexcept>
 
 #include "engine/request/completion.hpp"
 
-namespace tessera::io {
+namespace tessera {
 
 Error caught_error() {
   try {
@@ -21,7 +21,7 @@ Error caught_error() {
 }
 
 Ref<Request> start_round(Collective&& collective) {
-  collective.name = "a collective call on a file";
+  collective.name = "a collective call on a file or window";
   return start_nonblocking(std::move(collective));
 }
 
@@ -63,4 +63,4 @@ Figures agree(Communicator& communicator, Failure own, const Figures& figures) {
   return vote.result();
 }
 
-}  // namespace tessera::io
+}  // namespace tessera

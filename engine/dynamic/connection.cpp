@@ -1,0 +1,136 @@
+#include "engine/dynamic/connection.hpp"
+
+#include <sys/random.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/immortal.hpp"
+#include "core/parameters.hpp"
+#include "engine/comm/intercommunicator.hpp"
+#include "engine/dynamic/line.hpp"
+#include "engine/dynamic/meeting.hpp"
+#include "engine/dynamic/port.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+const Param<int> connect_timeout{
+    "mpi_connect_timeout", 180, "Seconds for which MPI_Comm_connect waits to be accepted", {.minimum = 0}};
+
+// Shared with a thread that accepts while another closes.
+std::vector<std::shared_ptr<Port>>& open_ports() {
+  static Immortal<std::vector<std::shared_ptr<Port>>> ports;
+  return *ports;
+}
+
+PortName checked_port_name(std::string_view text) {
+  const std::optional<PortName> name = PortName::parse(text);
+  if (!name) fail(MPI_ERR_PORT, "port_name is \"{:.40}\", which did not come from MPI_Open_port", text);
+  return *name;
+}
+
+std::shared_ptr<Port> own_port(std::string_view text) {
+  const PortName name = checked_port_name(text);
+  for (const std::shared_ptr<Port>& port : open_ports())
+    if (port->name().secret == name.secret) return port;
+  fail(MPI_ERR_PORT, "this process has no open port of that name");
+}
+
+std::chrono::milliseconds patience_from(const KeyValues& hints) {
+  const std::optional<std::string_view> text = hints.get("timeout");
+  if (!text) return connect_timeout * 1s;
+  double seconds = -1;
+  const char* end = text->data() + text->size();
+  if (std::from_chars(text->data(), end, seconds).ptr != end || !(seconds >= 0 && seconds < 1e9))
+    fail(MPI_ERR_INFO_VALUE, "the info key timeout is \"{}\", but must be a number of seconds", *text);
+  return std::chrono::milliseconds{static_cast<std::int64_t>(1000 * seconds)};
+}
+
+// `socket` gives the root its connection to the other group's, and is called first.
+Ref<Communicator> connect_over(Communicator& local, Rank root, int error_class,
+                               const std::function<int()>& socket) {
+  int line = -1;
+  const SwapTexts swap = [&](const std::string& text) { return swap_over_socket(line, text, error_class); };
+  // The label tells this connection from others that the same groups make in other threads.
+  const std::string label = ask_leader(local, root, [&] {
+    line = socket();
+    std::string own(sizeof(std::uint64_t), '\0');
+    TEMP_FAILURE_RETRY(::getrandom(own.data(), own.size(), 0));
+    return std::min(own, swap(own));
+  });
+  const Ref<Group> remote = meet(local, root, swap);
+  return connect_groups(local.group(), *remote, label, local.session(), *local.error_handler);
+}
+
+Ref<Communicator> connect_over_own(Communicator& local, Rank root, int error_class,
+                                   const std::function<Descriptor()>& open) {
+  Descriptor socket;
+  return connect_over(local, root, error_class, [&] { return (socket = open()).get(); });
+}
+
+}  // namespace
+
+std::string open_port() { return open_ports().emplace_back(std::make_shared<Port>())->name().text(); }
+
+void close_port(std::string_view name) {
+  const std::shared_ptr<Port> port = own_port(name);
+  port->close();
+  std::erase(open_ports(), port);
+}
+
+Ref<Communicator> accept_on_port(Communicator& local, Rank root,
+                                 const std::function<PortRequest()>& at_root) {
+  return connect_over_own(local, root, MPI_ERR_PORT, [&] { return own_port(at_root().name)->accept([] {}); });
+}
+
+Ref<Communicator> connect_to_port(Communicator& local, Rank root,
+                                  const std::function<PortRequest()>& at_root) {
+  return connect_over_own(local, root, MPI_ERR_PORT, [&] {
+    const PortRequest request = at_root();
+    return dial(checked_port_name(request.name), patience_from(request.hints));
+  });
+}
+
+Ref<Communicator> join_over_socket(Communicator& self, int socket) {
+  return connect_over(self, 0, MPI_ERR_OTHER, [&] { return socket; });
+}
+
+Ref<Communicator> spawn(Communicator& local, Rank root,
+                        const std::function<std::vector<pmi::Program>()>& at_root,
+                        const std::function<void(int count, int outcome)>& set_error_codes) {
+  std::vector<pmi::Program> programs;
+  const int count = std::stoi(ask_leader(local, root, [&] {
+    programs = at_root();
+    std::int64_t total = 0;
+    for (const pmi::Program& program : programs) total += program.count;
+    if (total == 0 || total > INT32_MAX) fail(MPI_ERR_SPAWN, "a job cannot have {} processes", total);
+    std::erase_if(programs, [](const pmi::Program& program) { return program.count == 0; });
+    return std::to_string(total);
+  }));
+
+  set_error_codes(count, MPI_ERR_SPAWN);
+  Ref<Communicator> children = connect_over_own(local, root, MPI_ERR_SPAWN, [&] {
+    Port port;
+    const pmi::SpawnedJob job = pmi::spawn(programs, port.name().text());
+    return port.accept([&] {
+      if (const std::optional<std::string> cause = pmi::spawn_failure(job)) fail(MPI_ERR_SPAWN, "{}", *cause);
+    });
+  });
+  set_error_codes(count, MPI_SUCCESS);
+  return children;
+}
+
+Ref<Communicator> connect_to_parent(Communicator& world) {
+  const std::optional<std::string> port = pmi::message_from_parent();
+  if (!port) return nullptr;
+  Ref<Communicator> parent = connect_over_own(world, 0, MPI_ERR_SPAWN, [&] {
+    return dial(checked_port_name(*port), std::chrono::milliseconds{INT32_MAX});
+  });
+  parent->name = "MPI_COMM_PARENT";
+  return parent;
+}
+
+}  // namespace tessera

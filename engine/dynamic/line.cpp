@@ -1,0 +1,72 @@
+#include "engine/dynamic/line.hpp"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "engine/p2p/loss.hpp"
+#include "engine/progress/progress.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Head {
+  std::uint32_t mark = 0x0174654d;  // "Met", and the version of the meeting's protocol.
+  std::uint32_t bytes = 0;
+};
+
+constexpr std::uint32_t longest_text = 1U << 30;
+
+}  // namespace
+
+// The transports have no descriptor to add, so they are looked at between naps that grow.
+void SocketWait::pause(std::span<pollfd> descriptors) {
+  constexpr int longest_nap_milliseconds = 10;
+  idle_rounds_ = progress() ? 0 : std::min(idle_rounds_ + 1, 16 * longest_nap_milliseconds);
+  if (const auto now = std::chrono::steady_clock::now(); now - last_check_ > 1s) {
+    last_check_ = now;
+    end_if_abandoned();
+  }
+  const Unlocked unlocked;
+  if (::poll(descriptors.data(), descriptors.size(), (idle_rounds_ + 15) / 16) > 0) return;
+  for (pollfd& descriptor : descriptors) descriptor.revents = 0;
+}
+
+std::string swap_over_socket(int socket, const std::string& text, int error_class) {
+  const Head own{.bytes = static_cast<std::uint32_t>(text.size())};
+  const std::string outgoing = std::string{reinterpret_cast<const char*>(&own), sizeof own} + text;
+  std::string incoming(sizeof(Head), '\0');
+  std::size_t sent = 0;
+  std::size_t received = 0;
+
+  const auto count = [&](ssize_t outcome) {
+    if (outcome == 0) fail(error_class, "the other side has hung up");
+    if (outcome < 0 && errno != EAGAIN && errno != EINTR)
+      fail(error_class, "cannot talk to the other side: {}", std::strerror(errno));
+    return static_cast<std::size_t>(std::max<ssize_t>(outcome, 0));
+  };
+
+  for (SocketWait wait;;) {
+    if (sent < outgoing.size())
+      sent += count(::send(socket, &outgoing[sent], outgoing.size() - sent, MSG_DONTWAIT | MSG_NOSIGNAL));
+    if (received < incoming.size())
+      received += count(::recv(socket, &incoming[received], incoming.size() - received, MSG_DONTWAIT));
+    if (received == sizeof(Head) && incoming.size() == sizeof(Head)) {
+      Head theirs;
+      std::memcpy(&theirs, incoming.data(), sizeof theirs);
+      if (theirs.mark != own.mark || theirs.bytes > longest_text)
+        fail(error_class, "the other side is not this release of Tessera");
+      incoming.resize(sizeof theirs + theirs.bytes);
+    }
+    const auto events = static_cast<short>((sent < outgoing.size() ? POLLOUT : 0) |
+                                           (received < incoming.size() ? POLLIN : 0));
+    if (events == 0) return incoming.substr(sizeof(Head));
+    pollfd descriptor{socket, events, 0};
+    wait.pause({&descriptor, 1});
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,21 @@
+// How two groups that may be of different jobs get to know each other's processes.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/comm/communicator.hpp"
+
+namespace tessera {
+
+// Gives the other group's leader a text, and returns the one that it gave.
+using SwapTexts = std::function<std::string(const std::string&)>;
+
+// All ranks get what `work` returns on the leader, or all throw what it throws there.
+std::string ask_leader(Communicator& local, Rank leader, const std::function<std::string()>& work);
+
+// Returns the other group. When it has, every process of both can be reached by, and knows, every other.
+// Only the leader's `swap` is called.
+Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap);
+
+}  // namespace tessera
