@@ -1,6 +1,7 @@
 tessera_add_layer(pmi
   card_cache.cpp
   cards.cpp
+  deaths.cpp
   descriptor_socket.cpp
   domains.cpp
   exchanges.cpp

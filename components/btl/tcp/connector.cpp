@@ -1,7 +1,6 @@
 #include "connector.hpp"
 
 #include <algorithm>
-#include <thread>
 
 namespace tessera::tcp {
 namespace {
@@ -124,8 +123,6 @@ void Connector::give_up() const {
         .append(attempt.address.text())
         .append(": ")
         .append(attempt.failure);
-  // If the peer has crashed its launcher knows more, and should be the first to say so.
-  std::this_thread::sleep_for(std::chrono::seconds{3});
   given_up_(peer_, ("no connection can be made (" + reasons +
                     "). If that rank is still running, check firewalls and btl_tcp_if_include")
                        .c_str());

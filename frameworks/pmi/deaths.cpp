@@ -1,0 +1,17 @@
+#include "frameworks/pmi/deaths.hpp"
+
+#include "core/parameters.hpp"
+
+namespace tessera::pmi {
+namespace {
+
+const Param<bool> fault_tolerance{"mpi_ft_enable", false,
+                                  "Let the job go on when ranks die, and report them as errors (ULFM)"};
+
+}  // namespace
+
+bool tolerates_faults() { return fault_tolerance; }
+
+std::span<const int> dead_ranks() { return {}; }
+
+}  // namespace tessera::pmi
