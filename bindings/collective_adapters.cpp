@@ -2,8 +2,14 @@
 
 #include <type_traits>
 
+#include "core/parameters.hpp"
+
 namespace tessera::collective {
 namespace {
+
+const Param<bool> aliased_blocks_are_allowed{
+    "mpi_allow_aliased_blocks", false,
+    "Let gathers and scatters name a rank's own block as both buffers, in place of MPI_IN_PLACE"};
 
 template <class Blocks>
 tessera_coll_operation either(tessera_coll_operation with_equal_blocks, tessera_coll_operation otherwise) {
@@ -55,13 +61,33 @@ void use_operator(Collective& collective, const Operator& op, const Datatype& ty
 }
 
 // At MPI_BOTTOM, two types may well describe different memory.
-void refuse_alias(const Collective& collective) {
-  const tessera_buffer& send = collective.send;
-  const bool same =
-      send.base == collective.receive.base && send.base != nullptr && send.type == collective.receive.type;
-  if (same && send.count * send.type->size != 0 && collective.receive.count != 0 &&
-      (collective.flags & TESSERA_COLL_IN_PLACE) == 0)
+template <class Data>
+bool are_aliased(const Data& send, const Data& receive) {
+  return send.base == receive.base && send.base != nullptr && send.type == receive.type &&
+         send.count * send.type->size != 0 && receive.count != 0;
+}
+
+template <class Data>
+void refuse_alias(const Collective& collective, const Data& send, const Data& receive) {
+  if (are_aliased(send, receive) && (collective.flags & TESSERA_COLL_IN_PLACE) == 0)
     fail(MPI_ERR_BUFFER, "sendbuf and recvbuf are both {}; pass MPI_IN_PLACE as sendbuf", send.base);
+}
+
+void refuse_alias(const Collective& collective) {
+  refuse_alias(collective, collective.send, collective.receive);
+}
+
+// The single buffer of a rank that also has a `block` of its own among those of all ranks.
+Buffer own_data(Collective& collective, const LateBuffer& own, Buffer (*block)(const Collective&)) {
+  if (collective.communicator().is_inter()) return own.checked();
+  if (note_in_place(collective, own.is_in_place())) return block(collective);
+  const Buffer data = own.checked();
+  if (are_aliased(data, block(collective)) && !aliased_blocks_are_allowed)
+    fail(MPI_ERR_BUFFER,
+         "{0} is this rank's own block of the other buffer; pass MPI_IN_PLACE as {0}, or set "
+         "mpi_allow_aliased_blocks=1",
+         own.name);
+  return data;
 }
 
 Collective reduce_scatter_of(tessera_coll_operation operation, const void* input, const Buffer& result,
@@ -90,9 +116,7 @@ Collective gather(const LateBuffer& own, const Blocks& all, Rank root, Communica
   const bool at_root = is_root(root, communicator);
   if (at_root) receive_from_all(collective, all);
   if (takes_part(root))
-    collective.set_send(note_in_place(collective, at_root && own.is_in_place())
-                            ? own_receive_block(collective)
-                            : own.checked());
+    collective.set_send(at_root ? own_data(collective, own, own_receive_block) : own.checked());
   return collective;
 }
 
@@ -103,8 +127,7 @@ Collective scatter(const Blocks& all, const LateBuffer& own, Rank root, Communic
   const bool at_root = is_root(root, communicator);
   if (at_root) send_to_all(collective, all);
   if (takes_part(root))
-    collective.set_receive(
-        note_in_place(collective, at_root && own.is_in_place()) ? own_send_block(collective) : own.checked());
+    collective.set_receive(at_root ? own_data(collective, own, own_send_block) : own.checked());
   return collective;
 }
 
@@ -112,8 +135,7 @@ template <class Blocks>
 Collective allgather(const LateBuffer& own, const Blocks& all, Communicator& communicator) {
   Collective collective{either<Blocks>(TESSERA_ALLGATHER, TESSERA_ALLGATHERV), communicator};
   receive_from_all(collective, all);
-  collective.set_send(note_in_place(collective, own.is_in_place()) ? own_receive_block(collective)
-                                                                   : own.checked());
+  collective.set_send(own_data(collective, own, own_receive_block));
   return collective;
 }
 
@@ -122,7 +144,11 @@ Collective alltoall(const Blocks& outgoing, const Blocks& incoming, Communicator
   Collective collective{either<Blocks>(TESSERA_ALLTOALL, TESSERA_ALLTOALLV), communicator};
   receive_from_all(collective, incoming);
   send_to_all(collective, note_in_place(collective, outgoing.is_in_place()) ? incoming : outgoing);
-  refuse_alias(collective);
+  if constexpr (std::is_same_v<Blocks, LateBuffer>) {
+    refuse_alias(collective);
+  } else if (!communicator.is_inter()) {  // The blocks of one array may well be disjoint.
+    refuse_alias(collective, own_send_block(collective), own_receive_block(collective));
+  }
   return collective;
 }
 
@@ -160,7 +186,8 @@ Collective reduce_for_all(tessera_coll_operation operation, const LateBuffer& in
   collective.set_send(own);
   if (has_result) collective.set_receive(checked_buffer(result.name, result.address, own.count, *own.type));
   use_operator(collective, op, *own.type);
-  refuse_alias(collective);
+  // Even where there is no result, so that all ranks of a scan fail alike.
+  refuse_alias(collective, own, Buffer{const_cast<void*>(result.address), own.count, own.type});
   return collective;
 }
 

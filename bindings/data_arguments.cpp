@@ -22,4 +22,8 @@ void check_special_address(const char* name, const void* pointer, Count count, c
     fail(MPI_ERR_BUFFER, "{} is NULL, but should hold {} of {}", name, count, type.describe());
 }
 
+const Datatype& check_special_datatype(const char* name, MPI_Datatype handle, Count count) {
+  return count == 0 && handle == MPI_DATATYPE_NULL ? byte_type() : checked_committed_datatype(name, handle);
+}
+
 }  // namespace tessera

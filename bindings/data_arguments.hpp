@@ -10,11 +10,20 @@ namespace tessera {
 [[noreturn, gnu::cold]] void reject_oversized(const char* name, Count count, const Datatype& type);
 [[gnu::cold]] void check_special_address(const char* name, const void* pointer, Count count,
                                          const Datatype& type);
+[[gnu::cold]] const Datatype& check_special_datatype(const char* name, MPI_Datatype handle, Count count);
 
 inline const Datatype& checked_committed_datatype(const char* name, MPI_Datatype handle) {
   const Datatype& type = checked_object<Datatype>(name, handle);
   if (!type.is_committed()) reject_uncommitted(name, type);
   return type;
+}
+
+// Programs often leave the type of no data null.
+inline const Datatype& checked_datatype_of(const char* name, MPI_Datatype handle, Count count) {
+  const Datatype* type = find_object<Datatype>(handle);
+  if (type != nullptr && type->is_committed()) [[likely]]
+    return *type;
+  return check_special_datatype(name, handle, count);
 }
 
 // `count` is not negative. MPI_IN_PLACE is refused, so a call that allows it looks for it first.

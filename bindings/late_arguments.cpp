@@ -37,9 +37,7 @@ std::vector<Buffer> LateBlocks::checked(Rank blocks) const {
   for (Rank index = 0; index < blocks; ++index) {
     const Count count = counts_.count_at(index);
     const MPI_Datatype handle = checked_array(types_.name, types_.value, 1).data()[one_type_ ? 0 : index];
-    // Programs often leave the type of an empty block null.
-    const bool unused = !one_type_ && count == 0 && handle == MPI_DATATYPE_NULL;
-    const Datatype& type = unused ? byte_type() : checked_committed_datatype(types_.name, handle);
+    const Datatype& type = checked_datatype_of(types_.name, handle, count);
     const std::byte* start = displaced(address_, displacements_[index] * (one_type_ ? type.extent : 1));
     buffers.push_back(checked_buffer(name_, count == 0 ? nullptr : start, count, type));
   }

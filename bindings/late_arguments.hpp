@@ -23,7 +23,7 @@ struct LateBuffer {
 
   Buffer checked() const {
     return checked_buffer(name, address, checked_count(count.name, count.value),
-                          checked_committed_datatype(type.name, type.value));
+                          checked_datatype_of(type.name, type.value, count.value));
   }
 
   // For profiles.

@@ -1,5 +1,6 @@
 #include "bindings/raise.hpp"
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstring>
@@ -67,6 +68,16 @@ Target target_of(const rma::Window* window) {
   return window != nullptr ? target_of(&window->communicator()) : Target{};
 }
 
+constinit std::atomic<bool> handler_of_self_was_chosen{false};
+
+// Until MPI-4.0 such errors went to MPI_COMM_WORLD, so older programs set only that one's handler.
+Target target_without_object() {
+  const Communicator* world = find_object<Communicator>(MPI_COMM_WORLD);
+  const bool only_world_was_chosen = !handler_of_self_was_chosen && world != nullptr &&
+                                     world->error_handler->action() != ErrorHandler::Action::end_job;
+  return target_of(only_world_was_chosen ? world : find_object<Communicator>(MPI_COMM_SELF));
+}
+
 // Ranks often fail alike. Only the first says so, and the others leave it time to before they end the job.
 [[noreturn]] void end_job(const char* call, const Failure& failure, const std::string& text) {
   const auto first_to_say = message_hooks().first_to_say;
@@ -80,7 +91,7 @@ Target target_of(const rma::Window* window) {
 
 int raise(const char* call, const Failure& failure, Target target) {
   if (failure.communicator) target = target_of(failure.communicator.get());
-  if (target.handler == nullptr) target = target_of(find_object<Communicator>(MPI_COMM_SELF));
+  if (target.handler == nullptr) target = target_without_object();
 
   using Action = ErrorHandler::Action;
   const bool is_fatal = target.handler == nullptr || target.handler->action() == Action::end_job;
@@ -102,6 +113,11 @@ int raise(const char* call, const Failure& failure, Target target) {
 }
 
 }  // namespace
+
+void choose_error_handler(Communicator& communicator, const ErrorHandler& handler) {
+  communicator.error_handler = handler.checked_for(ErrorHandler::Owner::communicator);
+  if (handle_of(communicator) == MPI_COMM_SELF) handler_of_self_was_chosen = true;
+}
 
 int raise_caught(const char* call) noexcept { return raise(call, caught(), {}); }
 

@@ -5,6 +5,12 @@
 
 namespace tessera {
 
+class Communicator;
+class ErrorHandler;
+
+// What MPI_Comm_set_errhandler does.
+void choose_error_handler(Communicator& communicator, const ErrorHandler& handler);
+
 // Called from a catch block. Returns the error's code if the handler returns.
 [[gnu::cold]] int raise_caught(const char* call) noexcept;
 [[gnu::cold]] int raise_caught(const char* call, MPI_Comm comm) noexcept;

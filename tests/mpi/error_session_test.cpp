@@ -50,6 +50,41 @@ TEST(ErrorMessages, NameTheCallTheArgumentAndItsValue) {
   EXPECT_TRUE(refused(MPI_Comm_split(comm, -7, 0, &made), MPI_ERR_ARG, "color is -7"));
 }
 
+TEST(NullDatatype, ServesForNoData) {
+  MPI_Status status;
+  MPI_Sendrecv(nullptr, 0, MPI_DATATYPE_NULL, world.right, 5, nullptr, 0, MPI_DATATYPE_NULL, world.left, 5,
+               comm, &status);
+  EXPECT_TRUE(describes(status, world.left, 5, 0));
+  EXPECT_EQ(MPI_Bcast(nullptr, 0, MPI_DATATYPE_NULL, 0, comm), MPI_SUCCESS);
+}
+
+TEST(Aliases, AreRefusedByEveryRankThatPassesOne) {
+  const ErrorsReturn errors_return;
+  Ints all(world.size);
+  int* const own = &all[world.rank];
+  const Ints ones(world.size, 1);
+  const Ints places = world_ranks(0, 1);
+  const auto is_refused = [](int code) { return refused(code, MPI_ERR_BUFFER, "pass MPI_IN_PLACE"); };
+  EXPECT_TRUE(is_refused(MPI_Gather(own, 1, MPI_INT, all.data(), 1, MPI_INT, world.rank, comm)));
+  EXPECT_TRUE(is_refused(
+      MPI_Scatterv(all.data(), ones.data(), places.data(), MPI_INT, own, 1, MPI_INT, world.rank, comm)));
+  EXPECT_TRUE(is_refused(MPI_Allgather(own, 1, MPI_INT, all.data(), 1, MPI_INT, comm)));
+  EXPECT_TRUE(is_refused(MPI_Alltoallv(all.data(), ones.data(), places.data(), MPI_INT, all.data(),
+                                       ones.data(), places.data(), MPI_INT, comm)));
+  EXPECT_TRUE(is_refused(MPI_Exscan(own, own, 1, MPI_INT, MPI_SUM, comm)));
+}
+
+TEST(Aliases, AreNotSeenInDisjointBlocksOfOneArray) {
+  Ints both(2 * static_cast<std::size_t>(world.size), world.rank);
+  const Ints ones(world.size, 1);
+  const Ints front = world_ranks(0, 1);
+  Ints back = front;
+  for (int& place : back) place += world.size;
+  MPI_Alltoallv(both.data(), ones.data(), front.data(), MPI_INT, both.data(), ones.data(), back.data(),
+                MPI_INT, comm);
+  EXPECT_TRUE(same(Ints(both.begin() + world.size, both.end()), front));
+}
+
 TEST(ErrorMessages, SayWhenAHandleIsStaleOrMisused) {
   const ErrorsReturn errors_return;
   MPI_Comm twin = MPI_COMM_NULL;
