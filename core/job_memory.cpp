@@ -15,6 +15,7 @@
 #include "core/arena.hpp"
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/wait.hpp"
 
 namespace tessera {
 namespace {
@@ -90,8 +91,9 @@ JobMemory JobMemory::create(const Shape& shape) {
   header.records_offset = round_up(header.entries_offset + shape.entries.size_bytes(), 128);
   header.host_count = std::max(static_cast<int>(shape.host_names.size()), 1);
   header.host_names_offset = header.records_offset + header.local_size * sizeof(tessera_rank_record);
+  header.deaths_offset = header.host_names_offset + header.host_count * sizeof header.host_name;
   header.arena_offset =
-      round_up(header.host_names_offset + header.host_count * sizeof header.host_name, ::getpagesize());
+      round_up(header.deaths_offset + header.job_size * sizeof(std::int32_t), ::getpagesize());
 
   Descriptor memfd = make_sparse_memfd(header.arena_offset + Arena::smallest_size());
   if (::fallocate(memfd.get(), 0, 0, static_cast<off_t>(header.arena_offset)) != 0 && errno != EINTR)
@@ -141,6 +143,17 @@ std::span<tessera_rank_record> JobMemory::records() const {
 const char* JobMemory::host_name(int host) const {
   return reinterpret_cast<const char*>(start_ + header().host_names_offset) +
          host * sizeof header().host_name;
+}
+
+std::span<const std::int32_t> JobMemory::deaths() const {
+  return {reinterpret_cast<const std::int32_t*>(start_ + header().deaths_offset),
+          atomic(header().death_count).load(std::memory_order_acquire)};  // Pairs with announce_death.
+}
+
+void JobMemory::announce_death(int rank) const {
+  reinterpret_cast<std::int32_t*>(start_ + header().deaths_offset)[deaths().size()] = rank;
+  ++atomic(header().death_count);
+  for (tessera_rank_record& record : records()) wake(&record.doorbell);
 }
 
 bool JobMemory::first_to_say(std::string_view text) const {

@@ -50,6 +50,9 @@ class JobMemory {
   std::span<tessera_rank_record> records() const;
   const char* host_name(int host) const;
 
+  std::span<const std::int32_t> deaths() const;
+  void announce_death(int rank) const;  // Only the launcher does, once for a rank.
+
   // True for only the first of the host's processes to ask about this text.
   bool first_to_say(std::string_view text) const;
 

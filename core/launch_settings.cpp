@@ -117,6 +117,15 @@ void add_parameter_files(LaunchSettings& settings) {
   }
 }
 
+bool is_switched_on(const LaunchSettings& settings, const char* name) {
+  const Settings all = settings_of_ranks(settings);
+  const Setting* setting = all.find(name);
+  tessera_parameter boolean{};
+  boolean.type = TESSERA_PARAMETER_BOOLEAN;
+  boolean.maximum = 1;
+  return setting && parse_value(boolean, setting->value).value_or(0) != 0;
+}
+
 DaemonSettings daemon_settings(const LaunchSettings& settings) {
   static Immortal<Settings> all(settings_of_ranks(settings));  // Parameters point into it.
   for (tessera_parameter* parameter = plugin::declared_parameters; parameter; parameter = parameter->next)

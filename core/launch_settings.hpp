@@ -22,6 +22,9 @@ std::vector<std::string> environment_entries(const LaunchSettings& settings);
 // Makes what this host's parameter files say the defaults for ranks on hosts that may lack those files.
 void add_parameter_files(LaunchSettings& settings);
 
+// Whether a rank would find this boolean parameter true, by any source. The ranks complain of a bad value.
+bool is_switched_on(const LaunchSettings& settings, const char* name);
+
 // The plm parameters, which say how mpiexec reaches other hosts.
 struct DaemonSettings {
   std::string launcher;   // Empty if mpiexec is to choose.

@@ -1,6 +1,7 @@
 // All that a rank publishes is one value in the launcher's store: its card.
 #include "frameworks/pmi/cards.hpp"
 
+#include <array>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -11,6 +12,7 @@
 #include "core/immortal.hpp"
 #include "core/messages.hpp"
 #include "frameworks/pmi/card_cache.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/host_cards.hpp"
 #include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/pmi.hpp"
@@ -61,11 +63,24 @@ std::string serialise(const Card& card) {
   return text;
 }
 
+// Empty if the rank has died without putting one.
 std::string fetch(int peer) {
   if (std::optional<std::string> kept = kept_for_host(peer)) return *kept;
-  std::string text = launcher().get_existing(peer, store_key);
-  keep_for_host(peer, text);
+  std::string text = tolerates_faults() ? launcher().get(peer, store_key).value_or("")
+                                        : launcher().get_existing(peer, store_key);
+  if (!text.empty()) keep_for_host(peer, text);
   return text;
+}
+
+// The launcher's, but another for each MPI program that a script runs in turn, as the job's name comes of it.
+const std::uint8_t* secret_of_round() {
+  static const auto secret = [] {
+    auto bytes = std::to_array(member().memory.header().secret);
+    for (std::size_t byte = 0; byte < sizeof member().record.round; ++byte)
+      bytes[byte] ^= static_cast<std::uint8_t>(member().record.round >> 8 * byte);
+    return bytes;
+  }();
+  return secret.data();
 }
 
 // Null if that rank published no such value.
@@ -125,7 +140,7 @@ void finish_publishing() {
   }
   Card& card = state().cards[rank()];
   card[host_key] = host_name();
-  if (rank() == 0)
+  if (rank() == 0 && !watched_by_launcher())
     card[secret_key].assign(reinterpret_cast<const char*>(host_cards::job_secret()), TESSERA_SECRET_BYTES);
   const std::string text = serialise(card);
   keep_for_host(rank(), text);
@@ -139,6 +154,9 @@ int look_up(tessera_process process, const char* key, const void** value, std::s
   if (!is_stranger(process) && !member().uses_store()) return host_cards::look_up(process, key, value, bytes);
   const std::string* found = is_stranger(process) ? find_value(find_stranger(process), key)
                                                   : find_value(static_cast<int>(process), key);
+  if (!found && !is_stranger(process) && tolerates_faults() &&
+      !find_value(static_cast<int>(process), host_key))
+    return MPI_ERR_PROC_ABORTED;
   if (!found) return MPI_ERR_NAME;
   *value = found->data();
   *bytes = found->size();
@@ -164,6 +182,7 @@ const char* host_name_of(tessera_process process) noexcept {
 
 const std::uint8_t* job_secret() noexcept {
   if (!member().uses_store()) return host_cards::job_secret();
+  if (watched_by_launcher()) return secret_of_round();
   const std::string* secret = find_value(0, secret_key);
   if (!secret || secret->size() != TESSERA_SECRET_BYTES)
     say_and_end_job("a component asked for the job's secret before the transports had started");

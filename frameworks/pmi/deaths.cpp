@@ -1,6 +1,7 @@
 #include "frameworks/pmi/deaths.hpp"
 
 #include "core/parameters.hpp"
+#include "frameworks/pmi/membership.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -10,8 +11,10 @@ const Param<bool> fault_tolerance{"mpi_ft_enable", false,
 
 }  // namespace
 
-bool tolerates_faults() { return fault_tolerance; }
+bool tolerates_faults() {
+  return fault_tolerance || (connected() && member().memory.header().tolerates_faults != 0);
+}
 
-std::span<const int> dead_ranks() { return {}; }
+std::span<const int> dead_ranks() { return member().memory.deaths(); }
 
 }  // namespace tessera::pmi

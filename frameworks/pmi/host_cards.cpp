@@ -2,6 +2,7 @@
 
 #include <sys/random.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -11,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "core/messages.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/pmi.hpp"
 
 namespace tessera::pmi::host_cards {
@@ -70,7 +72,8 @@ int look_up(tessera_process process, const char* key, const void** value, std::s
   const Card* card = entry_of<Card>(process, "card_", key);
   if (finished == nullptr || card == nullptr) return MPI_ERR_NO_MEM;
   while (!finished->load(std::memory_order_acquire)) {
-    if (!launcher_alive()) return MPI_ERR_PROC_ABORTED;
+    if (!launcher_alive() || std::ranges::count(dead_ranks(), static_cast<int>(process)) > 0)
+      return MPI_ERR_PROC_ABORTED;
     std::this_thread::sleep_for(std::chrono::microseconds{500});
   }
   if (!card->present) return MPI_ERR_NAME;

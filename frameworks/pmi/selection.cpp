@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/explain.hpp"
+#include "core/installation.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -58,6 +59,7 @@ const Component& join(const tessera_services& services, tessera_pmi_job& job) {
   job.job_size = 1;
   job.universe_size = 1;
   job.memory = -1;
+  job.prefix = installation_prefix().c_str();
 
   const std::vector<Component>& components = framework.open(services);
   std::string_view forced = forced_component(components);

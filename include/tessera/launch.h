@@ -72,6 +72,16 @@ typedef struct tessera_launch_header {
 
   /* The launcher's abstract Unix socket for requests, without the leading zero byte; empty if it has none. */
   char request_socket[32];
+
+  /* Where faults are tolerated, the launcher lists each rank of the job that has died, on every host in the
+   * same order. It then counts it (release), and wakes the host's ranks. */
+  uint64_t deaths_offset; /* int32_t[job_size] */
+  uint32_t death_count;   /* atomic */
+  uint32_t tolerates_faults;
+
+  uint32_t spawned; /* Nonzero if the job has a parent; see TESSERA_REQUEST_PARENT. */
+  uint32_t reserved_also;
+  uint8_t secret[TESSERA_SECRET_BYTES]; /* Random, and the same on all hosts. */
 } tessera_launch_header;
 
 typedef struct tessera_rank_entry {
@@ -128,6 +138,21 @@ typedef struct tessera_rank_record {
 #define TESSERA_REQUEST_GET 2u      /* Waits until `owner` has put `key`; no, if it never will. */
 #define TESSERA_REQUEST_FENCE 3u    /* Waits for all ranks; no, if one has exited instead. */
 #define TESSERA_REQUEST_IS_FIRST 4u /* Yes for the job's first request with this `subject`. */
+#define TESSERA_REQUEST_PART 5u /* The value goes before that of this rank's next spawn or name request. */
+/* Starts a job. The reply has its number in decimal or, if it is no, the cause. The value is a row of fields
+ * "KIND=TEXT", each of which ends with a zero byte. `message`, `universe` and any `inherit` (NAME=VALUE) are
+ * about the job. `program` (its count of ranks) begins a program, which has one `argument` or more, a
+ * `folder`, and any `variable` (NAME=VALUE) and `hint` (KEY=VALUE). Other kinds are skipped. */
+#define TESSERA_REQUEST_SPAWN 6u
+#define TESSERA_REQUEST_SPAWN_FAILURE \
+  7u /* Yes, with the cause, if job `subject` will never meet its parent. */
+#define TESSERA_REQUEST_PARENT \
+  8u /* Waits until all ranks ask, and gives the `message`; no in later rounds. */
+/* Names are shared by all jobs of a launcher. The value is a service, a zero byte and, but for a look-up, a
+ * port. */
+#define TESSERA_REQUEST_PUBLISH 9u
+#define TESSERA_REQUEST_UNPUBLISH 10u
+#define TESSERA_REQUEST_LOOK_UP 11u
 
 /* The rest of the packet is the value. */
 typedef struct tessera_launch_request {
@@ -150,5 +175,11 @@ typedef struct tessera_launch_reply {
   uint32_t outcome;
   uint32_t reserved;
 } tessera_launch_reply;
+
+/* A singleton that needs a launcher runs mpiexec with this one argument, and with a socket (SOCK_SEQPACKET)
+ * as its standard input. There mpiexec sends a header that has only what requests need. The singleton sends a
+ * byte when it exits in good order, and waits for mpiexec to hang up; if it goes without, its children are
+ * killed. When a failure has ended those, mpiexec sends the singleton's exit status as one byte. */
+#define TESSERA_SERVER_FLAG "--tessera-server"
 
 #endif

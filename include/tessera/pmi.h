@@ -45,13 +45,41 @@ typedef struct tessera_pmi_job {
   int32_t store_outlives_program;
   int32_t requested; /* Set by the host: the user asked for this component by name. */
   char name[256];    /* The launcher's name for the job, if it has one. */
+
+  const char* prefix; /* Set by the host: the folder of Tessera's installation. It lasts. */
+  /* The launcher sends SIGUSR1 when it has added to the attribute TESSERA_PMI_DEAD_RANKS. */
+  int32_t signals_deaths;
+  /* The launcher would hang or end the job over a missing program or folder, so the framework looks first. */
+  int32_t spawns_blindly;
 } tessera_pmi_job;
+
+/* Each list ends with NULL. */
+typedef struct tessera_pmi_program {
+  uint32_t size;
+  int32_t count;
+  const char* const* command;     /* The program, and then its arguments. */
+  const char* folder;             /* Absolute. */
+  const char* const* environment; /* NAME=VALUE entries that beat whatever is inherited. */
+  const char* const* hints;       /* The user's other info: a key, its value, the next key and so on. */
+} tessera_pmi_program;
+
+typedef struct tessera_pmi_spawn {
+  uint32_t size;
+  int32_t program_count;
+  const tessera_pmi_program* const* programs;
+  const char* message; /* For the children: at most 255 letters, digits and any of ",.:-". */
+
+  /* Set by the component. */
+  uint64_t job;
+  char problem[1024];
+} tessera_pmi_spawn;
 
 /* Attributes that the framework itself asks for. Without the first it has the ranks compare host names, and
  * without the others it reads /sys. */
 #define TESSERA_PMI_PROCESS_MAPPING "PMI_process_mapping" /* In MPICH's notation, as "(vector,(0,2,4))". */
 #define TESSERA_PMI_TOPOLOGY "PMI_hwloc_xml"              /* This host's topology, in hwloc's XML. */
 #define TESSERA_PMI_TOPOLOGY_FILE "PMI_hwloc_xmlfile"     /* The path of a file that holds it. */
+#define TESSERA_PMI_DEAD_RANKS "PMI_dead_processes"       /* As "1,3-5,11". */
 
 typedef void tessera_pmi_set_visitor(void* context, const char* name, const int32_t* ranks, int32_t count);
 
@@ -83,6 +111,23 @@ typedef struct tessera_pmi {
   /* Takes leave of the launcher as the process exits. If MPI is still in use then, `abort` is called instead;
    * in a forked child, neither is. */
   void (*leave)(void);
+
+  /* Starts one job, and does not wait for it to call MPI. Returns MPI_SUCCESS, or else sets `problem`. */
+  int (*spawn)(tessera_pmi_spawn* order);
+  /* These two give NULL, or a text that lasts until the next call: why a job will never meet its parent, and
+   * the message from this job's. All ranks ask for the latter, once. */
+  const char* (*spawn_failure)(uint64_t job);
+  const char* (*parent_message)(void);
+
+  /* Names of services. Under `text_only`, services and ports hold only letters, digits and any of ",.:-_",
+   * and a service fits a key. These return MPI_SUCCESS, MPI_ERR_NAME if the launcher says no, or
+   * MPI_ERR_OTHER if it keeps no names. `*port` lasts until the next call. */
+  int (*publish_name)(const char* service, const char* port);
+  int (*unpublish_name)(const char* service, const char* port);
+  int (*look_up_name)(const char* service, const char** port);
+
+  /* Called once if the job is to outlive its ranks' deaths. Any thread may `report` one, also repeatedly. */
+  void (*watch_deaths)(void (*report)(int32_t rank));
 } tessera_pmi;
 
 #endif

@@ -42,15 +42,22 @@ void Crew::stop_starting() {
 
 void Crew::on_status(pid_t pid, int wait_status) {
   const Ranks::Change change = ranks_.on_status(pid, wait_status);
-  if (change.exited) tree_.send(root, Ended{*change.exited});
-  report(change.failure);
+  if (change.exited)
+    tree_.send(root, Ended{*change.exited, is_news(change.failure) ? change.failure : std::nullopt});
+  else
+    report(change.failure);
+}
+
+// If so, the rank's last words are sent ahead of it.
+bool Crew::is_news(const std::optional<Failure>& failure) {
+  if (!failure || has_failed_) return false;
+  has_failed_ = failure->ends_job;
+  capture_.catch_up_with(failure->rank);
+  return true;
 }
 
 void Crew::report(const std::optional<Failure>& failure) {
-  if (!failure || has_failed_) return;
-  has_failed_ = failure->ends_job;
-  capture_.catch_up_with(failure->rank);
-  tree_.send(root, *failure);
+  if (is_news(failure)) tree_.send(root, *failure);
 }
 
 void Crew::take(const Typed& typed) {

@@ -23,6 +23,7 @@ class Crew {
   void take(const Typed& typed);
   void take(const Look& look);
   void take(const AskOwner& question) { look_up(question.request); }
+  void take(const Died& died) { ranks_.announce_death(died.rank.rank); }
   void take(const Answer& answer) { socket_.reply(answer); }
 
   void add_interests(std::vector<pollfd>& interests) const;
@@ -31,6 +32,7 @@ class Crew {
   std::string statistics() const;
 
  private:
+  bool is_news(const std::optional<Failure>& failure);
   void report(const std::optional<Failure>& failure);
   void serve(Request request);
   void look_up(const Request& get);

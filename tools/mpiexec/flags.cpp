@@ -95,6 +95,14 @@ void choose_launcher(const Use& use) {
   use.job.launcher = use.value();
 }
 
+void choose_fault_tolerance(const Use& use) {
+  const std::string word = lower_case(use.value());
+  const bool on = word == "ulfm" || word == "mpi" || word == "yes" || word == "true";
+  if (!on && word != "no" && word != "false")
+    refuse("{} takes ulfm or no, not \"{}\".", use.name, use.value());
+  set_parameter(use, "mpi_ft_enable", on ? "1" : "0");
+}
+
 constexpr Flag flags[] = {
     {"--help -h", nothing, [](const Use& use) { use.job.action = Options::Action::help; }},
     {"--version -V -info", nothing, [](const Use& use) { use.job.action = Options::Action::version; }},
@@ -157,6 +165,9 @@ constexpr Flag flags[] = {
        if (use.values[0].starts_with("plm")) set_parameter(use, use.values[0], use.values[1]);
      }},
     {"--tune", value, [](const Use& use) { use.job.parameters.tune_files.push_back(use.value()); }},
+    {"--with-ft", value, choose_fault_tolerance},
+    {"--enable-recovery -disable-auto-cleanup", nothing,
+     [](const Use& use) { set_parameter(use, "mpi_ft_enable", "1"); }},
     {"--explain", nothing, [](const Use& use) { set_parameter(use, "mpi_explain", "1"); }},
     {"--check", nothing, [](const Use& use) { set_parameter(use, "mpi_check", "1"); }},
     {"--profile", nothing, [](const Use& use) { set_parameter(use, "mpi_profile", "1"); }},
@@ -216,6 +227,7 @@ Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
   --stdin RANK         who reads standard input: a rank (default 0), all, none
   --timeout SECONDS    show where each rank is, then end the job
   --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
+  --with-ft ulfm       let the job go on when ranks die
   --explain            tell which components ran, and why
   --check              find mismatched collectives and leftover messages
   --profile            print the calls, bytes and time of each MPI function

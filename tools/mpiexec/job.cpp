@@ -87,6 +87,8 @@ void Job::start() {
   const int size = static_cast<int>(nodes_.size());
   Start order;
   order.job = number_;
+  order.secret = random_bytes(TESSERA_SECRET_BYTES);
+  order.tolerates_faults = is_switched_on(options_.parameters, "mpi_ft_enable");
   order.destination = output_.destination();
   output_.add_job(number_, size);
 
@@ -133,6 +135,11 @@ void Job::end_rank(int rank) {
   ended_[rank] = true;
   --running_;
   arbiter_.value().note_end_of(rank);
+}
+
+void Job::note_death(const Failure& death) {
+  if (deaths_++ == 0) first_death_status_ = death.status;
+  tree_.send(everyone, Died{death.rank});
 }
 
 void Job::lose(Node top) {

@@ -19,7 +19,8 @@ class Job {
   void take(Node node, const Room& room);
   void take(Node node, Prepared& prepared);
 
-  void take(Node, const Ended& ended) { end_rank(ended.rank.rank); }
+  void end_rank(int rank);
+  void note_death(const Failure& death);
   void take(Node node, const Fed& fed) { input_.take(node, fed); }
   void take(Node node, Seen& seen) { census_.take(node, std::move(seen)); }
   void take(Node node, const AskSupervisor& question) { arbiter_.value().take(node, question.request); }
@@ -30,6 +31,11 @@ class Job {
   bool is_over() const { return stage_ == Stage::cancelled || (has_started() && running_ == 0); }
   Words awaited_hosts() const;  // That keep it from starting.
 
+  // That of the first death, if there was no survivor; else 0.
+  int status_of_deaths() const { return deaths_ == std::ssize(nodes_) ? first_death_status_ : 0; }
+
+  // What the dead had sent and received is unknown, so nothing proves that no message is in flight.
+  bool shows_deadlock() const { return deaths_ == 0 && census_.shows_deadlock(); }
   void look(bool in_any_case);
   const Census& census() const { return census_; }
 
@@ -41,7 +47,6 @@ class Job {
   void prepare();
   void start();
   void route_input(Start& order);
-  void end_rank(int rank);
 
   JobNumber number_;
   const Options& options_;
@@ -60,6 +65,8 @@ class Job {
   std::vector<Node> nodes_;
   std::vector<bool> ended_;
   int running_ = 0;
+  int deaths_ = 0;
+  int first_death_status_ = 0;
   Census census_;
   InputRelay input_;
   std::optional<Arbiter> arbiter_;  // Once the job has started.

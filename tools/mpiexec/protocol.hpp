@@ -107,6 +107,8 @@ struct Start {
   int input_rank = Options::no_rank;
   bool input_is_relayed = false;  // Otherwise the rank is on mpiexec's host, and reads for itself.
   Destination destination;
+  std::string secret;
+  bool tolerates_faults = false;
 };
 
 // The host cannot go on.
@@ -156,15 +158,22 @@ struct Seen {
   Scan ranks;          // By local rank.
 };
 
-struct Ended {
-  RankId rank;  // It has exited, or will never start.
-};
-
 struct Failure {
   RankId rank;
   int status = 0;
   std::string message;
   bool ends_job = true;
+  bool is_death = false;  // Which the job is to outlive.
+};
+
+struct Ended {
+  RankId rank;  // It has exited, or will never start.
+  std::optional<Failure> failure{};
+};
+
+// From the supervisor, so that all hosts hear of deaths in one order.
+struct Died {
+  RankId rank;
 };
 
 struct Remark {
@@ -216,7 +225,7 @@ struct Answer {
 
 using Message = std::variant<Heartbeat, Farewell, Welcome, StartDaemon, Lost, Survey, Room, Prepare, Prepared,
                              Start, Refused, Printed, Credit, Typed, Fed, Look, Seen, Ended, Failure, Remark,
-                             PassSignal, End, Finish, AskOwner, AskSupervisor, Answer>;
+                             PassSignal, End, Finish, AskOwner, AskSupervisor, Answer, Died>;
 
 struct Letter {
   Node from = root;

@@ -20,6 +20,8 @@ Ranks::Ranks(const Plan& plan, const Start& start)
                                  .host_names = start.host_names})),
       ticket_(fmt::format("{}:{}:{:x}", memory_.descriptor(), ::getpid(), memory_.header().cookie)) {
   if (header().local_size != plan.size()) refuse("the job's map does not match this host's ranks.");
+  start.secret.copy(reinterpret_cast<char*>(header().secret), sizeof header().secret);
+  header().tolerates_faults = start.tolerates_faults;
   memory_.take_lock(TESSERA_LAUNCHER_LOCK);
 }
 
@@ -51,6 +53,15 @@ Failure Ranks::failure_of(int rank, int status, std::string_view deed) const {
                       in_mpi != 0 ? in_mpi : processes_[rank].pid, header().host_name, deed)};
 }
 
+std::optional<Failure> Ranks::death_of(int rank, int status, std::string_view deed) {
+  Failure failure = failure_of(rank, status, deed);
+  if (!header().tolerates_faults) return failure;
+  if (std::exchange(processes_[rank].dead, true)) return std::nullopt;
+  failure.ends_job = false;
+  failure.is_death = true;
+  return failure;
+}
+
 Ranks::Change Ranks::on_status(pid_t pid, int wait_status) {
   const auto process = std::find_if(processes_.begin(), processes_.end(),
                                     [&](const Process& known) { return known.pid == pid && !known.exited; });
@@ -65,26 +76,40 @@ Ranks::Change Ranks::on_status(pid_t pid, int wait_status) {
                            "tried to use the terminal itself, but ranks have only their standard streams")};
   }
   process->exited = true;
+  if (header().tolerates_faults) outlast_program(rank);
   return {id_of(rank), judge_exit(rank, wait_status)};
 }
 
-std::optional<Failure> Ranks::judge_exit(int rank, int wait_status) const {
+// A wrapper may die before the MPI program behind it, which must not act once it is said to be dead.
+void Ranks::outlast_program(int rank) const {
+  if (atomic(memory_.records()[rank].state).load() != TESSERA_RANK_RUNNING) return;
+  constexpr int most_naps = 1000;
+  for (int naps = 0; naps < most_naps; ++naps) {
+    const pid_t program = lock_holder(rank);
+    if (program <= 0 || ::kill(program, SIGKILL) != 0) return;
+    ::usleep(1000);
+  }
+}
+
+std::optional<Failure> Ranks::judge_exit(int rank, int wait_status) {
   const std::uint32_t state = atomic(memory_.records()[rank].state).load();
   if (state == TESSERA_RANK_ABORTED) return find_abort();
   if (WIFSIGNALED(wait_status)) {
     const int signal = WTERMSIG(wait_status);
-    return failure_of(rank, status::after_signal(signal),
-                      fmt::format("was killed by {}{}", signal_name(signal),
-                                  WCOREDUMP(wait_status) ? " and dumped core" : ""));
+    return death_of(rank, status::after_signal(signal),
+                    fmt::format("was killed by {}{}", signal_name(signal),
+                                WCOREDUMP(wait_status) ? " and dumped core" : ""));
   }
   if (const int code = WEXITSTATUS(wait_status); code != 0) {
-    Failure failure = failure_of(rank, code, fmt::format("exited with status {}", code));
+    const std::string deed = fmt::format("exited with status {}", code);
+    if (state != TESSERA_RANK_FINALIZED) return death_of(rank, code, deed);
+    Failure failure = failure_of(rank, code, deed);
     // Nobody waits for a rank that has finalized, and the others may still be writing their results.
-    failure.ends_job = state != TESSERA_RANK_FINALIZED;
+    failure.ends_job = false;
     return failure;
   }
   if (state == TESSERA_RANK_RUNNING)
-    return failure_of(rank, status::failed, "exited without calling MPI_Finalize");
+    return death_of(rank, status::failed, "exited without calling MPI_Finalize");
   return std::nullopt;
 }
 
@@ -119,14 +144,15 @@ std::uint32_t Ranks::latest_round() const {
 
 bool Ranks::may_yet_act(int local_rank, std::uint32_t round) const {
   const auto index = static_cast<std::size_t>(local_rank);
-  return index >= processes_.size() ||
-         (!processes_[index].exited && atomic(memory_.records()[index].round).load() <= round);
+  return index >= processes_.size() || (!processes_[index].exited && !processes_[index].dead &&
+                                        atomic(memory_.records()[index].round).load() <= round);
 }
 
-std::optional<Failure> Ranks::find_absentee(std::uint32_t round) const {
+std::optional<Failure> Ranks::find_absentee(std::uint32_t round) {
   for (int rank = 0; rank < std::ssize(processes_); ++rank)
-    if (processes_[rank].exited && atomic(memory_.records()[rank].round).load() < round)
-      return failure_of(rank, status::failed, "exited without calling MPI_Init, which other ranks did call");
+    if (processes_[rank].exited && !processes_[rank].dead &&
+        atomic(memory_.records()[rank].round).load() < round)
+      return death_of(rank, status::failed, "exited without calling MPI_Init, which other ranks did call");
   return std::nullopt;
 }
 
@@ -138,13 +164,13 @@ std::optional<Failure> Ranks::find_lost() {
     Process& process = processes_[rank];
     tessera_rank_record& record = memory_.records()[rank];
     const pid_t pid = atomic(record.pid).load();
-    const bool lost = !process.exited && pid != process.pid &&
+    const bool lost = !process.exited && !process.dead && pid != process.pid &&
                       atomic(record.state).load() == TESSERA_RANK_RUNNING &&
                       lock_holder(rank) == JobMemory::nobody && has_ended(pid);
     process.inspections_since_lost = lost ? process.inspections_since_lost + 1 : 0;
     if (process.inspections_since_lost > patience)
-      return failure_of(rank, status::failed,
-                        "ended without calling MPI_Finalize, though its wrapper still runs");
+      return death_of(rank, status::failed,
+                      "ended without calling MPI_Finalize, though its wrapper still runs");
   }
   return std::nullopt;
 }

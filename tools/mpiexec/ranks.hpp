@@ -27,10 +27,11 @@ class Ranks {
 
   // Takes note of what waitpid said about a child, which need not be a rank.
   Change on_status(pid_t pid, int wait_status);
+  void announce_death(int rank) const { memory_.announce_death(rank); }  // Of any rank of the job.
   // Finds the failures that no exit announces. Call it several times a second.
   std::optional<Failure> inspect(std::uint32_t latest_round_elsewhere);
   // A rank that has exited without joining the MPI program of that round, which another is running.
-  std::optional<Failure> find_absentee(std::uint32_t round) const;
+  std::optional<Failure> find_absentee(std::uint32_t round);
 
   std::uint32_t latest_round() const;  // That any rank is running.
   bool may_yet_act(int local_rank, std::uint32_t round) const;
@@ -41,14 +42,17 @@ class Ranks {
   struct Process {
     pid_t pid;
     bool exited = false;
+    bool dead = false;  // And reported as that, though a wrapper may still run.
     int inspections_since_lost = 0;
   };
 
   // From here on, a rank is a local rank.
   RankId id_of(int rank) const { return {plan_.job, plan_.ranks[rank].rank}; }
   Failure failure_of(int rank, int status, std::string_view deed) const;
+  std::optional<Failure> death_of(int rank, int status, std::string_view deed);
   pid_t lock_holder(int rank) const { return memory_.lock_holder(TESSERA_RANK_LOCKS + rank); }
-  std::optional<Failure> judge_exit(int rank, int wait_status) const;
+  void outlast_program(int rank) const;
+  std::optional<Failure> judge_exit(int rank, int wait_status);
   std::optional<Failure> find_abort() const;
   std::optional<Failure> find_lost();
 

@@ -34,6 +34,7 @@ class Station {
   void obey(const Look& look) { pass_to_crew(look.job, look); }
   void obey(const AskOwner& question) { pass_to_crew(question.request.asker.job, question); }
   void obey(const Answer& answer) { pass_to_crew(answer.job, answer); }
+  void obey(const Died& died) { pass_to_crew(died.rank.job, died); }
   void obey(const PassSignal& order) const { signal_all(order.signal); }
   void obey(const End& end);
   void obey(const Finish& finish);

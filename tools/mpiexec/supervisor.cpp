@@ -49,7 +49,7 @@ class Supervisor {
     output_.finish();
     pump_output();
     while (!output_.delivered() && !(killed_ && told_to_end_)) step();
-    return status_;
+    return status_ != 0 ? status_ : job_.status_of_deaths();
   }
 
  private:
@@ -105,10 +105,18 @@ class Supervisor {
     end_job(refused.status, (daemons_.any() ? "on " + daemons_.name_of(node) + ": " : "") + refused.message);
   }
 
+  void hear(Node node, const Ended& ended) {
+    job_.end_rank(ended.rank.rank);
+    if (ended.failure) hear(node, *ended.failure);
+  }
+
   void hear(Node, const Failure& failure) {
     if (ending_) return;
     output_.catch_up_with(failure.rank);
-    if (failure.ends_job) {
+    if (failure.is_death) {
+      output_.say(failure.message + (job_.is_over() ? "." : "; the job goes on without it."));
+      job_.note_death(failure);
+    } else if (failure.ends_job) {
       end_job(failure.status, failure.message + (job_.is_over() ? "." : "; ending the job."));
     } else if (status_ == 0) {
       status_ = failure.status;
@@ -160,7 +168,7 @@ class Supervisor {
 
     if (job_.is_over()) {
       if (output_.holding_ranks_back()) grant_time_to_stragglers();
-    } else if (job_.census().shows_deadlock()) {
+    } else if (job_.shows_deadlock()) {
       end_job(status::failed,
               "deadlock: every rank waits in MPI, and nothing in flight can wake one; ending the job." +
                   where_is_everyone(job_.census().scan()));

@@ -1,5 +1,6 @@
 #include "tools/mpiexec/text.hpp"
 
+#include <sys/random.h>
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
@@ -62,6 +63,12 @@ int to_count(std::string_view text, std::string_view what, int least) {
 std::string suggestion(std::string_view word, const Words& known) {
   const std::string nearest = nearest_name(word, known);
   return nearest.empty() ? "" : fmt::format(" Did you mean \"{}\"?", nearest);
+}
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (::getrandom(bytes.data(), count, 0) < 0) cannot("get random bytes");
+  return bytes;
 }
 
 std::string as_ranges(const std::vector<int>& numbers) {

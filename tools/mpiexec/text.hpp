@@ -48,6 +48,8 @@ std::optional<int> to_integer(std::string_view text);
 // Refuses anything but a whole number from `least` to most_ranks; `what` begins the message.
 int to_count(std::string_view text, std::string_view what, int least = 1);
 
+std::string random_bytes(std::size_t count);  // At most 256.
+
 // " Did you mean ...?", or nothing.
 std::string suggestion(std::string_view word, const Words& known);
 // "0-3,6", of ascending numbers.

@@ -6,7 +6,7 @@
 namespace tessera::launcher {
 
 // Raise it with any change here, or to the order of the alternatives of Message.
-constexpr int protocol_version = 1;
+constexpr int protocol_version = 2;
 
 void fields(auto& each, RankId& it) { each(it.job, it.rank); }
 void fields(auto& each, EnvironmentOptions& it) { each(it.inherit_all, it.passed, it.assignments); }
@@ -45,7 +45,7 @@ void fields(auto& each, Prepare& it) {
 void fields(auto& each, Prepared& it) { each(it.job, it.host_name, it.localities, it.bindings); }
 void fields(auto& each, Start& it) {
   each(it.job, it.entries, it.nodes, it.host_names, it.universe_size, it.input_rank, it.input_is_relayed,
-       it.destination);
+       it.destination, it.secret, it.tolerates_faults);
 }
 void fields(auto& each, Refused& it) { each(it.status, it.message); }
 void fields(auto& each, Printed& it) { each(it.author, it.errors, it.text); }
@@ -54,8 +54,9 @@ void fields(auto& each, Typed& it) { each(it.job, it.text); }
 void fields(auto& each, Fed& it) { each(it.job, it.wants_more); }
 void fields(auto& each, Look& it) { each(it.job, it.serial, it.in_any_case, it.latest_round); }
 void fields(auto& each, Seen& it) { each(it.job, it.serial, it.latest_round, it.stuck, it.ranks); }
-void fields(auto& each, Ended& it) { each(it.rank); }
-void fields(auto& each, Failure& it) { each(it.rank, it.status, it.message, it.ends_job); }
+void fields(auto& each, Failure& it) { each(it.rank, it.status, it.message, it.ends_job, it.is_death); }
+void fields(auto& each, Ended& it) { each(it.rank, it.failure); }
+void fields(auto& each, Died& it) { each(it.rank); }
 void fields(auto& each, Remark& it) { each(it.text); }
 void fields(auto& each, PassSignal& it) { each(it.signal); }
 void fields(auto& each, End& it) { each(it.signal); }
