@@ -8,9 +8,8 @@ namespace tessera {
 
 // The standard's groups of types, which decide what operators apply.
 enum class Family : std::uint8_t {
-  other,  // Text, packed data, and mixtures of predefined types.
-  c_integer,
-  other_integer,  // Fortran's, and MPI_AINT, MPI_COUNT and MPI_OFFSET.
+  other,    // Text, packed data, and mixtures of predefined types.
+  integer,  // Of any language.
   real,
   complex,
   logical,

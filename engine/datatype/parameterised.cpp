@@ -53,9 +53,7 @@ const Datatype* first_of_size(int size, std::initializer_list<MPI_Datatype> cand
   return nullptr;
 }
 
-bool is_integer(const Datatype& type) {
-  return type.family() == Family::c_integer || type.family() == Family::other_integer;
-}
+bool is_integer(const Datatype& type) { return type.family() == Family::integer; }
 
 }  // namespace
 

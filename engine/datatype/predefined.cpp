@@ -21,7 +21,7 @@ BasicType basic(Family family, Representation representation, Count external_siz
 }
 
 template <class T>
-BasicType integer(Family family = Family::c_integer, Count external_size = sizeof(T)) {
+BasicType integer(Family family = Family::integer, Count external_size = sizeof(T)) {
   const auto narrowest = T(-1) < T(1) ? Representation::int8 : Representation::uint8;
   const auto representation =
       static_cast<Representation>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));
@@ -47,8 +47,8 @@ void define_c_integers() {
   define(MPI_UNSIGNED_SHORT, "MPI_UNSIGNED_SHORT", integer<unsigned short>());
   define(MPI_INT, "MPI_INT", integer<int>());
   define(MPI_UNSIGNED, "MPI_UNSIGNED", integer<unsigned>());
-  define(MPI_LONG, "MPI_LONG", integer<long>(Family::c_integer, 4));
-  define(MPI_UNSIGNED_LONG, "MPI_UNSIGNED_LONG", integer<unsigned long>(Family::c_integer, 4));
+  define(MPI_LONG, "MPI_LONG", integer<long>(Family::integer, 4));
+  define(MPI_UNSIGNED_LONG, "MPI_UNSIGNED_LONG", integer<unsigned long>(Family::integer, 4));
   define(MPI_LONG_LONG_INT, "MPI_LONG_LONG_INT", integer<long long>());
   define(MPI_UNSIGNED_LONG_LONG, "MPI_UNSIGNED_LONG_LONG", integer<unsigned long long>());
   define(MPI_INT8_T, "MPI_INT8_T", integer<std::int8_t>());
@@ -62,16 +62,15 @@ void define_c_integers() {
 }
 
 void define_other_integers() {
-  constexpr Family family = Family::other_integer;
-  define(MPI_AINT, "MPI_AINT", integer<MPI_Aint>(family));
-  define(MPI_COUNT, "MPI_COUNT", integer<MPI_Count>(family));
-  define(MPI_OFFSET, "MPI_OFFSET", integer<MPI_Offset>(family));
-  define(MPI_INTEGER, "MPI_INTEGER", integer<std::int32_t>(family));
-  define(MPI_INTEGER1, "MPI_INTEGER1", integer<std::int8_t>(family));
-  define(MPI_INTEGER2, "MPI_INTEGER2", integer<std::int16_t>(family));
-  define(MPI_INTEGER4, "MPI_INTEGER4", integer<std::int32_t>(family));
-  define(MPI_INTEGER8, "MPI_INTEGER8", integer<std::int64_t>(family));
-  define(MPI_INTEGER16, "MPI_INTEGER16", integer<Int128>(family));
+  define(MPI_AINT, "MPI_AINT", integer<MPI_Aint>());
+  define(MPI_COUNT, "MPI_COUNT", integer<MPI_Count>());
+  define(MPI_OFFSET, "MPI_OFFSET", integer<MPI_Offset>());
+  define(MPI_INTEGER, "MPI_INTEGER", integer<std::int32_t>());
+  define(MPI_INTEGER1, "MPI_INTEGER1", integer<std::int8_t>());
+  define(MPI_INTEGER2, "MPI_INTEGER2", integer<std::int16_t>());
+  define(MPI_INTEGER4, "MPI_INTEGER4", integer<std::int32_t>());
+  define(MPI_INTEGER8, "MPI_INTEGER8", integer<std::int64_t>());
+  define(MPI_INTEGER16, "MPI_INTEGER16", integer<Int128>());
 }
 
 void define_logicals() {

@@ -44,11 +44,11 @@ Operator::Operator(UserFunction function, bool commutes)
 
 void define_predefined_operators() {
   if (find_object<Operator>(MPI_NO_OP) != nullptr) return;
-  constexpr auto integers = Operator::set_of(Family::c_integer) | Operator::set_of(Family::other_integer);
+  constexpr auto integers = Operator::set_of(Family::integer);
   constexpr auto ordered = integers | Operator::set_of(Family::real);
   constexpr auto numbers = ordered | Operator::set_of(Family::complex);
   constexpr auto bits = integers | Operator::set_of(Family::byte);
-  constexpr auto truths = Operator::set_of(Family::c_integer) | Operator::set_of(Family::logical);
+  constexpr auto truths = integers | Operator::set_of(Family::logical);
   constexpr auto pairs = Operator::set_of(Family::pair);
 
   using enum Operation;

@@ -180,8 +180,7 @@ void fetch_and_operate(const void* origin, void* result, const Destination& to, 
 void compare_and_swap(const void* origin, const void* expected, void* result, const Destination& to) {
   const Family family = to.type.family();
   const bool is_character = family == Family::other && to.type.is_basic();
-  if (family != Family::c_integer && family != Family::other_integer && family != Family::logical &&
-      family != Family::byte && !is_character)
+  if (family != Family::integer && family != Family::logical && family != Family::byte && !is_character)
     fail(MPI_ERR_TYPE, "datatype is {}, but only integers, logical values and bytes can be compared",
          to.type.describe());
   const auto [buffer, target] = reach(to);

@@ -38,8 +38,7 @@ Word update_word(std::atomic_ref<Word> word, const Update& update, Count offset)
   const Word operand = load<Word>(update.operands + offset);
   if (operation == Operation::replace) return word.exchange(operand);
   const Family family = update.element.family();
-  if (operation == Operation::sum && (family == Family::c_integer || family == Family::other_integer))
-    return word.fetch_add(operand);
+  if (operation == Operation::sum && family == Family::integer) return word.fetch_add(operand);
   Word before = word.load(std::memory_order_relaxed);
   Word after{};
   do {

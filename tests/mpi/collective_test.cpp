@@ -331,6 +331,16 @@ TEST(LongCollectives, PassThroughManyFragments) {
   EXPECT_TRUE(same(data, pattern(length, world.size / 2)));
 }
 
+TEST(LogicalOperators, TakeIntegersOfEveryLanguage) {
+  for (MPI_Datatype type : {MPI_AINT, MPI_COUNT, MPI_OFFSET, MPI_INTEGER8}) {
+    const std::int64_t given[] = {0, std::int64_t{1} << 40};
+    std::int64_t result[] = {0, 0};
+    MPI_Reduce_local(given, result, 2, type, MPI_LOR);
+    EXPECT_EQ(result[0], 0);
+    EXPECT_EQ(result[1], 1);
+  }
+}
+
 MPI_Datatype block_at(const Ints& data, int length) {
   MPI_Aint address = 0;
   MPI_Get_address(data.data(), &address);
