@@ -61,7 +61,6 @@ KeyValues describe_environment(std::span<char* const> arguments) {
     entries.set("arch", system.machine);
   }
   if (char folder[PATH_MAX]; getcwd(folder, sizeof folder) != nullptr) set_clipped(entries, "wdir", folder);
-  if (const auto add_entries = environment_source.load()) add_entries(entries);
   return entries;
 }
 
@@ -75,7 +74,10 @@ Info* Predefined<Info>::find(std::uintptr_t number) {
     environment = make_info().release();
     environment->predefined_handle_ = static_cast<std::uint32_t>(number);
   }
-  if (environment_is_stale.exchange(false)) environment->entries.merge(describe_environment({}));
+  if (environment_is_stale.exchange(false)) {
+    environment->entries.merge(describe_environment({}));
+    if (const auto add_entries = environment_source.load()) add_entries(environment->entries);
+  }
   return environment;
 }
 

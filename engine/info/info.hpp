@@ -40,8 +40,7 @@ inline Ref<Info> make_info(KeyValues entries = {}) { return make<Info>(std::move
 inline KeyValues entries_of(const Info* info) { return info != nullptr ? info->entries : KeyValues{}; }
 
 // Names the function that adds what the launcher knows, such as "maxprocs" and "thread_level", to
-// MPI_INFO_ENV and MPI_Info_create_env. It runs at the next use, in any thread; set it again whenever its
-// answer changes.
+// MPI_INFO_ENV. It runs at the next use, in any thread; set it again whenever its answer changes.
 void set_environment_source(void (*add_entries)(KeyValues&));
 
 // How the process was started. With no `arguments`, its real command line is used.
