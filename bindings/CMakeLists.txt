@@ -4,6 +4,7 @@ file(GLOB adapters CONFIGURE_DEPENDS *.cpp)
 
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
 set(undefined ${CMAKE_CURRENT_SOURCE_DIR}/api/undefined.txt)
+set(removed ${CMAKE_CURRENT_SOURCE_DIR}/api/removed.txt)
 set(header ${PROJECT_BINARY_DIR}/include/mpi.h)
 foreach(chapter IN LISTS chapters)
   cmake_path(GET chapter STEM name)
@@ -13,9 +14,9 @@ endforeach()
 add_custom_command(
   OUTPUT ${header} ${entry_points}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-          --abi ${abi} --undefined ${undefined} --header ${header}
+          --abi ${abi} --undefined ${undefined} --removed ${removed} --header ${header}
           --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
-  DEPENDS ${chapters} ${generator} ${abi} ${undefined}
+  DEPENDS ${chapters} ${generator} ${abi} ${removed} ${undefined}
   COMMENT "Generating mpi.h and the entry points"
   VERBATIM)
 

@@ -102,13 +102,13 @@ def forms(api: Api, chapter: Chapter) -> list[Form]:
             for large in (False, True) if not large or "large" in function.marks]
 
 
-def header(api: Api, abi_text: str, undefined: list[str]) -> str:
+def header(api: Api, abi_text: str, undefined: list[str], removed_text: str) -> str:
     defined = [f"{form.prototype()};" for chapter in api.chapters for form in forms(api, chapter)]
     by_name = sorted(defined + undefined, key=lambda prototype: prototype.split()[1])
     twins = [prototype.replace(" MPI", " PMPI", 1) for prototype in by_name]
     prototypes = "\n".join([*by_name, "", *twins])
     return (f"/* {NOTICE} */\n#ifndef TESSERA_MPI_H\n#define TESSERA_MPI_H\n\n{abi_text}\n"
-            f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n'
+            f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n{removed_text}\n'
             "#ifdef __cplusplus\n}\n#endif\n\n#endif\n")
 
 

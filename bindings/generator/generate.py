@@ -20,6 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", type=Path, required=True, help="the header of types and constants")
     parser.add_argument("--undefined", type=Path, required=True, help="prototypes that only mpi.h has")
+    parser.add_argument("--removed", type=Path, required=True, help="inline stand-ins for removed calls")
     parser.add_argument("--header", type=Path, required=True, help="the mpi.h to write")
     parser.add_argument("--sources", type=Path, required=True, help="the folder for the entry points")
     parser.add_argument("chapters", type=Path, nargs="+")
@@ -29,7 +30,8 @@ def main() -> None:
     lines = options.undefined.read_text(encoding="utf-8").splitlines()
     undefined = [line for line in lines if not line.startswith("#")]
     abi_text = options.abi.read_text(encoding="utf-8")
-    write_if_changed(options.header, c_bindings.header(api, abi_text, undefined))
+    removed_text = options.removed.read_text(encoding="utf-8")
+    write_if_changed(options.header, c_bindings.header(api, abi_text, undefined, removed_text))
     for chapter in api.chapters:
         write_if_changed(options.sources / f"{chapter.name}.cpp", c_bindings.entry_points(api, chapter))
 
