@@ -8,6 +8,7 @@
 #include "engine/error/error_handler.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/observation/observation.hpp"
+#include "instance/tool/events.hpp"
 #include "instance/world.hpp"
 
 namespace tessera {
@@ -40,6 +41,7 @@ void Call::begin(unsigned mode, const char* name) {
 void Call::leave(unsigned mode) {
   if ((mode & CallMode::locked) != 0) library_lock::release();
   if ((mode & CallMode::observed) != 0) observation::end_call();
+  if ((mode & CallMode::events) != 0) tool::deliver_events();
 }
 
 void Call::count_bytes(std::int64_t bytes) { observation::count_bytes(bytes); }

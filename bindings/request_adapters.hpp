@@ -5,8 +5,9 @@
 
 namespace tessera {
 
-// Starts or cancels a request. An error goes to the handler of the request's communicator.
-inline void act_on(Request& request, void (*action)(Request&)) {
+// Starts, cancels or changes a request. An error goes to the handler of the request's communicator.
+template <class Action>
+void act_on(Request& request, Action action) {
   try {
     action(request);
   } catch (const Error& error) {

@@ -18,6 +18,10 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(TESSERA_WARNINGS_ARE_ERRORS)
   add_compile_options(-Werror)
 endif()
+if(TESSERA_SANITIZE)
+  add_compile_options(-fsanitize=${TESSERA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${TESSERA_SANITIZE})
+endif()
 
 # The build tree has the shape of an installation, so that its programs run where they are.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -44,11 +44,7 @@ void warn_of_unknown(const Setting& setting) {
                                         : fmt::format("Did you mean \"{}\"?", nearest)));
 }
 
-}  // namespace
-
-void load_parameters() {
-  static bool loaded = false;
-  if (std::exchange(loaded, true)) return;
+void assign_own_parameters() {
   for (tessera_parameter* parameter = plugin::declared_parameters; parameter; parameter = parameter->next) {
     try {
       assign(*parameter, settings().find(parameter->name));
@@ -56,6 +52,18 @@ void load_parameters() {
       continue;  // check_parameters finds the bad value again, at a time when the job can be ended.
     }
   }
+}
+
+}  // namespace
+
+void load_parameters() {
+  static bool loaded = false;
+  if (!std::exchange(loaded, true)) assign_own_parameters();
+}
+
+void change_parameter(const char* name, const char* value) {
+  add_setting({name, value, Source::tool, {}});
+  assign_own_parameters();
 }
 
 void check_parameters() {

@@ -10,6 +10,12 @@ tessera_add_layer(instance
   process_sets.cpp
   session.cpp
   thread_level.cpp
+  tool/categories.cpp
+  tool/control_variables.cpp
+  tool/events.cpp
+  tool/interface.cpp
+  tool/performance_variables.cpp
+  tool/watcher.cpp
   world.cpp
 )
 target_link_libraries(tessera_instance PUBLIC tessera_engine)

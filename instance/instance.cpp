@@ -8,6 +8,8 @@
 #include "engine/p2p/buffered.hpp"
 #include "engine/p2p/probe.hpp"
 #include "engine/p2p/services.hpp"
+#include "engine/progress/background.hpp"
+#include "engine/progress/stall.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "frameworks/pmi/cards.hpp"
 #include "frameworks/pmi/exchanges.hpp"
@@ -22,6 +24,7 @@ namespace {
 
 constinit int open_instances = 0;
 constinit int concurrent_instances = 0;
+constinit bool was_set_up = false;
 
 const tessera_services& services() {
   static const tessera_services table{.size = sizeof table,
@@ -68,6 +71,7 @@ void settle_transports() {
 }
 
 void set_up() {
+  was_set_up = true;
   try {
     join_job();
     observation::start();
@@ -77,6 +81,7 @@ void set_up() {
     cleanup_chain().add(coll::close);
     coll::open(services());
     warn_if_check_is_excluded();
+    background_progress::start_if_wanted();
   } catch (...) {
     cleanup_chain().run();
     throw;
@@ -84,9 +89,10 @@ void set_up() {
 }
 
 void update_call_mode() {
-  unsigned mode = call_mode & CallMode::observed;
+  unsigned mode = call_mode & (CallMode::observed | CallMode::events);
   if (open_instances == 0) mode |= CallMode::closed | CallMode::locked;
-  if (concurrent_instances > 0) mode |= CallMode::locked;
+  calls_may_overlap = concurrent_instances > 0;
+  if (calls_may_overlap || background_progress::is_running()) mode |= CallMode::locked;
   call_mode = mode;
 }
 
@@ -101,9 +107,16 @@ Instance::Instance(bool concurrent) : concurrent_{concurrent} {
 
 Instance::~Instance() {
   if (concurrent_) --concurrent_instances;
-  if (--open_instances == 0) cleanup_chain().run();
+  if (open_instances == 1) background_progress::stop();
+  if (--open_instances == 0) {
+    cleanup_chain().run();
+  } else {
+    background_progress::start_if_wanted();  // Another thread may have opened a session while it stopped.
+  }
   update_call_mode();
 }
+
+bool start_up_has_begun() { return was_set_up; }
 
 void finish_sends(std::uint32_t session) {
   close_send_buffer(session);

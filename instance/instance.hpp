@@ -18,6 +18,9 @@ class Instance {
   bool concurrent_;
 };
 
+// From then on parameters are in use, and stay as they are.
+bool start_up_has_begun();
+
 // Waits for what a closing session, or the world model, still has to send.
 void finish_sends(std::uint32_t session);
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/immortal.hpp"
+#include "engine/info/memory_kinds.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/thread_level.hpp"
@@ -46,12 +47,13 @@ Session::Session(const KeyValues& hints, const ErrorHandler& handler)
       instance_{std::in_place, thread_level_ != MPI_THREAD_SINGLE} {
   ++sessions_open;
   if (const auto name = hints.get("name")) names()[number_] = *name;
+  if (const auto kinds = hints.get(memory_kinds_key)) request_memory_kinds(number_, *kinds);
 }
 
 KeyValues Session::hints_in_effect() const {
   KeyValues hints;
   hints.set("thread_level", name_of_thread_level(thread_level_));
-  hints.set("mpi_memory_alloc_kinds", "mpi,system");
+  hints.set(memory_kinds_key, memory_kinds_of(number_));
   if (const auto name = names().find(number_); name != names().end()) hints.set("name", name->second);
   return hints;
 }
@@ -61,6 +63,7 @@ void Session::finalize() {
   finish_sends(number_);
   list_leftovers(number_);
   names().erase(number_);
+  forget_memory_kinds(number_);
   instance_.reset();
 }
 

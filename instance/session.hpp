@@ -14,7 +14,7 @@ class Session : public Object {
   static constexpr HandleKind<MPI_Session> handles{0x120, 0x120, MPI_ERR_SESSION, "session",
                                                    "MPI_SESSION_NULL"};
 
-  // Reads the hints "thread_level" and "name".
+  // Reads the hints "thread_level", "name" and "mpi_memory_alloc_kinds".
   Session(const KeyValues& hints, const ErrorHandler& handler);
 
   // Groups and communicators know their session by this.

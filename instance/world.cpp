@@ -10,6 +10,7 @@
 #include "engine/comm/create.hpp"
 #include "engine/dynamic/connection.hpp"
 #include "engine/info/info.hpp"
+#include "engine/info/memory_kinds.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/farewell.hpp"
 #include "instance/instance.hpp"
@@ -41,6 +42,7 @@ Ref<Communicator> make_predefined(const char* name, const char* process_set, Con
 void describe_launch(KeyValues& entries) {
   entries.set("maxprocs", std::to_string(pmi::size()));
   entries.set("thread_level", name_of_thread_level(level));
+  entries.set(memory_kinds_key, memory_kinds_requested_at_launch());
 }
 
 }  // namespace

@@ -75,8 +75,11 @@ class Form:
         if function.bytes_moved:
             lines.append(f"if (call.is_observed()) call.count_bytes({function.bytes_moved});")
         body = "\n".join([*lines, function.body])
-        if "bare" not in function.marks:
-            anytime = "anytime" in function.marks
+        anytime = "anytime" in function.marks
+        if "tool" in function.marks:
+            checked = body if anytime else f"tool::require_initialized();\n{body}"
+            body = f"return call_for_tool([&] {{\n{textwrap.indent(checked, '  ')}\n}});"
+        elif "bare" not in function.marks:
             together = "together" in function.marks
             body = "\n".join([
                 f'Call call{{"{self.name}"{", Call::anytime" if anytime else ""}}};',

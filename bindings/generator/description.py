@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator
 
-MARKS = {"large", "anytime", "bare", "variadic", "collective", "together", "no_file_yet"}
+MARKS = {"large", "anytime", "bare", "variadic", "collective", "together", "no_file_yet", "tool"}
 KIND = re.compile(r"kind (\w+): ([^=|]+?)(?: \| ([^=]+?))?(?: = (.+))?", re.S)
 HANDLE = re.compile(r"handle (\w+): (\w+) = (\w+)")
 FUNCTION = re.compile(r"(MPIX?_\w+)\((.*?)\)(?: \[([\w, ]+)\])?(?: -> ([\w*]+))?\n(.+)", re.S)

@@ -13,6 +13,7 @@ enum class Source {
   open_mpi_environment,
   environment,
   command_line,
+  tool,
   override_file,
 };
 

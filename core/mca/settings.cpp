@@ -31,10 +31,17 @@ std::pair<std::string_view, std::string_view> name_and_value(std::string_view en
   return {entry.substr(0, equals), equals == entry.npos ? std::string_view() : entry.substr(equals + 1)};
 }
 
+Settings& own_settings() {
+  static constexpr const char* no_variables[] = {nullptr};
+  static Immortal<Settings> instance(Settings::read(environ ? environ : no_variables, installation_prefix()));
+  return *instance;
+}
+
 }  // namespace
 
 std::string Setting::where() const {
   if (source == Source::launcher) return "from mpiexec";
+  if (source == Source::tool) return "through MPI_T";
   if (source == Source::command_line) return "on the command line";
   if (source == Source::environment || source == Source::open_mpi_environment) return "in the environment";
   return "in " + place;
@@ -125,10 +132,8 @@ void Settings::let_pml_choose_btl() {
   settings_.push_back(std::move(choice));
 }
 
-const Settings& settings() {
-  static constexpr const char* no_variables[] = {nullptr};
-  static Immortal<Settings> instance(Settings::read(environ ? environ : no_variables, installation_prefix()));
-  return *instance;
-}
+const Settings& settings() { return own_settings(); }
+
+void add_setting(Setting setting) { own_settings().add(std::move(setting)); }
 
 }  // namespace tessera::mca

@@ -44,7 +44,8 @@ class Settings {
   std::vector<std::string> warnings_;
 };
 
-// This process's, read on first use. They never change or move.
+// This process's, read on first use. They change and move only by `add_setting`.
 const Settings& settings();
+void add_setting(Setting setting);
 
 }  // namespace tessera::mca

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/info/memory_kinds.hpp"
+
 namespace tessera {
 namespace {
 
@@ -42,12 +44,13 @@ void add_hints(Communicator& communicator, const KeyValues& hints) {
     const bool known = std::find(assertions.begin(), assertions.end(), key) != assertions.end();
     if (known && (value == "true" || value == "false")) communicator.hints.set(key, value);
   }
+  take_memory_assertion(hints, communicator.hints);
 }
 
 KeyValues hints_in_effect(const Communicator& communicator) {
   KeyValues hints;
   for (const char* assertion : assertions) hints.set(assertion, "false");
-  hints.set("mpi_memory_alloc_kinds", "mpi,system");
+  hints.set(memory_kinds_key, memory_kinds_of(communicator.session()));
   hints.merge(communicator.hints);
   return hints;
 }

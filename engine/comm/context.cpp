@@ -11,8 +11,8 @@ namespace tessera {
 namespace {
 
 // With the traffic bits and the marks of provisional and random ids, this leaves 21 bits for the process.
-constexpr unsigned counter_bits = 39;
-constexpr unsigned random_bits = 60;
+constexpr unsigned counter_bits = 38;
+constexpr unsigned random_bits = 59;
 constexpr std::uint64_t ids_per_process = 1ULL << counter_bits;
 
 constinit std::uint64_t ids_used = 0;

@@ -11,8 +11,8 @@
 namespace tessera {
 
 // A communicator's kinds of message, which never match each other. They take an id's lowest bits.
-enum class Traffic : std::uint8_t { user, collective, setup, one_sided };
-inline constexpr unsigned traffic_bits = 2;
+enum class Traffic : std::uint8_t { user, collective, setup, one_sided, partition_match, partition_data };
+inline constexpr unsigned traffic_bits = 3;
 
 constexpr Traffic traffic_of(ContextId context) {
   return static_cast<Traffic>(static_cast<std::uint64_t>(context) & ((1U << traffic_bits) - 1));
@@ -24,7 +24,7 @@ class ContextBlock {
 
   // A block that no process has had before.
   static ContextBlock fresh(Rank own_rank_in_job, std::uint64_t size);
-  // For processes of several jobs, which share no space: one from a random place among 2^60 ids.
+  // For processes of several jobs, which share no space: one from a random place among 2^59 ids.
   static ContextBlock random(std::uint64_t size);
   // The one that every process knows from the start, for the world model.
   static ContextBlock initial();

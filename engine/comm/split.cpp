@@ -31,9 +31,13 @@ Ref<Group> members_with(int colour, const Group& from, const Choice* choices) {
   return make_group(std::move(processes), from.session());
 }
 
+constexpr std::string_view scheme = "hwloc://";
+
 struct Resource {
   const char* name;
   std::int32_t tessera_locality::*domain;
+
+  std::string uri() const { return std::string{scheme} + name; }
 };
 
 // From the largest to the smallest.
@@ -56,7 +60,6 @@ std::vector<int> colours_by(const Resource& resource, const Group& group) {
 }
 
 const Resource* resource_named(std::string name) {
-  constexpr std::string_view scheme = "hwloc://";
   if (name.starts_with(scheme)) name.erase(0, scheme.size());
   if (name == "mpi_shared_memory") return &resources.front();
   for (const Resource& resource : resources)
@@ -120,8 +123,17 @@ Ref<Communicator> split_by_type(Communicator& parent, int type, int key, const K
   const Resource* resource = resource_for(type, hints, group);
   if (resource == nullptr) return split(parent, MPI_UNDEFINED, key);
   Ref<Communicator> part = split(parent, colours_by(*resource, group)[group.own_rank()], key);
-  if (part && type == MPI_COMM_TYPE_HW_UNGUIDED) part->hints.set("mpi_hw_resource_type", resource->name);
+  if (part && type == MPI_COMM_TYPE_HW_UNGUIDED) part->hints.set("mpi_hw_resource_type", resource->uri());
   return part;
+}
+
+KeyValues describe_hardware_resources() {
+  tessera_locality where;
+  pmi::job_services().locate(pmi::job_services().self(), &where);
+  KeyValues entries;
+  for (const Resource& resource : resources)
+    entries.set(resource.uri(), where.*resource.domain >= 0 ? "true" : "false");
+  return entries;
 }
 
 }  // namespace tessera

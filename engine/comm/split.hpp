@@ -9,4 +9,7 @@ Ref<Communicator> split(Communicator& parent, int colour, int key);
 
 Ref<Communicator> split_by_type(Communicator& parent, int type, int key, const KeyValues& hints);
 
+// For each type of resource that a split can be guided by: whether this process is bound within one of them.
+KeyValues describe_hardware_resources();
+
 }  // namespace tessera

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/immortal.hpp"
+#include "engine/info/memory_kinds.hpp"
 #include "engine/progress/progress.hpp"
 #include "frameworks/pmi/pmi.hpp"
 
@@ -59,7 +60,8 @@ Hints File::default_hints() const {
 KeyValues File::hints_in_effect() const {
   KeyValues entries = hints.in_effect();
   if (name.size() < MPI_MAX_INFO_VAL) entries.set("filename", name);
-  entries.set("mpi_memory_alloc_kinds", "mpi,system");
+  entries.set(memory_kinds_key, memory_kinds_of(communicator_->session()));
+  take_memory_assertion(communicator_->hints, entries);
   return entries;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/hash.hpp"
 #include "engine/collective/vote.hpp"
+#include "engine/info/memory_kinds.hpp"
 
 namespace tessera::io {
 namespace {
@@ -29,6 +30,7 @@ class Meeting {
 
 void adopt_hints(File& file, const KeyValues& hints) {
   file.hints.take(hints, file.communicator().size);
+  take_memory_assertion(hints, file.communicator().hints);
   take_from_first_rank(file.communicator(), file.hints);
 }
 

@@ -7,6 +7,7 @@
 
 #include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
+#include "engine/info/memory_kinds.hpp"
 
 namespace tessera::io {
 namespace {
@@ -41,6 +42,7 @@ void describe(File& file, const Opening& opening) {
   file.view = std::make_shared<const View>(0, byte_type(), byte_type(), representation_named("native"));
   file.hints = file.default_hints();
   file.hints.take(opening.hints, file.communicator().size);
+  take_memory_assertion(opening.hints, file.communicator().hints);
   if (file.has_mode(MPI_MODE_CREATE)) file.hints.permissions = permissions_in(opening.hints);
 }
 

@@ -28,6 +28,8 @@ class IndexedList {
  public:
   bool empty() const { return oldest_ == nullptr; }
   T* oldest() const { return oldest_; }
+  // A tool's thread may ask without the lock, and then gets a recent value.
+  std::uint64_t size() const { return __atomic_load_n(&size_, __ATOMIC_RELAXED); }
   static T* after(const T& entry) { return entry.links.in_order.newer; }
 
   void push(T& entry) {
@@ -36,12 +38,14 @@ class IndexedList {
     entry.links.indexed = 0;
     (newest_ != nullptr ? newest_->links.in_order.newer : oldest_) = &entry;
     newest_ = &entry;
+    ++size_;
   }
 
   void remove(T& entry) {
     const auto [older, newer] = entry.links.in_order;
     (older != nullptr ? older->links.in_order.newer : oldest_) = newer;
     (newer != nullptr ? newer->links.in_order.older : newest_) = older;
+    --size_;
     if (entry.links.indexed != 0) [[unlikely]]
       remove_from_indexes(entry);
   }
@@ -102,6 +106,7 @@ class IndexedList {
   T* oldest_ = nullptr;
   T* newest_ = nullptr;
   std::uint64_t pushed_ = 0;
+  std::uint64_t size_ = 0;
   EnvelopeTable<T> tables_[Indexes];
 };
 

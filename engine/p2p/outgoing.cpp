@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/immortal.hpp"
+#include "engine/p2p/monitor.hpp"
 #include "engine/request/request.hpp"
 
 namespace tessera {
@@ -96,6 +97,7 @@ bool send_envelope(Peer& peer, Request& send) {
                                                        : announce(peer, send, FrameKind::head);
   if (!sent) return false;
   if (eager) peer.credit -= credit_for(send.total);
+  tell_monitor(&Monitor::sent, peer, send.total);
   send.eager = eager;
   send.stage = eager ? Stage::sending : Stage::offered;
   ++frames_sent;

@@ -6,6 +6,7 @@
 #include "core/immortal.hpp"
 #include "core/parameters.hpp"
 #include "engine/p2p/message.hpp"
+#include "engine/p2p/monitor.hpp"
 #include "engine/p2p/outgoing.hpp"
 #include "engine/request/request.hpp"
 
@@ -49,7 +50,9 @@ Peer::Peer(Process process)
       largest_whole{
           static_cast<Count>(std::min(channel.endpoint->eager_limit, channel.endpoint->smallest_fragment))},
       credit{credit_with(process)},
-      refund_batch{std::min<Count>(credit / 4, 1_MiB)} {}
+      refund_batch{std::min<Count>(credit / 4, 1_MiB)} {
+  tell_monitor(&Monitor::connected, process);
+}
 
 void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
   const auto size = static_cast<std::size_t>(bytes);

@@ -7,6 +7,7 @@
 #include "core/parameters.hpp"
 #include "engine/p2p/cancel.hpp"
 #include "engine/p2p/loss.hpp"
+#include "engine/p2p/monitor.hpp"
 #include "engine/request/completion.hpp"
 
 namespace tessera {
@@ -95,6 +96,7 @@ template <class... Arguments>
     on_one_sided_message(Ref<Message>::adopt(&message));
   } else {
     unexpected_messages.push(message);
+    tell_monitor(&Monitor::kept_unexpected, message);
   }
   return message;
 }
@@ -115,6 +117,7 @@ Announcement announcement_in(Payload payload) {
 
 bool on_whole(Peer& from, const Envelope& envelope, Payload data) {
   const auto bytes = static_cast<Count>(data.size());
+  tell_monitor(&Monitor::arrived, from, bytes);
   Request* receive = take_posted(envelope);
   if (receive == nullptr) {
     append(keep_unexpected(from, envelope, bytes), data);
@@ -128,6 +131,7 @@ bool on_whole(Peer& from, const Envelope& envelope, Payload data) {
 }
 
 bool on_head(Peer& from, const Envelope& envelope, const Announcement& head) {
+  tell_monitor(&Monitor::arrived, from, head.bytes);
   from.receiving = take_posted(envelope);
   if (from.receiving != nullptr) {
     accept_eager(*from.receiving, from, envelope, head.bytes);
@@ -149,6 +153,7 @@ bool on_continuation(Peer& from, const Piece& piece, Payload data) {
 }
 
 bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
+  tell_monitor(&Monitor::arrived, from, offer.bytes);
   if (Request* receive = take_posted(envelope)) {
     accept_offer(*receive, from, envelope, offer);
   } else {

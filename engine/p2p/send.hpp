@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/p2p/monitor.hpp"
 #include "engine/p2p/outgoing.hpp"
 #include "engine/request/request.hpp"
 
@@ -42,6 +43,7 @@ enum class Haste { now, by_completion };
     peer.commit_lazily(FrameKind::whole, to.envelope(), bytes, false);
   }
   peer.credit -= credit_for(bytes);
+  tell_monitor(&Monitor::sent, peer, bytes);
   return true;
 }
 

@@ -1,4 +1,5 @@
 target_sources(tessera_engine PRIVATE
   activities.cpp
+  background.cpp
   stall.cpp
 )

@@ -11,6 +11,7 @@
 #include "core/descriptor.hpp"
 #include "core/messages.hpp"
 #include "engine/p2p/loss.hpp"
+#include "engine/progress/background.hpp"
 #include "engine/progress/progress.hpp"
 #include "frameworks/pmi/pmi.hpp"
 
@@ -28,9 +29,13 @@ constinit int stalled_threads = 0;
 // Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it.
 bool other_threads_may_help() {
   if (!library_lock::held()) return false;
+  const bool has_background = background_progress::is_running();
+  if (has_background && !background_progress::is_asleep()) return true;
+  if (has_background && !calls_may_overlap) return false;
   struct stat tasks {};
   constexpr nlink_t links_of_one_thread = 3;
-  return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink != links_of_one_thread;
+  return stat("/proc/self/task", &tasks) != 0 ||
+         tasks.st_nlink != links_of_one_thread + (has_background ? 1 : 0);
 }
 
 bool others_may_help() { return other_threads_may_help() || strangers_may_help(); }

@@ -1,4 +1,5 @@
 target_sources(tessera_engine PRIVATE
   completion.cpp
+  generalized.cpp
   request.cpp
 )

@@ -6,6 +6,7 @@
 #include "core/immortal.hpp"
 #include "engine/error/error_codes.hpp"
 #include "engine/p2p/describe.hpp"
+#include "engine/request/generalized.hpp"
 
 namespace tessera {
 namespace {
@@ -25,8 +26,12 @@ bool is_ready(MPI_Request handle) {
   return request != nullptr && request->is_complete();
 }
 
-bool has_failed(MPI_Request handle) {
-  return is_ready(handle) && active_request(handle)->outcome.error != MPI_SUCCESS;
+// Only its user knows how a generalized request has ended.
+void settle_outcome(Request& request, Effect effect) {
+  if (!is_generalized(request)) [[likely]]
+    return;
+  query_generalized(request);
+  if (effect == Effect::retire) free_generalized(request);
 }
 
 void retire(MPI_Request& handle, Request& request, Effect effect) {
@@ -40,6 +45,7 @@ void retire(MPI_Request& handle, Request& request, Effect effect) {
 }
 
 void conclude(MPI_Request& handle, Request& request, MPI_Status* status, Effect effect) {
+  settle_outcome(request, effect);
   report(request.outcome, status);
   if (request.outcome.error == MPI_SUCCESS) [[likely]]
     return retire(handle, request, effect);
@@ -48,13 +54,17 @@ void conclude(MPI_Request& handle, Request& request, MPI_Status* status, Effect 
   raise_failure(request, request.outcome.error);
 }
 
-// Concludes several requests. If one of them has failed, each status gets its request's error.
+// Concludes several requests. If one of them has failed, each status gets its request's error. So all
+// are examined before any is added.
 class Conclusion {
  public:
-  Conclusion(std::span<MPI_Request> handles, MPI_Status* statuses, Effect effect)
-      : status_{statuses}, effect_{effect} {
-    const auto failed = std::find_if(handles.begin(), handles.end(), has_failed);
-    if (failed != handles.end()) first_failure_ = *active_request(*failed);
+  Conclusion(MPI_Status* statuses, Effect effect) : status_{statuses}, effect_{effect} {}
+
+  void examine(MPI_Request handle) {
+    Request* request = active_request(handle);
+    if (request == nullptr) return;
+    settle_outcome(*request, effect_);
+    if (request->outcome.error != MPI_SUCCESS && !first_failure_) first_failure_ = *request;
   }
 
   void add(MPI_Request& handle) {
@@ -102,8 +112,8 @@ std::vector<Ref<Request>>& disowned() {
 }  // namespace
 
 void raise_failure(const Request& request, int error_class) {
-  const bool truncated =
-      request.outcome.error == MPI_ERR_TRUNCATE && request.outcome.source != MPI_ANY_SOURCE;
+  const bool truncated = request.outcome.error == MPI_ERR_TRUNCATE &&
+                         request.outcome.source != MPI_ANY_SOURCE && !is_generalized(request);
   std::string message =
       truncated ? describe_truncation(request) : "the request failed: " + class_text(request.outcome.error);
   if (request.activity && !request.activity->explain_failure().empty())
@@ -147,7 +157,8 @@ bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience
     return pending == handles.end();
   };
   if (!pursue(none_pending, handles, patience)) return false;
-  Conclusion conclusion{handles, statuses, effect};
+  Conclusion conclusion{statuses, effect};
+  for (MPI_Request handle : handles) conclusion.examine(handle);
   for (MPI_Request& handle : handles) conclusion.add(handle);
   conclusion.raise_if_failed();
   return true;
@@ -160,17 +171,19 @@ void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* sta
   progress();  // Even if some are ready, so that a server's busy clients cannot starve the others.
   if (!pursue([&] { return std::any_of(handles.begin(), handles.end(), is_ready); }, handles, patience))
     return;
-  Conclusion conclusion{handles, statuses, effect};
+  Conclusion conclusion{statuses, effect};
   for (std::size_t index = 0; index < handles.size(); ++index) {
     if (!is_ready(handles[index])) continue;
     indices[completed++] = static_cast<int>(index);
-    conclusion.add(handles[index]);
+    conclusion.examine(handles[index]);
   }
+  for (const int index : std::span{indices, indices + completed}) conclusion.add(handles[index]);
   conclusion.raise_if_failed();
 }
 
 void disown(Ref<Request> request) {
   btl::flush();
+  if (is_generalized(*request)) return disown_generalized(*request);
   if (request->stage < Request::Stage::queued) return;
   std::vector<Ref<Request>>& requests = disowned();
   if (requests.size() == requests.capacity()) {

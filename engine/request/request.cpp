@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "engine/p2p/cancel.hpp"
 #include "engine/p2p/describe.hpp"
+#include "engine/request/generalized.hpp"
 
 namespace tessera {
 
@@ -35,7 +36,8 @@ void start_persistent(Request& request) {
 
 void cancel(Request& request) {
   if (request.stage != Request::Stage::none) return cancel_transfer(request);
-  if (request.activity && !request.is_complete()) request.activity->cancel(request);
+  if (is_generalized(request) || (request.activity && !request.is_complete()))
+    request.activity->cancel(request);
 }
 
 std::string describe(const Request& request) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/mca/text.hpp"
+#include "engine/info/memory_kinds.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -41,12 +42,13 @@ void add_hints(Window& window, const KeyValues& hints) {
   for (const Hint& hint : known)
     if (const auto value = hints.get(hint.key); value && hint.allows(*value))
       window.hints.set(hint.key, *value);
+  take_memory_assertion(hints, window.hints);
 }
 
 KeyValues hints_in_effect(const Window& window) {
   KeyValues hints;
   for (const Hint& hint : known) hints.set(hint.key, hint.usual);
-  hints.set("mpi_memory_alloc_kinds", "mpi,system");
+  hints.set(memory_kinds_key, memory_kinds_of(window.communicator().session()));
   hints.merge(window.hints);
   return hints;
 }

@@ -42,6 +42,12 @@ add_job(threads_on_narrow_channels RANKS 3 OPTIONS ${narrow_channels} COMMAND mp
 add_job(api_over_tcp RANKS 2 5 OPTIONS --mca btl self,tcp --mca btl_tcp_eager_limit 128k COMMAND mpi_api)
 add_job(threads_over_tcp RANKS 3 OPTIONS --mca btl self,tcp COMMAND mpi_threads --thread-multiple)
 
+set(in_background --mca mpi_async_progress 1)
+add_job(api_with_async_progress RANKS 3 OPTIONS ${in_background} COMMAND mpi_api)
+add_job(threads_with_async_progress RANKS 2 OPTIONS ${in_background} COMMAND mpi_threads --thread-multiple)
+add_job(threads_with_async_progress_over_tcp RANKS 2 OPTIONS ${in_background} --mca btl self,tcp
+  COMMAND mpi_threads --thread-multiple)
+
 # These libraries pick interfaces by themselves, so their jobs get a network of only loopback.
 foreach(btl IN ITEMS ucx ofi)
   set(only_btl --mca btl self,${btl})

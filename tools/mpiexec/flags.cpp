@@ -169,6 +169,8 @@ constexpr Flag flags[] = {
     {"--enable-recovery -disable-auto-cleanup", nothing,
      [](const Use& use) { set_parameter(use, "mpi_ft_enable", "1"); }},
     {"--explain", nothing, [](const Use& use) { set_parameter(use, "mpi_explain", "1"); }},
+    {"--memory-alloc-kinds", value,
+     [](const Use& use) { set_parameter(use, "mpi_memory_alloc_kinds", use.value()); }},
     {"--check", nothing, [](const Use& use) { set_parameter(use, "mpi_check", "1"); }},
     {"--profile", nothing, [](const Use& use) { set_parameter(use, "mpi_profile", "1"); }},
     {"--trace", value, [](const Use& use) { set_parameter(use, "mpi_trace", absolute(use, use.value())); }},

@@ -5,16 +5,9 @@
 #include <thread>
 
 #include "support/support.hpp"
+#include "support/threads.hpp"
 
 namespace {
-
-constexpr int thread_count = 4;
-
-void in_threads(const std::function<void(int thread)>& work) {
-  std::thread threads[thread_count];
-  for (int thread = 0; thread < thread_count; ++thread) threads[thread] = std::thread{work, thread};
-  for (std::thread& thread : threads) thread.join();
-}
 
 // Gives each thread a communicator of its own.
 void in_threads_apart(const std::function<void(int thread, MPI_Comm comm)>& work) {

@@ -1,0 +1,17 @@
+// What the MPI_Abi calls tell, and what they are told by a Fortran layer that is built apart from the
+// library.
+#pragma once
+
+#include "engine/info/info.hpp"
+
+namespace tessera {
+
+KeyValues describe_abi();
+
+// Each may be set once. Until then the properties are null, and getting the booleans returns false.
+void set_fortran_properties(const KeyValues& properties);
+Ref<Info> fortran_properties();
+void set_fortran_booleans(int size, const std::byte* true_value, const std::byte* false_value);
+bool get_fortran_booleans(int size, std::byte* true_value, std::byte* false_value);
+
+}  // namespace tessera

@@ -1,0 +1,24 @@
+// The info keys about kinds of memory. All that Tessera supports is the host's: "mpi" and "system".
+#pragma once
+
+#include <cstdint>
+
+#include "info/key_values.hpp"
+
+namespace tessera {
+
+inline constexpr const char* memory_kinds_key = "mpi_memory_alloc_kinds";
+
+std::string memory_kinds_requested_at_launch();
+
+// A session's own request replaces that of the launch.
+void request_memory_kinds(std::uint32_t session, std::string_view kinds);
+void forget_memory_kinds(std::uint32_t session);
+
+// What a session and its objects support. Requested kinds appear as they were spelt.
+std::string memory_kinds_of(std::uint32_t session);
+
+// Copies mpi_assert_memory_alloc_kinds, if it is given and names only supported kinds.
+void take_memory_assertion(const KeyValues& given, KeyValues& kept);
+
+}  // namespace tessera

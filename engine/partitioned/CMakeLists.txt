@@ -1,0 +1,1 @@
+target_sources(tessera_engine PRIVATE receiver.cpp sender.cpp)

@@ -1,0 +1,17 @@
+// The thread of mpi_async_progress, which drives progress while the program computes. Call with the lock.
+#pragma once
+
+namespace tessera::background_progress {
+
+// Does nothing if it runs already. While it does, every MPI call must take the lock.
+void start_if_wanted();
+
+// Gives up the lock until the thread has ended.
+void stop();
+
+bool is_running();
+
+// It has found nothing to do, and whatever wakes it wakes the other waiting threads too.
+bool is_asleep();
+
+}  // namespace tessera::background_progress

@@ -1,0 +1,78 @@
+#include "instance/tool/watcher.hpp"
+
+#include "core/immortal.hpp"
+#include "core/mca/catalogue.hpp"
+#include "engine/p2p/message.hpp"
+#include "engine/p2p/monitor.hpp"
+#include "engine/p2p/peer.hpp"
+#include "instance/tool/events.hpp"
+#include "instance/tool/performance_variables.hpp"
+
+namespace tessera::tool {
+namespace {
+
+using Tallies = std::map<std::string, TransportTally, std::less<>>;
+
+// Every transport has its entry from the start, so that counting never allocates.
+Tallies blank_tallies() {
+  Tallies tallies;
+  for (const std::string& name : mca::catalogue().component_names("btl")) tallies[name];
+  return tallies;
+}
+
+Tallies& tallies() {
+  static Immortal<Tallies> by_transport(blank_tallies());
+  return *by_transport;
+}
+
+class Watcher final : public Monitor {
+ public:
+  void sent(const Peer& to, Count bytes) noexcept override {
+    const Locked locked;
+    TransportTally& tally = tallies().find(to.channel.name)->second;
+    ++tally.messages_sent;
+    tally.bytes_sent += bytes;
+  }
+
+  void arrived(const Peer& from, Count bytes) noexcept override {
+    const Locked locked;
+    TransportTally& tally = tallies().find(from.channel.name)->second;
+    ++tally.messages_received;
+    tally.bytes_received += bytes;
+  }
+
+  void kept_unexpected(const Message& message) noexcept override {
+    const Locked locked;
+    ++unexpected;
+    raise_watermarks();
+    if (traffic_of(message.envelope.context) == Traffic::user)
+      raise_event(EventKind::unexpected_message,
+                  {message.envelope.source, message.envelope.tag, message.bytes});
+  }
+
+  void connected(Process process) noexcept override {
+    const Locked locked;
+    ++connections;
+    raise_event(EventKind::connection, {static_cast<MPI_Count>(process)});
+  }
+
+  std::uint64_t unexpected = 0;
+  std::uint64_t connections = 0;
+};
+
+constinit Watcher watcher;
+
+}  // namespace
+
+void start_watching() {
+  tallies();
+  active_monitor = &watcher;
+}
+
+void stop_watching() { active_monitor = nullptr; }
+
+const TransportTally& tally_of(std::string_view transport) { return tallies().find(transport)->second; }
+std::uint64_t unexpected_arrivals() { return watcher.unexpected; }
+std::uint64_t connections_made() { return watcher.connections; }
+
+}  // namespace tessera::tool
