@@ -2,6 +2,7 @@ tessera_add_layer(core
   arena.cpp
   cleanup.cpp
   error.cpp
+  escaped_command.cpp
   explain.cpp
   format.cpp
   framework.cpp

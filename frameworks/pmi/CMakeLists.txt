@@ -10,10 +10,12 @@ tessera_add_layer(pmi
   host_segment.cpp
   launcher.cpp
   localities.cpp
+  names.cpp
   node_map.cpp
   pieces.cpp
   pmi.cpp
   process_mapping.cpp
+  rank_list.cpp
   selection.cpp
   services.cpp
   spawn.cpp

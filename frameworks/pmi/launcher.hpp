@@ -45,6 +45,12 @@ class Launcher {
   std::optional<std::string> attribute(const char* name);
   std::vector<ProcessSet> process_sets();
 
+  // For calls that have no method here: `use` gets the component's table, and runs in one thread at a time.
+  auto with_component(const auto& use) {
+    const std::lock_guard guard(mutex_);
+    return use(static_cast<const tessera_pmi&>(component_));
+  }
+
   bool can_abort() const { return component_.abort != nullptr; }
   void abort(int code) const;  // Waits for no other thread.
   void leave();

@@ -30,4 +30,8 @@ struct Membership {
 
 Membership& member();
 
+// Under other launchers than ours, which do not write deaths into the host's memory.
+void watch_deaths();
+void note_death(int rank) noexcept;  // From any thread, also repeatedly.
+
 }  // namespace tessera::pmi

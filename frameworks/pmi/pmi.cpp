@@ -11,6 +11,7 @@
 #include "core/immortal.hpp"
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/host_memory.hpp"
 #include "frameworks/pmi/localities.hpp"
 #include "frameworks/pmi/membership.hpp"
@@ -62,7 +63,7 @@ void organise_job() try {
   // Some launchers would let the other ranks wait for ever, and some would report success.
   ::fcloseall();  // As `exit` is about to: it flushes without waiting for any stream's lock.
   say("rank {} on {} exited without calling MPI_Finalize", rank(), host_name());
-  abort(exit_status);
+  if (!tolerates_faults()) abort(exit_status);
 }
 
 // A rank that is killed tells nobody, and Slurm lets the others run on.
@@ -75,9 +76,12 @@ void end_if_neighbour_died() {
     // meanwhile.
     if (neighbour != member().local_rank && is_running() &&
         memory.lock_holder(TESSERA_RANK_LOCKS + neighbour) == JobMemory::nobody &&
-        ::kill(theirs.pid, 0) != 0 && is_running())
-      say_and_end_job(
-          fmt::format("rank {} on {} has died; ending the job", host_ranks()[neighbour], host_name()));
+        ::kill(theirs.pid, 0) != 0 && is_running()) {
+      if (!tolerates_faults())
+        say_and_end_job(
+            fmt::format("rank {} on {} has died; ending the job", host_ranks()[neighbour], host_name()));
+      note_death(host_ranks()[neighbour]);
+    }
   }
 }
 
@@ -123,6 +127,7 @@ void connect(const tessera_services& services) {
       become_member(share_host_memory(*joined, {0}));
     else
       organise_job();
+    if (!joined->watches() && size() > 1 && tolerates_faults()) watch_deaths();
   }
   explain::used("pmi", component_name());
 }

@@ -1,28 +1,202 @@
 #include "frameworks/pmi/spawn.hpp"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <list>
+#include <memory>
+
 #include "core/error.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/escaped_command.hpp"
+#include "core/installation.hpp"
+#include "core/lock.hpp"
+#include "core/mca/settings.hpp"
+#include "core/mca/text.hpp"
+#include "core/parameters.hpp"
+#include "frameworks/pmi/membership.hpp"
 
 namespace tessera::pmi {
+namespace {
 
-SpawnedJob spawn(std::span<const Program>, std::string_view) {
-  fail(MPI_ERR_SPAWN, "the pmi component {} cannot start processes", component_name());
+using Words = std::vector<std::string>;
+
+const Param<int> spawn_timeout{
+    "pmi_base_spawn_timeout",
+    120,
+    "Seconds for which MPI_Comm_spawn waits for children of other launchers than Tessera's",
+    {.minimum = 1}};
+
+std::uint64_t seconds_now() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::seconds(1);
 }
 
-std::optional<std::string> spawn_failure(SpawnedJob) { return std::nullopt; }
-
-std::optional<std::string> message_from_parent() { return std::nullopt; }
-
-void publish_name(std::string_view, std::string_view) {
-  fail(MPI_ERR_SERVICE, "the pmi component {} keeps no names", component_name());
+std::string own_folder() {
+  const std::unique_ptr<char, void (*)(void*)> folder(::get_current_dir_name(), std::free);
+  if (!folder) fail(MPI_ERR_SPAWN, "this process has no working directory: {}", std::strerror(errno));
+  return folder.get();
 }
 
-void unpublish_name(std::string_view, std::string_view) {
-  fail(MPI_ERR_SERVICE, "the pmi component {} keeps no names", component_name());
+std::string absolute(std::string_view path) {
+  return path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", own_folder(), path);
 }
 
-std::string look_up_name(std::string_view) {
-  fail(MPI_ERR_NAME, "the pmi component {} keeps no names", component_name());
+bool is_program(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && ::access(path.c_str(), X_OK) == 0;
+}
+
+// Where this host has the program: along the key `path` and PATH, then in the children's folder, then in
+// ours.
+std::optional<std::string> find_program(const Program& program, const std::string& folder) {
+  const std::string& name = program.command;
+  if (name.starts_with('/')) return is_program(name) ? std::optional(name) : std::nullopt;
+  const char* variable = name.find('/') == name.npos ? std::getenv("PATH") : nullptr;
+  Words places;
+  for (const std::string_view list :
+       {program.hints.get("path").value_or(""), std::string_view(variable ? variable : "")})
+    for (const std::string_view place : mca::items(list, ":")) places.push_back(absolute(place));
+  places.insert(places.end(), {folder, own_folder()});
+  for (const std::string& place : places)
+    if (std::string path = fmt::format("{}/{}", place, name); is_program(path)) return path;
+  return std::nullopt;
+}
+
+// This process's parameters, since other launchers hand on only their own environment, and then the key
+// `env`.
+Words environment_of(const Program& program) {
+  Words entries;
+  for (char** entry = environ; entry && *entry; ++entry)
+    if (std::string_view(*entry).starts_with(mca::variable::ours)) entries.emplace_back(*entry);
+  for (std::string_view rest = program.hints.get("env").value_or(""); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (line.empty()) continue;
+    if (line.starts_with('=') || line.find('=') == line.npos)
+      fail(MPI_ERR_SPAWN, "the info key env holds \"{:.80}\", but each of its lines must be NAME=VALUE",
+           line);
+    entries.emplace_back(line);
+  }
+  return entries;
+}
+
+Command command_of(const Program& program) {
+  const std::optional<std::string_view> wanted_folder = program.hints.get("wdir");
+  Command command{
+      {program.command}, wanted_folder ? absolute(*wanted_folder) : own_folder(), environment_of(program)};
+  command.words.insert(command.words.end(), program.arguments.begin(), program.arguments.end());
+
+  // The launcher searches each host by itself, but knows nothing of our folder once there is another.
+  const bool blind = launcher().job().spawns_blindly != 0;
+  if (!blind && !wanted_folder && !program.hints.get("path")) return command;
+  const std::optional<std::string> found = find_program(program, command.folder);
+  if (found) command.words.front() = *found;
+  if (!blind || program.hints.get("host") || program.hints.get("hostfile")) return command;
+  if (::access((command.folder + "/.").c_str(), X_OK) != 0)
+    fail(MPI_ERR_SPAWN, "cannot run in the folder \"{}\": {}", command.folder, std::strerror(errno));
+  if (!found) fail(MPI_ERR_SPAWN, "cannot run \"{}\": not found, or not executable", program.command);
+  return command;
+}
+
+bool survives_the_wire(std::string_view text) {
+  constexpr std::size_t longest = 900;
+  const auto is_safe = [](char letter) {
+    return letter > ' ' && letter <= '~' && letter != '=' && letter != ';';
+  };
+  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, is_safe);
+}
+
+Command fit_for_the_wire(Command command) {
+  constexpr std::size_t most_words = 100;
+  if (command.environment.empty() && command.words.size() <= most_words &&
+      survives_the_wire(command.folder) && std::ranges::all_of(command.words, survives_the_wire))
+    return command;
+  Words words = to_escaped_words(command);
+  words.insert(words.begin(), {installation_prefix() + "/bin/mpiexec", std::string(exec_flag)});
+  return {std::move(words), "/", {}};
+}
+
+Words hints_of(const Program& program) {
+  Words hints;
+  for (const auto& [key, value] : program.hints) {
+    if (key == "wdir" || key == "env") continue;
+    const std::string text = key.ends_with("hostfile") || key == "machinefile" ? absolute(value) : value;
+    if (!launcher().job().text_only || (survives_the_wire(key) && survives_the_wire(text)))
+      hints.insert(hints.end(), {key, text});
+  }
+  return hints;
+}
+
+// A program as pmi.h has it.
+class ProgramOrder {
+ public:
+  explicit ProgramOrder(const Program& program)
+      : command_(launcher().job().text_only ? fit_for_the_wire(command_of(program)) : command_of(program)),
+        hints_(hints_of(program)),
+        order_{sizeof order_,
+               program.count,
+               list_of(command_.words),
+               command_.folder.c_str(),
+               list_of(command_.environment),
+               list_of(hints_)} {}
+  ProgramOrder(const ProgramOrder&) = delete;
+  ProgramOrder& operator=(const ProgramOrder&) = delete;
+
+  const tessera_pmi_program* get() const { return &order_; }
+
+ private:
+  const char* const* list_of(const Words& words) {
+    std::vector<const char*>& list = lists_.emplace_back();
+    for (const std::string& word : words) list.push_back(word.c_str());
+    list.push_back(nullptr);
+    return list.data();
+  }
+
+  Command command_;
+  Words hints_;
+  std::list<std::vector<const char*>> lists_;
+  tessera_pmi_program order_;
+};
+
+std::optional<std::string> copy_of(const char* text) {
+  return text ? std::optional<std::string>(text) : std::nullopt;
+}
+
+}  // namespace
+
+// Where the launcher tells of no failure, a job goes by the time at which we give it up.
+SpawnedJob spawn(std::span<const Program> programs, std::string_view message) {
+  std::list<ProgramOrder> orders;
+  std::vector<const tessera_pmi_program*> list;
+  for (const Program& program : programs) list.push_back(orders.emplace_back(program).get());
+  const std::string text(message);
+  tessera_pmi_spawn order{sizeof order, static_cast<int>(list.size()), list.data(), text.c_str(), 0, {}};
+
+  const Unlocked since_hosts_may_be_slow_to_answer;
+  return launcher().with_component([&](const tessera_pmi& component) {
+    if (!component.spawn)
+      fail(MPI_ERR_SPAWN, "the pmi component {} cannot start processes", component_name());
+    if (component.spawn(&order) != MPI_SUCCESS) fail(MPI_ERR_SPAWN, "{}", order.problem);
+    return component.spawn_failure ? order.job : seconds_now() + *spawn_timeout;
+  });
+}
+
+std::optional<std::string> spawn_failure(SpawnedJob job) {
+  return launcher().with_component([&](const tessera_pmi& component) -> std::optional<std::string> {
+    if (component.spawn_failure) return copy_of(component.spawn_failure(job));
+    if (seconds_now() <= job) return std::nullopt;
+    return fmt::format(
+        "the children have not called MPI_Init within {} s (the parameter pmi_base_spawn_timeout)",
+        *spawn_timeout);
+  });
+}
+
+std::optional<std::string> message_from_parent() {
+  return launcher().with_component([](const tessera_pmi& component) {
+    return copy_of(component.parent_message ? component.parent_message() : nullptr);
+  });
 }
 
 }  // namespace tessera::pmi

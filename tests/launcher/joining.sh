@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016
 # How a process finds its job, or finds that it has none.
 
-alone='0 of 1, app 0, universe 1, package -1, roomy'
+alone="0 of 1, app 0, universe $(env -u OMP_NUM_THREADS nproc), package -1, roomy"
 
 test_ranks_learn_the_job_and_their_locality() {
     local allowed

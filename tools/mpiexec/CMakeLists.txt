@@ -14,11 +14,13 @@ tessera_add_layer(launcher
   hosts.cpp
   input.cpp
   job.cpp
+  jobs.cpp
   lines.cpp
   link.cpp
   mapping.cpp
   options.cpp
   output.cpp
+  patron.cpp
   plan.cpp
   policy.cpp
   processes.cpp
@@ -28,6 +30,7 @@ tessera_add_layer(launcher
   sink.cpp
   slurm.cpp
   spawn.cpp
+  spawn_order.cpp
   station.cpp
   supervisor.cpp
   surroundings.cpp

@@ -7,10 +7,21 @@ void Arbiter::take(Node node, const Request& request) {
     at_fence_[request.asker.rank] = {node, request.ticket};
     return release_fence();
   }
+  if (request.kind == TESSERA_REQUEST_PARENT) return wait_for_parent(node, request);
   Answer answer{job_, request.ticket, TESSERA_REPLY_NOT_UNDERSTOOD};
   if (request.kind == TESSERA_REQUEST_IS_FIRST)
     answer.outcome = subjects_.insert(request.subject).second ? TESSERA_REPLY_YES : TESSERA_REPLY_NO;
   tree_.send(node, std::move(answer));
+}
+
+// No rank goes to the parent until all can, so a job that fails to start has never touched it.
+void Arbiter::wait_for_parent(Node node, const Request& request) {
+  if (has_sent_ranks_to_parent_) return tree_.send(node, Answer{job_, request.ticket});
+  seeking_parent_[request.asker.rank] = {node, request.ticket};
+  if (std::ssize(seeking_parent_) < ranks_ || ended_ > 0) return;
+  has_sent_ranks_to_parent_ = true;
+  for (const auto& [rank, waiter] : std::exchange(seeking_parent_, {}))
+    tree_.send(waiter.node, Answer{job_, waiter.ticket, TESSERA_REPLY_YES, parent_message_});
 }
 
 void Arbiter::note_end_of(int rank) {

@@ -67,6 +67,8 @@ void Capture::pump() {
       read(*static_cast<Stream*>(event.data.ptr));
     }
   }
+  if (std::exchange(has_closed_streams_, false))
+    std::erase_if(streams_, [](const auto& entry) { return !entry.second.source; });
 }
 
 // Returns whether there may be more.
@@ -82,6 +84,8 @@ bool Capture::read(Stream& stream) {
     // descriptor.
     ::epoll_ctl(stream.channel.ready_streams.get(), EPOLL_CTL_DEL, stream.source.get(), nullptr);
     stream.source.close();
+    has_closed_streams_ = true;
+    if (stream.rank.job != first_job) tree_.send(root, Printed{stream.rank, stream.errors, ""});
   }
   return bytes > 0;
 }

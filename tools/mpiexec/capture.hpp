@@ -48,6 +48,7 @@ class Capture {
   Tree& tree_;
   std::array<Channel, 2> channels_;
   std::multimap<RankId, Stream> streams_;
+  bool has_closed_streams_ = false;
 };
 
 }  // namespace tessera::launcher

@@ -86,7 +86,11 @@ void Crew::serve(Request request) {
   } else if (is_get) {
     const Node owner = node_of(request.owner);
     tree_.send(owner, AskOwner{std::move(request)});
+  } else if (request.kind == TESSERA_REQUEST_PART) {
+    parts_[request.asker.rank] += request.value;
+    answer(request, TESSERA_REPLY_YES);
   } else {
+    if (const auto start = parts_.extract(request.asker.rank)) request.value.insert(0, start.mapped());
     tree_.send(root, AskSupervisor{std::move(request)});
   }
 }

@@ -48,6 +48,7 @@ class Crew {
   RequestSocket socket_;
   Store store_;
   int next_to_start_ = 0;
+  std::map<int, std::string> parts_;  // By rank: the start of its next request.
   bool has_failed_ = false;
   std::uint32_t latest_round_elsewhere_ = 0;
   std::map<std::uint32_t, long> requests_by_kind_;

@@ -36,11 +36,18 @@ Daemons::Daemons(const Options& options, Tree& tree)
 
 Node Daemons::reach(const Host& host) {
   if (const auto known = nodes_.find(host.name); known != nodes_.end()) return known->second;
-  if (!any()) configure();
-  const auto node = static_cast<Node>(names_.size());
+  if (ssh_.empty()) configure();
+  const Node node = vacant_.empty() ? static_cast<Node>(names_.size()) : *vacant_.begin();
   tree_.send(tree_.parent_of(node), StartDaemon{node, command_for(host)});
-  names_.push_back(host.name);
+  if (vacant_.erase(node) == 0) names_.emplace_back();
+  names_[node] = host.name;
   return nodes_[host.name] = node;
+}
+
+// Their places are filled first, from the top, so that the tree has no gap.
+void Daemons::forget(Node top) {
+  for (Node node = top; node < std::ssize(names_); ++node)
+    if (tree_.is_at_or_below(node, top) && vacant_.insert(node).second) nodes_.erase(names_[node]);
 }
 
 // Not before it is needed, so that a job on one host reads no parameter file here.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "tools/mpiexec/tree.hpp"
 
@@ -16,6 +17,7 @@ class Daemons {
 
   const Hosts& granted() const { return granted_; }  // By a batch system.
   Node reach(const Host& host);                      // Of `merged` hosts. Throws a Refusal.
+  void forget(Node top);  // It could not be reached, nor those below it. They may be wanted again.
   const std::string& name_of(Node node) const { return names_.at(node); }
   bool any() const { return names_.size() > 1; }
 
@@ -30,6 +32,7 @@ class Daemons {
   Hosts granted_;
   Words names_;  // By node.
   std::map<std::string, Node> nodes_;
+  std::set<Node> vacant_;
   std::string launcher_;
   Words ssh_;
 };

@@ -26,8 +26,8 @@ struct Offer {
 
 class Dealer {
  public:
-  Dealer(const Options& options, const Hosts& allocation, const std::vector<int>& room)
-      : options_(options), allocation_(allocation), room_(room), used_(allocation.size()) {}
+  Dealer(const Options& options, const Hosts& allocation, const std::vector<int>& room, std::vector<int> used)
+      : options_(options), allocation_(allocation), room_(room), used_(std::move(used)) {}
 
   void place(const Program& program, int appnum) {
     offers_ = offers_for(program);
@@ -147,8 +147,10 @@ Hosts allocation_of(const Options& options, const Hosts& granted) {
   return hosts;
 }
 
-std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room) {
-  Dealer dealer(options, allocation, room);
+std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room,
+                              std::vector<int> used) {
+  used.resize(allocation.size());
+  Dealer dealer(options, allocation, room, std::move(used));
   for (int appnum = 0; const Program& program : options.programs) dealer.place(program, appnum++);
   return std::move(dealer.places);
 }

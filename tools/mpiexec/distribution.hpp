@@ -16,7 +16,9 @@ struct Place {
   int appnum;
 };
 
-// By rank. `room` is how many ranks fill each host of the allocation. Throws a Refusal.
-std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room);
+// By rank. `room` is how many ranks fill each host of the allocation, and `used` how many of other jobs run
+// there. Throws a Refusal.
+std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room,
+                              std::vector<int> used = {});
 
 }  // namespace tessera::launcher

@@ -22,9 +22,7 @@ void assign(Variables& variables, std::string_view entry) {
 }
 
 Variables environment_of(const EnvironmentOptions& for_job, const EnvironmentOptions& own) {
-  // These would lead a rank to the launcher that started mpiexec.
-  const Words foreign{"PMI_FD",      "PMI_PORT",  "PMI_ID",        "PMI_JOBID",
-                      "PMI_SPAWNED", "PMIX_RANK", "PMIX_NAMESPACE"};
+  const Words foreign = variables_of_other_launchers();
   const Words parameters{"TESSERA_MCA_*", "OMPI_MCA_*"};
   const bool inherit_all = own.inherit_all.value_or(for_job.inherit_all.value_or(true));
 
@@ -88,6 +86,10 @@ std::string find_program(const std::string& name, const Words& places) {
 }
 
 }  // namespace
+
+Words variables_of_other_launchers() {
+  return {"PMI_FD", "PMI_PORT", "PMI_ID", "PMI_JOBID", "PMI_SPAWNED", "PMIX_RANK", "PMIX_NAMESPACE"};
+}
 
 std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }
 

@@ -21,6 +21,9 @@ struct Identity {
 // TESSERA_LAUNCH_VARIABLE after the rank.
 Words identity_variables(const Identity& identity, std::string_view ticket);
 
+// These would lead a rank to the launcher that started mpiexec.
+Words variables_of_other_launchers();
+
 // A pattern that ends in '*' is a prefix.
 bool matches_any(std::string_view name, const Words& patterns);
 std::string_view name_in(std::string_view entry);  // Of NAME=VALUE.

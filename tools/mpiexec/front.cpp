@@ -54,7 +54,9 @@ int run_behind_front(const Options& options) {
   const Inheritance inheritance{signals.original_mask(), raise_descriptor_limit()};
   const bool is_daemon = options.action == Options::Action::daemon;
   Keyboard keyboard;
-  Descriptor input = is_daemon || options.input_rank == Options::no_rank ? Descriptor() : keyboard.connect();
+  Descriptor input = options.action == Options::Action::run && options.input_rank != Options::no_rank
+                         ? keyboard.connect()
+                         : Descriptor();
 
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t front = ::getpid();

@@ -1,18 +1,21 @@
 #include "tools/mpiexec/job.hpp"
 
+#include <cstdlib>
+
 #include "tools/mpiexec/distribution.hpp"
 
 namespace tessera::launcher {
 
-Job::Job(JobNumber number, const Options& options, int input, Tree& tree, Daemons& daemons, Output& output)
+Job::Job(JobNumber number, Options options, Setting setting, Tree& tree, Daemons& daemons, Output& output)
     : number_(number),
-      options_(options),
-      policy_(options.policy),
+      options_(std::move(options)),
+      setting_(std::move(setting)),
+      policy_(options_.policy),
       tree_(tree),
       daemons_(daemons),
       output_(output),
       census_(number, roster_),
-      input_(number, input, tree) {
+      input_(number, setting_.input, tree) {
   policy_.spread = Policy().spread;
 }
 
@@ -45,11 +48,12 @@ void Job::prepare() {
     room.push_back(!rooms_.empty()                ? rooms_.at(daemons_.reach(host)).ranks
                    : policy_.ranks_per_object > 0 ? policy_.ranks_per_object
                                                   : host.slots);
-  const std::vector<Place> places = distribute(options_, allocation_, room);
+  std::vector<int> used;
+  for (const Host& host : allocation_) used.push_back(setting_.load[host.name]);
+  const std::vector<Place> places = distribute(options_, allocation_, room, std::move(used));
   if (options_.input_rank >= std::ssize(places))
     refuse("--stdin names rank {}, but the last rank is {}.", options_.input_rank, places.size() - 1);
-  LaunchSettings settings = options_.parameters;
-  Words parameters = environment_entries(settings);  // It may refuse, which is best done before any ssh.
+  Words parameters = parameter_entries();  // It may refuse, which is best done before any ssh.
 
   for (const Place& place : places) {
     const Node node = daemons_.reach(allocation_[place.host]);
@@ -57,10 +61,7 @@ void Job::prepare() {
     nodes_.push_back(node);
     appnums_.push_back(place.appnum);
   }
-  if (daemons_.any()) {
-    add_parameter_files(settings);
-    parameters = environment_entries(settings);
-  }
+  if (daemons_.any()) parameters = parameter_entries();
   for (const auto& [node, ranks] : roster_) {
     Prepare order{number_,
                   options_.programs,
@@ -76,6 +77,13 @@ void Job::prepare() {
   }
 }
 
+Words Job::parameter_entries() const {
+  if (number_ != first_job) return {};  // They are in its parent's environment.
+  LaunchSettings settings = options_.parameters;
+  if (daemons_.any()) add_parameter_files(settings);
+  return environment_entries(settings);
+}
+
 void Job::take(Node node, Prepared& prepared) {
   if (stage_ != Stage::preparing) return;
   prepared_[node] = std::move(prepared);
@@ -88,7 +96,7 @@ void Job::start() {
   Start order;
   order.job = number_;
   order.secret = random_bytes(TESSERA_SECRET_BYTES);
-  order.tolerates_faults = is_switched_on(options_.parameters, "mpi_ft_enable");
+  order.tolerates_faults = setting_.tolerates_faults;
   order.destination = output_.destination();
   output_.add_job(number_, size);
 
@@ -109,18 +117,25 @@ void Job::start() {
                               host.bindings.at(local_rank)));
   }
 
-  long slots = 0;
-  for (const Host& host : allocation_) slots += host.slots > 0 ? host.slots : rooms_.at(root).cpus;
-  order.universe_size = options_.universe_size > 0
-                            ? options_.universe_size
-                            : static_cast<int>(std::clamp<long>(slots, size, most_ranks));
+  order.universe_size = universe_size();
   route_input(order);
 
   stage_ = Stage::running;
   running_ = size;
   ended_.resize(size);
-  arbiter_.emplace(number_, size, tree_);
+  arbiter_.emplace(number_, size, setting_.parent_message, tree_);
   tree_.send(everyone, std::move(order));
+}
+
+int Job::universe_size() const {
+  const int size = static_cast<int>(nodes_.size());
+  if (options_.universe_size > 0)
+    return number_ == first_job ? options_.universe_size : std::max(options_.universe_size, size);
+  if (const char* given = std::getenv("MPIEXEC_UNIVERSE_SIZE"); given && *given)
+    return to_count(given, "MPIEXEC_UNIVERSE_SIZE");
+  long slots = 0;
+  for (const Host& host : allocation_) slots += host.slots > 0 ? host.slots : rooms_.at(root).cpus;
+  return static_cast<int>(std::clamp<long>(slots, size, most_ranks));
 }
 
 void Job::route_input(Start& order) {
@@ -151,6 +166,16 @@ void Job::lose(Node top) {
 
 void Job::cancel() {
   if (!has_started()) stage_ = Stage::cancelled;
+}
+
+bool Job::waits_for(Node top) const {
+  return std::any_of(awaited_.begin(), awaited_.end(),
+                     [&](Node node) { return tree_.is_at_or_below(node, top); });
+}
+
+void Job::add_to(Load& load) const {
+  for (std::size_t rank = 0; rank < nodes_.size() && !is_over(); ++rank)
+    if (!has_started() || !ended_[rank]) ++load[daemons_.name_of(nodes_[rank])];
 }
 
 Words Job::awaited_hosts() const {

@@ -11,8 +11,16 @@ namespace tessera::launcher {
 
 class Job {
  public:
-  // `input` is a descriptor of what the ranks are to read, or -1.
-  Job(JobNumber number, const Options& options, int input, Tree& tree, Daemons& daemons, Output& output);
+  using Load = std::map<std::string, int>;  // Ranks, by the name of their host.
+
+  struct Setting {
+    int input = -1;  // A descriptor of what the ranks are to read.
+    bool tolerates_faults = false;
+    std::string parent_message{};
+    Load load{};  // Of the other jobs.
+  };
+
+  Job(JobNumber number, Options options, Setting setting, Tree& tree, Daemons& daemons, Output& output);
 
   // These three throw a Refusal.
   void begin();
@@ -23,12 +31,18 @@ class Job {
   void note_death(const Failure& death);
   void take(Node node, const Fed& fed) { input_.take(node, fed); }
   void take(Node node, Seen& seen) { census_.take(node, std::move(seen)); }
-  void take(Node node, const AskSupervisor& question) { arbiter_.value().take(node, question.request); }
+  void serve(Node node, const Request& request) { arbiter_.value().take(node, request); }
   void lose(Node top);  // With the nodes below it.
   void cancel();        // If it has not started yet, it never will.
 
   bool has_started() const { return stage_ == Stage::running; }
   bool is_over() const { return stage_ == Stage::cancelled || (has_started() && running_ == 0); }
+  // Until all its ranks have called MPI_Init, a spawned job's failures concern only the call that spawns it.
+  bool is_unborn() const {
+    return number_ != first_job && !(arbiter_ && arbiter_->has_sent_ranks_to_parent());
+  }
+  bool waits_for(Node top) const;  // Or for a node below it.
+  void add_to(Load& load) const;
   Words awaited_hosts() const;  // That keep it from starting.
 
   // That of the first death, if there was no survivor; else 0.
@@ -46,10 +60,13 @@ class Job {
 
   void prepare();
   void start();
+  int universe_size() const;
+  Words parameter_entries() const;
   void route_input(Start& order);
 
   JobNumber number_;
-  const Options& options_;
+  Options options_;
+  Setting setting_;
   Policy policy_;  // What concerns each host.
   Tree& tree_;
   Daemons& daemons_;

@@ -1,8 +1,11 @@
 // mpiexec: options.hpp reads the command line, and front.hpp starts the supervisor, or a daemon.
 #include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdio>
 
+#include "core/escaped_command.hpp"
 #include "core/installation.hpp"
 #include "core/messages.hpp"
 #include "tools/mpiexec/front.hpp"
@@ -24,11 +27,14 @@ int print(std::string_view text) {
 }
 
 int run(const Words& arguments) {
+  if (!arguments.empty() && arguments.front() == exec_flag) execute_escaped(std::span(arguments).subspan(1));
   fill_standard_descriptors();
   const Options options = parse_command_line(arguments);
   if (options.action == Options::Action::help) return print(help_text());
   if (options.action == Options::Action::version)
     return print(fmt::format("mpiexec (Tessera) {}\n", tessera_version()));
+  // A singleton's files and pipes must close when it closes them.
+  if (options.action == Options::Action::server) ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
   return run_behind_front(options);
 }
 

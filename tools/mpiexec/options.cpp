@@ -1,5 +1,7 @@
 #include "tools/mpiexec/options.hpp"
 
+#include <tessera/launch.h>
+
 #include <algorithm>
 
 #include "tools/mpiexec/flags.hpp"
@@ -39,6 +41,8 @@ class Parser {
   Options parse(const Words& arguments) {
     if (arguments.size() == 1 && arguments.front() == daemon_flag)
       options_.action = Options::Action::daemon;
+    else if (arguments.size() == 1 && arguments.front() == TESSERA_SERVER_FLAG)
+      options_.action = Options::Action::server;
     else
       read_programs(arguments);
     if (options_.action == Options::Action::run && options_.programs.empty())

@@ -43,7 +43,7 @@ struct OutputOptions {
 constexpr std::string_view daemon_flag = "--tessera-daemon";
 
 struct Options {
-  enum class Action { run, help, version, daemon };
+  enum class Action { run, help, version, daemon, server };
   static constexpr int no_rank = -1;
   static constexpr int all_ranks = -2;
 

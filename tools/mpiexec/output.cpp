@@ -65,16 +65,28 @@ Output::Output(OutputOptions options) : options_(std::move(options)) {
 }
 
 void Output::add_job(JobNumber job, int ranks) {
+  if (job != first_job && options_.folder.empty()) return;  // Its streams come and go with what they carry.
   for (RankId rank{job, 0}; rank.rank < ranks; ++rank.rank) {
     for (const bool errors : {false, true}) {
-      Stream stream{rank, errors, channels_[destination_.channel_of(errors)]};
+      Stream& stream = stream_of(rank, errors);
       if (!options_.folder.empty()) stream.file = create_file(options_.folder, rank, ranks, errors);
-      streams_.emplace(std::pair(rank, errors), std::move(stream));
     }
   }
 }
 
+Output::Stream& Output::stream_of(RankId rank, bool errors) {
+  Channel& channel = channels_[destination_.channel_of(errors)];
+  return streams_.try_emplace({rank, errors}, Stream{rank, errors, channel}).first->second;
+}
+
+// One whose last line has no end is kept for `finish`.
+void Output::close_stream(RankId rank, bool errors) {
+  const Stream& stream = stream_of(rank, errors);
+  if (!stream.lines.holds_text() && stream.channel.in_mid_line != &stream) streams_.erase({rank, errors});
+}
+
 void Output::take(Node node, const Printed& printed) {
+  if (printed.text.empty()) return close_stream(printed.author, printed.errors);
   Stream& stream = stream_of(printed.author, printed.errors);
   stream.channel.owed[node] += static_cast<int>(printed.text.size());
   deliver(stream, stream.lines.add(printed.text, label_for(stream)));
@@ -117,7 +129,8 @@ void Output::tick() {
 }
 
 void Output::catch_up_with(RankId rank) {
-  for (const bool errors : {false, true}) show_unfinished(stream_of(rank, errors));
+  for (const bool errors : {false, true})
+    if (streams_.contains({rank, errors})) show_unfinished(stream_of(rank, errors));
 }
 
 // A last line without a newline stays held until now, so that no other rank's line is glued to it.

@@ -63,7 +63,8 @@ class Output {
   };
 
   void show_unfinished(Stream& stream) { deliver(stream, stream.lines.take_unfinished(label_for(stream))); }
-  Stream& stream_of(RankId rank, bool errors) { return streams_.at({rank, errors}); }
+  Stream& stream_of(RankId rank, bool errors);
+  void close_stream(RankId rank, bool errors);
   void deliver(Stream& stream, std::string_view text);
   void copy_to_file(const Stream& stream, std::string_view text);
   static void end_line(Channel& channel);

@@ -20,7 +20,9 @@ using Node = int;
 constexpr Node root = 0;  // mpiexec itself.
 constexpr Node everyone = -1;
 
-using JobNumber = int;  // From 1.
+using JobNumber = int;
+constexpr JobNumber all_jobs = 0;
+constexpr JobNumber first_job = 1;  // That of the command line, or the singleton. The others were spawned.
 
 struct RankId {
   JobNumber job = 0;
@@ -111,10 +113,11 @@ struct Start {
   bool tolerates_faults = false;
 };
 
-// The host cannot go on.
+// The host cannot go on, with that job or at all.
 struct Refused {
   int status = 0;
   std::string message;
+  JobNumber job = all_jobs;
 };
 
 // Input and output. Either is sent only when there is room for it, so that nobody ever stops reading from the
@@ -123,7 +126,7 @@ struct Refused {
 struct Printed {
   RankId author;
   bool errors = false;
-  std::string text;
+  std::string text;  // Empty at the end of a spawned rank's stream.
 };
 
 struct Credit {
@@ -188,6 +191,12 @@ struct PassSignal {
 
 struct End {
   int signal = 0;
+  JobNumber job = all_jobs;
+};
+
+// A spawned job has no rank left anywhere.
+struct Forget {
+  JobNumber job = 0;
 };
 
 // No rank is left anywhere. A later one replaces the time.
@@ -225,7 +234,7 @@ struct Answer {
 
 using Message = std::variant<Heartbeat, Farewell, Welcome, StartDaemon, Lost, Survey, Room, Prepare, Prepared,
                              Start, Refused, Printed, Credit, Typed, Fed, Look, Seen, Ended, Failure, Remark,
-                             PassSignal, End, Finish, AskOwner, AskSupervisor, Answer, Died>;
+                             PassSignal, End, Finish, AskOwner, AskSupervisor, Answer, Died, Forget>;
 
 struct Letter {
   Node from = root;

@@ -21,6 +21,7 @@ Ranks::Ranks(const Plan& plan, const Start& start)
       ticket_(fmt::format("{}:{}:{:x}", memory_.descriptor(), ::getpid(), memory_.header().cookie)) {
   if (header().local_size != plan.size()) refuse("the job's map does not match this host's ranks.");
   start.secret.copy(reinterpret_cast<char*>(header().secret), sizeof header().secret);
+  header().spawned = plan.job != first_job;
   header().tolerates_faults = start.tolerates_faults;
   memory_.take_lock(TESSERA_LAUNCHER_LOCK);
 }
@@ -49,7 +50,8 @@ void Ranks::signal_all(int signal) const {
 Failure Ranks::failure_of(int rank, int status, std::string_view deed) const {
   const pid_t in_mpi = atomic(memory_.records()[rank].pid).load();
   return {id_of(rank), status,
-          fmt::format("rank {} (pid {} on {}) {}", id_of(rank).rank,
+          fmt::format("rank {}{} (pid {} on {}) {}", id_of(rank).rank,
+                      header().spawned ? fmt::format(" of spawned job {}", plan_.job) : "",
                       in_mpi != 0 ? in_mpi : processes_[rank].pid, header().host_name, deed)};
 }
 
@@ -96,9 +98,11 @@ std::optional<Failure> Ranks::judge_exit(int rank, int wait_status) {
   if (state == TESSERA_RANK_ABORTED) return find_abort();
   if (WIFSIGNALED(wait_status)) {
     const int signal = WTERMSIG(wait_status);
-    return death_of(rank, status::after_signal(signal),
-                    fmt::format("was killed by {}{}", signal_name(signal),
-                                WCOREDUMP(wait_status) ? " and dumped core" : ""));
+    std::optional<Failure> failure = death_of(rank, status::after_signal(signal),
+                                              fmt::format("was killed by {}{}", signal_name(signal),
+                                                          WCOREDUMP(wait_status) ? " and dumped core" : ""));
+    if (failure && header().spawned && state == TESSERA_RANK_FINALIZED) failure->ends_job = false;
+    return failure;
   }
   if (const int code = WEXITSTATUS(wait_status); code != 0) {
     const std::string deed = fmt::format("exited with status {}", code);

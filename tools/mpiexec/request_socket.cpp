@@ -32,7 +32,7 @@ RequestSocket::RequestSocket(JobNumber job, tessera_launch_header& header)
   if (listener_ && ::bind(listener_.get(), generic, sizeof address.sun_family) == 0 &&
       ::listen(listener_.get(), SOMAXCONN) == 0 && ::getsockname(listener_.get(), generic, &bytes) == 0)
     std::string_view(address.sun_path + 1).copy(header.request_socket, sizeof header.request_socket - 1);
-  else if (header.host_count > 1)  // A job on one host can do without.
+  else if (header.host_count > 1 || header.spawned)  // A first job on one host can do without.
     cannot("open a socket for the ranks' requests");
   else
     listener_.close();

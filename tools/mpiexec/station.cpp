@@ -10,19 +10,23 @@ namespace tessera::launcher {
 Station::Station(Tree& tree, const Inheritance& inheritance, Descriptor& input)
     : tree_(tree), inheritance_(inheritance), input_(input), capture_(tree) {}
 
-void Station::take(Message& message) try {
-  std::visit(
-      [this](auto& order) {
-        if constexpr (requires { this->obey(order); }) obey(order);
-      },
-      message);
-} catch (const std::exception& error) {
-  give_up(error);
+void Station::take(Message& message) {
+  JobNumber job = all_jobs;
+  const auto dispatch = [&](auto& order) {
+    if constexpr (requires { order.job; }) job = order.job;
+    if constexpr (requires { this->obey(order); }) obey(order);
+  };
+  try {
+    std::visit(dispatch, message);
+  } catch (const std::exception& error) {
+    give_up(error, job);
+  }
 }
 
-void Station::give_up(const std::exception& error) {
-  tree_.send(root, Refused{status_of(error), error.what()});
-  for (auto& [job, crew] : crews_) crew.stop_starting();
+void Station::give_up(const std::exception& error, JobNumber job) {
+  tree_.send(root, Refused{status_of(error), error.what(), job});
+  for (auto& [number, crew] : crews_)
+    if (job == all_jobs || job == number) crew.stop_starting();
 }
 
 void Station::obey(const Survey& survey) { tree_.send(root, planner_.measure(survey)); }
@@ -47,16 +51,24 @@ void Station::obey(Start& start) {
   try {
     crews_.try_emplace(plan.job, plan, std::move(start), input_, tree_, capture_);
   } catch (const std::exception& error) {
-    give_up(error);
+    give_up(error, plan.job);
     for (const Plan::Rank& rank : plan.ranks) tree_.send(root, Ended{{plan.job, rank.rank}});
   }
 }
 
 void Station::obey(const End& end) {
-  for (auto& [job, crew] : crews_) crew.stop_starting();
-  signal_all(end.signal);
-  signal_all(SIGCONT);
-  killed_ |= end.signal == SIGKILL;
+  for (auto& [job, crew] : crews_) {
+    if (end.job != all_jobs && end.job != job) continue;
+    crew.stop_starting();
+    crew.signal_all(end.signal);
+    crew.signal_all(SIGCONT);
+  }
+  killed_ |= end.signal == SIGKILL && end.job == all_jobs;
+}
+
+void Station::obey(const Forget& forget) {
+  plans_.erase(forget.job);
+  crews_.erase(forget.job);
 }
 
 void Station::obey(const Finish& finish) {
@@ -110,13 +122,17 @@ Time Station::add_interests(std::vector<pollfd>& interests) const {
 void Station::work() try {
   if (finished_) return;
   for (auto& [job, crew] : crews_) {
-    if (crew.is_starting()) crew.start_next(inheritance_);
+    try {
+      if (crew.is_starting()) crew.start_next(inheritance_);
+    } catch (const std::exception& error) {
+      give_up(error, job);
+    }
     crew.pump();
   }
   capture_.pump();
   try_to_finish();
 } catch (const std::exception& error) {
-  give_up(error);
+  give_up(error, all_jobs);
 }
 
 // The commands that lead to daemons are children too, so the hosts below finish first.

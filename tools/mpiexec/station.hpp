@@ -37,13 +37,14 @@ class Station {
   void obey(const Died& died) { pass_to_crew(died.rank.job, died); }
   void obey(const PassSignal& order) const { signal_all(order.signal); }
   void obey(const End& end);
+  void obey(const Forget& forget);
   void obey(const Finish& finish);
 
   void pass_to_crew(JobNumber job, const auto& message) {
     if (const auto crew = crews_.find(job); crew != crews_.end()) crew->second.take(message);
   }
 
-  void give_up(const std::exception& error);
+  void give_up(const std::exception& error, JobNumber job);
   pid_t reap(pid_t which);
   bool reap_all();
   void try_to_finish();

@@ -2,7 +2,8 @@
 
 #include <cstdlib>
 
-#include "tools/mpiexec/job.hpp"
+#include "tools/mpiexec/jobs.hpp"
+#include "tools/mpiexec/patron.hpp"
 #include "tools/mpiexec/station.hpp"
 
 namespace tessera::launcher {
@@ -17,12 +18,18 @@ constexpr auto double_signal_time = 500ms;   // timeout(1) sends each signal twi
 constexpr auto time_to_answer = 2s;          // For hosts, when a person waits.
 constexpr auto network_scan_interval = 500ms;
 
-constexpr JobNumber first_job = 1;
-
 int timeout_of(const Options& options) {
+  if (options.action == Options::Action::server) return 0;
   if (options.timeout_seconds) return *options.timeout_seconds;
   const char* variable = std::getenv("MPIEXEC_TIMEOUT");
   return variable && *variable ? parse_timeout(variable, "MPIEXEC_TIMEOUT") : 0;
+}
+
+std::string table_of(JobNumber number, const Job& job) {
+  std::string table = number == first_job ? "" : fmt::format("\n in spawned job {}:", number);
+  if (!job.is_over()) table += where_is_everyone(job.census().scan());
+  for (const std::string& host : job.awaited_hosts()) table += "\n  not started: no answer from " + host;
+  return table;
 }
 
 class Supervisor {
@@ -35,13 +42,14 @@ class Supervisor {
         station_(tree_, inheritance, input_),
         daemons_(options, tree_),
         output_(options.output),
-        job_(first_job, options, input_.get(), tree_, daemons_, output_) {
+        jobs_(options, tree_, daemons_, output_) {
+    if (options.action == Options::Action::server) patron_.emplace(tree_);
     if (timeout_seconds_ > 0) time_limit_ = Clock::now() + std::chrono::seconds(timeout_seconds_);
   }
 
   int run() {
-    unless_refused([&] { job_.begin(); });
-    while (!job_.is_over()) step();
+    unless_refused([&] { jobs_.open(input_.get()); });
+    while (!is_over()) step();
 
     grant_time_to_stragglers();
     while (!station_.is_finished() || tree_.has_letters()) step();
@@ -49,16 +57,22 @@ class Supervisor {
     output_.finish();
     pump_output();
     while (!output_.delivered() && !(killed_ && told_to_end_)) step();
-    return status_ != 0 ? status_ : job_.status_of_deaths();
+    if (patron_ && ending_) patron_->order_exit(status_);
+    return status_ != 0 ? status_ : jobs_.status_of_deaths();
   }
 
  private:
+  bool is_over() const {
+    return jobs_.are_over() && (ending_ || !patron_ || patron_->state() != Patron::State::running);
+  }
+
   void step() {
     tree_.flush();
     std::vector<pollfd> interests{{signals_.descriptor(), POLLIN, 0}};
     tree_.add_interests(interests);
     output_.add_interests(interests);
-    job_.input().add_interests(interests);
+    for (auto& [number, job] : jobs_.all()) job.input().add_interests(interests);
+    if (patron_) patron_->add_interests(interests);
     const Time wake_at =
         std::min({next_tick_, time_limit_, terminate_at_, kill_at_, station_.add_interests(interests)});
     poll_until(tree_.has_letters() ? Clock::now() : wake_at, interests);
@@ -67,7 +81,8 @@ class Supervisor {
     tree_.receive();
     take_letters();
     station_.work();
-    job_.input().pump();
+    for (auto& [number, job] : jobs_.all()) job.input().pump();
+    if (patron_) attend_to(*patron_);
     if (passed(next_tick_)) tick();
     if (passed(time_limit_)) time_out();
     if (passed(terminate_at_)) ask_to_end(SIGTERM);
@@ -75,9 +90,16 @@ class Supervisor {
     // Daemons end their ranks by themselves once they no longer hear us.
     if (passed(leave_at_)) tree_.cut_daemons("it has not confirmed the end of its ranks");
     take_letters();
-    if (table_due_ != never && (job_.is_over() || !job_.census().is_under_way() || passed(table_due_)))
-      show_table();
+    if (table_due_ != never && (is_table_complete() || passed(table_due_))) show_table();
     pump_output();
+  }
+
+  void attend_to(Patron& patron) {
+    patron.pump();
+    if (patron.state() != Patron::State::gone || killed_) return;
+    told_to_end_ = true;
+    end_job(status::failed, "");
+    kill_ranks();
   }
 
   void take_letters() {
@@ -85,13 +107,20 @@ class Supervisor {
       const auto dispatch = [&](auto& message) {
         if constexpr (requires { this->hear(letter->from, message); })
           hear(letter->from, message);
-        else if constexpr (requires { job_.take(letter->from, message); })
-          job_.take(letter->from, message);
+        else if constexpr (requires(Job & job) { job.take(letter->from, message); })
+          pass_to_job(letter->from, message);
         else
           station_.take(letter->message);
       };
       unless_refused([&] { std::visit(dispatch, letter->message); });
     }
+    jobs_.tidy();
+  }
+
+  void pass_to_job(Node node, auto& message) try {
+    if (Job* job = jobs_.find(message.job)) job->take(node, message);
+  } catch (const std::exception& error) {
+    if (!jobs_.fail_spawn(message.job, error.what())) throw;
   }
 
   void unless_refused(const auto& action) try { action(); } catch (const std::exception& error) {
@@ -102,22 +131,40 @@ class Supervisor {
   void hear(Node, const Remark& remark) { output_.say(remark.text); }
 
   void hear(Node node, const Refused& refused) {
-    end_job(refused.status, (daemons_.any() ? "on " + daemons_.name_of(node) + ": " : "") + refused.message);
+    const std::string message =
+        (daemons_.any() ? "on " + daemons_.name_of(node) + ": " : "") + refused.message;
+    if (!jobs_.fail_spawn(refused.job, message)) end_job(refused.status, message);
+  }
+
+  void hear(Node node, const AskSupervisor& question) { jobs_.serve(node, question.request); }
+
+  void hear(Node, Answer& answer) {
+    if (patron_ && answer.job == first_job) return patron_->reply(answer);
+    Message message = std::move(answer);
+    station_.take(message);
   }
 
   void hear(Node node, const Ended& ended) {
-    job_.end_rank(ended.rank.rank);
-    if (ended.failure) hear(node, *ended.failure);
+    Job* job = jobs_.find(ended.rank.job);
+    if (!job) return;
+    job->end_rank(ended.rank.rank);
+    if (ended.failure)
+      hear(node, *ended.failure);
+    else if (job->is_unborn())
+      jobs_.fail_spawn(
+          ended.rank.job,
+          fmt::format("rank {} of the spawned job exited without calling MPI_Init", ended.rank.rank));
   }
 
   void hear(Node, const Failure& failure) {
     if (ending_) return;
     output_.catch_up_with(failure.rank);
+    if (jobs_.fail_spawn(failure.rank.job, failure.message + " before the job had started")) return;
     if (failure.is_death) {
-      output_.say(failure.message + (job_.is_over() ? "." : "; the job goes on without it."));
-      job_.note_death(failure);
+      output_.say(failure.message + (is_over() ? "." : "; the job goes on without it."));
+      jobs_.note_death(failure);
     } else if (failure.ends_job) {
-      end_job(failure.status, failure.message + (job_.is_over() ? "." : "; ending the job."));
+      end_job(failure.status, failure.message + (is_over() ? "." : "; ending the job."));
     } else if (status_ == 0) {
       status_ = failure.status;
       output_.say(failure.message + '.');
@@ -129,9 +176,10 @@ class Supervisor {
     const std::string message = fmt::format(
         "{} {}{}: {}", lost.had_answered ? "lost host" : "cannot reach host", daemons_.name_of(lost.node),
         node == root ? "" : " from " + daemons_.name_of(node), lost.reason);
+    if (!lost.had_answered && !ending_ && jobs_.fail_spawns_on(lost.node, message)) return;
     if (ending_ && lost.had_answered) output_.say(message);
     end_job(status::failed, message);
-    job_.lose(lost.node);
+    for (auto& [number, job] : jobs_.all()) job.lose(lost.node);
   }
 
   void pump_output() {
@@ -164,17 +212,20 @@ class Supervisor {
     tree_.tick();
     station_.tick();
     output_.tick();
+    if (patron_) patron_->tick();
     if (ending_ || table_due_ != never) return;
 
-    if (job_.is_over()) {
-      if (output_.holding_ranks_back()) grant_time_to_stragglers();
-    } else if (job_.shows_deadlock()) {
-      end_job(status::failed,
-              "deadlock: every rank waits in MPI, and nothing in flight can wake one; ending the job." +
-                  where_is_everyone(job_.census().scan()));
-    } else if (!job_.census().is_under_way() && Clock::now() >= next_scan_) {
-      if (daemons_.any()) next_scan_ = Clock::now() + network_scan_interval;
-      job_.look(false);
+    if (is_over() && output_.holding_ranks_back()) grant_time_to_stragglers();
+    const bool is_time_to_scan = Clock::now() >= next_scan_;
+    if (is_time_to_scan && daemons_.any()) next_scan_ = Clock::now() + network_scan_interval;
+    // Each job is judged alone: a rank that another job's processes could wake is in doubt.
+    for (auto& [number, job] : jobs_.all()) {
+      if (!job.is_over() && !job.is_unborn() && job.shows_deadlock())
+        end_job(status::failed,
+                "deadlock: every rank waits in MPI, and nothing in flight can wake one; ending the job." +
+                    table_of(number, job));
+      else if (is_time_to_scan && !job.census().is_under_way())
+        job.look(false);
     }
   }
 
@@ -189,13 +240,19 @@ class Supervisor {
     if (table_due_ != never && table_ends_job_) return;
     table_heading_ = std::move(heading);
     table_due_ = Clock::now() + time_to_answer;
-    job_.look(true);
+    for (auto& [number, job] : jobs_.all()) job.look(true);
+  }
+
+  bool is_table_complete() {
+    return std::ranges::all_of(jobs_.all(), [](const auto& entry) {
+      return entry.second.is_over() || !entry.second.census().is_under_way();
+    });
   }
 
   void show_table() {
     table_due_ = never;
-    std::string table = job_.is_over() ? "" : where_is_everyone(job_.census().scan());
-    for (const std::string& host : job_.awaited_hosts()) table += "\n  not started: no answer from " + host;
+    std::string table;
+    for (const auto& [number, job] : jobs_.all()) table += table_of(number, job);
     output_.say(table_heading_ + table);
     if (std::exchange(table_ends_job_, false) && kill_at_ == never) terminate_at_ = Clock::now();
   }
@@ -216,7 +273,7 @@ class Supervisor {
     if (std::exchange(ending_, true)) return;
     if (status_ == 0) status_ = status;
     if (!message.empty()) output_.say(message);
-    job_.cancel();
+    jobs_.close();
     terminate_at_ = Clock::now() + time_for_last_words;
   }
 
@@ -250,7 +307,8 @@ class Supervisor {
   Station station_;
   Daemons daemons_;
   Output output_;
-  Job job_;
+  Jobs jobs_;
+  std::optional<Patron> patron_;
 
   int status_ = 0;
   bool ending_ = false;

@@ -14,6 +14,14 @@
 namespace tessera::launcher {
 namespace {
 
+Words own_environment() {
+  Words entries;
+  for (char** entry = environ; *entry; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+}  // namespace
+
 Words variables_of_a_host() {
   Words names = split(
       "HOST HOSTNAME DISPLAY XAUTHORITY SSH_* XDG_RUNTIME_DIR XDG_SESSION_* DBUS_SESSION_BUS_ADDRESS "
@@ -23,14 +31,6 @@ Words variables_of_a_host() {
     names.insert(names.end(), {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"});
   return names;
 }
-
-Words own_environment() {
-  Words entries;
-  for (char** entry = environ; *entry; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
-
-}  // namespace
 
 void describe_surroundings(const Options& options, Welcome& welcome) {
   Words named = options.environment.passed;

@@ -5,7 +5,10 @@
 
 namespace tessera::launcher {
 
-// Leaves out the variables that describe this host or login, unless the options name them.
+// Patterns for the names of variables that describe a host or a login.
+Words variables_of_a_host();
+
+// Leaves out those variables, unless the options name them.
 void describe_surroundings(const Options& options, Welcome& welcome);
 
 void adopt_surroundings(const Welcome& welcome);

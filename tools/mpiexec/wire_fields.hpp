@@ -47,7 +47,7 @@ void fields(auto& each, Start& it) {
   each(it.job, it.entries, it.nodes, it.host_names, it.universe_size, it.input_rank, it.input_is_relayed,
        it.destination, it.secret, it.tolerates_faults);
 }
-void fields(auto& each, Refused& it) { each(it.status, it.message); }
+void fields(auto& each, Refused& it) { each(it.status, it.message, it.job); }
 void fields(auto& each, Printed& it) { each(it.author, it.errors, it.text); }
 void fields(auto& each, Credit& it) { each(it.channel, it.bytes); }
 void fields(auto& each, Typed& it) { each(it.job, it.text); }
@@ -59,7 +59,8 @@ void fields(auto& each, Ended& it) { each(it.rank, it.failure); }
 void fields(auto& each, Died& it) { each(it.rank); }
 void fields(auto& each, Remark& it) { each(it.text); }
 void fields(auto& each, PassSignal& it) { each(it.signal); }
-void fields(auto& each, End& it) { each(it.signal); }
+void fields(auto& each, End& it) { each(it.signal, it.job); }
+void fields(auto& each, Forget& it) { each(it.job); }
 void fields(auto& each, Finish& it) { each(it.milliseconds_for_stragglers); }
 void fields(auto& each, AskOwner& it) { each(it.request); }
 void fields(auto& each, AskSupervisor& it) { each(it.request); }

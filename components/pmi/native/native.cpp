@@ -126,12 +126,18 @@ int join(tessera_pmi_job* job) {
 }
 
 constexpr tessera_pmi table = [] {
-  tessera_pmi with_store = pmi_table(join);
-  with_store.put = native::put;
-  with_store.fence = native::fence;
-  with_store.get = native::get;
-  with_store.is_first = native::is_first;
-  return with_store;
+  tessera_pmi made = pmi_table(join);
+  made.put = native::put;
+  made.fence = native::fence;
+  made.get = native::get;
+  made.is_first = native::is_first;
+  made.spawn = native::spawn;
+  made.spawn_failure = native::spawn_failure;
+  made.parent_message = native::parent_message;
+  made.publish_name = native::publish_name;
+  made.unpublish_name = native::unpublish_name;
+  made.look_up_name = native::look_up_name;
+  return made;
 }();
 
 }  // namespace

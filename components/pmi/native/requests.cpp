@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstring>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <tessera/pmi.hpp>
 
@@ -17,6 +19,9 @@ namespace {
 constinit tessera_launch_request blank{};  // Says who asks.
 constinit sockaddr_un address{};
 constinit uid_t launchers_user = 0;
+constinit int universe = 1;
+constinit bool has_parent = false;
+constinit char latest_text[4096] = {};  // Of a reply.
 
 class Connection {
  public:
@@ -91,15 +96,59 @@ int error_class(std::optional<std::uint32_t> outcome, int for_no) {
   return outcome == TESSERA_REPLY_NO ? for_no : MPI_ERR_OTHER;
 }
 
+// For a value of any length. The reply's becomes `latest_text`.
+std::optional<std::uint32_t> ask_for_text(const tessera_launch_request& request, std::string value = "") {
+  constexpr std::size_t most = TESSERA_REQUEST_VALUE_BYTES;
+  for (; value.size() > most; value.erase(0, most))
+    if (ask(request_of(TESSERA_REQUEST_PART), {value.data(), most}) != TESSERA_REPLY_YES) return std::nullopt;
+  iovec room{latest_text, sizeof latest_text - 1};
+  const std::optional<std::uint32_t> outcome = ask(request, {value.data(), value.size()}, &room);
+  latest_text[outcome ? room.iov_len : 0] = '\0';
+  return outcome;
+}
+
+int ask_about_name(std::uint32_t kind, const char* service, const char* port) {
+  return error_class(ask_for_text(request_of(kind), std::string(service) + '\0' + port), MPI_ERR_NAME);
+}
+
+std::string fields_of(const tessera_pmi_spawn& order) {
+  std::string fields;
+  const auto add = [&](const char* kind, std::string_view text) {
+    fields.append(kind).append("=").append(text).push_back('\0');
+  };
+  const auto add_all = [&](const char* kind, const char* const* texts) {
+    for (; texts && *texts; ++texts) add(kind, *texts);
+  };
+  add("message", order.message);
+  add("universe", std::to_string(universe));
+  add_all("inherit", environ);
+  for (const tessera_pmi_program* program : std::span(order.programs, order.program_count)) {
+    add("program", std::to_string(program->count));
+    add_all("argument", program->command);
+    add("folder", program->folder);
+    add_all("variable", program->environment);
+    for (const char* const* hint = program->hints; *hint; hint += 2)
+      add("hint", std::string(hint[0]) + '=' + hint[1]);
+  }
+  return fields;
+}
+
 }  // namespace
 
-void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t round, tessera_pmi_job* job) {
+void reach_server(const tessera_launch_header& header, int universe_size) {
   blank.cookie = header.cookie;
-  blank.rank = job->rank;
-  blank.round = round;
   address.sun_family = AF_UNIX;
   if (header.size >= offsetof(tessera_launch_header, request_socket) + sizeof header.request_socket)
     std::memcpy(address.sun_path + 1, header.request_socket, sizeof header.request_socket);
+  launchers_user = ::geteuid();
+  universe = universe_size;
+  has_parent = header.size > offsetof(tessera_launch_header, spawned) && header.spawned != 0;
+}
+
+void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t round, tessera_pmi_job* job) {
+  reach_server(header, header.universe_size);
+  blank.rank = job->rank;
+  blank.round = round;
   if (struct stat status{}; ::fstat(memfd, &status) == 0) launchers_user = status.st_uid;
 
   job->longest_key = TESSERA_REQUEST_KEY_BYTES - 1;
@@ -129,6 +178,47 @@ int is_first(std::uint64_t subject) {
   tessera_launch_request request = request_of(TESSERA_REQUEST_IS_FIRST);
   request.subject = subject;
   return ask(request) != TESSERA_REPLY_NO;
+}
+
+int spawn(tessera_pmi_spawn* order) noexcept {
+  const std::optional<std::uint32_t> outcome =
+      ask_for_text(request_of(TESSERA_REQUEST_SPAWN), fields_of(*order));
+  if (outcome == TESSERA_REPLY_YES) {
+    order->job = std::strtoull(latest_text, nullptr, 10);
+    return MPI_SUCCESS;
+  }
+  std::string_view(outcome == TESSERA_REPLY_NO ? latest_text
+                                               : "mpiexec does not answer, or is too old to spawn")
+      .copy(order->problem, sizeof order->problem - 1);
+  return MPI_ERR_SPAWN;
+}
+
+const char* spawn_failure(std::uint64_t job) noexcept {
+  tessera_launch_request request = request_of(TESSERA_REQUEST_SPAWN_FAILURE);
+  request.subject = job;
+  const std::optional<std::uint32_t> outcome = ask_for_text(request);
+  if (!outcome) return "mpiexec is gone";
+  return outcome == TESSERA_REPLY_YES ? latest_text : nullptr;
+}
+
+const char* parent_message() noexcept {
+  if (!has_parent) return nullptr;
+  const std::optional<std::uint32_t> outcome = ask_for_text(request_of(TESSERA_REQUEST_PARENT));
+  if (!outcome) plugin::fatal("a spawned rank cannot ask mpiexec for its parent");
+  return outcome == TESSERA_REPLY_YES ? latest_text : nullptr;
+}
+
+int publish_name(const char* service, const char* port) noexcept {
+  return ask_about_name(TESSERA_REQUEST_PUBLISH, service, port);
+}
+
+int unpublish_name(const char* service, const char* port) noexcept {
+  return ask_about_name(TESSERA_REQUEST_UNPUBLISH, service, port);
+}
+
+int look_up_name(const char* service, const char** port) noexcept {
+  *port = latest_text;
+  return ask_about_name(TESSERA_REQUEST_LOOK_UP, service, "");
 }
 
 }  // namespace tessera::native

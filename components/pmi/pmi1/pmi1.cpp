@@ -1,5 +1,6 @@
 // Joins a job by PMI-1, whose requests and replies are lines of "key=value".
 #include "../shared/connection.hpp"
+#include "../shared/dynamic.hpp"
 #include "../shared/store.hpp"
 
 namespace tessera::pmi_wire {
@@ -84,6 +85,10 @@ const char* attribute(const char* name) {
   return guarded<const char*>(nullptr, [&] { return keep_value(ask_for(name), joined->attribute); });
 }
 
+const char* parent_message() {
+  return number_in_environment("PMI_SPAWNED") == 1 ? attribute(parent_key) : nullptr;
+}
+
 void leave() {
   guarded(false, [] {
     Connection::get().stop_watching();
@@ -98,6 +103,11 @@ constexpr tessera_pmi table = [] {
   made.get = get;
   made.attribute = attribute;
   made.leave = leave;
+  made.spawn = spawn_by_lines;
+  made.parent_message = parent_message;
+  made.publish_name = publish_by_line;
+  made.unpublish_name = unpublish_by_line;
+  made.look_up_name = look_up_by_line;
   return made;
 }();
 

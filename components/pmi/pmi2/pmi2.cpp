@@ -1,7 +1,9 @@
 // Joins a job by PMI-2, whose requests and replies are frames of "key=value;".
 #include <cstdlib>
+#include <span>
 
 #include "../shared/connection.hpp"
+#include "../shared/dynamic.hpp"
 #include "../shared/store.hpp"
 
 namespace tessera::pmi_wire {
@@ -13,11 +15,9 @@ struct Job {
   int rank;
   std::string id;
   std::string attribute;
+  bool is_spawned;
 };
 constinit Job* joined = nullptr;
-
-// Hydra's ranks inherit Slurm's variables if srun has started its proxies.
-bool is_under_hydra() { return std::getenv("MPI_LOCALNRANKS") != nullptr; }
 
 // Every launcher speaks PMI-1, and one dies of PMI-2, so this needs a sign. Slurm's users ask for it by name.
 bool is_offered() {
@@ -53,7 +53,8 @@ void greet(tessera_pmi_job& job) {
   id.copy(job.name, id.size());
   job.longest_key = longest_whole_key - longest_key_prefix;
   job.longest_value = longest_value;
-  joined = new Job{job.rank, id, {}};
+  joined =
+      new Job{job.rank, id, {}, welcome.find("spawner-jobid") || number_in_environment("PMI_SPAWNED") == 1};
 }
 
 int join(tessera_pmi_job* job) {
@@ -99,6 +100,60 @@ const char* attribute(const char* name) {
                               [&] { return keep_value(ask_for_attribute(name), joined->attribute); });
 }
 
+std::string fields_of(const tessera_pmi_spawn& order) {
+  std::string fields;
+  const auto add = [&](const std::string& key, const std::string& value) {
+    fields += key + '=' + value + ';';
+  };
+  add("ncmds", std::to_string(order.program_count));
+  add("preputcount", "1");
+  add("ppkey0", parent_key);
+  add("ppval0", order.message);
+  for (const tessera_pmi_program* program : std::span(order.programs, order.program_count)) {
+    add("subcmd", program->command[0]);
+    add("maxprocs", std::to_string(program->count));
+    int arguments = 0;
+    while (program->command[arguments + 1]) ++arguments;
+    add("argc", std::to_string(arguments));
+    for (int number = 0; number < arguments; ++number)
+      add("argv" + std::to_string(number), program->command[number + 1]);
+    const auto info = info_of(*program);
+    add("infokeycount", std::to_string(info.size()));
+    for (std::size_t number = 0; number < info.size(); ++number) {
+      add("infokey" + std::to_string(number), info[number].first);
+      add("infoval" + std::to_string(number), info[number].second);
+    }
+  }
+  return fields;
+}
+
+int spawn(tessera_pmi_spawn* order) {
+  if (is_under_hydra()) return spawn_by_lines(order);
+  return outcome_of_spawn(order, [&] { return ask("spawn", fields_of(*order)); });
+}
+
+const char* parent_message() {
+  if (!joined->is_spawned) return nullptr;
+  return guarded<const char*>(nullptr, [] { return keep_value(ask_for(parent_key), joined->attribute); });
+}
+
+Reply ask_about(const char* command, const std::string& service, const std::string& more = "") {
+  return ask(command, "name=" + service + ';' + more + "infokeycount=0;");
+}
+
+int publish_name(const char* service, const char* port) {
+  return outcome_of_name(
+      [&] { return ask_about("name-publish", service, std::string("port=") + port + ';'); });
+}
+
+int unpublish_name(const char* service, const char*) {
+  return outcome_of_name([&] { return ask_about("name-unpublish", service); });
+}
+
+int look_up_name(const char* service, const char** port) {
+  return outcome_of_name([&] { return ask_about("name-lookup", service); }, port);
+}
+
 void leave() {
   guarded(false, [] {
     Connection::get().stop_watching();
@@ -113,6 +168,11 @@ constexpr tessera_pmi table = [] {
   made.get = get;
   made.attribute = attribute;
   made.leave = leave;
+  made.spawn = spawn;
+  made.parent_message = parent_message;
+  made.publish_name = publish_name;
+  made.unpublish_name = unpublish_name;
+  made.look_up_name = look_up_name;
   return made;
 }();
 

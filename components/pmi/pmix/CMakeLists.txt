@@ -4,5 +4,5 @@ if(NOT pmix_FOUND)
   return()
 endif()
 
-tessera_add_component(pmi pmix job_facts.cpp pmix.cpp)
+tessera_add_component(pmi pmix dynamic.cpp job_facts.cpp pmix.cpp)
 target_link_libraries(mca_pmi_pmix PRIVATE pmi_shared PkgConfig::pmix)

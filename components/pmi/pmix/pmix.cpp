@@ -6,6 +6,7 @@
 
 #include "../shared/inheritance.hpp"
 #include "../shared/orphan.hpp"
+#include "dynamic.hpp"
 #include "job_facts.hpp"
 
 namespace tessera::pmix {
@@ -67,6 +68,7 @@ int join(tessera_pmi_job* job) try {
   job->longest_key = longest_key;
   job->longest_value = longest_value;
   job->store_outlives_program = 1;
+  job->spawns_blindly = 1;
   std::snprintf(job->name, sizeof job->name, "%s", self.nspace);
   return TESSERA_PMI_JOINED;
 } catch (const std::exception& failure) {
@@ -135,6 +137,12 @@ constexpr tessera_pmi table = [] {
   made.attribute = attribute;
   made.process_sets = process_sets;
   made.leave = leave;
+  made.spawn = spawn;
+  made.parent_message = [] { return message_from_parent(self); };
+  made.publish_name = publish_name;
+  made.unpublish_name = unpublish_name;
+  made.look_up_name = look_up_name;
+  made.watch_deaths = [](void (*report)(int32_t)) { report_deaths(self, report); };
   return made;
 }();
 

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -68,7 +69,8 @@ int required_number(const char* variable) {
 
 // A value may hold the job's secret.
 void trace(std::string_view request) {
-  request = request.substr(0, request.find("value="));
+  request =
+      request.substr(0, std::min({request.find("value="), request.find("port="), request.find("preput")}));
   plugin::verbose(2, "request %.*s", static_cast<int>(request.size()), request.data());
 }
 
@@ -80,6 +82,9 @@ Reply expect(Reply reply, std::string_view answer) {
 }
 
 }  // namespace
+
+// Hydra's ranks inherit Slurm's variables if srun has started its proxies.
+bool is_under_hydra() { return std::getenv("MPI_LOCALNRANKS") != nullptr; }
 
 std::optional<int> number_in_environment(const char* variable) {
   const char* value = std::getenv(variable);
@@ -116,6 +121,8 @@ int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
       connection->socket_ = connect_to(std::getenv(way_in));
     }
     job->text_only = 1;
+    job->spawns_blindly = 1;
+    job->signals_deaths = is_under_hydra();
     greet(*job);
     connection->watch(job->rank);
     mark_as_taken(way_in);
@@ -193,12 +200,27 @@ Reply Connection::read_line(std::string_view answer) {
   }
   std::string line = read_exactly(received_.find('\n') + 1);
   line.pop_back();
-  return expect(Reply::from_line(line), answer);
+  Reply reply = Reply::from_line(line);
+  if (!overdue_answer_.empty() && reply.command() == overdue_answer_) {
+    overdue_answer_.clear();
+    return read_line(answer);
+  }
+  return expect(std::move(reply), answer);
 }
 
 Reply Connection::ask_by_line(const std::string& line, std::string_view answer) {
   send_line(line);
   return read_line(answer);
+}
+
+Reply Connection::ask_with_deadline(const std::string& line, std::string_view answer) {
+  constexpr int milliseconds = 5000;
+  if (!overdue_answer_.empty()) throw Failure("the launcher did not answer the last request about a name");
+  send_line(line);
+  pollfd wanted{socket_, POLLIN, 0};
+  if (TEMP_FAILURE_RETRY(::poll(&wanted, 1, milliseconds)) > 0) return read_line(answer);
+  overdue_answer_ = answer;
+  throw Failure("the launcher does not answer requests about names");
 }
 
 Reply Connection::ask_by_frame(const std::string& command, const std::string& fields) {

@@ -18,6 +18,7 @@ struct Failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+bool is_under_hydra();
 std::optional<int> number_in_environment(const char* variable);
 
 // All that talks throws a Failure. One request is out at a time, in one write: Slurm takes no more.
@@ -39,6 +40,9 @@ class Connection {
   Reply ask_by_line(const std::string& line, std::string_view answer);
   Reply ask_by_frame(const std::string& command, const std::string& fields = "");
 
+  // For requests about names, which gforker never answers. After one silence, no other is sent.
+  Reply ask_with_deadline(const std::string& line, std::string_view answer);
+
   // Before the last request, after which the launcher may hang up.
   void stop_watching();
 
@@ -52,6 +56,7 @@ class Connection {
   int socket_ = -1;
   bool greeted_ = false;
   std::string received_;
+  std::string overdue_answer_;
   int stop_signal_ = -1;
   std::thread watcher_;
 };

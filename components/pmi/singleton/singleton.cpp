@@ -1,17 +1,26 @@
 // Makes a program that no launcher started a job of one rank.
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <tessera/launch.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <string_view>
 #include <tessera/pmi.hpp>
 
+#include "../native/requests.hpp"
+#include "server.hpp"
+
 namespace {
 
+using namespace tessera;
 using namespace tessera::plugin;
+
+constinit const char* prefix = nullptr;
+constinit int universe = 1;
 
 // SLURM_NTASKS is not among them: it describes an allocation, and a plain program in a batch script sees it
 // too.
@@ -53,6 +62,16 @@ int size_of_inherited_job() {
   return 0;
 }
 
+// As under mpiexec without a list of hosts.
+int universe_size() {
+  constexpr long most = 1 << 20;
+  const char* text = std::getenv("MPIEXEC_UNIVERSE_SIZE");
+  if (const long given = text ? std::strtol(text, nullptr, 10) : 0; given > 0)
+    return static_cast<int>(std::min(given, most));
+  cpu_set_t cpus;
+  return ::sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
 int join(tessera_pmi_job* job) {
   if (!std::getenv(TESSERA_LAUNCH_VARIABLE) && size_of_inherited_job() > 1)
     return cannot_join(
@@ -62,7 +81,11 @@ int join(tessera_pmi_job* job) {
         TESSERA_LAUNCH_VARIABLE);
 
   const char* sign = job->started_by_rank ? nullptr : sign_of_other_tasks();
-  if (!sign) return TESSERA_PMI_JOINED;
+  if (!sign) {
+    prefix = job->prefix;
+    job->universe_size = universe = universe_size();
+    return TESSERA_PMI_JOINED;
+  }
 
   const char* advice = "Start it with Tessera's mpiexec.";
   if (std::getenv(TESSERA_LAUNCH_VARIABLE))
@@ -84,7 +107,42 @@ int join(tessera_pmi_job* job) {
       sign, std::getenv(sign), advice);
 }
 
-constexpr tessera_pmi table = pmi_table(join);
+void need_server() { singleton::start_server(std::string(prefix) + "/bin/mpiexec", universe); }
+
+int spawn(tessera_pmi_spawn* order) try {
+  need_server();
+  return native::spawn(order);
+} catch (const std::exception& failure) {
+  std::snprintf(order->problem, sizeof order->problem, "%s", failure.what());
+  return MPI_ERR_SPAWN;
+}
+
+int publish_name(const char* service, const char* port) try {
+  need_server();
+  return native::publish_name(service, port);
+} catch (const std::exception& failure) {
+  verbose(1, "%s", failure.what());
+  return MPI_ERR_OTHER;
+}
+
+int unpublish_name(const char* service, const char* port) {
+  return singleton::has_server() ? native::unpublish_name(service, port) : MPI_ERR_NAME;
+}
+
+int look_up_name(const char* service, const char** port) {
+  return singleton::has_server() ? native::look_up_name(service, port) : MPI_ERR_NAME;
+}
+
+constexpr tessera_pmi table = [] {
+  tessera_pmi made = pmi_table(join);
+  made.leave = singleton::leave_server;
+  made.spawn = spawn;
+  made.spawn_failure = native::spawn_failure;
+  made.publish_name = publish_name;
+  made.unpublish_name = unpublish_name;
+  made.look_up_name = look_up_name;
+  return made;
+}();
 
 }  // namespace
 

@@ -8,10 +8,12 @@
 #include <thread>
 
 #include "components/pmi/shared/replies.hpp"
+#include "core/escaped_command.hpp"
 #include "frameworks/pmi/descriptor_socket.hpp"
 #include "frameworks/pmi/domains.hpp"
 #include "frameworks/pmi/pieces.hpp"
 #include "frameworks/pmi/process_mapping.hpp"
+#include "frameworks/pmi/rank_list.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -234,6 +236,32 @@ TEST(DescriptorSocket, OnlyThePasswordGetsTheDescriptor) {
   EXPECT_FALSE(is_granted(8, std::chrono::milliseconds{100}));
   EXPECT_TRUE(is_granted(7, std::chrono::minutes{1}));
   EXPECT_FALSE(ask_for_descriptor(server.name() + 1, 7));
+}
+
+TEST(RankList, RangesAreReadInOrderWithOrWithoutSpaces) {
+  EXPECT_EQ(parse_rank_list("1, 3-5, 11", 12), (std::vector{1, 3, 4, 5, 11}));
+  EXPECT_EQ(parse_rank_list("11,3 - 5,1", 12), (std::vector{11, 3, 4, 5, 1}));
+}
+
+TEST(RankList, WhatIsNoRankOfTheJobIsLeftOut) {
+  EXPECT_EQ(parse_rank_list("", 4), std::vector<int>{});
+  EXPECT_EQ(parse_rank_list("x,-1,,1-,3-1,9,99999999999,2-2147483647", 4), (std::vector{2, 3}));
+}
+
+TEST(EscapedCommand, AnyBytesComeBackFromWordsThatTheWireCanCarry) {
+  std::mt19937 random(7);
+  const auto text = [&] {
+    std::string bytes(random() % 2 * (random() % 700), '\0');
+    for (char& byte : bytes) byte = static_cast<char>(1 + random() % 255);
+    return bytes;
+  };
+  for (int trial = 0; trial < 100; ++trial) {
+    const Command command{{text(), text(), text()}, text(), {text()}};
+    const std::vector<std::string> words = to_escaped_words(command);
+    for (const std::string& word : words)
+      ASSERT_TRUE(word.size() < 1000 && word.find_first_of(" =;\n") == word.npos);
+    ASSERT_EQ(from_escaped_words(words), command);
+  }
 }
 
 }  // namespace

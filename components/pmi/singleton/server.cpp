@@ -1,0 +1,121 @@
+#include "server.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+#include <tessera/quiet_thread.hpp>
+#include <vector>
+
+#include "../native/requests.hpp"
+#include "../shared/orphan.hpp"
+
+namespace tessera::singleton {
+namespace {
+
+constinit int lifeline = -1;
+constinit std::thread* watcher = nullptr;
+constinit std::atomic<bool> leaving = false;
+
+struct Launch {
+  Launch(const std::string& mpiexec, int input) : path(mpiexec) {
+    ::posix_spawn_file_actions_init(&actions);
+    ::posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    // In a group of its own, it leaves Ctrl-C to the program.
+    sigset_t none;
+    ::sigemptyset(&none);
+    ::posix_spawnattr_init(&attributes);
+    ::posix_spawnattr_setsigmask(&attributes, &none);
+    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+  }
+  ~Launch() {
+    ::posix_spawnattr_destroy(&attributes);
+    ::posix_spawn_file_actions_destroy(&actions);
+  }
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  std::string path;
+  posix_spawn_file_actions_t actions{};
+  posix_spawnattr_t attributes{};
+};
+
+int go_between(void* argument) {
+  Launch& launch = *static_cast<Launch*>(argument);
+  char flag[] = TESSERA_SERVER_FLAG;
+  char* arguments[] = {launch.path.data(), flag, nullptr};
+  ::_exit(::posix_spawn(nullptr, arguments[0], &launch.actions, &launch.attributes, arguments, environ));
+}
+
+// Through a child that exits at once and with no signal, so the program gets no SIGCHLD, and its calls of
+// `wait` find nothing. Returns an errno.
+int start_as_orphan(const std::string& mpiexec, int input) {
+  Launch launch(mpiexec, input);
+  std::vector<char> stack(std::size_t{128} << 10);
+  const plugin::BlockedSignals since_the_child_shares_our_memory;
+  const pid_t child = ::clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &launch);
+  if (child < 0) return errno;
+  int wait_status = 0;
+  ::waitpid(child, &wait_status, __WALL);
+  return WEXITSTATUS(wait_status);
+}
+
+// A thread, because a child's abort must also end a program that computes.
+void watch() {
+  unsigned char status = 0;
+  const ssize_t bytes = TEMP_FAILURE_RETRY(::recv(lifeline, &status, sizeof status, 0));
+  if (bytes > 0) ::_exit(status);
+  if (!leaving) pmi_shared::end_without_launcher(0);
+}
+
+// The program may have closed a standard stream, whose number must then stay unused.
+int above_standard_streams(int descriptor) {
+  if (descriptor > STDERR_FILENO) return descriptor;
+  const int moved = ::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(descriptor);
+  return moved;
+}
+
+}  // namespace
+
+bool has_server() { return lifeline >= 0; }
+
+void start_server(const std::string& mpiexec, int universe_size) {
+  if (has_server()) return;
+  const auto failure = [&](const char* reason) {
+    return std::runtime_error("cannot start " + mpiexec +
+                              ", which a program without a launcher needs: " + reason);
+  };
+  int ends[2];
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) throw failure(std::strerror(errno));
+  for (int& end : ends) end = above_standard_streams(end);
+  const int error = start_as_orphan(mpiexec, ends[1]);
+  ::close(ends[1]);
+
+  tessera_launch_header header{};
+  if (error != 0 || TEMP_FAILURE_RETRY(::recv(ends[0], &header, sizeof header, 0)) <= 0) {
+    ::close(ends[0]);
+    throw failure(error != 0 ? std::strerror(error) : "it exited at once");
+  }
+  native::reach_server(header, universe_size);
+  lifeline = ends[0];
+  watcher = new std::thread(plugin::start_quiet_thread(watch));
+}
+
+void leave_server() {
+  if (!watcher) return;
+  std::fflush(stdout);  // A child may yet fail, and `exit` would then not get to it.
+  leaving = true;
+  ::send(lifeline, "", 1, MSG_NOSIGNAL);
+  watcher->join();
+  delete std::exchange(watcher, nullptr);
+}
+
+}  // namespace tessera::singleton

@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# Builds ./family from _family.c.
+# shellcheck source=../_helpers.sh
+. "$CASES/_helpers.sh"
+mpicc -I"$CASES" "$HERE/_family.c" -o family
+
+finishes() { works timeout 60 "$@"; says '^done$'; }

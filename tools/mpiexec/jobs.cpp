@@ -1,0 +1,127 @@
+#include "tools/mpiexec/jobs.hpp"
+
+#include "core/job_memory.hpp"
+#include "tools/mpiexec/distribution.hpp"
+#include "tools/mpiexec/spawn_order.hpp"
+
+namespace tessera::launcher {
+
+Jobs::Jobs(const Options& command_line, Tree& tree, Daemons& daemons, Output& output)
+    : command_line_(command_line), tree_(tree), daemons_(daemons), output_(output) {}
+
+void Jobs::open(int input) {
+  tolerates_faults_ = is_switched_on(command_line_.parameters, "mpi_ft_enable");
+  hosts_ = allocation_of(command_line_, daemons_.granted());
+  if (command_line_.action == Options::Action::server) return;
+  jobs_
+      .try_emplace(first_job, first_job, command_line_, Job::Setting{input, tolerates_faults_}, tree_,
+                   daemons_, output_)
+      .first->second.begin();
+}
+
+void Jobs::close() {
+  closed_ = true;
+  for (auto& [number, job] : jobs_) job.cancel();
+}
+
+Job* Jobs::find(JobNumber number) {
+  const auto found = jobs_.find(number);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+bool Jobs::are_over() const {
+  return std::all_of(jobs_.begin(), jobs_.end(), [](const auto& entry) { return entry.second.is_over(); });
+}
+
+int Jobs::status_of_deaths() const {
+  return !has_spawned_survivor_ && jobs_.contains(first_job) ? jobs_.at(first_job).status_of_deaths() : 0;
+}
+
+void Jobs::serve(Node node, const Request& request) {
+  const auto answer = [&](const std::optional<std::string>& value) {
+    tree_.send(node, Answer{request.asker.job, request.ticket, value ? TESSERA_REPLY_YES : TESSERA_REPLY_NO,
+                            value.value_or("")});
+  };
+  if (request.kind == TESSERA_REQUEST_SPAWN) {
+    spawn(node, request);
+  } else if (request.kind == TESSERA_REQUEST_SPAWN_FAILURE) {
+    const auto cause = causes_.extract(static_cast<JobNumber>(request.subject));
+    answer(cause ? std::optional(cause.mapped()) : std::nullopt);
+  } else if (NameTable::takes(request)) {
+    answer(names_.serve(request));
+  } else if (Job* job = find(request.asker.job); job && !failed_.contains(request.asker.job)) {
+    job->serve(node, request);
+  }
+}
+
+void Jobs::spawn(Node node, const Request& request) {
+  if (closed_) return;  // The parent is about to be ended, and its complaint would hide the cause.
+  const JobNumber number = ++latest_;
+  Parent& parent = waiting_parents_[number] = {node, {request.asker.job, request.ticket}};
+  try {
+    SpawnOrder order = read_spawn_order(request.value, command_line_, hosts_);
+    parent.added_hosts = std::move(order.added_hosts);
+    Job::Setting setting{.tolerates_faults = tolerates_faults_, .parent_message = std::move(order.message)};
+    if (command_line_.action == Options::Action::server) setting.load[this_host_name()] = 1;
+    for (const auto& [other, job] : jobs_) job.add_to(setting.load);
+    jobs_.try_emplace(number, number, std::move(order.options), std::move(setting), tree_, daemons_, output_)
+        .first->second.begin();
+  } catch (const std::exception& error) {
+    answer_parent(number, TESSERA_REPLY_NO, error.what());
+    if (Job* job = find(number)) job->cancel();
+  }
+}
+
+void Jobs::answer_parent(JobNumber child, std::uint32_t outcome, std::string value) {
+  Parent parent = std::move(waiting_parents_.extract(child).mapped());
+  if (outcome == TESSERA_REPLY_YES && !parent.added_hosts.empty()) add_new_hosts(hosts_, parent.added_hosts);
+  parent.answer.outcome = outcome;
+  parent.answer.value = std::move(value);
+  tree_.send(parent.node, std::move(parent.answer));
+}
+
+void Jobs::note_death(const Failure& death) {
+  names_.withdraw_those_of(death.rank);
+  jobs_.at(death.rank.job).note_death(death);
+}
+
+bool Jobs::fail_spawn(JobNumber number, const std::string& cause) {
+  Job* job = find(number);
+  if (!job) return number > first_job;  // It has failed before.
+  if (!job->is_unborn()) return false;
+  if (closed_ || !failed_.insert(number).second) return true;
+
+  if (waiting_parents_.contains(number))
+    answer_parent(number, TESSERA_REPLY_NO, cause);
+  else
+    causes_[number] = cause;
+  job->cancel();
+  tree_.send(everyone, End{SIGKILL, number});
+  return true;
+}
+
+bool Jobs::fail_spawns_on(Node top, const std::string& cause) {
+  for (const auto& [number, job] : jobs_)
+    if (job.waits_for(top) && !fail_spawn(number, cause)) return false;
+  daemons_.forget(top);
+  return true;
+}
+
+void Jobs::tidy() {
+  for (auto entry = jobs_.begin(); entry != jobs_.end();) {
+    const auto& [number, job] = *entry;
+    if (job.has_started() && waiting_parents_.contains(number))
+      answer_parent(number, TESSERA_REPLY_YES, std::to_string(number));
+    if (job.is_over()) names_.withdraw_those_of(number);
+    if (!job.is_over() || number == first_job) {
+      ++entry;
+      continue;
+    }
+    has_spawned_survivor_ |= !job.is_unborn() && job.status_of_deaths() == 0;
+    tree_.send(everyone, Forget{number});
+    failed_.erase(number);
+    entry = jobs_.erase(entry);
+  }
+}
+
+}  // namespace tessera::launcher
