@@ -122,6 +122,7 @@ Words hints_of(const Program& program) {
   Words hints;
   for (const auto& [key, value] : program.hints) {
     if (key == "wdir" || key == "env") continue;
+    if (key == "path" && launcher().job().spawns_blindly) continue;  // Hydra would put it before any command.
     const std::string text = key.ends_with("hostfile") || key == "machinefile" ? absolute(value) : value;
     if (!launcher().job().text_only || (survives_the_wire(key) && survives_the_wire(text)))
       hints.insert(hints.end(), {key, text});

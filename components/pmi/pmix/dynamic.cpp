@@ -6,9 +6,12 @@
 #include <tessera/pmi.hpp>
 #include <vector>
 
+#include "../shared/inheritance.hpp"
+
 namespace tessera::pmix {
 namespace {
 
+// Its value is a plus sign and the message. Not every server tells a job that it has a parent.
 constexpr const char* parent_variable = "TESSERA_PARENT";
 
 constinit char latest_port[1024] = {};
@@ -86,7 +89,7 @@ void on_death(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t* detai
 }  // namespace
 
 int spawn(tessera_pmi_spawn* order) noexcept {
-  const std::string message = std::string(parent_variable) + '=' + order->message;
+  const std::string message = std::string(parent_variable) + "=+" + order->message;
   std::vector<pmix_app_t> programs(order->program_count);
   std::vector<InfoList> for_programs(programs.size());
   InfoList for_job;
@@ -120,18 +123,12 @@ int spawn(tessera_pmi_spawn* order) noexcept {
   return MPI_ERR_SPAWN;
 }
 
-// The variable alone may have been inherited through a launcher that a spawned rank started.
-const char* message_from_parent(const pmix_proc_t& self) noexcept {
-  const char* message = std::getenv(parent_variable);
-  if (!message) return nullptr;
-  for (const pmix_proc_t& about : {self, with_rank(self, PMIX_RANK_WILDCARD)}) {
-    pmix_value_t* parent = nullptr;
-    if (PMIx_Get(&about, PMIX_PARENT_ID, Directive(PMIX_OPTIONAL).get(), 1, &parent) != PMIX_SUCCESS)
-      continue;
-    const Owned<pmix_value_t> owner(parent);
-    return message;
-  }
-  return nullptr;
+// The mark keeps it from jobs that this rank starts with a launcher of their own.
+const char* parent_message() noexcept {
+  const char* value = std::getenv(parent_variable);
+  if (!value || *value != '+') return nullptr;
+  pmi_shared::mark_as_taken(parent_variable);
+  return value + 1;
 }
 
 int publish_name(const char* service, const char* port) noexcept {

@@ -8,7 +8,7 @@
 namespace tessera::pmix {
 
 int spawn(tessera_pmi_spawn* order) noexcept;
-const char* message_from_parent(const pmix_proc_t& self) noexcept;
+const char* parent_message() noexcept;
 
 int publish_name(const char* service, const char* port) noexcept;
 int unpublish_name(const char* service, const char* port) noexcept;
