@@ -89,7 +89,7 @@ void on_death(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t* detai
 }  // namespace
 
 int spawn(tessera_pmi_spawn* order) noexcept {
-  const std::string message = std::string(parent_variable) + "=+" + order->message;
+  const std::string message = std::string(parent_variable).append("=+").append(order->message);
   std::vector<pmix_app_t> programs(order->program_count);
   std::vector<InfoList> for_programs(programs.size());
   InfoList for_job;
