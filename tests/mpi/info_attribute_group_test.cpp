@@ -108,8 +108,10 @@ TEST_F(InfoObjects, DescribeTheEnvironment) {
   EXPECT_EQ(value_of(info, "command"), "solver");
   EXPECT_EQ(value_of(info, "argv"), "-n 5");
   EXPECT_EQ(value_of(info, "wdir"), value_of(MPI_INFO_ENV, "wdir"));
-  EXPECT_EQ(value_of(MPI_INFO_ENV, "maxprocs"), std::to_string(world.size));
-  EXPECT_NE(value_of(info, "maxprocs"), std::to_string(world.size)) << "it would be missing before MPI_Init";
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  EXPECT_EQ(value_of(MPI_INFO_ENV, "maxprocs"), std::to_string(size));
+  EXPECT_NE(value_of(info, "maxprocs"), std::to_string(size)) << "it would be missing before MPI_Init";
   EXPECT_EQ(value_of(MPI_INFO_ENV, "command"), program_invocation_name);
   MPI_Info_free(&info);
 }
