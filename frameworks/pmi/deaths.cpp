@@ -38,9 +38,17 @@ void on_signal(int signal, siginfo_t* information, void* context) {
     programs_action.sa_handler(signal);
 }
 
+bool is_finalized_neighbour(int rank) {
+  const JobMemory& memory = member().memory;
+  const tessera_locality& where = memory.entries()[rank].locality;
+  return where.host == memory.header().host &&
+         atomic(memory.records()[where.local_rank].state).load() == TESSERA_RANK_FINALIZED;
+}
+
+// Hydra 5 at times also lists a rank that has left in good order.
 void read_launchers_list() {
   for (const int rank : parse_rank_list(launcher().attribute(TESSERA_PMI_DEAD_RANKS).value_or(""), size()))
-    note_death(rank);
+    if (!is_finalized_neighbour(rank)) note_death(rank);
 }
 
 }  // namespace

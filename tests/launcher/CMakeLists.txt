@@ -3,7 +3,7 @@ target_link_libraries(scripted_rank PRIVATE tessera_pmi)
 add_dependencies(scripted_rank mpiexec mca_pmi_native mca_pmi_singleton)
 
 # Each function named test_* in these files is a test.
-foreach(file IN ITEMS ending.sh hosts.sh joining.sh starting.sh streams.sh)
+foreach(file IN ITEMS deaths.sh ending.sh hosts.sh joining.sh starting.sh streams.sh)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(STRINGS ${file} definitions REGEX "^test_[a-z0-9_]+\\(\\)")
   foreach(definition IN LISTS definitions)

@@ -4,13 +4,21 @@
 //   meet                    waits for all ranks, through shared memory
 //   sleep=TEXT, doubt       waits for ever, as a call of that description
 //   put=KEY, get=RANK:KEY, fence   use the launcher's store; get prints whether the value came, and whole
-//   abort=CODE, run=COMMAND, say=TEXT
+//   deaths=COUNT            sleeps on the doorbell until so many ranks have died, and prints them
+//   card=RANK               publishes its own card, and prints whether that rank has died without one
+//   die, abort=CODE, run=COMMAND, say=TEXT
+#include <tessera/abi.h>
+
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "core/framework.hpp"
 #include "core/job_memory.hpp"
 #include "core/messages.hpp"
+#include "core/wait.hpp"
+#include "frameworks/pmi/cards.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/pmi.hpp"
 
@@ -65,6 +73,24 @@ void sleep_as(std::string_view call) {
   while (pmi::launcher_alive()) ::usleep(50'000);
 }
 
+void await_deaths(int count) {
+  configure_waiting(&pmi::record().doorbell, true);
+  for (Backoff backoff; std::ssize(pmi::dead_ranks()) < count;)
+    if (!backoff.pause()) backoff.sleep(std::chrono::hours(1));
+  std::string line = "dead:";
+  for (const int rank : pmi::dead_ranks()) line += fmt::format(" {}", rank);
+  std::puts(line.c_str());
+}
+
+void look_up_card(int rank) {
+  pmi::finish_publishing();
+  pmi::job_secret();
+  const void* value = nullptr;
+  std::size_t bytes = 0;
+  const bool died = pmi::look_up(rank, "any", &value, &bytes) == MPI_ERR_PROC_ABORTED;
+  std::printf("%d %s\n", rank, died ? "has died" : "has a card");
+}
+
 void perform(std::string_view step) {
   const std::string_view verb = step.substr(0, step.find('='));
   const char* value = step.data() + std::min(verb.size() + 1, step.size());
@@ -86,6 +112,12 @@ void perform(std::string_view step) {
     atomic(pmi::record().doubt).store(1);
   else if (verb == "sleep")
     sleep_as(value);
+  else if (verb == "deaths")
+    await_deaths(std::atoi(value));
+  else if (verb == "card")
+    look_up_card(std::atoi(value));
+  else if (verb == "die")
+    std::raise(SIGKILL);
   else if (verb == "abort")
     pmi::abort(std::atoi(value));
   else if (verb == "say")

@@ -92,16 +92,15 @@ void Job::take(Node node, Prepared& prepared) {
 }
 
 void Job::start() {
-  const int size = static_cast<int>(nodes_.size());
   Start order;
   order.job = number_;
   order.secret = random_bytes(TESSERA_SECRET_BYTES);
   order.tolerates_faults = setting_.tolerates_faults;
   order.destination = output_.destination();
-  output_.add_job(number_, size);
+  output_.add_job(number_, size());
 
   std::map<Node, tessera_locality> next;  // The place of each host's next rank.
-  for (int rank = 0; rank < size; ++rank) {
+  for (int rank = 0; rank < size(); ++rank) {
     const Prepared& host = prepared_.at(nodes_[rank]);
     const auto [entry, is_new] = next.try_emplace(nodes_[rank]);
     if (is_new) {
@@ -121,21 +120,20 @@ void Job::start() {
   route_input(order);
 
   stage_ = Stage::running;
-  running_ = size;
-  ended_.resize(size);
-  arbiter_.emplace(number_, size, setting_.parent_message, tree_);
+  running_ = size();
+  ended_.resize(size());
+  arbiter_.emplace(number_, size(), setting_.parent_message, tree_);
   tree_.send(everyone, std::move(order));
 }
 
 int Job::universe_size() const {
-  const int size = static_cast<int>(nodes_.size());
-  if (options_.universe_size > 0)
-    return number_ == first_job ? options_.universe_size : std::max(options_.universe_size, size);
+  if (number_ != first_job) return std::max(options_.universe_size, setting_.parents + size());
+  if (options_.universe_size > 0) return options_.universe_size;
   if (const char* given = std::getenv("MPIEXEC_UNIVERSE_SIZE"); given && *given)
     return to_count(given, "MPIEXEC_UNIVERSE_SIZE");
   long slots = 0;
   for (const Host& host : allocation_) slots += host.slots > 0 ? host.slots : rooms_.at(root).cpus;
-  return static_cast<int>(std::clamp<long>(slots, size, most_ranks));
+  return static_cast<int>(std::clamp<long>(slots, size(), most_ranks));
 }
 
 void Job::route_input(Start& order) {

@@ -16,6 +16,8 @@ class Job {
   struct Setting {
     int input = -1;  // A descriptor of what the ranks are to read.
     bool tolerates_faults = false;
+    RankId spawner{};
+    int parents = 0;  // The size of the spawner's job.
     std::string parent_message{};
     Load load{};  // Of the other jobs.
   };
@@ -35,6 +37,8 @@ class Job {
   void lose(Node top);  // With the nodes below it.
   void cancel();        // If it has not started yet, it never will.
 
+  RankId spawner() const { return setting_.spawner; }
+  int size() const { return static_cast<int>(nodes_.size()); }  // Once it is placed.
   bool has_started() const { return stage_ == Stage::running; }
   bool is_over() const { return stage_ == Stage::cancelled || (has_started() && running_ == 0); }
   // Until all its ranks have called MPI_Init, a spawned job's failures concern only the call that spawns it.

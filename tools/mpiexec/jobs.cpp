@@ -62,6 +62,9 @@ void Jobs::spawn(Node node, const Request& request) {
     SpawnOrder order = read_spawn_order(request.value, command_line_, hosts_);
     parent.added_hosts = std::move(order.added_hosts);
     Job::Setting setting{.tolerates_faults = tolerates_faults_, .parent_message = std::move(order.message)};
+    const Job* parents = find(request.asker.job);
+    setting.spawner = request.asker;
+    setting.parents = parents ? parents->size() : 1;
     if (command_line_.action == Options::Action::server) setting.load[this_host_name()] = 1;
     for (const auto& [other, job] : jobs_) job.add_to(setting.load);
     jobs_.try_emplace(number, number, std::move(order.options), std::move(setting), tree_, daemons_, output_)
@@ -83,6 +86,9 @@ void Jobs::answer_parent(JobNumber child, std::uint32_t outcome, std::string val
 void Jobs::note_death(const Failure& death) {
   names_.withdraw_those_of(death.rank);
   jobs_.at(death.rank.job).note_death(death);
+  // Its unborn children would find nobody at its port, and abort.
+  for (const auto& [number, job] : jobs_)
+    if (job.spawner() == death.rank && fail_spawn(number, "")) causes_.erase(number);
 }
 
 bool Jobs::fail_spawn(JobNumber number, const std::string& cause) {

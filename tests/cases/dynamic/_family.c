@@ -175,6 +175,12 @@ static void soak(int rounds) {
   }
 }
 
+static void die_while_spawning(void) {
+  char variable[32];
+  snprintf(variable, sizeof variable, "PARENT=%d", getpid());
+  spawn("patricide", 1, (char*[]){"env", variable, NULL});
+}
+
 static void be_child(const char* role, int argc, char** argv) {
   char host[MPI_MAX_PROCESSOR_NAME];
   int length;
@@ -194,6 +200,7 @@ int main(int argc, char** argv) {
   int rank;
   program = argv[0];
   if (!strcmp(role, "half") && !strcmp(getenv("PMI_RANK"), "1")) return 0;
+  if (!strcmp(role, "patricide")) kill(atoi(getenv("PARENT")), SIGKILL), pause();
   MPI_Init(&argc, &argv);
   MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -209,6 +216,7 @@ int main(int argc, char** argv) {
     if (!strcmp(role, "place")) part(spawn("where", atoi(argv[2]), argv + 3));
     if (!strcmp(role, "outlive")) part(spawn(argv[2], 1, NULL)), pause();
     if (!strcmp(role, "perish")) part(spawn("stay", 2, NULL)), raise(SIGKILL);
+    if (!strcmp(role, "succumb")) die_while_spawning();
     puts("done");
   }
   if (parent == MPI_COMM_NULL) MPI_Barrier(MPI_COMM_WORLD);

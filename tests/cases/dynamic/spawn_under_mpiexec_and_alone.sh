@@ -15,6 +15,8 @@ for launch in 'mpiexec -n 2' env; do
     [[ $(grep -c '^last words$' log) == 2 ]] || fail "output was lost"
     MPIEXEC_UNIVERSE_SIZE=7 finishes "${launcher[@]}" ./family place 1
     says 'universe of 7$'
+    MPIEXEC_UNIVERSE_SIZE=2 finishes "${launcher[@]}" ./family place 3
+    says 'universe of [45]$'
 
     fails_with() { finishes "${launcher[@]}" ./family fail "${@:2}"; says "$1"; }
     fails_with '"./missing": not found' ./missing part
@@ -33,6 +35,10 @@ for launch in 'mpiexec -n 2' env; do
         says 'rank 0 of spawned job 2'
     done
 done
+
+status=0
+timeout 20 mpiexec --with-ft ulfm -n 1 ./family succumb >log 2>&1 || status=$?
+((status == 137)) || fail "status $status: the unborn children of a dead rank must go with it"
 
 # The pipe ends only when the killed singleton's mpiexec and children are gone.
 { ./family perish || true; } 2>&1 | timeout 20 cat >log || fail "something outlived the singleton"
