@@ -28,19 +28,19 @@ test_a_wrapper_may_close_or_reuse_the_descriptor() {
 }
 
 test_a_program_that_a_rank_starts_is_a_singleton_whichever_environment_it_gets() {
-    exits 0 mpiexec -n 2 rank join 'run=rank join print finalize' meet finalize
+    exits 0 mpiexec --bind-to none -n 2 rank join 'run=rank join print finalize' meet finalize
     printed "$alone" "$alone"
-    exits 0 mpiexec -n 2 sh -c 'exec rank join "run=TESSERA_LAUNCH=$TESSERA_LAUNCH rank join print" meet finalize'
+    exits 0 mpiexec --bind-to none -n 2 sh -c 'exec rank join "run=TESSERA_LAUNCH=$TESSERA_LAUNCH rank join print" meet finalize'
     printed "$alone" "$alone"
 }
 
 test_a_wrapper_that_clears_the_environment_never_makes_singletons() {
     local cleared=(env -i "TESSERA_MCA_mca_base_component_path=${TESSERA_MCA_mca_base_component_path:?}" bin/rank)
-    exits 1 mpiexec -n 2 "${cleared[@]}" join print finalize
+    exits 1 mpiexec --bind-to none -n 2 "${cleared[@]}" join print finalize
     said 'removed TESSERA_LAUNCH'
     exits 0 mpiexec -n 1 "${cleared[@]}" join print finalize
     printed "$alone"
-    exits 0 mpiexec -n 2 rank join "run=${cleared[*]} join print finalize" meet finalize
+    exits 0 mpiexec --bind-to none -n 2 rank join "run=${cleared[*]} join print finalize" meet finalize
     printed "$alone" "$alone"
 }
 
