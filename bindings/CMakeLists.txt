@@ -5,18 +5,20 @@ file(GLOB adapters CONFIGURE_DEPENDS *.cpp)
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
 set(undefined ${CMAKE_CURRENT_SOURCE_DIR}/api/undefined.txt)
 set(removed ${CMAKE_CURRENT_SOURCE_DIR}/api/removed.txt)
+set(extensions ${PROJECT_SOURCE_DIR}/include/tessera/extensions.h)
 set(header ${PROJECT_BINARY_DIR}/include/mpi.h)
+set(extension_header ${PROJECT_BINARY_DIR}/include/mpi-ext.h)
 foreach(chapter IN LISTS chapters)
   cmake_path(GET chapter STEM name)
   list(APPEND entry_points ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
 endforeach()
 
 add_custom_command(
-  OUTPUT ${header} ${entry_points}
+  OUTPUT ${header} ${extension_header} ${entry_points}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-          --abi ${abi} --undefined ${undefined} --removed ${removed} --header ${header}
-          --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
-  DEPENDS ${chapters} ${generator} ${abi} ${removed} ${undefined}
+          --abi ${abi} --extensions ${extensions} --undefined ${undefined} --removed ${removed}
+          --header ${header} --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
+  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed} ${undefined}
   COMMENT "Generating mpi.h and the entry points"
   VERBATIM)
 
@@ -36,4 +38,4 @@ target_link_options(mpi_abi PRIVATE "SHELL:-Xlinker \"--version-script=${exports
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1 EXPORT_NAME MPI LINK_DEPENDS ${exports})
 
 install(TARGETS mpi_abi EXPORT TesseraTargets LIBRARY DESTINATION lib)
-install(FILES ${header} DESTINATION include)
+install(FILES ${header} ${extension_header} DESTINATION include)

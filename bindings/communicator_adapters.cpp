@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "bindings/p2p_arguments.hpp"
-#include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/comm/predefined_attributes.hpp"
 #include "engine/comm/split.hpp"
+#include "engine/fault/recovery.hpp"
 #include "engine/group/algebra.hpp"
 #include "engine/request/completion.hpp"
 #include "instance/process_sets.hpp"
@@ -67,7 +67,7 @@ void disconnect(Communicator& communicator) {
     Request* request = Pool<Request>::at(index);
     if (request != nullptr && request->communicator.get() == &communicator) await(*Ref<Request>{*request});
   }
-  run(Collective{TESSERA_BARRIER, communicator.everyone()});
+  fault::part_company(communicator);
 }
 
 bool get_attribute(const Communicator& communicator, const char* name, int key, void*& value) {

@@ -3,6 +3,8 @@
 #include <charconv>
 
 #include "engine/comm/consensus.hpp"
+#include "engine/fault/agreement.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "instance/explanation.hpp"
 #include "instance/observation/observation.hpp"
 
@@ -31,14 +33,23 @@ std::string merge(const std::string& lower_text, const std::string& higher_text)
       .serialise();
 }
 
-}  // namespace
-
-void say_farewell(Communicator& world) {
+void report_together(Communicator& world) {
   const Reports own{own_explanation(), observation::take_profile()};
   const std::string all = gather_texts(world, own.serialise(), merge);
   print_explanation_if_due();
   if (world.rank == 0) observation::print_profile(Reports::parse(all).profile);
   broadcast_text(world, "");
+}
+
+}  // namespace
+
+void say_farewell(Communicator& world) {
+  if (!pmi::tolerates_faults()) return report_together(world);
+  try {
+    report_together(world);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): reports need every rank, and one has died.
+  }
+  fault::meet_survivors(world);
 }
 
 }  // namespace tessera

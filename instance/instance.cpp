@@ -3,6 +3,7 @@
 #include "core/cleanup.hpp"
 #include "core/framework.hpp"
 #include "engine/collective/services.hpp"
+#include "engine/fault/sentry.hpp"
 #include "engine/op/operator.hpp"
 #include "engine/op/services.hpp"
 #include "engine/p2p/buffered.hpp"
@@ -12,6 +13,7 @@
 #include "engine/progress/stall.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "frameworks/pmi/cards.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/exchanges.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/call_mode.hpp"
@@ -51,6 +53,7 @@ void join_job() {
   prepare_peers(pmi::size());
   btl::start(services(), frame_receiver);
   pmi::finish_publishing();
+  if (pmi::tolerates_faults()) fault::post_sentry();
   pmi::set_progress(progress);
   explain_at_exit();
 }

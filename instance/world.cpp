@@ -27,6 +27,7 @@ enum class Phase { before, running, finalizing, after };
 constinit std::atomic<Phase> phase{Phase::before};
 constinit Instance* instance = nullptr;
 constinit Communicator* parent_communicator = nullptr;  // Its reference is the user's to free.
+constinit ContextId farewell_context{};                 // Apart from the world's, which the user may revoke.
 constinit int level = MPI_THREAD_SINGLE;
 constinit pthread_t main_thread{};
 
@@ -56,6 +57,7 @@ void initialize(int thread_level) {
   auto opened = std::make_unique<Instance>(thread_level == MPI_THREAD_MULTIPLE);
 
   ContextBlock contexts = ContextBlock::initial();
+  farewell_context = contexts.take();
   Predefined<Communicator>::define(MPI_COMM_WORLD,
                                    make_predefined("MPI_COMM_WORLD", "mpi://WORLD", contexts));
   Predefined<Communicator>::define(MPI_COMM_SELF, make_predefined("MPI_COMM_SELF", "mpi://SELF", contexts));
@@ -82,7 +84,7 @@ void finalize() {
   finish_sends(world_model);
 
   // Nobody leaves while a peer may still need an answer, as to the cancelling of a send.
-  say_farewell(everyone);
+  say_farewell(*make<Communicator>(everyone.group(), farewell_context, world_model, fatal_error_handler()));
   list_leftovers(world_model);
 
   Ref<Communicator>::adopt(std::exchange(parent_communicator, nullptr));

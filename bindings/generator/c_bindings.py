@@ -1,4 +1,4 @@
-"""Writes mpi.h and the C entry points."""
+"""Writes mpi.h, mpi-ext.h and the C entry points."""
 from __future__ import annotations
 
 import re
@@ -105,13 +105,17 @@ def forms(api: Api, chapter: Chapter) -> list[Form]:
             for large in (False, True) if not large or "large" in function.marks]
 
 
-def header(api: Api, abi_text: str, undefined: list[str], removed_text: str) -> str:
-    defined = [f"{form.prototype()};" for chapter in api.chapters for form in forms(api, chapter)]
-    by_name = sorted(defined + undefined, key=lambda prototype: prototype.split()[1])
+def prototypes_of(api: Api, prefix: str) -> list[str]:
+    return [f"{form.prototype()};" for chapter in api.chapters for form in forms(api, chapter)
+            if form.name.startswith(prefix)]
+
+
+def header(guard: str, definitions: str, declared: list[str], inline_functions: str = "") -> str:
+    by_name = sorted(declared, key=lambda prototype: prototype.split()[1])
     twins = [prototype.replace(" MPI", " PMPI", 1) for prototype in by_name]
     prototypes = "\n".join([*by_name, "", *twins])
-    return (f"/* {NOTICE} */\n#ifndef TESSERA_MPI_H\n#define TESSERA_MPI_H\n\n{abi_text}\n"
-            f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n{removed_text}\n'
+    return (f"/* {NOTICE} */\n#ifndef {guard}\n#define {guard}\n\n{definitions}\n"
+            f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n{inline_functions}\n'
             "#ifdef __cplusplus\n}\n#endif\n\n#endif\n")
 
 

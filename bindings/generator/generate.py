@@ -19,9 +19,10 @@ def write_if_changed(path: Path, text: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", type=Path, required=True, help="the header of types and constants")
+    parser.add_argument("--extensions", type=Path, required=True, help="the constants of mpi-ext.h")
     parser.add_argument("--undefined", type=Path, required=True, help="prototypes that only mpi.h has")
     parser.add_argument("--removed", type=Path, required=True, help="inline stand-ins for removed calls")
-    parser.add_argument("--header", type=Path, required=True, help="the mpi.h to write")
+    parser.add_argument("--header", type=Path, required=True, help="the mpi.h to write, beside mpi-ext.h")
     parser.add_argument("--sources", type=Path, required=True, help="the folder for the entry points")
     parser.add_argument("chapters", type=Path, nargs="+")
     options = parser.parse_args()
@@ -31,7 +32,11 @@ def main() -> None:
     undefined = [line for line in lines if not line.startswith("#")]
     abi_text = options.abi.read_text(encoding="utf-8")
     removed_text = options.removed.read_text(encoding="utf-8")
-    write_if_changed(options.header, c_bindings.header(api, abi_text, undefined, removed_text))
+    standard = c_bindings.prototypes_of(api, "MPI_") + undefined
+    write_if_changed(options.header, c_bindings.header("TESSERA_MPI_H", abi_text, standard, removed_text))
+    extensions = '#include "mpi.h"\n\n' + options.extensions.read_text(encoding="utf-8")
+    write_if_changed(options.header.with_name("mpi-ext.h"),
+                     c_bindings.header("TESSERA_MPI_EXT_H", extensions, c_bindings.prototypes_of(api, "MPIX_")))
     for chapter in api.chapters:
         write_if_changed(options.sources / f"{chapter.name}.cpp", c_bindings.entry_points(api, chapter))
 

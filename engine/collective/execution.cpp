@@ -1,6 +1,7 @@
 // Blocking, nonblocking and persistent collectives differ only in who advances the component's task.
 #include "engine/collective/collective.hpp"
 #include "engine/error/error_codes.hpp"
+#include "engine/fault/trouble.hpp"
 #include "engine/progress/progress.hpp"
 
 namespace tessera {
@@ -32,13 +33,23 @@ Tag next_tag(std::uint32_t& counter) {
 
 // Null if the collective is done already.
 Task start_task(Collective& collective) {
+  if (collective.communicator().is_troubled) [[unlikely]]
+    fault::refuse_if_troubled(collective.communicator());
   tessera_coll_task* task = nullptr;
   const int result = collective.communicator().collectives.start(collective, &task);
   if (result != MPI_SUCCESS) raise(result, collective.communicator());
   return Task{task};
 }
 
+// The task takes no further step, since it could pass on data that never came.
+[[gnu::cold]] Step give_up(const Communicator& communicator) {
+  if (!fault::has_data_in_flight(communicator)) fault::refuse_if_troubled(communicator);
+  return Step::waiting;
+}
+
 Step advance_task(tessera_coll_task& task, const Collective& collective) {
+  if (collective.communicator().is_troubled) [[unlikely]]
+    return give_up(collective.communicator());
   const int result = task.advance(&task);
   if (result == TESSERA_COLL_WAITING) return Step::waiting;
   if (result == TESSERA_COLL_ADVANCED) return Step::advanced;
@@ -54,7 +65,8 @@ class CollectiveActivity : public Activity {
   bool is_persistent() const override { return persistent_; }
 
   void start(Request& request) override {
-    task_.reset();
+    // A failed process is reported when the request ends, and not by the call that starts it.
+    if (collective_.communicator().is_troubled) return drive(request);
     task_ = start_task(collective_);
     if (task_) return drive(request);
     request.begin();
@@ -62,8 +74,9 @@ class CollectiveActivity : public Activity {
   }
 
   Step advance(Request&) override {
-    const Step step = advance_task(*task_, collective_);
-    if (step == Step::done) task_.reset();
+    Task task = std::move(task_);  // It goes at once if it fails, while its buffers are still there.
+    const Step step = task ? advance_task(*task, collective_) : give_up(collective_.communicator());
+    if (step != Step::done) task_ = std::move(task);
     return step;
   }
 

@@ -24,13 +24,21 @@ Communicator::Communicator(Ref<const Group> group, ContextId context, std::uint3
       context_{context},
       group_{std::move(group)},
       session_{session},
-      error_handler{std::move(handler)} {}
+      error_handler{std::move(handler)} {
+  set_context(context);
+}
+
+void Communicator::set_context(ContextId context) {
+  context_ = context;
+  if (on_identified != nullptr) on_identified(*this);
+}
 
 void Communicator::make_inter(Bridge bridge) {
   bridge_ = std::make_unique<const Bridge>(std::move(bridge));
   peers_ = bridge_->remote_group.get();
   remote_size = peers_->size();
   local = bridge_->local.get();
+  set_context(context_);
 }
 
 std::string Communicator::describe() const {

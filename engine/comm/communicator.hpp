@@ -47,7 +47,7 @@ class Communicator : public tessera_communicator, public Object {
   ContextId context(Traffic traffic) const {
     return ContextId{static_cast<std::uint64_t>(context_) | static_cast<std::uint64_t>(traffic)};
   }
-  void set_context(ContextId context) { context_ = context; }
+  void set_context(ContextId context);
 
   std::uint32_t session() const { return session_; }
 
@@ -69,6 +69,14 @@ class Communicator : public tessera_communicator, public Object {
   std::uint32_t session_;
 
  public:
+  // See engine/fault/trouble.hpp. The hook is set by the first trouble, for the communicators that come
+  // later.
+  static inline void (*on_identified)(Communicator&) = nullptr;
+  bool is_troubled = false;
+  bool is_revoked = false;
+  int deaths_acknowledged = 0;
+  std::uint32_t agreements_started = 0;
+
   coll::Selection collectives;
   std::uint32_t collectives_started = 0;
   std::uint32_t collectives_prepared = 0;

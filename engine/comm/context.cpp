@@ -34,7 +34,8 @@ ContextBlock ContextBlock::random(std::uint64_t size) {
   return {first + place % (first - size), size};
 }
 
-ContextBlock ContextBlock::initial() { return {0, ids_per_process}; }
+// Id 0 is that of a duplicate which has yet to get its own.
+ContextBlock ContextBlock::initial() { return {1, ids_per_process - 1}; }
 
 ContextBlock ContextBlock::take_block(std::uint64_t size) {
   return {std::exchange(next_, next_ + size), size};

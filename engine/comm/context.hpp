@@ -18,6 +18,10 @@ constexpr Traffic traffic_of(ContextId context) {
   return static_cast<Traffic>(static_cast<std::uint64_t>(context) & ((1U << traffic_bits) - 1));
 }
 
+constexpr ContextId without_traffic(ContextId context) {
+  return ContextId{static_cast<std::uint64_t>(context) >> traffic_bits << traffic_bits};
+}
+
 class ContextBlock {
  public:
   ContextBlock() = default;

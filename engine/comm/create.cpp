@@ -6,6 +6,7 @@
 #include "engine/collective/collective.hpp"
 #include "engine/comm/consensus.hpp"
 #include "engine/comm/split.hpp"
+#include "engine/fault/trouble.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "frameworks/pmi/strangers.hpp"
@@ -31,11 +32,6 @@ std::uint64_t hash_of(const Group& group, std::string_view label) {
   return hash;
 }
 
-ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size) {
-  return communicator.group().has_strangers() ? ContextBlock::random(size)
-                                              : ContextBlock::fresh(pmi::rank(), size);
-}
-
 // Finding out now that a rank is out of reach spares the others from waiting for it.
 void require_all_reachable(const Group& group) {
   for (Rank rank = 0; rank < group.size(); ++rank)
@@ -51,7 +47,13 @@ void require_subgroup(const Group& group, const Communicator& parent) {
 
 }  // namespace
 
+ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size) {
+  return communicator.group().has_strangers() ? ContextBlock::random(size)
+                                              : ContextBlock::fresh(pmi::rank(), size);
+}
+
 ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
+  fault::refuse_if_troubled(parent);
   if (parent.spare_contexts.size() < count) {
     ContextBlock refill;
     if (parent.rank == 0) refill = fresh_contexts(parent, parent.next_refill);

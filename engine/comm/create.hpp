@@ -7,6 +7,9 @@
 
 namespace tessera {
 
+// Ids that none of the communicator's processes has had, for one of them to hand to the others.
+ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size);
+
 // Makes sure that the communicator has that many spare context ids, and returns them. Collective, but nearly
 // always local.
 ContextBlock take_contexts(Communicator& parent, std::uint32_t count);

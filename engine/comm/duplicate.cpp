@@ -3,7 +3,6 @@
 #include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/progress/progress.hpp"
-#include "frameworks/pmi/pmi.hpp"
 
 namespace tessera {
 namespace {
@@ -41,7 +40,7 @@ void copy_users_state(Communicator& original, Communicator& twin, const KeyValue
 class AwaitContexts : public Activity {
  public:
   AwaitContexts(Communicator& everyone, Communicator& twin) : twin_{twin} {
-    if (everyone.rank == 0) contexts_ = ContextBlock::fresh(pmi::rank(), contexts_needed(twin));
+    if (everyone.rank == 0) contexts_ = fresh_contexts(everyone, contexts_needed(twin));
     broadcast_ = start_nonblocking(broadcast_of(everyone, Buffer::of_bytes(&contexts_, sizeof contexts_), 0));
   }
 

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "engine/p2p/loss.hpp"
+#include "engine/fault/sentry.hpp"
 #include "engine/progress/progress.hpp"
 
 namespace tessera {
@@ -28,7 +28,7 @@ void SocketWait::pause(std::span<pollfd> descriptors) {
   idle_rounds_ = progress() ? 0 : std::min(idle_rounds_ + 1, 16 * longest_nap_milliseconds);
   if (const auto now = std::chrono::steady_clock::now(); now - last_check_ > 1s) {
     last_check_ = now;
-    end_if_abandoned();
+    fault::look_for_losses();
   }
   const Unlocked unlocked;
   if (::poll(descriptors.data(), descriptors.size(), (idle_rounds_ + 15) / 16) > 0) return;

@@ -1,6 +1,7 @@
 #include "engine/error/class_texts.hpp"
 
 #include <tessera/abi.h>
+#include <tessera/extensions.h>
 
 namespace tessera {
 namespace {
@@ -74,6 +75,9 @@ constexpr ClassText texts[] = {
     {MPI_ERR_SESSION, "invalid session"},
     {MPI_ERR_ERRHANDLER, "invalid error handler"},
     {MPI_ERR_ABI, "error in the binary interface"},
+    {MPIX_ERR_PROC_FAILED, "a process has died"},
+    {MPIX_ERR_PROC_FAILED_PENDING, "a process that might match the pending request has died"},
+    {MPIX_ERR_REVOKED, "the communicator has been revoked"},
     {MPI_T_ERR_CANNOT_INIT, "the tool interface cannot be initialised"},
     {MPI_T_ERR_NOT_ACCESSIBLE, "not accessible now"},
     {MPI_T_ERR_NOT_INITIALIZED, "the tool interface is not initialised"},

@@ -3,7 +3,6 @@ target_sources(tessera_engine PRIVATE
   cancel.cpp
   describe.cpp
   exchange.cpp
-  loss.cpp
   outgoing.cpp
   peer.cpp
   persistent.cpp

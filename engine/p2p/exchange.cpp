@@ -11,9 +11,11 @@ class BothTransfers : public Activity {
       : send_{std::move(send)}, receive_{std::move(receive)} {}
 
   Step advance(Request& request) override {
+    if (fault::any_deaths) fault::fail_if_interrupted(*receive_);
     if (!send_->is_complete() || !receive_->is_complete()) return Step::waiting;
     request.outcome = receive_->outcome;
     if (request.outcome.error == MPI_ERR_TRUNCATE) request.offered_bytes = receive_->offered_bytes;
+    if (request.outcome.error == MPI_SUCCESS) request.outcome.error = send_->outcome.error;
     return Step::done;
   }
 
@@ -42,6 +44,7 @@ void Exchange::wait(MPI_Status* status) const {
   await(*receive_);
   await(*send_);
   complete(*receive_, status);
+  complete(*send_);
 }
 
 Ref<Request> Exchange::as_request() && {

@@ -23,6 +23,7 @@ enum class FrameKind : std::uint32_t {
   credit,        // Credit.
   retraction,    // Reference: asks to cancel an offer. No answer comes if it has been matched.
   retracted,     // Reference: the offer is cancelled.
+  revocation,    // Revocation.
 };
 
 // A request's index in its own process's pool.
@@ -51,6 +52,11 @@ struct Credit {
 
 struct Reference {
   std::uint64_t send;
+  std::uint64_t unused = 0;
+};
+
+struct Revocation {
+  ContextId context;
   std::uint64_t unused = 0;
 };
 

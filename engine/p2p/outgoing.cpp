@@ -1,5 +1,7 @@
 #include "engine/p2p/outgoing.hpp"
 
+#include <tessera/extensions.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -155,7 +157,7 @@ void stop_sending(Peer& peer) {
     while (!line->empty()) {
       Request& send = line->front();
       line->remove(send);
-      send.outcome.error = MPI_ERR_PROC_ABORTED;
+      send.outcome.error = MPIX_ERR_PROC_FAILED;
       send.finish();
     }
   }

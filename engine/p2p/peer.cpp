@@ -68,9 +68,17 @@ void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count by
 }
 
 void Peer::send_control(FrameKind kind, tessera_frame_header header) {
+  if (is_buried) return;
   if (controls.empty() && in_direct_frame == nullptr && reserve(0) != nullptr) return commit(kind, header, 0);
   controls.push_back({kind, header});
   mark_busy(*this);
+}
+
+void Peer::bury() {
+  is_buried = is_lost = true;
+  receiving = nullptr;
+  filling = nullptr;
+  stop_sending(*this);
 }
 
 void prepare_peers(Rank job_size) {

@@ -66,6 +66,9 @@ struct Peer {
   // Sends a frame with no payload, now or as soon as there is room.
   void send_control(FrameKind kind, tessera_frame_header header);
 
+  // It has died: nothing more goes to it, and nothing that it has begun to send will be finished.
+  void bury();
+
   // An eager message from this peer has been received, so it may send more.
   void refund(Count message_bytes) {
     owed += credit_for(message_bytes);
@@ -74,8 +77,9 @@ struct Peer {
   }
 
   btl::Channel channel;
-  Count largest_whole;   // The longest message that goes as one frame.
-  Count credit;          // Bounds what this process may heap up in the peer's unexpected queue.
+  Count largest_whole;  // The longest message that goes as one frame.
+  Count credit;         // Bounds what this process may heap up in the peer's unexpected queue.
+  bool is_buried = false;
   bool is_lost = false;  // A transport knows that it has exited.
   bool busy = false;     // Something below waits to go out.
 

@@ -1,8 +1,21 @@
 #include "engine/p2p/probe.hpp"
 
+#include "engine/fault/trouble.hpp"
 #include "engine/p2p/describe.hpp"
 
 namespace tessera {
+namespace {
+
+void refuse_if_hopeless(const Selector& from, const Message* found) {
+  const Communicator& communicator = from.communicator;
+  const bool may_be_from_dead =
+      fault::trouble_with(communicator, from.rank, from.traffic, from.tag) != MPI_SUCCESS ||
+      (from.rank == MPI_ANY_SOURCE && fault::interrupts_wildcards(communicator));
+  if (communicator.is_revoked || (found == nullptr && may_be_from_dead))
+    fault::refuse_if_troubled(communicator);
+}
+
+}  // namespace
 
 Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
   if (from.rank == MPI_PROC_NULL) {
@@ -12,6 +25,8 @@ Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
   Message* message = nullptr;
   const auto found = [&] {
     message = unexpected_messages.find(from.pattern());
+    if (from.communicator.is_troubled) [[unlikely]]
+      refuse_if_hopeless(from, message);
     return message != nullptr;
   };
   if (patience == Patience::wait) {

@@ -5,8 +5,12 @@
 
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
+#include "engine/fault/agreement.hpp"
+#include "engine/fault/deaths.hpp"
+#include "engine/fault/revocation.hpp"
+#include "engine/fault/sentry.hpp"
+#include "engine/fault/trouble.hpp"
 #include "engine/p2p/cancel.hpp"
-#include "engine/p2p/loss.hpp"
 #include "engine/p2p/monitor.hpp"
 #include "engine/request/completion.hpp"
 
@@ -77,6 +81,10 @@ void accept_offer(Request& receive, Peer& from, const Envelope& envelope, const 
 
 [[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {
   Peer& from = *message.from;
+  if (from.is_buried && (message.is_offer || message.arrived < message.bytes)) [[unlikely]] {
+    receive.outcome = {.source = message.envelope.source, .error = MPIX_ERR_PROC_FAILED};
+    return receive.finish();
+  }
   if (message.is_offer) return accept_offer(receive, from, message.envelope, {message.bytes, message.send});
   accept_eager(receive, from, message.envelope, message.bytes);
   if (store_piece(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
@@ -92,11 +100,13 @@ Request* take_posted(const Envelope& envelope) {
 template <class... Arguments>
 [[gnu::noinline]] Message& keep_unexpected(Arguments&&... arguments) {
   Message& message = *make<Message>(std::forward<Arguments>(arguments)...).release();
-  if (traffic_of(message.envelope.context) == Traffic::one_sided && on_one_sided_message != nullptr) {
-    on_one_sided_message(Ref<Message>::adopt(&message));
-  } else {
+  if (traffic_of(message.envelope.context) != Traffic::one_sided) {
     unexpected_messages.push(message);
     tell_monitor(&Monitor::kept_unexpected, message);
+  } else if (message.envelope.tag == fault::agreement_tag) {
+    fault::on_agreement_message(Ref<Message>::adopt(&message));
+  } else {
+    on_one_sided_message(Ref<Message>::adopt(&message));
   }
   return message;
 }
@@ -187,6 +197,9 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
     case FrameKind::retracted:
       Request::with_id(std::bit_cast<Reference>(header).send).finish_cancelled();
       return false;
+    case FrameKind::revocation:
+      fault::on_revocation(std::bit_cast<Revocation>(header).context);
+      return false;
     default:
       say_and_end_job("a frame of an unknown kind arrived; do all ranks use the same release of Tessera?");
   }
@@ -195,6 +208,7 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
 void* place_frame(Process sender, std::uint32_t kind, tessera_frame_header header, std::size_t size) {
   const auto piece = std::bit_cast<Piece>(header);
   const auto bytes = static_cast<Count>(size);
+  if (fault::is_dead(sender)) return nullptr;
   if (FrameKind{kind} == FrameKind::data)
     return place_in(Request::with_id(piece.receive), piece.offset, bytes);
   if (FrameKind{kind} != FrameKind::continuation) return nullptr;
@@ -207,6 +221,7 @@ void* place_frame(Process sender, std::uint32_t kind, tessera_frame_header heade
 [[gnu::flatten]] int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header header,
                                    const void* payload, std::size_t bytes) {
   try {
+    if (FrameKind{kind} != FrameKind::whole && fault::any_deaths && fault::is_dead(sender)) return 1;
     Peer& from = peer_of(sender);
     const Payload data{static_cast<const std::byte*>(payload), bytes};
     const bool completed = FrameKind{kind} == FrameKind::whole
@@ -221,10 +236,17 @@ void* place_frame(Process sender, std::uint32_t kind, tessera_frame_header heade
   }
 }
 
+// What a process has sent before its death can still be received. Sets the error.
+[[gnu::noinline]] bool is_hopeless(Request& receive, const Selector& from, const Message* early) {
+  const int trouble = fault::trouble_with(from.communicator, from.rank, from.traffic, from.tag);
+  if (early == nullptr || trouble == MPIX_ERR_REVOKED) receive.outcome.error = trouble;
+  return receive.outcome.error != MPI_SUCCESS;
+}
+
 }  // namespace
 
 constinit const tessera_btl_host frame_receiver{sizeof frame_receiver, deliver_frame, place_frame,
-                                                on_peer_lost};
+                                                fault::on_peer_lost};
 
 Ref<Message> claim(Message& message) {
   unexpected_messages.remove(message);
@@ -235,7 +257,9 @@ void start_receive(Request& request, const Selector& from) {
   request.envelope = from.pattern();
   Message* early = unexpected_messages.find(request.envelope);
   request.begin();
-  if (early != nullptr) {
+  if (from.communicator.is_troubled && is_hopeless(request, from, early)) [[unlikely]] {
+    request.finish();
+  } else if (early != nullptr) {
     accept_unexpected(request, *claim(*early));
   } else if (from.rank == MPI_PROC_NULL) [[unlikely]] {
     request.outcome = from_null_process;

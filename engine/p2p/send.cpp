@@ -1,12 +1,17 @@
 #include "engine/p2p/send.hpp"
 
+#include "engine/fault/trouble.hpp"
 #include "engine/request/completion.hpp"
 
 namespace tessera {
 
 void start_send(Request& request, const Address& to, SendMode mode) {
-  if (to.rank == MPI_PROC_NULL) {
+  const int trouble = to.communicator.is_troubled
+                          ? fault::trouble_with(to.communicator, to.rank, to.traffic, to.tag)
+                          : MPI_SUCCESS;
+  if (to.rank == MPI_PROC_NULL || trouble != MPI_SUCCESS) {
     request.begin();
+    request.outcome.error = trouble;
     request.finish();
     return;
   }

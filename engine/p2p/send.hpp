@@ -28,6 +28,8 @@ enum class Haste { now, by_completion };
                                                 Haste haste = Haste::now) {
   if (to.rank == MPI_PROC_NULL) [[unlikely]]
     return true;
+  if (to.communicator.is_troubled) [[unlikely]]
+    return false;
   Peer& peer = to.peer();
   const Count bytes = buffer.bytes();
   if (bytes > peer.largest_whole || credit_for(bytes) > peer.credit || !peer.backlog.empty() ||

@@ -10,7 +10,7 @@
 
 #include "core/descriptor.hpp"
 #include "core/messages.hpp"
-#include "engine/p2p/loss.hpp"
+#include "engine/fault/sentry.hpp"
 #include "engine/progress/background.hpp"
 #include "engine/progress/progress.hpp"
 #include "frameworks/pmi/pmi.hpp"
@@ -38,7 +38,7 @@ bool other_threads_may_help() {
          tasks.st_nlink != links_of_one_thread + (has_background ? 1 : 0);
 }
 
-bool others_may_help() { return other_threads_may_help() || strangers_may_help(); }
+bool others_may_help() { return other_threads_may_help() || fault::strangers_may_help(); }
 
 bool is_being_debugged() {
   const Descriptor file{open("/proc/self/status", O_RDONLY | O_CLOEXEC)};
@@ -105,7 +105,7 @@ void detail::sleep_until_woken(Backoff& backoff, Description description) {
     const bool doubt = others_may_help();
     if (backoff.sleep(launcher_check_interval)) return;
     if (!doubt) std::atomic_ref{pmi::record().doubt}.store(0, std::memory_order_relaxed);
-    end_if_abandoned();
+    fault::look_for_losses();
     end_if_waiting_for_itself();
   }
 }

@@ -90,13 +90,52 @@ std::string describe_first_pending(std::span<MPI_Request> handles) {
   return describe(*active_request(*std::find_if(handles.begin(), handles.end(), is_pending)));
 }
 
-// Returns whether `done` holds in the end.
-template <class Done>
-bool pursue(Done done, std::span<MPI_Request> handles, Patience patience) {
+// A receive from any source that a death interrupts stays pending, for the user to wait for again.
+bool is_interrupted(MPI_Request handle) {
+  return is_pending(handle) && fault::is_interrupted(*active_request(handle));
+}
+
+[[noreturn, gnu::cold]] void raise_interruption(MPI_Request handle, int error_class) {
+  throw CommunicatorError{
+      active_request(handle)->communicator, error_class,
+      "a process that might have sent the message has died; the request is still pending, and "
+      "can be waited for after MPIX_Comm_ack_failed"};
+}
+
+// Returns whether `done` holds in the end. `interrupt` is given the place of an interrupted request, and
+// throws.
+template <class Done, class Interrupt>
+bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interrupt interrupt) {
   btl::flush();
-  if (patience == Patience::test) return test(done);
-  wait_until(done, [&] { return describe_first_pending(handles); });
+  const auto is_over = [&] {
+    if (done()) return true;
+    if (fault::any_deaths) [[unlikely]] {
+      const auto interrupted = std::find_if(handles.begin(), handles.end(), is_interrupted);
+      if (interrupted != handles.end()) interrupt(static_cast<int>(interrupted - handles.begin()));
+    }
+    return false;
+  };
+  if (patience == Patience::test) return test(is_over);
+  wait_until(is_over, [&] { return describe_first_pending(handles); });
   return true;
+}
+
+[[noreturn, gnu::cold]] void interrupt_all(std::span<MPI_Request> handles, int place, MPI_Status* statuses,
+                                           Effect effect) {
+  for (std::size_t index = 0; index < handles.size(); ++index) {
+    MPI_Status status{};
+    report_empty(&status);
+    if (is_pending(handles[index])) {
+      status.MPI_ERROR = is_interrupted(handles[index]) ? MPIX_ERR_PROC_FAILED_PENDING : MPI_ERR_PENDING;
+    } else if (Request* request = active_request(handles[index])) {
+      settle_outcome(*request, effect);
+      report(request->outcome, &status);
+      status.MPI_ERROR = request->outcome.error;
+      retire(handles[index], *request, effect);
+    }
+    if (statuses != MPI_STATUSES_IGNORE) statuses[index] = status;
+  }
+  raise_interruption(handles[place], MPI_ERR_IN_STATUS);
 }
 
 bool any_active(std::span<MPI_Request> handles) {
@@ -127,7 +166,8 @@ bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Ef
     report_empty(status);
     return true;
   }
-  if (!pursue([&] { return request->is_complete(); }, {&handle, 1}, patience)) return false;
+  const auto interrupt = [&](int) { raise_interruption(handle, MPIX_ERR_PROC_FAILED_PENDING); };
+  if (!pursue([&] { return request->is_complete(); }, {&handle, 1}, patience, interrupt)) return false;
   conclude(handle, *request, status, effect);
   return true;
 }
@@ -144,7 +184,10 @@ bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status
     ready = std::find_if(handles.begin(), handles.end(), is_ready);
     return ready != handles.end();
   };
-  if (!pursue(find_ready, handles, patience)) return false;
+  const auto interrupt = [&](int place) {
+    raise_interruption(handles[index = place], MPIX_ERR_PROC_FAILED_PENDING);
+  };
+  if (!pursue(find_ready, handles, patience, interrupt)) return false;
   index = static_cast<int>(ready - handles.begin());
   conclude(*ready, *active_request(*ready), status, effect);
   return true;
@@ -156,7 +199,8 @@ bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience
     while (pending != handles.end() && !is_pending(*pending)) ++pending;
     return pending == handles.end();
   };
-  if (!pursue(none_pending, handles, patience)) return false;
+  const auto interrupt = [&](int place) { interrupt_all(handles, place, statuses, effect); };
+  if (!pursue(none_pending, handles, patience, interrupt)) return false;
   Conclusion conclusion{statuses, effect};
   for (MPI_Request handle : handles) conclusion.examine(handle);
   for (MPI_Request& handle : handles) conclusion.add(handle);
@@ -169,7 +213,13 @@ void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* sta
   completed = any_active(handles) ? 0 : MPI_UNDEFINED;
   if (completed == MPI_UNDEFINED) return;
   progress();  // Even if some are ready, so that a server's busy clients cannot starve the others.
-  if (!pursue([&] { return std::any_of(handles.begin(), handles.end(), is_ready); }, handles, patience))
+  const auto interrupt = [&](int place) {
+    indices[completed++] = place;
+    if (statuses != MPI_STATUSES_IGNORE) statuses->MPI_ERROR = MPIX_ERR_PROC_FAILED_PENDING;
+    raise_interruption(handles[place], MPI_ERR_IN_STATUS);
+  };
+  if (!pursue([&] { return std::any_of(handles.begin(), handles.end(), is_ready); }, handles, patience,
+              interrupt))
     return;
   Conclusion conclusion{statuses, effect};
   for (std::size_t index = 0; index < handles.size(); ++index) {

@@ -3,13 +3,18 @@
 
 #include <span>
 
+#include "engine/fault/deaths.hpp"
+#include "engine/fault/trouble.hpp"
 #include "engine/progress/progress.hpp"
 #include "engine/request/request.hpp"
 
 namespace tessera {
 
 inline void await(const Request& request) {
-  wait_until([&] { return request.is_complete(); }, [&] { return describe(request); });
+  const auto has_ended = [&] {
+    return request.is_complete() || (fault::any_deaths && fault::fail_if_interrupted(request));
+  };
+  wait_until(has_ended, [&] { return describe(request); });
 }
 
 // Raises a failed request's error on its communicator.

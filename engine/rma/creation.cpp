@@ -4,6 +4,7 @@
 
 #include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
+#include "engine/fault/recovery.hpp"
 #include "engine/rma/hints.hpp"
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
@@ -100,6 +101,7 @@ class Builder {
       neighbours_.push_back(rank);
       if (rank != communicator_.rank) neighbourhood.doorbells.push_back(doorbell_of(communicator_, rank));
     }
+    neighbourhood.communicator = &communicator_;
     neighbourhood.own = window_.own().place;
     neighbourhood.controls = {window_.lone_control.get(), 1};
   }
@@ -171,14 +173,14 @@ Ref<Window> create_window(Communicator& parent, Flavour flavour,
 
 void close(Window& window) {
   const Epochs& epochs = window.epochs;
-  if (epochs.is_passive() || epochs.started || epochs.posted)
+  if ((epochs.is_passive() || epochs.started || epochs.posted) && !window.communicator().is_troubled)
     fail(MPI_ERR_RMA_SYNC, "an epoch is still open; end it with {} first",
          epochs.is_passive() ? "MPI_Win_unlock or MPI_Win_unlock_all"
          : epochs.started    ? "MPI_Win_complete"
                              : "MPI_Win_wait");
   window.attributes.clear(handle_of(window));
-  finish_all(window, Completion::remote);
-  run(Collective{TESSERA_BARRIER, window.communicator()});
+  if (!window.communicator().is_troubled) finish_all(window, Completion::remote);
+  fault::part_company(window.communicator());
   stop_serving(window);
 }
 

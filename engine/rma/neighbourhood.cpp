@@ -2,7 +2,11 @@
 
 #include <sched.h>
 
+#include <algorithm>
+
 #include "core/wait.hpp"
+#include "engine/fault/trouble.hpp"
+#include "frameworks/pmi/deaths.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -12,16 +16,26 @@ constexpr std::uint32_t exclusive = 1U << 31;
 // Shorter than a wait stays awake, since nobody rings when it has passed.
 constexpr auto courtesy = std::chrono::milliseconds{1};
 
-// The holder needs microseconds, unless it has lost its CPU.
+// It asks the launcher's list itself, since no progress runs meanwhile.
+bool has_dead_member(const Communicator& communicator) {
+  return communicator.is_troubled || std::ranges::any_of(pmi::dead_ranks(), [&](int rank) {
+           return communicator.group().rank_of(rank) != MPI_UNDEFINED;
+         });
+}
+
+// The holder needs microseconds, unless it has lost its CPU or its life.
 template <class Busy>
-void spin_while(Busy busy) {
-  constexpr int spins = 128;
-  for (int looks = 0; busy(); ++looks) {
+void spin_while(const Neighbourhood& neighbourhood, Busy busy) {
+  constexpr unsigned spins = 128;
+  constexpr unsigned looks_per_doubt = 16384;
+  for (unsigned looks = 1; busy(); ++looks) {
     if (looks < spins) {
       plugin::relax_cpu();
-    } else {
-      sched_yield();
+      continue;
     }
+    sched_yield();
+    if (looks % looks_per_doubt == 0 && has_dead_member(*neighbourhood.communicator))
+      fail(MPIX_ERR_PROC_FAILED, "a process has died while it was changing that memory");
   }
 }
 
@@ -32,6 +46,8 @@ LockAttempt::~LockAttempt() {
 }
 
 bool LockAttempt::advance() {
+  if (communicator_.is_troubled && !take()) fault::refuse_if_troubled(communicator_);
+  if (communicator_.is_troubled) return true;
   if (waiting_) return take();
   if (control_.lock_waiters == 0) {
     if (take()) return true;
@@ -63,20 +79,22 @@ void release_lock(const Neighbourhood& neighbourhood, Place place, LockMode mode
     if (std::atomic_ref{*doorbell}.load() != TESSERA_AWAKE) wake(doorbell);
 }
 
-void AtomicAccess::wait_for_bulk_update(const Control& target, Place place) {
+void AtomicAccess::wait_for_bulk_update(const Neighbourhood& neighbourhood, Place place) {
+  const Control& target = neighbourhood.controls[place];
   do {
     working_at_.store(0);
-    spin_while([&] { return target.in_bulk_update.load(); });
+    spin_while(neighbourhood, [&] { return target.in_bulk_update.load(); });
     working_at_.store(place + 1);
   } while (target.in_bulk_update.load());
 }
 
 BulkAccess::BulkAccess(const Neighbourhood& neighbourhood, Place place)
     : in_bulk_update_{neighbourhood.controls[place].in_bulk_update} {
-  spin_while(
-      [&] { return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true); });
+  spin_while(neighbourhood, [&] {
+    return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true);
+  });
   for (const Control& neighbour : neighbourhood.controls)
-    spin_while([&] { return neighbour.working_at.load() == place + 1; });
+    spin_while(neighbourhood, [&] { return neighbour.working_at.load() == place + 1; });
 }
 
 }  // namespace tessera::rma

@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "engine/comm/communicator.hpp"
+
 namespace tessera::rma {
 
 // A neighbour's number.
@@ -26,6 +28,7 @@ struct Neighbourhood {
   std::span<Control> controls;
   std::vector<tessera_doorbell*> doorbells;  // Of the others.
   Place own = 0;
+  const Communicator* communicator = nullptr;
 };
 
 enum class LockMode : std::uint8_t { shared, exclusive };
@@ -37,18 +40,21 @@ enum class LockMode : std::uint8_t { shared, exclusive };
 // those who wait, but only for a moment.
 class LockAttempt {
  public:
-  LockAttempt(Control& control, LockMode mode) : control_{control}, mode_{mode} {}
+  LockAttempt(const Neighbourhood& neighbourhood, Place place, LockMode mode)
+      : control_{neighbourhood.controls[place]}, communicator_{*neighbourhood.communicator}, mode_{mode} {}
   LockAttempt(const LockAttempt&) = delete;
   LockAttempt& operator=(const LockAttempt&) = delete;
   ~LockAttempt();
 
-  // Returns whether it has the lock now.
+  // Returns whether it has the lock now. Nobody knows who holds it, so once a rank of the window has died, it
+  // throws where it would have to wait.
   bool advance();
 
  private:
   bool take();
 
   Control& control_;
+  const Communicator& communicator_;
   LockMode mode_;
   bool waiting_ = false;
   std::chrono::steady_clock::time_point stand_back_until_;
@@ -58,7 +64,7 @@ void release_lock(const Neighbourhood& neighbourhood, Place place, LockMode mode
 
 // Accumulations are atomic in two ways that exclude each other. Single values use CPU atomics, at the same
 // time as others. Arrays, and values that the CPU cannot handle, have the target to themselves. Nobody waits
-// for anything while holding either guard.
+// for anything while holding either guard, so one that stays taken after a death makes them throw.
 class AtomicAccess {
  public:
   AtomicAccess(const Neighbourhood& neighbourhood, Place place)
@@ -67,14 +73,14 @@ class AtomicAccess {
     // Sequentially consistent, as in BulkAccess: at least one of the two sees the other's flag.
     working_at_.store(place + 1);
     if (target.in_bulk_update.load()) [[unlikely]]
-      wait_for_bulk_update(target, place);
+      wait_for_bulk_update(neighbourhood, place);
   }
   AtomicAccess(const AtomicAccess&) = delete;
   AtomicAccess& operator=(const AtomicAccess&) = delete;
   ~AtomicAccess() { working_at_.store(0, std::memory_order_release); }  // Pairs with the scan in BulkAccess.
 
  private:
-  void wait_for_bulk_update(const Control& target, Place place);
+  void wait_for_bulk_update(const Neighbourhood& neighbourhood, Place place);
 
   std::atomic<Place>& working_at_;
 };

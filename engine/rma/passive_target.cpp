@@ -1,4 +1,7 @@
 // Locks and flushes.
+#include <tessera/extensions.h>
+
+#include "engine/fault/deaths.hpp"
 #include "engine/progress/progress.hpp"
 #include "engine/rma/synchronisation.hpp"
 
@@ -35,7 +38,7 @@ void acquire(Window& window, Rank rank, LockMode mode) {
     ask_for_lock(window, rank, mode);
     return target.link->await(target.link->mark(Completion::remote));
   }
-  LockAttempt attempt{window.neighbourhood.controls[target.place], mode};
+  LockAttempt attempt{window.neighbourhood, target.place, mode};
   wait_until(
       [&] { return attempt.advance(); },
       [&] { return fmt::format("for the lock of rank {} on {}", rank, window.communicator().describe()); });
@@ -53,9 +56,17 @@ void release(Window& window, Rank rank) {
   target.link->add({.kind = access == Access::shared ? Kind::unlock_shared : Kind::unlock_exclusive});
 }
 
+// A dead neighbour's memory is still there, but the program must learn that nobody reads it.
+void refuse_if_dead(const Window& window, Rank rank) {
+  if (fault::is_dead(window.communicator().group().process(rank)))
+    fail(MPIX_ERR_PROC_FAILED, "rank {} of {} has died", rank, window.communicator().describe());
+}
+
 void finish(Window& window, Rank rank, Completion completion) {
   if (Link* link = window.targets[rank].link.get()) link->await(link->mark(completion));
   order_accesses(window);
+  if (window.communicator().is_troubled) [[unlikely]]
+    refuse_if_dead(window, rank);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "engine/rma/server.hpp"
 
+#include <tessera/extensions.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -10,6 +12,7 @@
 #include "engine/p2p/send.hpp"
 #include "engine/progress/progress.hpp"
 #include "engine/rma/update.hpp"
+#include "frameworks/pmi/deaths.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -56,6 +59,18 @@ class Visit final : public Activity {
   void add(Ref<Message> batch) { batches_.push_back(std::move(batch)); }
 
   Step advance(Request&) override try {
+    return take_steps();
+  } catch (const std::exception& error) {  // The origin would wait for ever.
+    if (!communicator().is_troubled && pmi::dead_ranks().empty())
+      say_and_end_job(fmt::format("cannot serve a one-sided operation: {}", error.what()));
+    // What it asks from now on would count on a lock that it has not got.
+    window_->targets[origin_].is_refused = true;
+    lock_.reset();
+    return Step::advanced;
+  }
+
+ private:
+  Step take_steps() {
     Step step = Step::waiting;
     for (; is_unblocked(); step = Step::advanced) {
       if (!unread_.empty()) {
@@ -69,11 +84,8 @@ class Visit final : public Activity {
       }
     }
     return step;
-  } catch (const std::exception& error) {  // The origin would wait for ever.
-    say_and_end_job(fmt::format("cannot serve a one-sided operation: {}", error.what()));
   }
 
- private:
   Communicator& communicator() const { return window_->communicator(); }
 
   bool is_unblocked() {
@@ -102,7 +114,10 @@ class Visit final : public Activity {
     awaited_ = start_receive(Buffer::of_bytes(commands_.data(), batch->bytes), *batch);
   }
 
+  bool is_refused() const { return window_->targets[origin_].is_refused; }
+
   void send_answer() {
+    if (is_refused()) error_ = MPIX_ERR_PROC_FAILED;
     std::memcpy(answer_.data(), &error_, sizeof error_);
     const Buffer answer = Buffer::of_bytes(answer_.data(), std::ssize(answer_));
     const Address to{communicator(), origin_, answer_tag};
@@ -138,7 +153,7 @@ class Visit final : public Activity {
     }
     if (total != command.bytes) reject_batch();
     if (!offered) error_ = MPI_ERR_RMA_RANGE;
-    return offered;
+    return offered && !is_refused();
   }
 
   std::byte* first_run() const { return displaced(window_->own().memory, segments_.front().offset); }
@@ -171,13 +186,15 @@ class Visit final : public Activity {
     switch (command.kind) {
       case Kind::lock_shared:
       case Kind::lock_exclusive:
-        lock_.emplace(neighbourhood.controls[neighbourhood.own],
+        if (is_refused()) return;
+        lock_.emplace(neighbourhood, neighbourhood.own,
                       command.kind == Kind::lock_shared ? LockMode::shared : LockMode::exclusive);
         return;
       case Kind::unlock_shared:
-        return release_lock(neighbourhood, neighbourhood.own, LockMode::shared);
       case Kind::unlock_exclusive:
-        return release_lock(neighbourhood, neighbourhood.own, LockMode::exclusive);
+        if (is_refused()) return;
+        return release_lock(neighbourhood, neighbourhood.own,
+                            command.kind == Kind::unlock_shared ? LockMode::shared : LockMode::exclusive);
       case Kind::expose:
         std::memcpy(add_to_answer(sizeof(Exposure)), &window_->exposure(), sizeof(Exposure));
         return;
@@ -246,7 +263,7 @@ class Visit final : public Activity {
 
 void on_batch(Ref<Message> batch) {
   const auto found = served().find(batch->envelope.context);
-  if (found == served().end()) reject_batch();
+  if (found == served().end()) return;  // From a process that died before the window was freed.
   Visit*& visit = found->second.visits[batch->envelope.source];
   if (visit == nullptr) {
     auto activity = std::make_unique<Visit>(*found->second.window, batch->envelope.source);

@@ -47,6 +47,7 @@ struct Target {
   Count unit = 1;
   Place place = -1;
   Access access = Access::none;
+  bool is_refused = false;  // As an origin: a death has kept it from this rank's lock.
 
   // Of a neighbour. Memory in a segment of its own is mapped on first use.
   bool is_mapped = false;

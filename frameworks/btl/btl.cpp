@@ -96,6 +96,10 @@ void start_component(const Component& component, const tessera_btl_host& host) {
       std::any_of(state().transports.begin(), state().transports.end(), drives_card))
     return explain::lost("btl", component.name, "another btl drives the RDMA card");
 
+  if (state().job->tolerates_faults() != 0 && transport.table.forget == nullptr && drives_card(transport) &&
+      !framework.requested(component.name))
+    return explain::lost("btl", component.name, "it cannot outlive a peer, as fault tolerance needs");
+
   const int outcome = transport.table.start(&host);
   if (outcome == MPI_ERR_NO_MEM)
     fail(MPI_ERR_NO_MEM, "btl {} has not enough memory to start", component.name);
@@ -178,9 +182,9 @@ void reach_further() {
   start_components(true);
 }
 
-void forget(tessera_process stranger) {
+void forget(tessera_process peer) {
   for (const Transport& transport : state().transports)
-    if (transport.table.forget != nullptr) transport.table.forget(stranger);
+    if (transport.table.forget != nullptr) transport.table.forget(peer);
 }
 
 void require_reachable(tessera_process peer) {

@@ -30,7 +30,7 @@ void prepare_for_strangers();
 bool offers_shared_memory();
 // For when shared memory does not reach some of them: starts the networks, and opens them to other hosts.
 void reach_further();
-void forget(tessera_process stranger);
+void forget(tessera_process peer);
 
 // Both throw, with the reason, if no transport reaches the peer.
 void require_reachable(tessera_process peer);

@@ -8,6 +8,7 @@
 #include "core/immortal.hpp"
 #include "core/wait.hpp"
 #include "frameworks/pmi/cards.hpp"
+#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/exchanges.hpp"
 #include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/strangers.hpp"
@@ -129,6 +130,7 @@ constexpr tessera_job_services table{
     .has_met_other_jobs = [] { return static_cast<int>(has_met_strangers()); },
     .spans_hosts = [] { return static_cast<int>(spans_hosts()); },
     .part_of_region = part_of_region,
+    .tolerates_faults = [] { return static_cast<int>(tolerates_faults()); },
 };
 
 }  // namespace

@@ -135,7 +135,8 @@ typedef struct tessera_btl {
 
   /* The job has met a process on another host. The btl may publish again, for other jobs alone to see. */
   void (*reach_further)(void);
-  /* Frees all that is kept for a process of another job, with its endpoint if it has one. */
+  /* Frees all that is kept for a process that has died, or that is of another job and no longer needed. The
+   * host uses its endpoint no more, and the btl no place that it was given for its frames. */
   void (*forget)(tessera_process peer);
 } tessera_btl;
 

@@ -105,6 +105,9 @@ typedef struct tessera_job_services {
   /* The process's own part of its host's named region, which is an array with a part for each local rank.
    * NULL if `doorbell` is, or if memory is short. */
   void* (*part_of_region)(tessera_process process, const char* name, size_t bytes_each);
+
+  /* Whether the job goes on when processes die. Any may then stop between two stores to shared memory. */
+  int (*tolerates_faults)(void);
 } tessera_job_services;
 
 #endif

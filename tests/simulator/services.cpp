@@ -88,6 +88,7 @@ constexpr tessera_job_services job_table{
     .has_met_other_jobs = nullptr,
     .spans_hosts = nullptr,
     .part_of_region = nullptr,
+    .tolerates_faults = nullptr,
 };
 
 int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,

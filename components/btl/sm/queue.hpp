@@ -191,6 +191,10 @@ class Reader {
             .bytes = bytes};
   }
 
+  // Takes back the room that a writer has claimed for a frame that it will never commit. No frame is left to
+  // read, and no writer at work.
+  void drop_claim() const { queue_.head->claimed.store(read_, std::memory_order_relaxed); }
+
   // In a burst, fetches a later frame while this one is dealt with.
   void look_ahead() const { __builtin_prefetch(&queue_.slot(read_.slots + 3)); }
 

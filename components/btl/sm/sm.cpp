@@ -54,6 +54,9 @@ struct Inbox {
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   std::atomic<int> rings;
   std::atomic<std::uint32_t> guests;
+  // With fault tolerance writers take turns, so that the reader can clear up after one that dies in its turn.
+  std::atomic<bool> has_turns;
+  std::atomic<std::uint64_t> writer;  // Its name, or 0.
   QueueHead head;
   std::byte circle[smallest_circle];
 
@@ -87,6 +90,7 @@ class SharedMemory {
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
     std::uint32_t sender = 0;     // What the receiver calls this process.
     bool needs_introduction = false;
+    bool takes_turns = false;
   };
 
   explicit SharedMemory(const tessera_btl_host& host)
@@ -94,6 +98,7 @@ class SharedMemory {
         here_{locate(job().self())},
         inboxes_{map_inboxes()},
         inbox_{inboxes_[here_.local_rank].queue()} {
+    inboxes_[here_.local_rank].has_turns = job().tolerates_faults() != 0;
     for (tessera_process process = 0; process < static_cast<tessera_process>(job().job_size()); ++process)
       if (locate(process).host == here_.host) neighbours_.push_back({process, job().doorbell(process)});
   }
@@ -114,7 +119,9 @@ class SharedMemory {
     endpoint.doorbell = job().doorbell(peer);
     endpoint.until_ring = ring_threshold;
     endpoint.sender = static_cast<std::uint32_t>(here_.local_rank);
+    endpoint.takes_turns = job().tolerates_faults() != 0;
     if (TESSERA_IS_OF_OTHER_JOB(peer)) {
+      endpoint.takes_turns = inbox->has_turns;
       endpoint.until_ring = -1;
       endpoint.sender = first_guest + inbox->guests.fetch_add(1, std::memory_order_relaxed) % first_guest;
       endpoint.needs_introduction = true;
@@ -123,6 +130,12 @@ class SharedMemory {
   }
 
   void forget(tessera_process peer) {
+    Inbox& inbox = inboxes_[here_.local_rank];
+    if (inbox.writer != 0 && inbox.writer == job().name_of(peer)) {
+      while (inbox_.has_frame()) drain_inbox();
+      inbox_.drop_claim();
+      inbox.writer = 0;
+    }
     endpoints_.erase(peer);
     std::erase_if(guests_, [peer](const auto& guest) { return guest.second == peer; });
   }
@@ -136,7 +149,11 @@ class SharedMemory {
   void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
     endpoint.writer.commit(endpoint.sender, kind, header, bytes);
     ring(endpoint.doorbell);
-    if (endpoint.inbox == nullptr) endpoint.writer.claim_ahead(bytes);
+    if (endpoint.inbox == nullptr) {
+      endpoint.writer.claim_ahead(bytes);
+    } else {
+      end_turn(endpoint);
+    }
     short_frames_in_a_row_ = 0;
   }
 
@@ -180,7 +197,7 @@ class SharedMemory {
   [[gnu::noinline]] void* reserve_before_ring(Endpoint& endpoint, std::uint32_t bytes) {
     if (endpoint.needs_introduction) {
       if (reserve_in_inbox(endpoint, 0) == nullptr) {
-        ring(job().doorbell(job().self()));  // The receiver cannot wake one whom it does not know yet.
+        stay_awake();  // The receiver cannot wake one whom it does not know yet.
         return nullptr;
       }
       commit(endpoint, introduction, {job().name_of(job().self()), 0}, 0);
@@ -193,7 +210,30 @@ class SharedMemory {
     return room;
   }
 
+  // For a wait whose end nobody will ring for.
+  static void stay_awake() { ring(job().doorbell(job().self())); }
+
+  static bool begin_turn(const Endpoint& endpoint) {
+    std::uint64_t nobody = 0;
+    if (!endpoint.takes_turns ||
+        endpoint.inbox->writer.compare_exchange_strong(nobody, job().name_of(job().self())))
+      return true;
+    stay_awake();
+    return false;
+  }
+
+  static void end_turn(const Endpoint& endpoint) {
+    if (endpoint.takes_turns) endpoint.inbox->writer = 0;
+  }
+
   static void* reserve_in_inbox(Endpoint& endpoint, std::uint32_t bytes) {
+    if (!begin_turn(endpoint)) return nullptr;
+    void* room = claim_in_inbox(endpoint, bytes);
+    if (room == nullptr) end_turn(endpoint);
+    return room;
+  }
+
+  static void* claim_in_inbox(Endpoint& endpoint, std::uint32_t bytes) {
     if (void* room = endpoint.writer.reserve_shared(bytes)) return room;
     endpoint.inbox->room_wanted.store(true, std::memory_order_relaxed);
     // Pairs with the fence in wake_writers: either it sees the flag, or the second try sees the room.

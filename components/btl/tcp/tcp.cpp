@@ -180,7 +180,9 @@ class Network final : Watcher {
   [[gnu::noinline]] void start_connecting(tessera_process peer) {
     const void* card = nullptr;
     std::size_t bytes = 0;
-    if (job().lookup(peer, card_key, &card, &bytes) != MPI_SUCCESS)
+    const int outcome = job().lookup(peer, card_key, &card, &bytes);
+    if (outcome == MPI_ERR_PROC_ABORTED) return host_.lost(peer, "that process has ended");
+    if (outcome != MPI_SUCCESS)
       fatal("rank %u on %s does not run btl tcp; give all ranks the same parameter \"btl\"",
             static_cast<unsigned>(peer), job().host_name(peer));
     std::vector<Address> theirs(bytes / sizeof(Address));

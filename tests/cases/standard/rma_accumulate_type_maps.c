@@ -1,7 +1,7 @@
 /* An accumulate picks its origin data and its target cells by their type maps, even when a type is
  * one int at an offset, and the types may be freed before the epoch ends.
  * ranks: 1 2 3 */
-#include "expect.h"
+#include "../expect.h"
 
 int main(void) {
   MPI_Datatype second, scattered;

@@ -1,7 +1,7 @@
 /* MPI_Fetch_and_op and MPI_Compare_and_swap are atomic, also against the owner's own calls: every
  * ticket is drawn exactly once, and every seat has one winner.
  * ranks: 1 2 3 5 */
-#include "expect.h"
+#include "../expect.h"
 
 enum { DRAWS = 200, SEATS = 40 };
 static int own[1 + SEATS];

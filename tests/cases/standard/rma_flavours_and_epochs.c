@@ -1,7 +1,7 @@
 /* Put and get work on every window flavour under every kind of synchronisation, on one rank too.
  * A displacement is scaled by the target's unit, which here differs from rank to rank.
  * ranks: 1 2 3 5 */
-#include "expect.h"
+#include "../expect.h"
 
 int main(void) {
   static const int flavours[] = {MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_SHARED,

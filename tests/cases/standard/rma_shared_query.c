@@ -1,7 +1,7 @@
 /* Segments of a shared window follow each other with no padding and can be read directly.
  * Asking about MPI_PROC_NULL describes the lowest rank whose segment is not empty.
  * ranks: 1 2 3 5 */
-#include "expect.h"
+#include "../expect.h"
 
 static int rank, size;
 static int length_of(int r) { return size > 1 && r == 0 ? 0 : 1001 + r; }

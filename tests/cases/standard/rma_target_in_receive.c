@@ -2,7 +2,7 @@
  * message is sent only after the unlock. A flush orders a put before a later get.
  * ranks: 2 3
  * seconds: 10 */
-#include "expect.h"
+#include "../expect.h"
 
 enum { LONG = 300000 };
 static int cells[LONG], out[LONG], back[LONG];

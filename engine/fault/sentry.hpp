@@ -1,0 +1,21 @@
+// Gathers the news of processes that are gone. Without fault tolerance, a death that matters ends the job.
+#pragma once
+
+#include "engine/group/group.hpp"
+
+namespace tessera::fault {
+
+// Has progress look for deaths and revocations: for ever with fault tolerance, and else until it has seen to
+// the news.
+void post_sentry();
+
+// As `lost` in btl.h.
+void on_peer_lost(Process peer, const char* reason) noexcept;
+
+// For long waits: looks for what tells nobody of its end, as a dead launcher or a process of another job.
+void look_for_losses();
+
+// Whether a process of another job, which no launcher's search for deadlocks sees, might end a wait.
+bool strangers_may_help();
+
+}  // namespace tessera::fault
