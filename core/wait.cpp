@@ -121,8 +121,9 @@ bool Backoff::sleep(std::chrono::nanoseconds limit) {
   if (prepare_descriptors != nullptr && !descriptors_watched) {
     ready = sleep_on_descriptors(timeout);
   } else {
+    tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
     const Unlocked unlocked;
-    syscall(SYS_futex, own_doorbell, FUTEX_WAIT, announcement_, &timeout, nullptr, 0);
+    syscall(SYS_futex, word, FUTEX_WAIT, announcement_, &timeout, nullptr, 0);
   }
   --sleeping_threads;
   return ready ||
