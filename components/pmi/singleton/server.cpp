@@ -12,7 +12,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <tessera/quiet_thread.hpp>
-#include <vector>
+#include <utility>
 
 #include "../native/requests.hpp"
 #include "../shared/orphan.hpp"
@@ -45,26 +45,28 @@ struct Launch {
   std::string path;
   posix_spawn_file_actions_t actions{};
   posix_spawnattr_t attributes{};
+  int error = 0;
 };
 
 int go_between(void* argument) {
   Launch& launch = *static_cast<Launch*>(argument);
   char flag[] = TESSERA_SERVER_FLAG;
   char* arguments[] = {launch.path.data(), flag, nullptr};
-  ::_exit(::posix_spawn(nullptr, arguments[0], &launch.actions, &launch.attributes, arguments, environ));
+  launch.error =
+      ::posix_spawn(nullptr, arguments[0], &launch.actions, &launch.attributes, arguments, environ);
+  ::_exit(0);
 }
 
 // Through a child that exits at once and with no signal, so the program gets no SIGCHLD, and its calls of
 // `wait` find nothing. Returns an errno.
 int start_as_orphan(const std::string& mpiexec, int input) {
   Launch launch(mpiexec, input);
-  std::vector<char> stack(std::size_t{128} << 10);
+  alignas(64) static char stack[128 * 1024];
   const plugin::BlockedSignals since_the_child_shares_our_memory;
-  const pid_t child = ::clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &launch);
+  const pid_t child = ::clone(go_between, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &launch);
   if (child < 0) return errno;
-  int wait_status = 0;
-  ::waitpid(child, &wait_status, __WALL);
-  return WEXITSTATUS(wait_status);
+  ::waitpid(child, nullptr, __WALL);
+  return launch.error;
 }
 
 // A thread, because a child's abort must also end a program that computes.
