@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "expect.h"
+#include "../expect.h"
 
 static char* program;
 static MPI_Comm parent;

@@ -2,6 +2,6 @@
 # Builds ./family from _family.c.
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
-mpicc -I"$CASES" "$HERE/_family.c" -o family
+mpicc "$HERE/_family.c" -o family
 
 finishes() { works timeout 60 "$@"; says '^done$'; }
