@@ -3,7 +3,6 @@ file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
 file(GLOB adapters CONFIGURE_DEPENDS *.cpp)
 
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
-set(undefined ${CMAKE_CURRENT_SOURCE_DIR}/api/undefined.txt)
 set(removed ${CMAKE_CURRENT_SOURCE_DIR}/api/removed.txt)
 set(extensions ${PROJECT_SOURCE_DIR}/include/tessera/extensions.h)
 set(header ${PROJECT_BINARY_DIR}/include/mpi.h)
@@ -16,9 +15,9 @@ endforeach()
 add_custom_command(
   OUTPUT ${header} ${extension_header} ${entry_points}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-          --abi ${abi} --extensions ${extensions} --undefined ${undefined} --removed ${removed}
+          --abi ${abi} --extensions ${extensions} --removed ${removed}
           --header ${header} --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
-  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed} ${undefined}
+  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed}
   COMMENT "Generating mpi.h and the entry points"
   VERBATIM)
 

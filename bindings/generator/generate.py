@@ -20,7 +20,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", type=Path, required=True, help="the header of types and constants")
     parser.add_argument("--extensions", type=Path, required=True, help="the constants of mpi-ext.h")
-    parser.add_argument("--undefined", type=Path, required=True, help="prototypes that only mpi.h has")
     parser.add_argument("--removed", type=Path, required=True, help="inline stand-ins for removed calls")
     parser.add_argument("--header", type=Path, required=True, help="the mpi.h to write, beside mpi-ext.h")
     parser.add_argument("--sources", type=Path, required=True, help="the folder for the entry points")
@@ -28,11 +27,9 @@ def main() -> None:
     options = parser.parse_args()
 
     api = read_api(options.chapters)
-    lines = options.undefined.read_text(encoding="utf-8").splitlines()
-    undefined = [line for line in lines if not line.startswith("#")]
     abi_text = options.abi.read_text(encoding="utf-8")
     removed_text = options.removed.read_text(encoding="utf-8")
-    standard = c_bindings.prototypes_of(api, "MPI_") + undefined
+    standard = c_bindings.prototypes_of(api, "MPI_")
     write_if_changed(options.header, c_bindings.header("TESSERA_MPI_H", abi_text, standard, removed_text))
     extensions = '#include "mpi.h"\n\n' + options.extensions.read_text(encoding="utf-8")
     write_if_changed(options.header.with_name("mpi-ext.h"),
