@@ -51,7 +51,7 @@ class Meeting {
     // Shared memory must work both ways, and nobody knows which way has failed.
     if (verdicts.find(memory_out_of_reach) != std::string::npos)
       for (const pmi::Acquaintance& other : others)
-        if (other.is_new) pmi::find_stranger(other.process)->memory = nullptr;
+        if (other.is_new) pmi::find_stranger(other.process)->keep_apart();
     if (!verdicts.empty()) swap_cards(others);
 
     std::vector<Process> processes;
@@ -102,7 +102,7 @@ class Meeting {
     std::string verdict;
     for (const pmi::Acquaintance& other : others) {
       const pmi::Stranger* stranger = pmi::find_stranger(other.process);
-      if (stranger == nullptr || stranger->memory != nullptr) continue;
+      if (stranger == nullptr || stranger->shares_frames) continue;
       verdict = needs_network;
       if (!stranger->is_on_this_host && std::strcmp(stranger->description.host_name, pmi::host_name()) == 0)
         return {memory_out_of_reach};

@@ -9,7 +9,7 @@
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
 #include "frameworks/btl/btl.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "frameworks/pmi/strangers.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -35,7 +35,7 @@ std::vector<Plain> allgather(Communicator& communicator, const Plain& own) {
 }
 
 tessera_doorbell* doorbell_of(const Communicator& communicator, Rank rank) {
-  return pmi::job_services().doorbell(communicator.group().process(rank));
+  return pmi::doorbell_in_reach(communicator.group().process(rank));
 }
 
 // Shared windows follow the node map, while allocated ones also keep off shared memory if messages do.

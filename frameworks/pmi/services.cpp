@@ -27,7 +27,7 @@ const tessera_locality& locality_of(tessera_process process) {
 tessera_doorbell* doorbell_of(tessera_process process) {
   if (is_stranger(process)) {
     const Stranger* stranger = find_stranger(process);
-    return stranger != nullptr && stranger->memory != nullptr ? &stranger->record().doorbell : nullptr;
+    return stranger != nullptr && stranger->shares_frames ? &stranger->record().doorbell : nullptr;
   }
   const tessera_locality& locality = locality_of(process);
   if (locality.host != member().memory.header().host) return nullptr;

@@ -91,8 +91,8 @@ Stranger make_stranger(const Description& description, ForeignJob& job, bool off
                                description.locality.local_rank >= 0 &&
                                description.locality.local_rank < job.memory->memory.header().local_size;
   }
-  if (stranger.is_on_this_host && offers_memory && description.offers_memory != 0)
-    stranger.memory = job.memory.get();
+  if (stranger.is_on_this_host) stranger.memory = job.memory.get();
+  stranger.shares_frames = stranger.is_on_this_host && offers_memory && description.offers_memory != 0;
   stranger.locality.host = stranger.is_on_this_host ? member().memory.header().host
                                                     : number_of_host(stranger.description.host_name);
   return stranger;
@@ -149,6 +149,12 @@ Stranger* find_stranger(tessera_process process) noexcept {
   if (job == state().jobs.end()) return nullptr;
   const auto stranger = job->second->by_rank.find(rank_of(process));
   return stranger != job->second->by_rank.end() ? &stranger->second : nullptr;
+}
+
+tessera_doorbell* doorbell_in_reach(tessera_process process) {
+  if (!is_stranger(process)) return job_services().doorbell(process);
+  const Stranger* stranger = find_stranger(process);
+  return stranger != nullptr && stranger->memory != nullptr ? &stranger->record().doorbell : nullptr;
 }
 
 Arena& arena_of(tessera_process process) {

@@ -55,18 +55,25 @@ struct Stranger {
   tessera_locality locality;  // With this process's numbers for hosts.
   bool is_on_this_host = false;
   ForeignMemory* memory = nullptr;  // Set if each of the two can reach the other's.
+  bool shares_frames = false;       // Both also run a btl that uses that memory.
   std::list<Card> cards{};          // Newest last. Transports may still point into the older ones.
 
   tessera_rank_record& record() const { return memory->memory.records()[locality.local_rank]; }
   // Whether it is known to have exited, from what this host shows.
   bool has_exited() const;
   void add_card(std::string_view text);
+
+  void keep_apart() {
+    memory = nullptr;
+    shares_frames = false;
+  }
 };
 
 // Null for a process that is unknown or forgotten.
 Stranger* find_stranger(tessera_process process) noexcept;
 
-// That of a process which has a doorbell here, whatever its job.
+// Of a process whose memory is in reach, whatever its job and btls. The first is null for any other.
+tessera_doorbell* doorbell_in_reach(tessera_process process);
 Arena& arena_of(tessera_process process);
 
 // While one of these exists, the job's processes are needed, and none is forgotten.

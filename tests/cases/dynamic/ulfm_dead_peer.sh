@@ -1,3 +1,4 @@
+#!/bin/bash
 # With fault tolerance on (this project's policy, after the ULFM draft), a send to or a receive from
 # a killed rank returns MPIX_ERR_PROC_FAILED, the failed group names it, and the survivors finalize.
 # The launcher's status after a tolerated failure is left open, so the survivors' reports decide.

@@ -1,3 +1,4 @@
+#!/bin/bash
 # With fault tolerance on (this project's policy, after the ULFM draft), a revoke wakes ranks that
 # wait for living peers; agree and shrink still work, with rank 0 dead, and keep the survivors' order.
 # The launcher's status after a tolerated failure is left open, so the survivors' reports decide.

@@ -1,0 +1,1 @@
+tessera_add_unit_test(dynamic SOURCES port_name_test.cpp LIBRARIES tessera_engine)
