@@ -36,6 +36,9 @@ constexpr const char* card_key = "btl_tcp";
 // Copying less than this costs less than sending a head and a separate payload.
 constexpr std::size_t smallest_direct = 32_KiB;
 
+// Each piece costs a system call, and one of more than 64 KiB, headers included, a second pass through the stack.
+constexpr std::size_t fragment_bytes = largest_buffered - 512;
+
 // The later frames of a burst wait until they fill a packet or so.
 constexpr std::size_t coalesced_bytes = 8_KiB;
 
@@ -83,8 +86,7 @@ class Network final : Watcher {
     Endpoint& endpoint = endpoints_[peer];
     endpoint.peer = peer;
     endpoint.eager_limit = eager_limit;
-    endpoint.smallest_fragment = smallest_direct;
-    endpoint.largest_fragment = largest_buffered;
+    endpoint.smallest_fragment = endpoint.largest_fragment = fragment_bytes;
     endpoint.smallest_direct = smallest_direct;
     endpoint.largest_direct = largest_payload;
     return endpoint;

@@ -21,8 +21,7 @@ class Tuner {
 
   Tuner(const tessera_team& team, bool reproducible)
       : ranks_{team.size},
-        on_one_host_{is_one_job_on_one_host(Team{team, 0})},
-        crowded_{on_one_host_ && services().job->crowded() != 0},
+        crowded_{is_one_job_on_one_host(Team{team, 0}) && services().job->crowded() != 0},
         reproducible_{reproducible} {}
 
   // A module's `start`. It declines nothing but scans that must be reproducible. `forced` is a value of the
@@ -124,8 +123,8 @@ class Tuner {
   }
 
   Rank radix() const { return crowded_ ? 16 : 4; }
-  // Within a host, the most that is sent eagerly. A network needs more to hide its latency.
-  Count segment_bytes() const { return on_one_host_ ? 64 * rules::kib : 256 * rules::kib; }
+  // Ranks that share CPUs keep to what is sent eagerly. A network needs more to hide its latency.
+  Count segment_bytes() const { return crowded_ ? 64 * rules::kib : 256 * rules::kib; }
 
   bool may_reorder(Operator op) const { return op->commutative != 0 && !reproducible_; }
   // A Fold keeps rank order, but tree order only for some sizes.
@@ -292,7 +291,6 @@ class Tuner {
   }
 
   Rank ranks_;
-  bool on_one_host_;
   bool crowded_;
   bool reproducible_;
 };

@@ -38,7 +38,9 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
         traffic_{traffic},
         peer_{peer} {
     eager_limit = depot.limits.eager_limit;
-    smallest_fragment = largest_fragment = depot.limits.packet_bytes - sizeof(Label) - sizeof(Prefix);
+    // So that a message's first piece can share a packet with its announcement.
+    constexpr std::size_t headroom = 128;
+    smallest_fragment = largest_fragment = depot.limits.packet_bytes - headroom;
     smallest_direct = std::max(depot.limits.smallest_direct, eager_limit + 1);
     largest_direct = packets::largest_direct;
     outbox.greet({job().name_of(job().self()), slot});
