@@ -27,8 +27,13 @@ Count piece_size(const Peer& peer, Count total) {
   constexpr Count pieces = 8;
   constexpr Count line = 64;
   const tessera_btl_endpoint& limits = *peer.channel.endpoint;
-  return std::clamp<Count>(total / pieces / line * line, static_cast<Count>(limits.smallest_fragment),
-                           static_cast<Count>(limits.largest_fragment));
+  const Count most =
+      std::clamp<Count>(total / pieces / line * line, static_cast<Count>(limits.smallest_fragment),
+                        static_cast<Count>(limits.largest_fragment));
+  if (total % most == 0) return most;
+  // Equal ones, since a scrap at the end would cost as much as a whole piece.
+  const Count count = total / most + 1;
+  return std::min(most, (total / count + line) / line * line);
 }
 
 // Each of these returns false if the channel filled up first.

@@ -7,9 +7,14 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <string_view>
 
 namespace tessera::tcp {
 namespace {
+
+const plugin::Param<const char*> congestion_control{
+    "congestion_control", "",
+    "The kernel's algorithm, such as dctcp; empty for the system's, unless that is BBR"};
 
 // After this frame, and until the next, a closed connection is no failure.
 constexpr std::uint32_t farewell = TESSERA_BTL_FIRST_OWN_KIND;
@@ -26,6 +31,23 @@ void set_option(const Descriptor& socket, int level, int option, int value) {
   setsockopt(socket.number(), level, option, &value, sizeof value);
 }
 
+// BBR spreads a burst out in time, which is right for the Internet and holds back every long message here.
+void choose_congestion_control(const Descriptor& socket) {
+  const auto use = [&](std::string_view name) {
+    return setsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size()) == 0;
+  };
+  if (**congestion_control != '\0') {
+    if (!use(*congestion_control))
+      plugin::warn("the kernel refuses %s=%s; see net.ipv4.tcp_allowed_congestion_control",
+                   congestion_control.full_name(), *congestion_control);
+    return;
+  }
+  char usual[16] = {};
+  socklen_t length = sizeof usual - 1;
+  getsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, usual, &length);
+  if (std::string_view{usual}.starts_with("bbr") && !use("cubic")) use("reno");
+}
+
 }  // namespace
 
 Stream::Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
@@ -36,6 +58,7 @@ Stream::Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traf
   set_option(socket_, IPPROTO_TCP, TCP_KEEPIDLE, idle_seconds);
   set_option(socket_, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
   set_option(socket_, IPPROTO_TCP, TCP_KEEPCNT, probes);
+  choose_congestion_control(socket_);
   poller_.add(socket_, *this);
 }
 
@@ -155,12 +178,13 @@ void Stream::parse() {
 void Stream::begin_long_frame(const Prefix& prefix, const std::byte* start, std::size_t present) {
   long_prefix_ = prefix;
   long_payload_ = static_cast<std::byte*>(host_.place(peer_, prefix.kind, prefix.header, prefix.bytes));
-  if (long_payload_ == nullptr && prefix.bytes <= capacity) long_payload_ = input_.get();
+  const auto offset = static_cast<std::size_t>(start - input_.get());
+  if (long_payload_ == nullptr && offset + prefix.bytes <= capacity) long_payload_ = &input_[offset];
   if (long_payload_ == nullptr) {
     if (!aside_) aside_ = std::make_unique_for_overwrite<std::byte[]>(largest_payload);
     long_payload_ = aside_.get();
   }
-  std::memmove(long_payload_, start, present);
+  if (long_payload_ != start) std::memcpy(long_payload_, start, present);
   long_read_ = present;
 }
 

@@ -80,7 +80,7 @@ class Stream final : public Watcher {
   std::unique_ptr<std::byte[]> input_ = std::make_unique_for_overwrite<std::byte[]>(capacity);
   std::size_t unparsed_ = 0;
 
-  // A long frame goes straight to its place, or else to `aside_`.
+  // A long frame goes straight to its place; with none, it stays in `input_` or goes to `aside_`.
   Prefix long_prefix_{};
   std::byte* long_payload_ = nullptr;
   std::size_t long_read_ = 0;

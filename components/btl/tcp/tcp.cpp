@@ -36,7 +36,8 @@ constexpr const char* card_key = "btl_tcp";
 // Copying less than this costs less than sending a head and a separate payload.
 constexpr std::size_t smallest_direct = 32_KiB;
 
-// Each piece costs a system call, and one of more than 64 KiB, headers included, a second pass through the stack.
+// Each piece costs a system call, and one of more than 64 KiB, headers included, a second pass through the
+// stack.
 constexpr std::size_t fragment_bytes = largest_buffered - 512;
 
 // The later frames of a burst wait until they fill a packet or so.
