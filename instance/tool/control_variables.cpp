@@ -46,7 +46,8 @@ ControlVariable::ControlVariable(Described described, const tessera_parameter& p
     : Described{std::move(described)},
       parameter_{parameter},
       choices_{parameter.choices != nullptr ? parameter.choices : ""},
-      default_text_{parameter.default_text != nullptr ? parameter.default_text : ""} {
+      default_text_{parameter.default_text != nullptr ? parameter.default_text : ""},
+      listed_too_late_{start_up_has_begun()} {
   if (parameter.type == TESSERA_PARAMETER_BOOLEAN) enumeration_ = {"boolean", {"false", "true"}};
   if (parameter.type == TESSERA_PARAMETER_CHOICE) {
     const std::vector<std::string_view> choices = mca::items(choices_, ",");
@@ -64,7 +65,7 @@ MPI_Datatype ControlVariable::type() const {
 int ControlVariable::scope() const {
   const mca::Setting* setting = mca::settings().find(name);
   // The search path has been used to list these variables.
-  if (name == "mca_base_component_path" ||
+  if (listed_too_late_ || name == "mca_base_component_path" ||
       (setting != nullptr && setting->source == mca::Source::override_file))
     return MPI_T_SCOPE_READONLY;
   const bool must_agree = (parameter_.flags & TESSERA_PARAMETER_STEERING) != 0 || name == framework;

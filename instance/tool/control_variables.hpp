@@ -30,6 +30,7 @@ class ControlVariable : public Described {
   std::string choices_;
   std::string default_text_;
   Enumeration enumeration_;
+  bool listed_too_late_;  // To be written. A scope that has been reported may not change.
 };
 
 // They are listed on first use, and never change.

@@ -40,6 +40,14 @@ class Tools : public testing::Test {
   MPI_T_pvar_session session = MPI_T_PVAR_SESSION_NULL;
 };
 
+TEST_F(Tools, AVariableThatIsFirstAskedForAfterStartUpIsReadOnly) {
+  int index = -1;
+  int scope = -1;
+  ASSERT_EQ(MPI_T_cvar_get_index("btl_sm_eager_limit", &index), MPI_SUCCESS);
+  MPI_T_cvar_get_info(index, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &scope);
+  EXPECT_EQ(scope, MPI_T_SCOPE_READONLY);
+}
+
 TEST_F(Tools, CountOnlyWhileStarted) {
   MPI_T_pvar_handle bytes = measure("btl_self_bytes_sent", MPI_T_PVAR_CLASS_AGGREGATE);
   MPI_T_pvar_handle messages = measure("btl_self_messages_received", MPI_T_PVAR_CLASS_COUNTER);

@@ -11,7 +11,7 @@ namespace {
 class IntWindow {
  public:
   IntWindow(int flavour, int length) : length_{length}, bases_(world.size) {
-    const MPI_Aint bytes = MPI_Aint{length} * sizeof(int);
+    const MPI_Aint bytes = length * MPI_Aint{sizeof(int)};
     own_.resize(length);
     cells = own_.data();
     if (flavour == MPI_WIN_FLAVOR_CREATE) {

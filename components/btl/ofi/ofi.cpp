@@ -119,9 +119,9 @@ class Port final : public Fabric {
   }
 
   bool progress() override {
-    constexpr std::size_t most = 16;
-    fi_cq_msg_entry entries[most];
-    const ssize_t count = fi_cq_read(queue_, entries, most);
+    // Each look lets the provider take in more, and it keeps whatever finds no buffer at a high price.
+    fi_cq_msg_entry entries[receive_buffers];
+    const ssize_t count = fi_cq_read(queue_, entries, receive_buffers);
     if (count == -FI_EAVAIL) take_error();
     for (ssize_t index = 0; index < count; ++index) complete(entries[index].op_context, entries[index].len);
     if (!unposted_.empty()) post_receives();

@@ -16,7 +16,7 @@ int main(void) {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   MPI_Win_allocate_shared(length_of(rank), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
   MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
-  for (int i = 0; i < length_of(rank); i++) mine[i] = 'a' + rank;
+  for (int i = 0; i < length_of(rank); i++) mine[i] = (char)('a' + rank);
   MPI_Win_sync(win);
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Win_sync(win);
@@ -32,7 +32,7 @@ int main(void) {
     EXPECT_EQ(segment - first, offset);
     if (r == rank) EXPECT(segment == mine);
     for (int i = 0; i < bytes; i++) EXPECT_EQ(segment[i], 'a' + r);
-    offset += bytes;
+    offset += (int)bytes;
   }
   MPI_Win_unlock_all(win);
   MPI_Win_free(&win);
