@@ -5,4 +5,5 @@ target_sources(tessera_engine PRIVATE
   meeting.cpp
   port.cpp
   port_name.cpp
+  sockets.cpp
 )

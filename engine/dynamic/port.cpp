@@ -2,13 +2,8 @@
 // The client then confirms, since it may have reached the owner at several addresses, or have given up.
 #include "engine/dynamic/port.hpp"
 
-#include <arpa/inet.h>
-#include <ifaddrs.h>
-#include <net/if.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <sys/random.h>
-#include <sys/stat.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -16,10 +11,9 @@
 #include <tessera/keyed_hash.hpp>
 
 #include "core/error.hpp"
-#include "core/hash.hpp"
-#include "core/job_memory.hpp"
 #include "core/parameters.hpp"
 #include "engine/dynamic/line.hpp"
+#include "engine/dynamic/sockets.hpp"
 
 namespace tessera {
 namespace {
@@ -49,67 +43,6 @@ Plain random() {
   if (TEMP_FAILURE_RETRY(::getrandom(&value, sizeof value, 0)) != sizeof value)
     fail(MPI_ERR_PORT, "cannot get random bytes: {}", std::strerror(errno));
   return value;
-}
-
-Word this_host() {
-  struct stat status {};
-  ::stat("/proc/self/ns/net", &status);
-  return stable_hash(fmt::format("{} {}", this_host_name(), status.st_ino));
-}
-
-// IPv4 first, since a name may not have room for all.
-std::vector<std::string> own_addresses() {
-  ifaddrs* first = nullptr;
-  if (::getifaddrs(&first) != 0) return {};
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> list{first, ::freeifaddrs};
-  std::vector<std::string> addresses;
-  for (const int family : {AF_INET, AF_INET6}) {
-    for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-      char text[NI_MAXHOST];
-      if (entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == family &&
-          (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP &&
-          ::getnameinfo(entry->ifa_addr, sizeof(sockaddr_in6), text, sizeof text, nullptr, 0,
-                        NI_NUMERICHOST) == 0 &&
-          std::strchr(text, '%') == nullptr)
-        addresses.emplace_back(text);
-    }
-  }
-  return addresses;
-}
-
-void set_option(const Descriptor& socket, int level, int option, int value) {
-  ::setsockopt(socket.get(), level, option, &value, sizeof value);
-}
-
-Descriptor make_socket(int family) {
-  Descriptor socket{::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-  // A host that drops out is noticed within a minute. Accepted sockets inherit these.
-  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 20);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 5);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, 5);
-  return socket;
-}
-
-// On all addresses of both families, or of IPv4 where there is no IPv6. Sets `number` if it is 0.
-Descriptor listen_at(std::uint16_t& number) {
-  for (const int family : {AF_INET6, AF_INET}) {
-    Descriptor socket = make_socket(family);
-    set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    set_option(socket, SOL_SOCKET, SO_REUSEADDR, number != 0 ? 1 : 0);
-    sockaddr_in6 address{};  // Both families have the port in the same place, and zeros mean any address.
-    address.sin6_family = static_cast<sa_family_t>(family);
-    address.sin6_port = htons(number);
-    socklen_t length = sizeof address;
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    if (::bind(socket.get(), generic, length) != 0 || ::listen(socket.get(), SOMAXCONN) != 0 ||
-        ::getsockname(socket.get(), generic, &length) != 0)
-      continue;
-    number = ntohs(address.sin6_port);
-    return socket;
-  }
-  return {};
 }
 
 // A connection in its handshake, which consists of whole words.
@@ -142,17 +75,9 @@ struct Handshake {
 };
 
 Handshake start_dialling(const std::string& address, std::uint16_t number) {
-  addrinfo wishes{};
-  wishes.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV;
-  wishes.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
-  if (::getaddrinfo(address.c_str(), std::to_string(number).c_str(), &wishes, &found) != 0)
-    return {.socket = {}, .error = EAFNOSUPPORT};
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> place{found, ::freeaddrinfo};
-  Descriptor socket = make_socket(place->ai_family);
-  if (::connect(socket.get(), place->ai_addr, place->ai_addrlen) != 0 && errno != EINPROGRESS)
-    return {.socket = {}, .error = errno};
-  return {std::move(socket)};
+  Descriptor socket = start_connecting(address, number);
+  const int error = socket ? 0 : errno;
+  return {.socket = std::move(socket), .error = error};
 }
 
 // An address that this host has too, as docker0's often is, leads only here.
@@ -165,12 +90,6 @@ std::vector<std::string> addresses_to_dial(const PortName& port) {
   if (std::ranges::all_of(addresses, is_own)) return {"127.0.0.1"};
   std::erase_if(addresses, is_own);
   return addresses;
-}
-
-bool is_connected(const Descriptor& socket) {
-  sockaddr_storage address{};
-  socklen_t length = sizeof address;
-  return ::getpeername(socket.get(), reinterpret_cast<sockaddr*>(&address), &length) == 0;
 }
 
 // Returns whether the owner has proved itself.

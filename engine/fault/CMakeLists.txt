@@ -1,6 +1,7 @@
 target_sources(tessera_engine PRIVATE
   agreement.cpp
   deaths.cpp
+  note.cpp
   recovery.cpp
   revocation.cpp
   sentry.cpp

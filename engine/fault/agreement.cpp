@@ -12,6 +12,7 @@
 
 #include "core/immortal.hpp"
 #include "engine/fault/deaths.hpp"
+#include "engine/fault/note.hpp"
 #include "engine/fault/revocation.hpp"
 #include "engine/fault/trouble.hpp"
 #include "engine/p2p/receive.hpp"
@@ -23,52 +24,6 @@ namespace tessera::fault {
 namespace {
 
 constexpr std::uint64_t contexts_in_verdict = 16;
-
-// A message is a Head, then ranks: `dead` of them that are dead, and then those that are acknowledged.
-struct Note {
-  enum class Kind : std::uint32_t { ballot, question, verdict };
-
-  struct Head {
-    Kind kind;
-    std::uint32_t number;       // Counts the communicator's agreements.
-    std::uint32_t oldest_open;  // Nobody who has had a say still needs a verdict from before this.
-    std::uint32_t dead;
-    int flags[2];
-    ContextBlock contexts;
-  };
-
-  static Note parse(const std::string& text) {
-    Note note{};
-    std::vector<Rank> ranks((text.size() - sizeof note.head) / sizeof(Rank));
-    text.copy(reinterpret_cast<char*>(&note.head), sizeof note.head);
-    text.copy(reinterpret_cast<char*>(ranks.data()), ranks.size() * sizeof(Rank), sizeof note.head);
-    const auto middle = ranks.begin() + std::min<std::ptrdiff_t>(note.head.dead, std::ssize(ranks));
-    note.dead.insert(ranks.begin(), middle);
-    note.acknowledged.insert(middle, ranks.end());
-    return note;
-  }
-
-  std::string text() const {
-    Head whole = head;
-    whole.dead = static_cast<std::uint32_t>(dead.size());
-    std::string text{reinterpret_cast<const char*>(&whole), sizeof whole};
-    for (const std::set<Rank>* ranks : {&dead, &acknowledged})
-      for (const Rank rank : *ranks) text.append(reinterpret_cast<const char*>(&rank), sizeof rank);
-    return text;
-  }
-
-  void merge(const Note& ballot) {
-    head.flags[0] &= ballot.head.flags[0];
-    head.flags[1] &= ballot.head.flags[1];
-    head.oldest_open = std::min(head.oldest_open, ballot.head.oldest_open);
-    dead.insert(ballot.dead.begin(), ballot.dead.end());
-    std::erase_if(acknowledged, [&](Rank rank) { return !ballot.acknowledged.contains(rank); });
-  }
-
-  Head head;
-  std::set<Rank> dead;
-  std::set<Rank> acknowledged;
-};
 
 struct Round {
   std::map<Rank, Note> ballots;  // This process's own is there once it has begun.

@@ -7,6 +7,10 @@
 
 namespace tessera {
 
+// The ABI fixes these, and a status holds a Count.
+static_assert(sizeof(Count) == sizeof(MPI_Count) && sizeof(Count) == sizeof(MPI_Aint));
+static_assert(sizeof(MPI_Status) == 32);
+
 void Activity::cancel(Request&) { fail(MPI_ERR_REQUEST, "request is of a kind that cannot be cancelled"); }
 
 std::string Activity::describe(const Request& request) const {

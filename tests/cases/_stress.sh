@@ -8,10 +8,14 @@ skip() { echo "skipped: $*"; exit 77; }
 # It mounts and counts processes, which is safe only in the namespaces that run.sh makes.
 [[ ${ISOLATED:-} == yes ]] || skip "this case needs namespaces of its own, which unshare could not make"
 
-# build NAME...: makes ./NAME from the part _NAME.c.
+# build NAME...: makes ./NAME from the part _NAME.c, which is the folder's own or common to all.
 build() {
-    local name
-    for name; do mpicc -O1 "$HERE/_$name.c" -o "$name" || fail "cannot build $name"; done
+    local name source
+    for name; do
+        source=$HERE/_$name.c
+        [[ -e $source ]] || source=$CASES/_$name.c
+        mpicc -O1 "$source" -o "$name" || fail "cannot build $name"
+    done
 }
 
 # What the last job said, shortened for a failure message.

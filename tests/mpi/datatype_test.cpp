@@ -1,9 +1,8 @@
 // Datatypes, packing and operators, through the API.
-#include <gtest/gtest.h>
-#include <mpi.h>
-
 #include <string>
 #include <vector>
+
+#include "support/support.hpp"
 
 namespace {
 
@@ -12,23 +11,12 @@ using Addresses = std::vector<MPI_Aint>;
 using Counts = std::vector<MPI_Count>;
 using Types = std::vector<MPI_Datatype>;
 
-// Errors that belong to no communicator go to MPI_COMM_SELF.
 class Datatypes : public testing::Test {
  protected:
-  void SetUp() override {
-    MPI_Comm_get_errhandler(MPI_COMM_SELF, &handler_);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-  }
-
-  void TearDown() override {
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler_);
-    MPI_Errhandler_free(&handler_);
-  }
-
   MPI_Datatype type = MPI_DATATYPE_NULL;
 
  private:
-  MPI_Errhandler handler_ = MPI_ERRHANDLER_NULL;
+  ErrorsReturn errors_return_;
 };
 
 using Packing = Datatypes;

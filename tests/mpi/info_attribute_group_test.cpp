@@ -1,28 +1,15 @@
 // Info objects, the attributes of datatypes, and groups, through the API.
-#include <gtest/gtest.h>
-#include <mpi.h>
-
 #include <functional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "support/support.hpp"
+
 namespace {
 
 class Objects : public testing::Test {
- protected:
-  void SetUp() override {
-    MPI_Comm_get_errhandler(MPI_COMM_SELF, &handler_);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-  }
-
-  void TearDown() override {
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler_);
-    MPI_Errhandler_free(&handler_);
-  }
-
- private:
-  MPI_Errhandler handler_ = MPI_ERRHANDLER_NULL;
+  ErrorsReturn errors_return_;
 };
 
 using InfoObjects = Objects;

@@ -1,5 +1,5 @@
 /* Prints "RANK of SIZE" and each argument in brackets, once all ranks have met. */
-#include "../expect.h"
+#include "expect.h"
 
 int main(int argc, char** argv) {
   int rank, size, one = 1, count;
