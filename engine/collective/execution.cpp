@@ -1,6 +1,7 @@
 // Blocking, nonblocking and persistent collectives differ only in who advances the component's task.
 #include "engine/collective/collective.hpp"
 #include "engine/error/error_codes.hpp"
+#include "engine/fault/sentry.hpp"
 #include "engine/fault/trouble.hpp"
 #include "engine/progress/progress.hpp"
 
@@ -96,6 +97,7 @@ void run(Collective&& collective) {
   collective.tag = next_tag(collective.communicator().collectives_started);
   const Task task = start_task(collective);
   if (!task) return;
+  const fault::InCollective in_collective;
   wait_stepping([&] { return advance_task(*task, collective); },
                 [&] { return "on " + collective.communicator().describe(); });
 }

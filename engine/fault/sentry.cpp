@@ -1,6 +1,7 @@
 #include "engine/fault/sentry.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <thread>
 
 #include "core/immortal.hpp"
@@ -63,6 +64,7 @@ class Sentry final : public Activity {
     }
     // Calls that only test never come to a long wait.
     if (++looks_ % looks_per_round_of_strangers == 0 && pmi::has_met_strangers()) look_at_strangers();
+    if (holds_news_back()) return any_news ? Step::advanced : Step::waiting;
     for (; ranks_seen_ < pmi::dead_ranks().size(); any_news = true)
       declare_dead(pmi::dead_ranks()[ranks_seen_++]);
     for (const Process process : std::exchange(reported_dead(), {})) {
@@ -75,8 +77,25 @@ class Sentry final : public Activity {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  static constexpr auto grace = 20ms;
   static constexpr unsigned looks_per_round_of_strangers = 4096;
 
+  bool holds_news_back() {
+    if (InCollective::count > 0 && (ranks_seen_ < pmi::dead_ranks().size() || !reported_dead().empty())) {
+      const Clock::time_point now = Clock::now();
+      if (!release_time_) release_time_ = now + grace;
+      if (now < *release_time_) {
+        wake(&pmi::record().doorbell);  // Nobody else will when the time has come.
+        return true;
+      }
+    }
+    release_time_.reset();
+    return false;
+  }
+
+  std::optional<Clock::time_point> release_time_;
   std::size_t ranks_seen_ = 0;
   unsigned looks_ = 0;
 };

@@ -9,6 +9,18 @@ namespace tessera::fault {
 // the news.
 void post_sentry();
 
+// While one of these lives, the news of a death is held back for a moment. A process that dies right after a
+// collective has done its part, and the slower ones can still finish.
+class InCollective {
+ public:
+  InCollective() { ++count; }
+  ~InCollective() { --count; }
+  InCollective(const InCollective&) = delete;
+  InCollective& operator=(const InCollective&) = delete;
+
+  static inline constinit int count = 0;
+};
+
 // As `lost` in btl.h.
 void on_peer_lost(Process peer, const char* reason) noexcept;
 
