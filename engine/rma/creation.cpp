@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
 #include "engine/fault/recovery.hpp"
@@ -9,6 +10,7 @@
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
 #include "frameworks/btl/btl.hpp"
+#include "frameworks/pmi/pmi.hpp"
 #include "frameworks/pmi/strangers.hpp"
 
 namespace tessera::rma {
@@ -22,9 +24,15 @@ struct Card {
   Count size;
   Count unit;
   Count first_neighbour;  // Those who name the same rank here are neighbours.
-  Count wants_own_segment;
-  std::uint64_t segment;
-  Count offset_in_segment;
+  Count wants_contiguous;
+  Count memory_available;  // On its host, before any rank has taken its part.
+};
+
+// And then, once it has made them.
+struct Segments {
+  std::uint64_t own;
+  Count offset_in_own;
+  std::uint64_t common;  // Of the first neighbour.
 };
 
 template <class Plain>
@@ -58,7 +66,7 @@ class Builder {
     attempt([&] { prepare(checked_offer(), own); });
     cards_ = allgather(communicator_, own);
     introduce();
-    if (window_.flavour() == Flavour::allocate || window_.flavour() == Flavour::shared) share_controls();
+    if (allocates()) allocate();
     agree(communicator_, failure_);
   }
 
@@ -68,23 +76,23 @@ class Builder {
     if (!failure_) failure_ = failure_of(step);
   }
 
+  bool allocates() const {
+    return window_.flavour() == Flavour::allocate || window_.flavour() == Flavour::shared;
+  }
+
   void prepare(const Offer& offer, Card& card) {
+    constexpr Count worth_checking = Count{1} << 20;
     add_hints(window_, offer.hints);
+    alignment_ = offer.alignment;
     card.size = offer.size;
     card.unit = offer.unit;
-    card.wants_own_segment =
-        window_.flavour() == Flavour::allocate ||
-        (window_.flavour() == Flavour::shared && window_.hints.get("alloc_shared_noncontig") == "true");
-    Target& own = window_.own();
-    own.memory = static_cast<std::byte*>(offer.base);
-    own.is_mapped = true;
-    if (card.wants_own_segment == 0 || offer.size == 0) return;
-    // Made by its owner, so that it lies in that rank's NUMA node.
-    SharedSegment segment = SharedSegment::create(total(offer.size, offer.alignment - 1));
-    card.segment = segment.key();
-    card.offset_in_segment = static_cast<Count>(-reinterpret_cast<std::uintptr_t>(segment.start()) %
-                                                static_cast<std::uintptr_t>(offer.alignment));
-    own.memory = window_.keep(std::move(segment)) + card.offset_in_segment;
+    card.wants_contiguous =
+        window_.flavour() == Flavour::shared && window_.hints.get("alloc_shared_noncontig") != "true";
+    card.memory_available = INT64_MAX;
+    if (allocates() && offer.size >= worth_checking)
+      card.memory_available = static_cast<Count>(std::min<std::uint64_t>(available_memory(), INT64_MAX));
+    window_.own().memory = static_cast<std::byte*>(offer.base);
+    window_.own().is_mapped = true;
   }
 
   void introduce() {
@@ -96,8 +104,6 @@ class Builder {
       target.unit = card.unit;
       if (card.first_neighbour != cards_[communicator_.rank].first_neighbour) continue;
       target.place = static_cast<Place>(neighbours_.size());
-      target.segment = card.segment;
-      target.offset_in_segment = card.offset_in_segment;
       neighbours_.push_back(rank);
       if (rank != communicator_.rank) neighbourhood.doorbells.push_back(doorbell_of(communicator_, rank));
     }
@@ -107,7 +113,7 @@ class Builder {
   }
 
   bool is_contiguous() const {
-    return std::ranges::any_of(cards_, [](const Card& card) { return card.wants_own_segment == 0; });
+    return std::ranges::any_of(cards_, [](const Card& card) { return card.wants_contiguous != 0; });
   }
 
   Count control_bytes() const {
@@ -115,27 +121,61 @@ class Builder {
     return (std::ssize(neighbours_) * Count{sizeof(Control)} + page - 1) / page * page;
   }
 
+  // Parts that each fit could together wake the kernel's OOM killer.
+  void check_room() const {
+    if (window_.flavour() == Flavour::shared && std::ssize(neighbours_) < communicator_.size)
+      fail(MPI_ERR_RMA_SHARED,
+           "the ranks of comm are on several hosts; split it by MPI_COMM_TYPE_SHARED first");
+    Count wanted = 0;
+    Count available = INT64_MAX;
+    for (Rank rank = 0; rank < communicator_.size; ++rank) {
+      if (doorbell_of(communicator_, rank) == nullptr) continue;
+      wanted = total(wanted, cards_[rank].size);
+      available = std::min(available, cards_[rank].memory_available);
+    }
+    if (wanted > available)
+      fail(MPI_ERR_NO_MEM, "the window's ranks on {} ask for {} bytes together, but it has only {} to give",
+           pmi::host_name(), wanted, available);
+  }
+
+  // Made by its owner, so that it lies in that rank's NUMA node.
+  void make_own_segment(Segments& made) {
+    Target& own = window_.own();
+    SharedSegment segment = SharedSegment::create(total(own.size, alignment_ - 1));
+    made.own = segment.key();
+    made.offset_in_own = static_cast<Count>(-reinterpret_cast<std::uintptr_t>(segment.start()) %
+                                            static_cast<std::uintptr_t>(alignment_));
+    own.memory = window_.keep(std::move(segment)) + made.offset_in_own;
+  }
+
   // One segment of the first neighbour's holds the controls, and behind them a contiguous window's memory.
-  void share_controls() {
-    Count bytes = control_bytes();
-    SharedSegment segment;
+  void allocate() {
+    Count common_bytes = control_bytes();
+    if (is_contiguous())
+      for (const Card& card : cards_) common_bytes = total(common_bytes, card.size);
+    SharedSegment common;
+    Segments made{};
     attempt([&] {
-      if (window_.flavour() == Flavour::shared && std::ssize(neighbours_) < communicator_.size)
-        fail(MPI_ERR_RMA_SHARED,
-             "the ranks of comm are on several hosts; split it by MPI_COMM_TYPE_SHARED first");
-      if (is_contiguous())
-        for (const Card& card : cards_) bytes = total(bytes, card.size);
-      if (neighbours_.front() == communicator_.rank) segment = SharedSegment::create(bytes);
+      check_room();
+      if (!is_contiguous() && window_.own().size > 0) make_own_segment(made);
+      if (neighbours_.front() == communicator_.rank) common = SharedSegment::create(common_bytes);
+      made.common = common.key();
     });
+
+    const std::vector<Segments> all = allgather(communicator_, made);
+    for (const Rank rank : neighbours_) {
+      window_.targets[rank].segment = all[rank].own;
+      window_.targets[rank].offset_in_segment = all[rank].offset_in_own;
+    }
     // A rank that has failed gives no key, and its reason is the one to report.
-    const std::uint64_t key = allgather(communicator_, segment.key())[neighbours_.front()];
+    const std::uint64_t key = all[neighbours_.front()].common;
     if (key == 0) return;
     attempt([&] {
-      if (segment.start() == nullptr)
-        segment = SharedSegment::attach(communicator_.group().process(neighbours_.front()), key, bytes);
-      window_.neighbourhood.controls = {reinterpret_cast<Control*>(segment.start()), neighbours_.size()};
-      if (is_contiguous()) lay_out(segment.start() + control_bytes());
-      window_.keep(std::move(segment));
+      if (common.start() == nullptr)
+        common = SharedSegment::attach(communicator_.group().process(neighbours_.front()), key, common_bytes);
+      window_.neighbourhood.controls = {reinterpret_cast<Control*>(common.start()), neighbours_.size()};
+      if (is_contiguous()) lay_out(common.start() + control_bytes());
+      window_.keep(std::move(common));
     });
   }
 
@@ -151,6 +191,7 @@ class Builder {
   Window& window_;
   Communicator& communicator_;
   Failure failure_;
+  Count alignment_ = 1;
   std::vector<Card> cards_;
   std::vector<Rank> neighbours_;
 };
