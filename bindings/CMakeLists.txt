@@ -4,6 +4,7 @@ file(GLOB adapters CONFIGURE_DEPENDS *.cpp)
 
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
 set(removed ${CMAKE_CURRENT_SOURCE_DIR}/api/removed.txt)
+set(interlanguage ${CMAKE_CURRENT_SOURCE_DIR}/api/interlanguage.txt)
 set(extensions ${PROJECT_SOURCE_DIR}/include/tessera/extensions.h)
 set(header ${PROJECT_BINARY_DIR}/include/mpi.h)
 set(extension_header ${PROJECT_BINARY_DIR}/include/mpi-ext.h)
@@ -15,9 +16,9 @@ endforeach()
 add_custom_command(
   OUTPUT ${header} ${extension_header} ${entry_points}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-          --abi ${abi} --extensions ${extensions} --removed ${removed}
+          --abi ${abi} --extensions ${extensions} --inline ${removed} --inline ${interlanguage}
           --header ${header} --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
-  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed}
+  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed} ${interlanguage}
   COMMENT "Generating mpi.h and the entry points"
   VERBATIM)
 
@@ -38,3 +39,5 @@ set_target_properties(mpi_abi PROPERTIES SOVERSION 1 EXPORT_NAME MPI LINK_DEPEND
 
 install(TARGETS mpi_abi EXPORT TesseraTargets LIBRARY DESTINATION lib)
 install(FILES ${header} ${extension_header} DESTINATION include)
+
+add_subdirectory(fortran)

@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", type=Path, required=True, help="the header of types and constants")
     parser.add_argument("--extensions", type=Path, required=True, help="the constants of mpi-ext.h")
-    parser.add_argument("--removed", type=Path, required=True, help="inline stand-ins for removed calls")
+    parser.add_argument("--inline", type=Path, action="append", default=[], help="inline functions for mpi.h")
     parser.add_argument("--header", type=Path, required=True, help="the mpi.h to write, beside mpi-ext.h")
     parser.add_argument("--sources", type=Path, required=True, help="the folder for the entry points")
     parser.add_argument("chapters", type=Path, nargs="+")
@@ -28,9 +28,9 @@ def main() -> None:
 
     api = read_api(options.chapters)
     abi_text = options.abi.read_text(encoding="utf-8")
-    removed_text = options.removed.read_text(encoding="utf-8")
+    inline_text = "\n".join(file.read_text(encoding="utf-8") for file in options.inline)
     standard = c_bindings.prototypes_of(api, "MPI_")
-    write_if_changed(options.header, c_bindings.header("TESSERA_MPI_H", abi_text, standard, removed_text))
+    write_if_changed(options.header, c_bindings.header("TESSERA_MPI_H", abi_text, standard, inline_text))
     extensions = '#include "mpi.h"\n\n' + options.extensions.read_text(encoding="utf-8")
     write_if_changed(options.header.with_name("mpi-ext.h"),
                      c_bindings.header("TESSERA_MPI_EXT_H", extensions, c_bindings.prototypes_of(api, "MPIX_")))

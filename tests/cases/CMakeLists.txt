@@ -1,5 +1,6 @@
 # Whole programs and scripts, run on an installation. run.sh says what a case is.
-file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */[a-z]*.c */[a-z]*.sh)
+file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  */[a-z]*.c */[a-z]*.f */[a-z]*.f90 */[a-z]*.sh)
 foreach(case IN LISTS cases)
   cmake_path(REMOVE_EXTENSION case OUTPUT_VARIABLE name)
   add_test(NAME cases/${name}

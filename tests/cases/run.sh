@@ -4,6 +4,7 @@
 # A case is one file that exits with 0 where the MPI behaves rightly. Its opening comment says what is right,
 # and may allow "seconds: N" for each command. Files whose names begin with "_" are parts of other cases.
 #   NAME.c    is built with mpicc, and run once for each number after "ranks:".
+#   NAME.f90  and NAME.f likewise, with mpifort.
 #   NAME.sh   is run in an empty folder with the installation first on PATH, and with $PREFIX, $HERE (its
 #             own folder) and $CASES (this one) set.
 set -euo pipefail
@@ -48,6 +49,7 @@ run() {
 if [[ $file == *.sh ]]; then
     run bash "$file"
 else
-    run mpicc -O1 -pthread "$file" -o case -lm
+    [[ $file == *.c ]] && compiler=mpicc || compiler=mpifort
+    run $compiler -O1 -pthread "$file" -o case -lm
     for ranks in $(setting ranks 1); do run mpiexec -n "$ranks" ./case; done
 fi

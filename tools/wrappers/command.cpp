@@ -78,7 +78,8 @@ std::string quote_word(std::string_view word) {
 
 }  // namespace
 
-Action plan(Words compiler, const std::string& prefix, std::span<const std::string> arguments) {
+Action plan(Words compiler, const std::string& prefix, std::span<const std::string> arguments,
+            const Words& libraries) {
   using enum Action::Kind;
   const Request request = read_request(arguments);
   if (request.compiler) compiler = {*request.compiler};
@@ -86,7 +87,6 @@ Action plan(Words compiler, const std::string& prefix, std::span<const std::stri
   // The folders come before the user's, so that another MPI's mpi.h or library cannot win.
   const Words headers{"-I" + prefix + "/include"};
   const Words folders = concatenate({{"-L" + prefix + "/lib"}, run_path_flags(prefix + "/lib")});
-  const Words libraries{"-lmpi_abi"};
   const Words compiling = concatenate({compiler, headers, request.passed_on});
   const Words linking = concatenate({compiler, headers, folders, request.passed_on, libraries});
 

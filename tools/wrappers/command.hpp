@@ -17,7 +17,8 @@ struct Action {
 };
 
 // Throws for a -showme: query that it does not know.
-Action plan(Words compiler, const std::string& prefix, std::span<const std::string> arguments);
+Action plan(Words compiler, const std::string& prefix, std::span<const std::string> arguments,
+            const Words& libraries = {"-lmpi_abi"});
 
 // One line that a shell, CMake's FindMPI and Meson all split into the same words again.
 std::string quote(std::span<const std::string> words);

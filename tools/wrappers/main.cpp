@@ -1,4 +1,4 @@
-// mpicc, mpicxx and mpic++: one program, which learns its language from the name that it is called by.
+// mpicc, mpicxx, mpifort and their kin: one program, which learns its language from its name.
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,9 +19,13 @@ struct Language {
   const char* compiler;
   const char* variable;
   const char* open_mpi_variable;
+  Words libraries{"-lmpi_abi"};
 };
 
 Language language_of(std::string_view program) {
+  for (const std::string_view mark : {"fort", "f90", "f77"})
+    if (program.find(mark) != program.npos)
+      return {"Fortran", "gfortran", "TESSERA_FC", "OMPI_FC", {"-lmpi_fortran", "-lmpi_abi"}};
   for (const std::string_view mark : {"cxx", "c++", "CC"})
     if (program.find(mark) != program.npos) return {"C++", "c++", "TESSERA_CXX", "OMPI_CXX"};
   return {"C", "cc", "TESSERA_CC", "OMPI_CC"};
@@ -59,7 +63,7 @@ void become(Words command, const Language& language) {
 
 void run(std::string_view program, const Words& arguments) {
   const Language language = language_of(program);
-  const Action action = plan(compiler_for(language), installation_prefix(), arguments);
+  const Action action = plan(compiler_for(language), installation_prefix(), arguments, language.libraries);
   if (action.kind == Action::Kind::run) become(action.words, language);
   if (action.kind == Action::Kind::show) fmt::print("{}\n", quote(action.words));
   if (action.kind == Action::Kind::show_version)

@@ -1,0 +1,49 @@
+# libmpi_fortran, mpif.h and the modules. They rely on how gfortran names procedures and passes strings.
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+endif()
+if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR CMAKE_Fortran_COMPILER_VERSION VERSION_LESS 12)
+  message(STATUS "Leaving out the Fortran bindings: they need gfortran 12 or later")
+  return()
+endif()
+
+set(include_folder ${PROJECT_BINARY_DIR}/include)
+set(own_chapters ${CMAKE_CURRENT_SOURCE_DIR}/own.api ${CMAKE_CURRENT_SOURCE_DIR}/removed.api)
+set(generated types.f90 mpi.f90 mpi_f08.f90 entry_points.cpp)
+list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+
+add_custom_command(
+  OUTPUT ${include_folder}/mpif.h ${generated}
+  COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bindings/generator/generate_fortran.py
+          --abi ${abi} --header ${include_folder}/mpif.h --sources ${CMAKE_CURRENT_BINARY_DIR}
+          ${chapters} ${own_chapters}
+  DEPENDS ${chapters} ${own_chapters} ${generator} ${abi}
+  COMMENT "Generating mpif.h, the Fortran modules and their entry points"
+  VERBATIM)
+
+add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90 describe.f90
+  attributes.cpp callbacks.cpp handles.cpp layout.cpp pending_copies.cpp plain_arguments.cpp section.cpp
+  strings.cpp)
+add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
+target_link_libraries(mpi_fortran PUBLIC mpi_abi)
+target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+
+# Default integers are C's int, which gfortran cannot know. Thin wrappers gain little from long optimizing.
+target_compile_options(mpi_fortran PRIVATE
+  $<$<COMPILE_LANGUAGE:Fortran>:-Wno-c-binding-type> $<$<COMPILE_LANGUAGE:CXX>:-O1 -fno-exceptions>)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/entry_points.cpp PROPERTIES COMPILE_OPTIONS -Og)
+
+# ISO_Fortran_binding.h lies among GCC's own headers, where other compilers do not look.
+execute_process(COMMAND ${CMAKE_Fortran_COMPILER} -print-file-name=include
+  OUTPUT_VARIABLE compiler_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
+set_source_files_properties(layout.cpp PROPERTIES COMPILE_OPTIONS -idirafter${compiler_headers})
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(mpi_fortran PRIVATE "SHELL:-Xlinker \"--version-script=${exports}\"" LINKER:-z,nodelete,-z,defs)
+set_target_properties(mpi_fortran PROPERTIES SOVERSION 1 EXPORT_NAME MPI_Fortran LINK_DEPENDS ${exports}
+  Fortran_MODULE_DIRECTORY ${include_folder} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+
+install(TARGETS mpi_fortran EXPORT TesseraTargets LIBRARY DESTINATION lib)
+install(FILES ${include_folder}/mpif.h ${include_folder}/mpi.mod ${include_folder}/mpi_f08.mod DESTINATION include)

@@ -1,0 +1,96 @@
+#include "bindings/fortran/attributes.hpp"
+
+#include <bit>
+#include <forward_list>
+#include <map>
+#include <mutex>
+
+#include "core/immortal.hpp"
+
+namespace tessera::fortran {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "C reads MPI_Attr_put's value through an int*");
+
+struct Store {
+  std::mutex mutex;
+  std::map<void*, int> keys;  // Of the integers that Fortran has set.
+  std::forward_list<KeyState> states;
+
+  bool holds(int key, void* attribute) const {
+    const auto found = keys.find(attribute);
+    return found != keys.end() && found->second == key;
+  }
+};
+
+Store& store() {
+  static Immortal<Store> instance;
+  return *instance;
+}
+
+template <class Integer>
+void duplicate(const Integer* value, Integer* copy, int* keep, int* ierror) {
+  *copy = *value;
+  *keep = 1;
+  *ierror = MPI_SUCCESS;
+}
+
+}  // namespace
+
+void* store_attribute(int key, MPI_Aint value) {
+  const std::lock_guard lock{store().mutex};
+  return store().keys.emplace(new MPI_Aint{value}, key).first->first;
+}
+
+void release_attribute(int key, void* attribute) {
+  const std::lock_guard lock{store().mutex};
+  if (!store().holds(key, attribute)) return;
+  store().keys.erase(attribute);
+  delete static_cast<MPI_Aint*>(attribute);
+}
+
+MPI_Aint attribute_value(int key, void* attribute) {
+  if (key == MPI_WIN_SIZE) return *static_cast<MPI_Aint*>(attribute);
+  if ((key >= MPI_TAG_UB && key <= MPI_UNIVERSE_SIZE) || (key > MPI_WIN_BASE && key <= MPI_WIN_MODEL))
+    return *static_cast<int*>(attribute);
+  const std::lock_guard lock{store().mutex};
+  return store().holds(key, attribute) ? *static_cast<MPI_Aint*>(attribute)
+                                       : reinterpret_cast<MPI_Aint>(attribute);
+}
+
+// Nothing tells when a key is gone for good, so states are kept, and keys that are alike share one.
+void* key_state(Procedure copy, Procedure erase, MPI_Aint extra_state) {
+  const std::lock_guard lock{store().mutex};
+  for (KeyState& state : store().states)
+    if (state.copy == copy && state.erase == erase && state.extra_state == extra_state) return &state;
+  return &store().states.emplace_front(KeyState{copy, erase, extra_state});
+}
+
+// The predefined callbacks.
+#pragma GCC visibility push(default)
+extern "C" {
+
+void mpi_null_copy_fn_(int*, int*, void*, void*, void*, int* keep, int* ierror) {
+  *keep = 0;
+  *ierror = MPI_SUCCESS;
+}
+
+void mpi_null_delete_fn_(int*, int*, void*, void*, int* ierror) { *ierror = MPI_SUCCESS; }
+
+void mpi_dup_fn_(int*, int*, int*, int* value, int* copy, int* keep, int* ierror) {
+  duplicate(value, copy, keep, ierror);
+}
+
+void mpi_comm_dup_fn_(int*, int*, MPI_Aint*, MPI_Aint* value, MPI_Aint* copy, int* keep, int* ierror) {
+  duplicate(value, copy, keep, ierror);
+}
+
+[[gnu::alias("mpi_comm_dup_fn_")]] decltype(mpi_comm_dup_fn_) mpi_type_dup_fn_, mpi_win_dup_fn_;
+[[gnu::alias("mpi_null_copy_fn_")]] decltype(mpi_null_copy_fn_) mpi_comm_null_copy_fn_,
+    mpi_type_null_copy_fn_, mpi_win_null_copy_fn_;
+[[gnu::alias("mpi_null_delete_fn_")]] decltype(mpi_null_delete_fn_) mpi_comm_null_delete_fn_,
+    mpi_type_null_delete_fn_, mpi_win_null_delete_fn_;
+}
+#pragma GCC visibility pop
+
+}  // namespace tessera::fortran

@@ -1,0 +1,123 @@
+#include "bindings/fortran/callbacks.hpp"
+
+#include <cstdio>
+#include <forward_list>
+#include <mutex>
+#include <utility>
+
+#include "core/immortal.hpp"
+
+// Never called: only its address matters.
+#pragma GCC visibility push(default)
+extern "C" {
+void mpi_conversion_fn_null_() {}
+void mpi_conversion_fn_null_c_() {}
+}
+#pragma GCC visibility pop
+
+namespace tessera::fortran {
+namespace {
+
+constinit std::mutex mutex;
+
+template <class... Arguments>
+class Trampolines {
+ public:
+  using Adapter = void (*)(Procedure, Arguments...);
+
+  static Procedure bind(Adapter adapter, Procedure procedure, const char* what) {
+    const std::lock_guard lock{mutex};
+    for (std::size_t place = 0; place < capacity; ++place) {
+      Slot& slot = slots[place];
+      if (slot.adapter == nullptr) slot = {adapter, procedure};
+      if (slot.adapter == adapter && slot.procedure == procedure)
+        return function_at(place, std::make_index_sequence<capacity>{});
+    }
+    std::fprintf(stderr, "tessera: a program can have only %zu different Fortran procedures as %s.\n",
+                 capacity, what);
+    return nullptr;
+  }
+
+ private:
+  static constexpr std::size_t capacity = 256;
+
+  struct Slot {
+    Adapter adapter;
+    Procedure procedure;
+  };
+
+  template <std::size_t place>
+  static void enter(Arguments... arguments) {
+    slots[place].adapter(slots[place].procedure, arguments...);
+  }
+
+  template <std::size_t... places>
+  static Procedure function_at(std::size_t place, std::index_sequence<places...>) {
+    static constexpr void (*functions[])(Arguments...) = {enter<places>...};
+    return reinterpret_cast<Procedure>(functions[place]);
+  }
+
+  static inline constinit Slot slots[capacity] = {};
+};
+
+struct RequestState {
+  Procedure query;
+  Procedure free;
+  Procedure cancel;
+  MPI_Aint* extra_state;
+};
+
+}  // namespace
+
+Procedure bind(OperatorAdapter adapter, Procedure procedure) {
+  return Trampolines<void*, void*, void*, void*>::bind(adapter, procedure, "operators");
+}
+
+Procedure bind(HandlerAdapter adapter, Procedure procedure) {
+  return Trampolines<void*, void*>::bind(adapter, procedure, "error handlers");
+}
+
+void call_operator(Procedure procedure, void* in, void* inout, void* count, void* datatype) {
+  int type = to_integer(*static_cast<MPI_Datatype*>(datatype));
+  call(procedure, in, inout, count, &type);
+}
+
+void* request_state(Procedure query, Procedure free, Procedure cancel, MPI_Aint* extra_state) {
+  return new RequestState{query, free, cancel, extra_state};
+}
+
+int query_request(void* state, MPI_Status* status) {
+  const auto& callbacks = *static_cast<RequestState*>(state);
+  return call_for_code(callbacks.query, callbacks.extra_state, status);
+}
+
+int free_request(void* state) {
+  const RequestState callbacks = *static_cast<RequestState*>(state);
+  delete static_cast<RequestState*>(state);
+  return call_for_code(callbacks.free, callbacks.extra_state);
+}
+
+int cancel_request(void* state, int complete) {
+  const auto& callbacks = *static_cast<RequestState*>(state);
+  int logical = complete != 0;
+  return call_for_code(callbacks.cancel, callbacks.extra_state, &logical);
+}
+
+void* representation_state(Procedure read, Procedure write, Procedure extent, MPI_Aint extra_state) {
+  // A representation stays registered for good.
+  static Immortal<std::forward_list<RepresentationState>> states;
+  const std::lock_guard lock{mutex};
+  return &(*states).emplace_front(RepresentationState{read, write, extent, extra_state});
+}
+
+int extent_in_file(MPI_Datatype datatype, MPI_Aint* extent, void* state) {
+  auto& callbacks = *static_cast<RepresentationState*>(state);
+  int type = to_integer(datatype);
+  return call_for_code(callbacks.extent, &type, extent, &callbacks.extra_state);
+}
+
+bool converts(Procedure conversion) {
+  return conversion != mpi_conversion_fn_null_ && conversion != mpi_conversion_fn_null_c_;
+}
+
+}  // namespace tessera::fortran

@@ -1,0 +1,134 @@
+#include "bindings/fortran/section.hpp"
+
+#include <utility>
+
+#include "bindings/fortran/plain_arguments.hpp"
+
+namespace tessera::fortran {
+namespace {
+
+int make_error_code(int error_class, const char* explanation) {
+  int code = error_class;
+  if (PMPI_Add_error_code(error_class, &code) == MPI_SUCCESS) PMPI_Add_error_string(code, explanation);
+  return code;
+}
+
+int too_small() {
+  static const int code = make_error_code(
+      MPI_ERR_COUNT, "the count and datatype reach beyond the array section that is the buffer");
+  return code;
+}
+
+int not_contiguous() {
+  static const int code = make_error_code(
+      MPI_ERR_BUFFER,
+      "the buffer is an array section with gaps, which this call cannot use; pass a contiguous array");
+  return code;
+}
+
+// The first `count` items of a section whose runs hold `per_run` each: so many whole slices along the last
+// dimension, then so many along the one before, and so on.
+MPI_Datatype describe(const Layout& layout, MPI_Count per_run, MPI_Count count, MPI_Datatype item) {
+  struct Slice {
+    MPI_Datatype type;
+    MPI_Count items;
+  };
+  std::vector<Slice> slices{{MPI_DATATYPE_NULL, per_run}};
+  PMPI_Type_contiguous_c(per_run, item, &slices[0].type);
+  for (int place = 0; place + 1 < layout.rank; ++place) {
+    const auto [extent, stride] = layout.dimensions[place];
+    Slice next{MPI_DATATYPE_NULL, slices.back().items * extent};
+    PMPI_Type_create_hvector_c(extent, 1, stride, slices.back().type, &next.type);
+    slices.push_back(next);
+  }
+
+  std::vector<MPI_Datatype> parts;
+  std::vector<MPI_Count> starts{0};
+  for (int place = layout.rank - 1; place >= 0; --place) {
+    const MPI_Count whole = count / slices[place].items;
+    const MPI_Aint stride = layout.dimensions[place].stride;
+    PMPI_Type_create_hvector_c(whole, 1, stride, slices[place].type, &parts.emplace_back());
+    PMPI_Type_free(&slices[place].type);
+    starts.push_back(starts.back() + whole * stride);
+    count %= slices[place].items;
+  }
+  PMPI_Type_contiguous_c(count, item, &parts.emplace_back());
+
+  MPI_Datatype result = MPI_DATATYPE_NULL;
+  const std::vector<MPI_Count> ones(parts.size(), 1);
+  PMPI_Type_create_struct_c(static_cast<MPI_Count>(parts.size()), ones.data(), starts.data(), parts.data(),
+                            &result);
+  PMPI_Type_commit(&result);
+  for (MPI_Datatype& part : parts) PMPI_Type_free(&part);
+  return result;
+}
+
+}  // namespace
+
+Section::Section(const Layout& layout, Copying copying) : address_{c_buffer(layout.base)} {
+  if (layout.rank > 0) copy(layout, copying);
+}
+
+Section::Section(const Layout& layout, Copying copying, MPI_Count count, MPI_Datatype datatype)
+    : address_{c_buffer(layout.base)}, count_{count}, datatype_{datatype} {
+  // The call itself objects to a bad count or datatype.
+  if (layout.rank == 0 || count <= 0 || datatype == nullptr || datatype == MPI_DATATYPE_NULL) return;
+
+  MPI_Aint lower = 0, extent = 0, start = 0, length = 0;
+  error_ = PMPI_Type_get_extent(datatype, &lower, &extent);
+  if (is_refused()) return;
+  PMPI_Type_get_true_extent(datatype, &start, &length);
+  if (length == 0) return;
+
+  MPI_Aint last = 0;
+  if (__builtin_mul_overflow(count - 1, extent, &last) || start < 0 || last < -start ||
+      (last > 0 ? last : 0) > layout.bytes() - start - length) {
+    error_ = too_small();
+  } else if (extent >= start + length && layout.run % extent == 0) {
+    datatype_ = describe(layout, layout.run / extent, count, datatype);
+    owns_datatype_ = true;
+    count_ = 1;
+  } else {
+    copy(layout, copying);
+  }
+}
+
+Section::~Section() {
+  if (owns_datatype_) PMPI_Type_free(&datatype_);
+  if (copy_ != nullptr) copy_->deliver();
+  delete copy_;
+}
+
+void Section::copy(const Layout& layout, Copying copying) {
+  if (copying == Copying::never) {
+    error_ = not_contiguous();
+    return;
+  }
+  copy_ = new Copy{layout, std::vector<char>(layout.bytes()), copying == Copying::in_and_out};
+  copy_->refresh();
+  address_ = copy_->bytes.data();
+}
+
+Copy* Section::release_copy() { return std::exchange(copy_, nullptr); }
+
+int Section::raise(MPI_Comm comm) const {
+  PMPI_Comm_call_errhandler(comm, error_);
+  return error_;
+}
+
+int Section::raise(MPI_File file) const {
+  PMPI_File_call_errhandler(file, error_);
+  return error_;
+}
+
+int Section::raise(MPI_Session session) const {
+  PMPI_Session_call_errhandler(session, error_);
+  return error_;
+}
+
+int Section::raise(MPI_Win win) const {
+  PMPI_Win_call_errhandler(win, error_);
+  return error_;
+}
+
+}  // namespace tessera::fortran

@@ -1,0 +1,57 @@
+// One of mpi_f08's buffers, as C can take it. MPI sees an array section as if its elements were adjacent.
+// Where it can, this describes them by a datatype; otherwise it copies them.
+#pragma once
+
+#include <vector>
+
+#include "bindings/fortran/layout.hpp"
+
+namespace tessera::fortran {
+
+enum class Copying { never, in, in_and_out };
+
+struct Copy {
+  Layout layout;
+  std::vector<char> bytes;
+  bool is_result;
+
+  void refresh() { layout.gather(bytes.data()); }
+  void deliver() {
+    if (is_result) layout.scatter(bytes.data());
+  }
+};
+
+class Section {
+ public:
+  Section(const Layout& layout, Copying copying);
+  // For a buffer with a count and a datatype of its own, which the call must then take from here.
+  Section(const Layout& layout, Copying copying, MPI_Count count, MPI_Datatype datatype);
+  ~Section();
+  Section(const Section&) = delete;
+  Section& operator=(const Section&) = delete;
+
+  void* address() const { return address_; }
+  MPI_Count count() const { return count_; }
+  MPI_Datatype datatype() const { return datatype_; }
+
+  // For a call that goes on after it returns. Null if there is no copy.
+  Copy* release_copy();
+
+  bool is_refused() const { return error_ != MPI_SUCCESS; }
+  int raise(MPI_Comm comm) const;
+  int raise(MPI_File file) const;
+  int raise(MPI_Session session) const;
+  int raise(MPI_Win win) const;
+
+ private:
+  void copy(const Layout& layout, Copying copying);
+
+  void* address_;
+  MPI_Count count_ = 0;
+  MPI_Datatype datatype_ = MPI_DATATYPE_NULL;
+  bool owns_datatype_ = false;
+  Copy* copy_ = nullptr;  // Owned.
+  int error_ = MPI_SUCCESS;
+};
+
+}  // namespace tessera::fortran

@@ -1,0 +1,12 @@
+! A descriptor tells the size of its elements, so one procedure serves every type and rank.
+interface MPI_Sizeof
+  subroutine MPI_Sizeof_f08ts(x, size, ierror) bind(C, name="MPI_Sizeof_f08ts")
+    type(*), intent(in) :: x(..)
+    integer, intent(out) :: size
+    integer, optional, intent(out) :: ierror
+  end subroutine
+end interface
+
+interface PMPI_Sizeof
+  procedure MPI_Sizeof_f08ts
+end interface

@@ -1,0 +1,140 @@
+"""Decides which procedures Fortran has, and writes their entry points."""
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass
+from typing import Iterator
+
+from c_bindings import NOTICE, Form, forms
+from description import Api
+from fortran_arguments import NARROW_ATTRIBUTES, Argument, Signature
+
+ONLY_IN_C = re.compile(r"MPIX_|MPI_T_|\w+_(toint|fromint)$")
+NOT_IN_F08 = NARROW_ATTRIBUTES | {"MPI_Keyval_free", "MPI_Attr_delete"}
+# Their large forms differ only in a callback, by which a generic name cannot choose.
+NAMED_LARGE = {"MPI_Op_create_c", "MPI_Register_datarep_c"}
+OWN_CHAPTERS = {"own", "removed"}
+
+
+@dataclass
+class Procedure:
+    signature: Signature
+    arguments: list[Argument]
+
+    @property
+    def form(self) -> Form:
+        return self.signature.form
+
+    @property
+    def dummies(self) -> list[Argument]:
+        return [argument for argument in self.arguments if argument.fortran_type]
+
+    @property
+    def has_ierror(self) -> bool:
+        return self.form.function.result == "int" and self.form.name not in ("MPI_Pcontrol", "MPI_F_sync_reg")
+
+    @property
+    def has_descriptors(self) -> bool:
+        return self.signature.modern and any(dummy.fortran_type == "choice" for dummy in self.dummies)
+
+    @property
+    def is_bound_to_c(self) -> bool:
+        """Without BIND(C), gfortran passes a section such as a(:)%x as a copy that ends with the call."""
+        return self.has_descriptors and self.signature.keeps_buffers
+
+    @property
+    def has_c_pointer_form(self) -> bool:
+        return not self.signature.modern and any(dummy.name == "baseptr" for dummy in self.dummies)
+
+    @property
+    def generic_name(self) -> str:
+        return self.form.name if self.form.name in NAMED_LARGE else self.form.name.removesuffix("_c")
+
+    @property
+    def specific_name(self) -> str:
+        return self.form.name + ("_f08ts" if self.has_descriptors else "_f08" if self.signature.modern else "")
+
+    def symbols(self) -> list[str]:
+        """The PMPI name comes first."""
+        names = [self.specific_name, *([f"{self.specific_name}_cptr"] if self.has_c_pointer_form else [])]
+        names = [prefix + name for name in names for prefix in ("P", "")]
+        return names if self.is_bound_to_c else [f"{name.lower()}_" for name in names]
+
+    def parameters(self) -> str:
+        return ", ".join([*(f"{dummy.c_type} {dummy.name}" for dummy in self.dummies),
+                          *(["int* ierror"] if self.has_ierror else []),
+                          *(f"std::size_t {dummy.name}_length" for dummy in self.dummies if dummy.is_string)])
+
+    def body(self) -> str:
+        call = f"P{self.form.name}({', '.join(argument.value for argument in self.arguments)})"
+        if not self.has_ierror:
+            return f"{call};" if self.form.function.result == "int" else f"return {call};"
+        sections = [f"{argument.name}_section" for argument in self.arguments if argument.preparation]
+        lines = [argument.preparation for argument in self.arguments if argument.preparation]
+        lines += [f"if ({section}.is_refused()) return report(ierror, {section}.raise({self.handler_owner()}));"
+                  for section in sections]
+        lines += self.pending_copies()
+        lines.append(f"const int code = {call};")
+        if self.signature.makes_request:
+            is_started = "false" if self.signature.name.endswith("_init") else "true"
+            kept = ", ".join(f"&{section}" for section in sections)
+            lines.append(f"if (code == MPI_SUCCESS) keep_copies(*request, {{{kept}}}, {is_started});")
+        return "\n".join([*lines, "report(ierror, code);"])
+
+    def handler_owner(self) -> str:
+        owners = ("comm", "win", "fh", "session")
+        return next((dummy.value for dummy in self.dummies if dummy.name in owners and dummy.intent == "in"),
+                    "MPI_COMM_SELF")
+
+    def pending_copies(self) -> list[str]:
+        name, first = self.form.name, self.dummies[0].name if self.dummies else ""
+        requests = "request, 1" if first == "request" else f"array_of_requests, *{first}"
+        if name in ("MPI_Start", "MPI_Startall"):
+            return [f"refresh_copies({requests});"]
+        if name == "MPI_Request_free":
+            return ["abandon_copies(*request);"]
+        if re.fullmatch(r"MPI_(Wait|Test|Request_get_status)_?(any|all|some)?", name):
+            return [f"const Completion completion{{{requests}}};"]
+        return []
+
+
+def procedures(api: Api, modern: bool) -> Iterator[Procedure]:
+    for chapter in api.chapters:
+        declared: list[str] = []
+        for form in forms(api, chapter):
+            if ONLY_IN_C.match(form.name):
+                continue
+            is_obsolete = form.name in NOT_IN_F08 or chapter.name == "removed"
+            if is_obsolete if modern else form.name.endswith("_c"):
+                continue
+            signature = Signature(form, modern)
+            procedure = Procedure(signature, signature.arguments())
+            # Addresses and counts are integers of one kind, so a large form may be no different.
+            previous, declared = declared, [dummy.fortran_type.replace("COUNT", "ADDRESS")
+                                            for dummy in procedure.dummies]
+            if not form.large or declared != previous:
+                yield procedure
+
+
+def own_functions(api: Api) -> list[str]:
+    """What only Fortran has is first written as a C function, and then wrapped like the rest."""
+    return [f"static {form.prototype('P')} {{\n{textwrap.indent(form.function.body, '  ')}\n}}\n"
+            for chapter in api.chapters if chapter.name in OWN_CHAPTERS for form in forms(api, chapter)]
+
+
+def entry_points(api: Api) -> str:
+    """Procedures that would have the same code are one function with several names."""
+    names_by_code: dict[tuple[str, str, str], list[str]] = {}
+    for procedure in (*procedures(api, modern=False), *procedures(api, modern=True)):
+        result = "void" if procedure.form.function.result == "int" else procedure.form.function.result
+        names_by_code.setdefault((result, procedure.parameters(), procedure.body()), []).extend(procedure.symbols())
+    definitions = []
+    for (result, parameters, body), (first, *others) in names_by_code.items():
+        definitions.append(f"{result} {first}({parameters}) {{\n{textwrap.indent(body, '  ')}\n}}")
+        definitions += [f'[[gnu::weak, gnu::alias("{first}")]] decltype({first}) {other};' for other in others]
+    headers = ["attributes", "callbacks", "handles", "pending_copies", "plain_arguments", "section", "strings"]
+    return "\n".join([f"// {NOTICE}", *(f'#include "bindings/fortran/{header}.hpp"' for header in headers),
+                      "\nusing namespace tessera::fortran;\n", *own_functions(api),
+                      '#pragma GCC visibility push(default)\nextern "C" {', *definitions,
+                      "}\n#pragma GCC visibility pop\n"])
