@@ -14,5 +14,5 @@ foreach(suite IN LISTS suites)
   set_tests_properties(installed/${name} PROPERTIES
     FIXTURES_REQUIRED installation
     TIMEOUT 300
-    ENVIRONMENT "PREFIX=${TESSERA_TEST_PREFIX};OPEN_FRAMEWORK=$<TARGET_FILE:open_framework>")
+    ENVIRONMENT "PREFIX=${TESSERA_TEST_PREFIX};BUILD=${PROJECT_BINARY_DIR};OPEN_FRAMEWORK=$<TARGET_FILE:open_framework>")
 endforeach()

@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 start_afresh() {
     cd "$BATS_TEST_TMPDIR" || return
     export HOME=$PWD PATH=$PREFIX/bin:$PATH
-    unset "${!TESSERA_@}" "${!OMPI_@}"
+    unset "${!TESSERA_@}" "${!OMPI_@}" "${!MPICH_@}"
 }
 
 # For tests that change the installation. The copy is in $PREFIX.

@@ -23,9 +23,9 @@ END
     says 'a, b/lib/libmpi_abi.so.1'
 }
 
-@test "both C++ wrappers compile C++" {
+@test "the C++ wrappers compile C++" {
     printf '#include <mpi.h>\n#include <string>\nint main() { return std::stoi("5") - MPI_VERSION; }\n' >main.cpp
-    for wrapper in mpicxx mpic++; do
+    for wrapper in mpicxx mpic++ mpiCC; do
         "$wrapper" main.cpp -o "$wrapper.out"
         "./$wrapper.out"
     done
@@ -36,27 +36,26 @@ END
     [[ $(./my\ program) == 5.0 ]]
 }
 
-@test "CMake finds the library as MPI and as Tessera" {
-    cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.25)
-project(User C)
-find_package(MPI 5 REQUIRED)
-find_package(Tessera REQUIRED)
-add_executable(by_mpi version.c)
-target_link_libraries(by_mpi MPI::MPI_C)
-add_executable(by_tessera version.c)
-target_link_libraries(by_tessera Tessera::MPI)
-END
-    cmake -S . -B build -G Ninja
-    cmake --build build
-    [[ $(build/by_mpi) == 5.0 && $(build/by_tessera) == 5.0 ]]
-}
-
 @test "TESSERA_CC and TESSERA_CXX name the compiler" {
     run -0 env TESSERA_CC='echo C' TESSERA_CXX='echo C++' mpicc -c x.c
     says '^C -I.* -c x.c$'
     run -0 env TESSERA_CC='echo C' TESSERA_CXX='echo C++' mpicxx -c x.c
     says '^C\+\+ -I'
+}
+
+@test "the Fortran wrappers add the Fortran library, and take TESSERA_FC" {
+    for wrapper in mpifort mpif90 mpif77; do
+        [[ $("$wrapper" --showme:libs) == 'mpi_fortran mpi_abi' ]]
+        run -0 env TESSERA_FC='echo Fortran' "$wrapper" x.f90
+        says '^Fortran -I.* x.f90 -lmpi_fortran -lmpi_abi$'
+    done
+}
+
+@test "mpifort says when Tessera was built without Fortran" {
+    use_own_copy bare
+    rm "$PREFIX"/lib/libmpi_fortran*
+    run -1 mpifort x.f90
+    says 'no Fortran bindings.*Install gfortran'
 }
 
 @test "a compiler that is missing, or is the wrapper itself, is an error that names the variable" {

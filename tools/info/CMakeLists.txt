@@ -1,10 +1,11 @@
-add_executable(tessera_info_program listing.cpp main.cpp print.cpp)
+add_executable(tessera_info_program listing.cpp main.cpp print.cpp reference.cpp)
 set_target_properties(tessera_info_program PROPERTIES OUTPUT_NAME tessera_info)
 install(TARGETS tessera_info_program RUNTIME DESTINATION bin)
 
-# The library's parameters are declared all over its layers, so every object of theirs is linked in. The
+# The library's parameters are declared all over its layers and bindings, so all their objects are linked in. The
 # linker then drops all but the declarations.
 get_property(layers GLOBAL PROPERTY TESSERA_LIBRARY_LAYERS)
 foreach(layer IN LISTS layers)
   target_link_libraries(tessera_info_program PRIVATE ${layer} $<TARGET_OBJECTS:${layer}>)
 endforeach()
+target_link_libraries(tessera_info_program PRIVATE tessera_bindings)

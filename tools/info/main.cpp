@@ -6,6 +6,7 @@
 #include "core/nearest.hpp"
 #include "core/parameters.hpp"
 #include "tools/info/print.hpp"
+#include "tools/info/reference.hpp"
 
 namespace tessera::listing {
 namespace {
@@ -16,6 +17,7 @@ Lists Tessera's components, and the parameters that are set.
   -a, --all                    every parameter, with its value, source and help
   --param FRAMEWORK COMPONENT  only these, as in "--param btl sm"; either may be "all"
   --parsable                   one fact a line, in ompi_info's format
+  --reference                  every parameter's default and help, as a page of Markdown
   --level N                    ignored, since every parameter is always shown
   -V, --version                the version
   -h, --help                   this text
@@ -26,13 +28,15 @@ The exit status is 1 if a job would refuse the present settings.
 struct Options {
   bool all = false;
   bool parsable = false;
+  bool reference = false;
   bool version = false;
   bool help = false;
   std::vector<std::pair<std::string, std::string>> choices;
 };
 
 [[noreturn]] void refuse_option(std::string_view option) {
-  constexpr std::string_view known[] = {"--all", "--param", "--parsable", "--level", "--version", "--help"};
+  constexpr std::string_view known[] = {"--all",   "--param",   "--parsable", "--reference",
+                                        "--level", "--version", "--help"};
   const std::string nearest = nearest_name(option, known);
   fail(MPI_ERR_ARG, "unknown option \"{}\"; try {}", option, nearest.empty() ? "--help" : nearest);
 }
@@ -51,6 +55,8 @@ Options read_options(std::span<char* const> arguments) {
       options.all = true;
     } else if (option == "-parsable" || option == "-parseable") {
       options.parsable = true;
+    } else if (option == "-reference") {
+      options.reference = true;
     } else if (option == "-V" || option == "-version") {
       options.version = true;
     } else if (option == "-h" || option == "-help") {
@@ -80,7 +86,9 @@ std::vector<Section> sections_for(const Options& options) {
 void list(const Options& options) {
   const std::vector<Section> sections = sections_for(options);
   const bool with_parameters = options.all || !options.choices.empty();
-  if (options.parsable) {
+  if (options.reference) {
+    print_reference(sections);
+  } else if (options.parsable) {
     print_parsable(sections, with_parameters);
   } else if (with_parameters) {
     print_in_full(sections);
@@ -89,7 +97,7 @@ void list(const Options& options) {
   }
   // Complaints come last, where they are seen.
   if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
-  check_parameters();
+  if (!options.reference) check_parameters();
 }
 
 }  // namespace

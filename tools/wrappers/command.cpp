@@ -26,9 +26,52 @@ Words run_path_flags(const std::string& folder) {
   return {"-Wl,-rpath," + folder};
 }
 
+enum class Query {
+  command_line,
+  compiling,
+  linking,
+  compile_flags,
+  link_flags,
+  compiler,
+  header_folder,
+  library_folder,
+  libraries,
+  version,
+  help
+};
+
+struct QueryFlag {
+  std::string_view names;  // With commas between.
+  Query query;
+  std::string_view help;
+};
+
+constexpr QueryFlag query_flags[] = {
+    {"-show, -showme", Query::command_line, "print the command, and run nothing"},
+    {"-compile-info, -compile_info", Query::compiling, "print the command that compiles"},
+    {"-link-info, -link_info", Query::linking, "print the command that links"},
+    {"-showme:compile", Query::compile_flags, "print the flags for compiling"},
+    {"-showme:link", Query::link_flags, "print the flags for linking"},
+    {"-showme:command", Query::compiler, "print the compiler"},
+    {"-showme:incdirs", Query::header_folder, "print the folder of the headers and modules"},
+    {"-showme:libdirs", Query::library_folder, "print the folder of the libraries"},
+    {"-showme:libs", Query::libraries, "print the names of the libraries"},
+    {"-showme:version", Query::version, "print Tessera's version"},
+    {"-showme:help", Query::help, "print these options"},
+};
+
+// Takes the option with one dash.
+std::optional<Query> find_query(std::string_view option) {
+  for (const QueryFlag& flag : query_flags)
+    for (const std::string_view name : mca::items(flag.names, ", "))
+      if (name == option) return flag.query;
+  if (option.starts_with("-showme:")) fail(MPI_ERR_ARG, "unknown query {}; -showme:help lists them", option);
+  return std::nullopt;
+}
+
 // The arguments, parted into those for the wrapper and those for the compiler.
 struct Request {
-  std::optional<std::string> query;  // With one dash.
+  std::optional<Query> query;
   std::optional<std::string> compiler;
   Words passed_on;
   bool has_input = false;
@@ -40,13 +83,12 @@ Request read_request(std::span<const std::string> arguments) {
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const std::string& argument = arguments[index];
     std::string_view option = std::string_view(argument).substr(argument.starts_with("--") ? 1 : 0);
-    if (option.starts_with("-showme:") || is_one_of(option, {"-show", "-showme", "-compile-info",
-                                                             "-compile_info", "-link-info", "-link_info"})) {
-      request.query = option;
+    if (const std::optional<Query> query = find_query(option)) {
+      request.query = query;
       continue;
     }
-    if (mca::remove_prefix(option, "-cc=") || mca::remove_prefix(option, "-cxx=")) {
-      request.compiler = option;
+    if (is_one_of(option.substr(0, option.find('=') + 1), {"-cc=", "-cxx=", "-fc=", "-f90=", "-f77="})) {
+      request.compiler = option.substr(option.find('=') + 1);
       continue;
     }
     request.passed_on.push_back(argument);
@@ -54,8 +96,8 @@ Request read_request(std::span<const std::string> arguments) {
     request.has_input |= !argument.starts_with('-') || argument == "-" || argument.starts_with("-l") ||
                          argument.starts_with("-Wl,") || argument == "-Xlinker";
     const bool takes_value =
-        is_one_of(argument, {"-o", "-x", "-I", "-L", "-D", "-U", "-MF", "-MT", "-MQ", "-include", "-isystem",
-                             "-Xlinker", "-Xassembler", "-Xpreprocessor"});
+        is_one_of(argument, {"-o", "-x", "-I", "-J", "-L", "-D", "-U", "-MF", "-MT", "-MQ", "-include",
+                             "-isystem", "-Xlinker", "-Xassembler", "-Xpreprocessor"});
     if (takes_value && index + 1 < arguments.size()) request.passed_on.push_back(arguments[++index]);
   }
   return request;
@@ -87,26 +129,52 @@ Action plan(Words compiler, const std::string& prefix, std::span<const std::stri
   // The folders come before the user's, so that another MPI's mpi.h or library cannot win.
   const Words headers{"-I" + prefix + "/include"};
   const Words folders = concatenate({{"-L" + prefix + "/lib"}, run_path_flags(prefix + "/lib")});
+  Words library_flags;
+  for (const std::string& library : libraries) library_flags.push_back("-l" + library);
   const Words compiling = concatenate({compiler, headers, request.passed_on});
-  const Words linking = concatenate({compiler, headers, folders, request.passed_on, libraries});
+  const Words linking = concatenate({compiler, headers, folders, request.passed_on, library_flags});
 
   // With no input, as in "mpicc -v", a library would make the compiler try to link.
   if (!request.query) return {run, request.has_input && !request.stops_before_linking ? linking : compiling};
 
-  const std::string& query = *request.query;
-  if (is_one_of(query, {"-show", "-showme"}))
-    return {show, request.stops_before_linking ? compiling : linking};
-  if (query.starts_with("-compile")) return {show, compiling};
-  if (query.starts_with("-link")) return {show, linking};
-  if (query == "-showme:compile") return {show, headers};
-  if (query == "-showme:link") return {show, concatenate({folders, libraries})};
-  if (query == "-showme:command") return {show, compiler};
-  if (query == "-showme:incdirs") return {show, {prefix + "/include"}};
-  if (query == "-showme:libdirs") return {show, {prefix + "/lib"}};
-  if (query == "-showme:libs") return {show, {"mpi_abi"}};
-  if (query == "-showme:version") return {show_version, {}};
-  fail(MPI_ERR_ARG,
-       "unknown query {}; -showme: takes compile, link, command, incdirs, libdirs, libs or version", query);
+  switch (*request.query) {
+    case Query::command_line:
+      return {show, request.stops_before_linking ? compiling : linking};
+    case Query::compiling:
+      return {show, compiling};
+    case Query::linking:
+      return {show, linking};
+    case Query::compile_flags:
+      return {show, headers};
+    case Query::link_flags:
+      return {show, concatenate({folders, library_flags})};
+    case Query::compiler:
+      return {show, compiler};
+    case Query::header_folder:
+      return {show, {prefix + "/include"}};
+    case Query::library_folder:
+      return {show, {prefix + "/lib"}};
+    case Query::libraries:
+      return {show, libraries};
+    case Query::version:
+      return {show_version, {}};
+    case Query::help:
+      break;
+  }
+  return {show_help, {}};
+}
+
+std::string help_text(std::string_view program) {
+  std::string text = fmt::format(
+      "Usage: {} [OPTION | FILE]...\n"
+      "These options take one dash or two. All others go to the compiler.\n\n",
+      program);
+  const auto describe = [&](std::string_view names, std::string_view help) {
+    text += fmt::format("  {:<31}  {}\n", names, help);
+  };
+  for (const QueryFlag& flag : query_flags) describe(flag.names, flag.help);
+  describe("-cc=, -cxx=, -fc=, -f90=, -f77=", "run the compiler that follows the sign");
+  return text;
 }
 
 std::string quote(std::span<const std::string> words) {

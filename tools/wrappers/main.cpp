@@ -19,20 +19,21 @@ struct Language {
   const char* compiler;
   const char* variable;
   const char* open_mpi_variable;
-  Words libraries{"-lmpi_abi"};
+  const char* mpich_variable;
+  Words libraries{"mpi_abi"};
 };
 
 Language language_of(std::string_view program) {
   for (const std::string_view mark : {"fort", "f90", "f77"})
     if (program.find(mark) != program.npos)
-      return {"Fortran", "gfortran", "TESSERA_FC", "OMPI_FC", {"-lmpi_fortran", "-lmpi_abi"}};
+      return {"Fortran", "gfortran", "TESSERA_FC", "OMPI_FC", "MPICH_FC", {"mpi_fortran", "mpi_abi"}};
   for (const std::string_view mark : {"cxx", "c++", "CC"})
-    if (program.find(mark) != program.npos) return {"C++", "c++", "TESSERA_CXX", "OMPI_CXX"};
-  return {"C", "cc", "TESSERA_CC", "OMPI_CC"};
+    if (program.find(mark) != program.npos) return {"C++", "c++", "TESSERA_CXX", "OMPI_CXX", "MPICH_CXX"};
+  return {"C", "cc", "TESSERA_CC", "OMPI_CC", "MPICH_CC"};
 }
 
 Words compiler_for(const Language& language) {
-  for (const char* variable : {language.variable, language.open_mpi_variable}) {
+  for (const char* variable : {language.variable, language.open_mpi_variable, language.mpich_variable}) {
     const char* value = std::getenv(variable);
     if (!value || mca::trim(value).empty()) continue;
     // A path with spaces, or else a command such as "ccache gcc".
@@ -41,6 +42,16 @@ Words compiler_for(const Language& language) {
     return {words.begin(), words.end()};
   }
   return {language.compiler};
+}
+
+// A build without Fortran keeps its wrappers, or else another MPI's would be found further along PATH.
+void require_bindings(const Language& language) {
+  const std::string library =
+      fmt::format("{}/lib/lib{}.so", installation_prefix(), language.libraries.front());
+  if (::access(library.c_str(), F_OK) != 0)
+    fail(MPI_ERR_OTHER,
+         "this installation has no {} bindings ({} is missing). Install {} and build Tessera again",
+         language.name, library, language.compiler);
 }
 
 // Returns only by throwing.
@@ -64,6 +75,8 @@ void become(Words command, const Language& language) {
 void run(std::string_view program, const Words& arguments) {
   const Language language = language_of(program);
   const Action action = plan(compiler_for(language), installation_prefix(), arguments, language.libraries);
+  if (action.kind == Action::Kind::run || action.kind == Action::Kind::show) require_bindings(language);
+  if (action.kind == Action::Kind::show_help) fmt::print("{}", help_text(program));
   if (action.kind == Action::Kind::run) become(action.words, language);
   if (action.kind == Action::Kind::show) fmt::print("{}\n", quote(action.words));
   if (action.kind == Action::Kind::show_version)

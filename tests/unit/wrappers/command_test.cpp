@@ -38,6 +38,11 @@ TEST(Wrapper, QueriesTakeOneDashOrTwo) {
   EXPECT_THROW(command({"-showme:nosuch"}), Error);
 }
 
+TEST(Wrapper, AFlagNamesAnotherCompiler) {
+  for (const std::string flag : {"-cc=", "--cxx=", "-fc=", "-f90=", "-f77="})
+    EXPECT_EQ(command({flag + "other", "-c", "-std=c11"}), "other -I/p/include -c -std=c11");
+}
+
 TEST(Wrapper, AnOddPathStaysOneWord) {
   EXPECT_EQ(command({"-showme:link"}, "/a b"), R"(-L"/a b/lib" -Wl,"-rpath,/a b/lib" -lmpi_abi)");
   EXPECT_EQ(command({"-showme:link"}, "/a,b"), "-L/a,b/lib -Xlinker -rpath -Xlinker /a,b/lib -lmpi_abi");

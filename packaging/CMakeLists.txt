@@ -1,0 +1,40 @@
+set(share ${PROJECT_BINARY_DIR}/share)
+
+# tessera_add_pkg_config(LIBRARIES NAME...)
+function(tessera_add_pkg_config libraries)
+  foreach(name IN LISTS ARGN)
+    configure_file(tessera.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${name}.pc DESTINATION lib/pkgconfig)
+  endforeach()
+endfunction()
+
+# Meson asks for Open MPI's names before it tries a wrapper, and Debian's makefiles ask for mpi-c and its kin.
+tessera_add_pkg_config("-lmpi_abi" tessera mpi mpi-c mpi-cxx ompi ompi-c ompi-cxx)
+if(TARGET mpi_fortran)
+  tessera_add_pkg_config("-lmpi_fortran -lmpi_abi" tessera-fortran mpi-fort ompi-fort)
+endif()
+
+configure_file(modulefile.in ${share}/modulefiles/tessera/${PROJECT_VERSION} @ONLY)
+
+# The reference of parameters is that of this build's components.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(FILTER pages EXCLUDE REGEX "/parameter-reference.md$")
+tessera_find_targets(components ${PROJECT_SOURCE_DIR}/components)
+list(FILTER components INCLUDE REGEX "^mca_")
+
+set(generated
+  ${share}/bash-completion/completions/mpiexec
+  ${share}/doc/tessera/parameter-reference.md
+  ${share}/man/man1/mpicc.1
+  ${share}/man/man1/mpiexec.1
+  ${share}/man/man1/tessera_info.1)
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${PROJECT_BINARY_DIR} ${PROJECT_VERSION}
+  DEPENDS generate.py roff.py completion.bash.in ${pages} mpicc mpiexec tessera_info_program ${components}
+  COMMENT "Generating the man pages and the completion"
+  VERBATIM)
+add_custom_target(tessera_manual ALL DEPENDS ${generated})
+
+install(DIRECTORY ${share}/bash-completion ${share}/doc ${share}/man ${share}/modulefiles DESTINATION share)
+install(FILES ${pages} ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/tessera)
