@@ -68,6 +68,14 @@ quoted_in() { (cd "$docs" && grep -ho '`[^`]*`' "$@" | tr -d '`' | sort -u); }
     run -1 grep -vxF -e mpi_shared_memory -f known named
 }
 
+@test "mpiexec knows the options that the pages name" {
+    flags=$(quoted_in running.md clusters.md | grep -oP '^--?[a-zA-Z][a-z-]*')
+    for flag in $flags; do
+        run mpiexec "$flag"
+        never_says 'unknown option'
+    done
+}
+
 @test "the files and the functions that the pages name exist" {
     paths=$(quoted_in architecture.md plugins.md limits.md |
         grep -E '^(include|core|frameworks|engine|instance|bindings|tools|components|examples|tests)/[^<]*$')

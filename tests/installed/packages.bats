@@ -12,6 +12,9 @@ setup() {
 runs_a_job_after_moving() {
     mv "$1" 'new place'
     env -i PATH=/usr/bin:/bin 'new place/bin/mpicc' "$BATS_TEST_DIRNAME/programs/app.c" -o app
+    env -i PATH=/usr/bin:/bin 'new place/bin/mpifort' "$BATS_TEST_DIRNAME/programs/app.f90" -o fortran_app
+    run -0 env -i 'new place/bin/mpiexec' -n 2 ./fortran_app
+    says '^2 ranks of Tessera'
     run -0 env -i 'new place/bin/mpiexec' -n 4 ./app
     says '^4 ranks of Tessera'
     run -0 ldd app
