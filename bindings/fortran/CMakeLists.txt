@@ -5,7 +5,7 @@ if(CMAKE_Fortran_COMPILER)
   enable_language(Fortran)
 endif()
 if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR CMAKE_Fortran_COMPILER_VERSION VERSION_LESS 12)
-  message(STATUS "Leaving out the Fortran bindings: they need gfortran 12 or later")
+  message(NOTICE "Leaving out the Fortran bindings, as gfortran 12 or later was not found (Debian: gfortran).")
   return()
 endif()
 
@@ -24,8 +24,8 @@ add_custom_command(
   VERBATIM)
 
 add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90 describe.f90
-  attributes.cpp callbacks.cpp handles.cpp layout.cpp pending_copies.cpp plain_arguments.cpp section.cpp
-  strings.cpp)
+  attributes.cpp bound_markers.cpp callbacks.cpp handles.cpp layout.cpp pending_copies.cpp plain_arguments.cpp
+  properties.cpp section.cpp strings.cpp)
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
 target_link_libraries(mpi_fortran PUBLIC mpi_abi)
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "bindings/fortran/bound_markers.hpp"
+
 namespace tessera::fortran {
 
 template <class Handle>
@@ -17,7 +19,6 @@ struct Conversions;
     static constexpr auto from_integer = PMPI_##Name##_fromint; \
   }
 TESSERA_CONVERSIONS(MPI_Comm, Comm);
-TESSERA_CONVERSIONS(MPI_Datatype, Type);
 TESSERA_CONVERSIONS(MPI_Errhandler, Errhandler);
 TESSERA_CONVERSIONS(MPI_File, File);
 TESSERA_CONVERSIONS(MPI_Group, Group);
@@ -28,6 +29,12 @@ TESSERA_CONVERSIONS(MPI_Request, Request);
 TESSERA_CONVERSIONS(MPI_Session, Session);
 TESSERA_CONVERSIONS(MPI_Win, Win);
 #undef TESSERA_CONVERSIONS
+
+template <>
+struct Conversions<MPI_Datatype> {
+  static constexpr auto to_integer = PMPI_Type_toint;
+  static constexpr auto from_integer = datatype_from_integer;
+};
 
 template <class Handle>
 int to_integer(Handle handle) {

@@ -11,19 +11,19 @@ HANDLES = ["MPI_Comm", "MPI_Datatype", "MPI_Errhandler", "MPI_File", "MPI_Group"
            "MPI_Op", "MPI_Request", "MPI_Session", "MPI_Win"]
 INTEGERS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)", "MPI_Count": "integer(MPI_COUNT_KIND)",
             "MPI_Offset": "integer(MPI_OFFSET_KIND)"}
-LOGICALS = {"flag", "high", "commute", "reorder", "periods", "remain_dims", "weighted", "is_set", "logical_true",
-            "logical_false"}
+LOGICALS = {"flag", "high", "commute", "reorder", "periods", "remain_dims", "weighted", "is_set",
+            "logical_true", "logical_false"}
 # Results that are also read, or that a call may leave as they were.
 UPDATED = {"position", "buflen", "pset_len", "valuelen", "dims", "attribute_val", "value", "pset_name"}
 # The standard's names, which keyword arguments use.
 NAMES = {"indx": "index", ("MPI_Comm_create_keyval", "copy_fn"): "comm_copy_attr_fn",
-         ("MPI_Comm_create_keyval", "delete_fn"): "comm_delete_attr_fn", ("MPI_Status_get_error", "error"): "err",
-         ("MPI_Status_set_error", "error"): "err"}
+         ("MPI_Comm_create_keyval", "delete_fn"): "comm_delete_attr_fn",
+         ("MPI_Status_get_error", "error"): "err", ("MPI_Status_set_error", "error"): "err"}
 # Their attributes are default integers.
 NARROW_ATTRIBUTES = {"MPI_Keyval_create", "MPI_Attr_put", "MPI_Attr_get"}
 # Buffers of which only the address matters.
-ONLY_ADDRESS = re.compile(r"MPI_(Get_address|Address|F_sync_reg|Free_mem|Win_detach|Fetch_and_op|Compare_and_swap"
-                          r"|File_\w+_end)$")
+ONLY_ADDRESS = re.compile(r"MPI_(Get_address|Address|F_sync_reg|Free_mem|Win_detach|Fetch_and_op"
+                          r"|Compare_and_swap|File_\w+_end)$")
 # Calls without a request after which MPI still uses the buffer.
 KEEPS_BUFFER = re.compile(r"MPI_(Put|Get|Accumulate|Get_accumulate|Win_create|Win_attach|\w*Buffer_attach"
                           r"|\w+_attach_buffer|File_\w+_begin)$")
@@ -91,7 +91,8 @@ class Signature:
         if kind in ("send_buffer", "receive_buffer", "operands") and self.name != "MPI_Reduce_local":
             count, datatype = arguments[place + 1:place + 3]
             initializers += [count.value, datatype.value]
-            arguments[place + 1] = replace(count, value=f"static_cast<{count.c_type[:-1]}>({section}.count())")
+            width = count.c_type.removesuffix("*")
+            arguments[place + 1] = replace(count, value=f"static_cast<{width}>({section}.count())")
             arguments[place + 2] = replace(datatype, value=f"{section}.datatype()")
         arguments[place] = replace(buffer, value=f"{section}.address()",
                                    preparation=f"Section {section}{{{', '.join(initializers)}}};")
@@ -105,7 +106,7 @@ class Signature:
         elif name in UPDATED or self.name.endswith(("free_keyval", "Keyval_free")):
             intent = "inout"
         else:
-            intent = "out" if "out_" in parameter.kind_name and "inout_" not in parameter.kind_name else "inout"
+            intent = "out" if parameter.kind_name.startswith(("out_", "unchecked_out_")) else "inout"
 
         if name in ("argc", "argv") and self.name != "MPI_Comm_spawn":
             return Argument(name, "", "", "{}")
@@ -122,7 +123,8 @@ class Signature:
         if element not in INTEGERS and name not in LOGICALS:
             raise DescriptionError(f"{self.name}: Fortran has no rule for {c_type} {name}")
         number = Argument(name, "logical" if name in LOGICALS else INTEGERS[element], f"{element}*",
-                          name if is_array or "*" in c_type else f"*{name}", intent, "(*)" if is_array else "")
+                          name if is_array or "*" in c_type else f"*{name}", intent,
+                          "(*)" if is_array else "")
         return self.special_number(number, parameter.kind_name)
 
     def special_number(self, number: Argument, kind: str) -> Argument:
@@ -177,9 +179,10 @@ class Signature:
     def string(self, name: str, c_type: str, intent: str) -> Argument:
         text = f"{name}, {name}_length"
         string = Argument(name, "character(*)", "char*", f"InString({text})", "in")
+        commands = "is_root(*root, *comm) ? *count : 0"
         lists = {"argv": ("(*)", f"StringLists({text}, is_root(*root, *comm) ? 1 : 0).first()"),
-                 "array_of_argv": ("(count, *)", f"StringLists({text}, is_root(*root, *comm) ? *count : 0).all()"),
-                 "array_of_commands": ("(*)", f"StringList({text}, is_root(*root, *comm) ? *count : 0).get()")}
+                 "array_of_argv": ("(count, *)", f"StringLists({text}, {commands}).all()"),
+                 "array_of_commands": ("(*)", f"StringList({text}, {commands}).get()")}
         if name in lists:
             return replace(string, shape=lists[name][0], value=lists[name][1])
         if c_type == "char*":
@@ -203,7 +206,8 @@ class Signature:
             maker = "representation_state" if "datarep" in self.name else "key_state"
             return replace(number, value=f"{maker}({functions}, *{name})")
         if name == "baseptr":
-            return replace(number, fortran_type="type(c_ptr)" if self.modern else number.fortran_type, intent="out")
+            address = "type(c_ptr)" if self.modern else number.fortran_type
+            return replace(number, fortran_type=address, intent="out")
         if name == "buffer_addr":
             if self.modern:
                 return Argument(name, "type(c_ptr)", "void**", f"DetachedBuffer{{{name}}}", "out")
@@ -217,9 +221,12 @@ class Signature:
         count = "MPI_Count" if self.form.large else "int"
         integer = "int" if self.name in NARROW_ATTRIBUTES else "MPI_Aint"
         conversion = f"&convert<{count}, &RepresentationState::{name.split('_')[0]}>"
-        values = {"function": f"c_user_function<{count}>({name})", "errhandler": f"c_error_function<{handle}>({name})",
-                  "copy": f"copy_attribute<{handle}, {integer}>", "delete": f"delete_attribute<{handle}, {integer}>",
+        values = {"function": f"c_user_function<{count}>({name})",
+                  "errhandler": f"c_error_function<{handle}>({name})",
+                  "copy": f"copy_attribute<{handle}, {integer}>",
+                  "delete": f"delete_attribute<{handle}, {integer}>",
                   "query": "query_request", "free": "free_request", "cancel": "cancel_request",
                   "extent": "extent_in_file",
                   "conversion": f"converts({name}) ? {conversion} : nullptr"}
-        return Argument(name, f"procedure({c_type})" if self.modern else "external", "Procedure", values[role])
+        declared = f"procedure({c_type})" if self.modern else "external"
+        return Argument(name, declared, "Procedure", values[role])

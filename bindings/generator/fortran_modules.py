@@ -13,6 +13,9 @@ from fortran_procedures import Procedure, procedures
 DEFINITION = re.compile(r"^#define (MPI_\w+) +(?:\(\((MPI_\w+)\))?\(?(-?\w+)\)?$", re.M)
 KINDS = {"MPI_INTEGER_KIND": 4, "MPI_ADDRESS_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_OFFSET_KIND": 8}
 STATUS = {"MPI_STATUS_SIZE": 8, "MPI_SOURCE": 1, "MPI_TAG": 2, "MPI_ERROR": 3}
+# What MPI-3.0 removed. bound_markers.hpp has the first two, and no datatype has one of these combiners.
+REMOVED = {"MPI_LB": 0x7ffffff0, "MPI_UB": 0x7ffffff1, "MPI_COMBINER_HVECTOR_INTEGER": -1,
+           "MPI_COMBINER_HINDEXED_INTEGER": -2, "MPI_COMBINER_STRUCT_INTEGER": -3}
 CALLBACKS = {"MPI_CONVERSION_FN_NULL": "MPI_Datarep_conversion_function"} | {
     f"MPI_{owner.upper()}_{name}_FN": f"MPI_{owner}_{role}_attr_function" for owner in ("Comm", "Type", "Win")
     for name, role in (("NULL_COPY", "copy"), ("DUP", "copy"), ("NULL_DELETE", "delete"))}
@@ -25,6 +28,8 @@ def constants(abi: str, modern: bool) -> list[str]:
             # Fortran's strings need no room for a terminator.
             is_length = name.startswith("MPI_MAX_")
             values[name] = values[text] if text in values else (c_type or "int", int(text, 0) - is_length)
+    if not modern:
+        values |= {name: ("int", value) for name, value in REMOVED.items()}
     lines = []
     for name, (c_type, value) in values.items():
         if modern and c_type in HANDLES:
@@ -43,12 +48,16 @@ def sizes() -> list[str]:
 
 def sentinels(modern: bool) -> list[str]:
     """The library knows them by their addresses, so each is a common block that it defines too."""
-    statuses = (["type(MPI_Status) MPI_STATUS_IGNORE", "type(MPI_Status) MPI_STATUSES_IGNORE(1)"] if modern else
-                ["integer MPI_STATUS_IGNORE(MPI_STATUS_SIZE)", "integer MPI_STATUSES_IGNORE(MPI_STATUS_SIZE, 1)"])
+    if modern:
+        statuses = ["type(MPI_Status) MPI_STATUS_IGNORE", "type(MPI_Status) MPI_STATUSES_IGNORE(1)"]
+    else:
+        statuses = ["integer MPI_STATUS_IGNORE(MPI_STATUS_SIZE)",
+                    "integer MPI_STATUSES_IGNORE(MPI_STATUS_SIZE, 1)"]
     lines = []
     for declaration in ["integer MPI_BOTTOM", "integer MPI_IN_PLACE", "integer MPI_BUFFER_AUTOMATIC",
-                        "integer MPI_ERRCODES_IGNORE(1)", "integer MPI_UNWEIGHTED(1)", "integer MPI_WEIGHTS_EMPTY(1)",
-                        "character MPI_ARGV_NULL(1)", "character MPI_ARGVS_NULL(1, 1)", *statuses]:
+                        "integer MPI_ERRCODES_IGNORE(1)", "integer MPI_UNWEIGHTED(1)",
+                        "integer MPI_WEIGHTS_EMPTY(1)", "character MPI_ARGV_NULL(1)",
+                        "character MPI_ARGVS_NULL(1, 1)", *statuses]:
         name = declaration.split()[1].partition("(")[0]
         lines += [declaration, f"common /tessera{name.removeprefix('MPI').lower()}/ {name}"]
     return lines
@@ -58,12 +67,14 @@ def predefined_callbacks(modern: bool) -> list[str]:
     if modern:
         callbacks = CALLBACKS | {"MPI_CONVERSION_FN_NULL_C": "MPI_Datarep_conversion_function_c"}
         return [f"procedure({interface}) :: {name}" for name, interface in callbacks.items()]
-    return [f"external {name}" for name in (*CALLBACKS, "MPI_NULL_COPY_FN", "MPI_DUP_FN", "MPI_NULL_DELETE_FN")]
+    deprecated = ["MPI_NULL_COPY_FN", "MPI_DUP_FN", "MPI_NULL_DELETE_FN"]
+    return [f"external {name}" for name in (*CALLBACKS, *deprecated)]
 
 
 def result_type(procedure: Procedure) -> str:
     """Empty for a subroutine."""
-    return {"int": "", "double": "double precision", "MPI_Aint": INTEGERS["MPI_Aint"]}[procedure.form.function.result]
+    types = {"int": "", "double": "double precision", "MPI_Aint": INTEGERS["MPI_Aint"]}
+    return types[procedure.form.function.result]
 
 
 def include_file(api: Api, abi: str) -> str:
@@ -77,7 +88,8 @@ def include_file(api: Api, abi: str) -> str:
 
 
 def declaration(dummy: Argument, modern: bool) -> list[str]:
-    attributes = [*([f"intent({dummy.intent})"] if dummy.intent else []), *(["target"] if dummy.is_target else [])]
+    attributes = [f"intent({dummy.intent})"] if dummy.intent else []
+    attributes += ["target"] if dummy.is_target else []
     if dummy.fortran_type != "choice":
         return [f"{', '.join([dummy.fortran_type, *attributes])} :: {dummy.name}{dummy.shape}"]
     if modern:
@@ -108,8 +120,8 @@ def interfaces(api: Api, modern: bool) -> list[str]:
         name = procedure.specific_name
         bodies = {name: procedure.dummies}
         if procedure.has_c_pointer_form:
-            bodies[f"{name}_cptr"] = [replace(dummy, fortran_type="type(c_ptr)") if dummy.name == "baseptr" else dummy
-                                      for dummy in procedure.dummies]
+            bodies[f"{name}_cptr"] = [replace(dummy, fortran_type="type(c_ptr)") if dummy.name == "baseptr"
+                                      else dummy for dummy in procedure.dummies]
         for prefix in ("", "P"):
             generic = prefix + procedure.generic_name if modern or len(bodies) > 1 else ""
             lines.append(f"interface {generic}")

@@ -15,6 +15,8 @@ NOT_IN_F08 = NARROW_ATTRIBUTES | {"MPI_Keyval_free", "MPI_Attr_delete"}
 # Their large forms differ only in a callback, by which a generic name cannot choose.
 NAMED_LARGE = {"MPI_Op_create_c", "MPI_Register_datarep_c"}
 OWN_CHAPTERS = {"own", "removed"}
+# What stands in for a PMPI function.
+CALLEES = {"MPI_Type_create_struct": "create_struct"}
 
 
 @dataclass
@@ -53,7 +55,9 @@ class Procedure:
 
     @property
     def specific_name(self) -> str:
-        return self.form.name + ("_f08ts" if self.has_descriptors else "_f08" if self.signature.modern else "")
+        if not self.signature.modern:
+            return self.form.name
+        return self.form.name + ("_f08ts" if self.has_descriptors else "_f08")
 
     def symbols(self) -> list[str]:
         """The PMPI name comes first."""
@@ -67,14 +71,16 @@ class Procedure:
                           *(f"std::size_t {dummy.name}_length" for dummy in self.dummies if dummy.is_string)])
 
     def body(self) -> str:
-        call = f"P{self.form.name}({', '.join(argument.value for argument in self.arguments)})"
+        callee = CALLEES.get(self.form.name, f"P{self.form.name}")
+        call = f"{callee}({', '.join(argument.value for argument in self.arguments)})"
         if not self.has_ierror:
             return f"{call};" if self.form.function.result == "int" else f"return {call};"
         sections = [f"{argument.name}_section" for argument in self.arguments if argument.preparation]
         lines = [argument.preparation for argument in self.arguments if argument.preparation]
-        lines += [f"if ({section}.is_refused()) return report(ierror, {section}.raise({self.handler_owner()}));"
+        owner = self.handler_owner()
+        lines += [f"if ({section}.is_refused()) return report(ierror, {section}.raise({owner}));"
                   for section in sections]
-        lines += self.pending_copies()
+        lines += self.bookkeeping()
         lines.append(f"const int code = {call};")
         if self.signature.makes_request:
             is_started = "false" if self.signature.name.endswith("_init") else "true"
@@ -87,7 +93,8 @@ class Procedure:
         return next((dummy.value for dummy in self.dummies if dummy.name in owners and dummy.intent == "in"),
                     "MPI_COMM_SELF")
 
-    def pending_copies(self) -> list[str]:
+    def bookkeeping(self) -> list[str]:
+        """What must precede the call."""
         name, first = self.form.name, self.dummies[0].name if self.dummies else ""
         requests = "request, 1" if first == "request" else f"array_of_requests, *{first}"
         if name in ("MPI_Start", "MPI_Startall"):
@@ -96,6 +103,8 @@ class Procedure:
             return ["abandon_copies(*request);"]
         if re.fullmatch(r"MPI_(Wait|Test|Request_get_status)_?(any|all|some)?", name):
             return [f"const Completion completion{{{requests}}};"]
+        if re.match(r"MPI_(Init$|Init_thread|Session_init|Abi_get_fortran)", name):
+            return ["announce_properties();"]
         return []
 
 
@@ -128,12 +137,15 @@ def entry_points(api: Api) -> str:
     names_by_code: dict[tuple[str, str, str], list[str]] = {}
     for procedure in (*procedures(api, modern=False), *procedures(api, modern=True)):
         result = "void" if procedure.form.function.result == "int" else procedure.form.function.result
-        names_by_code.setdefault((result, procedure.parameters(), procedure.body()), []).extend(procedure.symbols())
+        code = (result, procedure.parameters(), procedure.body())
+        names_by_code.setdefault(code, []).extend(procedure.symbols())
     definitions = []
     for (result, parameters, body), (first, *others) in names_by_code.items():
         definitions.append(f"{result} {first}({parameters}) {{\n{textwrap.indent(body, '  ')}\n}}")
-        definitions += [f'[[gnu::weak, gnu::alias("{first}")]] decltype({first}) {other};' for other in others]
-    headers = ["attributes", "callbacks", "handles", "pending_copies", "plain_arguments", "section", "strings"]
+        definitions += [f'[[gnu::weak, gnu::alias("{first}")]] decltype({first}) {other};'
+                        for other in others]
+    headers = ["attributes", "callbacks", "handles", "pending_copies", "plain_arguments", "properties",
+               "section", "strings"]
     return "\n".join([f"// {NOTICE}", *(f'#include "bindings/fortran/{header}.hpp"' for header in headers),
                       "\nusing namespace tessera::fortran;\n", *own_functions(api),
                       '#pragma GCC visibility push(default)\nextern "C" {', *definitions,

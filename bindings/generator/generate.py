@@ -32,8 +32,9 @@ def main() -> None:
     standard = c_bindings.prototypes_of(api, "MPI_")
     write_if_changed(options.header, c_bindings.header("TESSERA_MPI_H", abi_text, standard, inline_text))
     extensions = '#include "mpi.h"\n\n' + options.extensions.read_text(encoding="utf-8")
+    extended = c_bindings.prototypes_of(api, "MPIX_")
     write_if_changed(options.header.with_name("mpi-ext.h"),
-                     c_bindings.header("TESSERA_MPI_EXT_H", extensions, c_bindings.prototypes_of(api, "MPIX_")))
+                     c_bindings.header("TESSERA_MPI_EXT_H", extensions, extended))
     for chapter in api.chapters:
         write_if_changed(options.sources / f"{chapter.name}.cpp", c_bindings.entry_points(api, chapter))
 

@@ -15,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--abi", type=Path, required=True, help="the header of types and constants")
     parser.add_argument("--header", type=Path, required=True, help="the mpif.h to write")
-    parser.add_argument("--sources", type=Path, required=True, help="the folder for the modules and entry points")
+    parser.add_argument("--sources", type=Path, required=True, help="the folder for the other files")
     parser.add_argument("chapters", type=Path, nargs="+")
     options = parser.parse_args()
 
