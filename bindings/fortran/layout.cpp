@@ -30,11 +30,8 @@ enum class Direction { gather, scatter };
 // Copies the part that has the first `rank` dimensions and begins at `start`. Returns the end in `packed`.
 char* copy(const Layout& layout, int rank, char* start, char* packed, Direction direction) {
   if (rank == 0) {
-    if (direction == Direction::gather) {
-      std::memcpy(packed, start, layout.run);
-    } else if (std::memcmp(start, packed, layout.run) != 0) {  // The root of a broadcast may pass a constant.
-      std::memcpy(start, packed, layout.run);
-    }
+    const bool gathers = direction == Direction::gather;
+    std::memcpy(gathers ? packed : start, gathers ? start : packed, layout.run);
     return packed + layout.run;
   }
   const auto [extent, stride] = layout.dimensions[rank - 1];

@@ -88,7 +88,8 @@ class Signature:
         may_copy = (self.makes_request or not self.keeps_buffers) and "partitions" not in kind
         copying = "never" if not may_copy else "in" if buffer.intent == "in" else "in_and_out"
         initializers = [layout, f"Copying::{copying}"]
-        if kind in ("send_buffer", "receive_buffer", "operands") and self.name != "MPI_Reduce_local":
+        has_own_type = kind in ("send_buffer", "receive_buffer", "operands") or "bcast" in self.name.lower()
+        if has_own_type and self.name != "MPI_Reduce_local":
             count, datatype = arguments[place + 1:place + 3]
             initializers += [count.value, datatype.value]
             width = count.c_type.removesuffix("*")

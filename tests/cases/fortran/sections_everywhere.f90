@@ -12,6 +12,7 @@ program sections_everywhere
   call components()
   call items_that_span_gaps()
   call persistent_reduction()
+  call broadcast()
   call one_sided()
   call refusals()
   call MPI_Finalize()
@@ -74,6 +75,15 @@ contains
     call MPI_Wait(request, MPI_STATUS_IGNORE)
     call expect(all(table == 0), "an inactive request to write nothing")
     call MPI_Request_free(request)
+  end subroutine
+
+  subroutine broadcast()
+    integer, asynchronous :: table(2, 3)
+    type(MPI_Request) :: request
+    table = rank
+    call MPI_Ibcast(table(2, :), 3, MPI_INTEGER, ranks - 1, MPI_COMM_WORLD, request)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call expect(all(table(2, :) == ranks - 1) .and. all(table(1, :) == rank), "the root's row")
   end subroutine
 
   subroutine one_sided()
