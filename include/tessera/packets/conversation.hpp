@@ -29,8 +29,7 @@ struct Traffic {
 
 class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
  public:
-  Conversation(const tessera_btl_host& host, Depot& depot, Traffic& traffic, tessera_process peer, Link link,
-               std::uint32_t slot)
+  Conversation(const tessera_btl_host& host, Depot& depot, Traffic& traffic, tessera_process peer, Link link)
       : tessera_btl_endpoint{},
         outbox{depot, link, ticket(job().name_of(job().self()), peer)},
         inbox{depot.fabric, *this, ticket(job().name_of(peer), job().self())},
@@ -43,12 +42,15 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
     smallest_fragment = largest_fragment = depot.limits.packet_bytes - headroom;
     smallest_direct = std::max(depot.limits.smallest_direct, eager_limit + 1);
     largest_direct = packets::largest_direct;
+  }
+
+  void greet(std::uint32_t slot) {
     outbox.greet({job().name_of(job().self()), slot});
     ++traffic_.sent;
   }
 
   void on_greeting(const Greeting& greeting) {
-    if (std::exchange(greeted_, true)) return;
+    if (lost_ || std::exchange(greeted_, true)) return;
     outbox.set_slot(static_cast<std::uint32_t>(greeting.slot));
     ++traffic_.received;
   }

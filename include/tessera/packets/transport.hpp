@@ -31,14 +31,20 @@ class Transport final : Receiver {
     if (const auto known = by_process_.find(peer); known != by_process_.end()) return *known->second;
     const void* address = nullptr;
     std::size_t bytes = 0;
-    if (job().lookup(peer, card_key().c_str(), &address, &bytes) != MPI_SUCCESS)
-      throw Declined{"the peer does not run it"};
-    const Link link = network_.link_to({static_cast<const std::byte*>(address), bytes});
+    const int outcome = job().lookup(peer, card_key().c_str(), &address, &bytes);
+    const bool has_ended = outcome == MPI_ERR_PROC_ABORTED;
+    if (outcome != MPI_SUCCESS && !has_ended) throw Declined{"the peer does not run it"};
+    const Link link = has_ended ? Link{} : network_.link_to({static_cast<const std::byte*>(address), bytes});
     const auto slot = static_cast<std::uint32_t>(by_slot_.size());
     Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
     Conversation& conversation =
-        *by_slot_.emplace_back(std::make_unique<Conversation>(host_, depot_, traffic, peer, link, slot));
+        *by_slot_.emplace_back(std::make_unique<Conversation>(host_, depot_, traffic, peer, link));
     by_process_.emplace(peer, &conversation);
+    if (has_ended) {
+      conversation.give_up("that process has ended");
+    } else {
+      conversation.greet(slot);
+    }
     watch(conversation);
     return conversation;
   }

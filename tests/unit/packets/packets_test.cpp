@@ -26,6 +26,8 @@ struct World {
   std::map<std::uint64_t, Content> tagged[2];
   Receiver* receivers[2] = {};
   std::vector<Frame> delivered[2];
+  int outcome_of_lookup = MPI_SUCCESS;
+  std::vector<tessera_process> lost;
 
   bool one_in(unsigned count) { return random() % count == 0; }
 };
@@ -93,7 +95,9 @@ tessera_job_services job_table() {
   tessera_job_services table{};
   table.self = [] { return world->self; };
   table.publish = [](const char*, const void*, std::size_t) { return 0; };
-  table.lookup = [](tessera_process, const char*, const void**, std::size_t*) { return 0; };
+  table.lookup = [](tessera_process, const char*, const void**, std::size_t*) {
+    return world->outcome_of_lookup;
+  };
   table.secret_of = [](tessera_process) { return +secret; };
   table.name_of = [](tessera_process process) { return process + 1000; };
   table.process_named = [](std::uint64_t name, tessera_process* process) {
@@ -154,6 +158,7 @@ class Packets : public testing::TestWithParam<int> {
       if (sent[self] == frames[self].size() && world_.delivered[self].size() == frames[1 - self].size())
         exited[self] = as(self).settle();
     }
+    EXPECT_TRUE(world_.lost.empty());
   }
 
   World world_;
@@ -167,7 +172,7 @@ class Packets : public testing::TestWithParam<int> {
   }
 
   static void* place(tessera_process, std::uint32_t, tessera_frame_header, std::size_t) { return nullptr; }
-  static void lost(tessera_process, const char*) { ADD_FAILURE() << "a peer was given up"; }
+  static void lost(tessera_process peer, const char*) { world->lost.push_back(peer); }
 
   tessera_btl_host host_{sizeof host_, deliver, place, lost};
   tessera_job_services job_ = job_table();
@@ -195,6 +200,16 @@ TEST_P(Packets, APacketWithoutTheTicketIsDropped) {
   const std::vector<Frame> frames[2] = {random_frames(20), {}};
   exchange(frames);
   EXPECT_TRUE(world_.delivered[1] == frames[0]);
+}
+
+TEST_P(Packets, APeerThatDiedWithoutAnAddressIsLostAndNotDeclined) {
+  world_.outcome_of_lookup = MPI_ERR_NAME;
+  EXPECT_THROW(as(0).connect(1), Declined);
+  world_.outcome_of_lookup = MPI_ERR_PROC_ABORTED;
+  EXPECT_FALSE(try_to_send(0, {}));
+  EXPECT_EQ(world_.lost, std::vector<tessera_process>{1});
+  EXPECT_TRUE(as(0).settle());
+  EXPECT_TRUE(world_.in_flight[1].empty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Packets, testing::Range(0, 20));
