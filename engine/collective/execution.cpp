@@ -13,11 +13,13 @@ struct DestroyTask {
 };
 using Task = std::unique_ptr<tessera_coll_task, DestroyTask>;
 
-// Tags are given when a collective is made, and persistent ones have their own half of them.
-constexpr std::uint32_t tags_per_half = 1U << 30;
+using coll::Sequence;
 
-Tag next_tag(std::uint32_t& counter) {
-  return static_cast<Tag>(counter++ * TESSERA_COLL_TAGS % tags_per_half);
+// Tags are given when a collective is made.
+Tag next_tag(Communicator& communicator, Sequence sequence) {
+  const auto range = static_cast<std::uint32_t>(sequence);
+  return static_cast<Tag>(range * coll::tags_per_sequence + communicator.collectives_made[range]++ *
+                                                                TESSERA_COLL_TAGS % coll::tags_per_sequence);
 }
 
 [[noreturn]] void raise(int result, const Communicator& communicator) {
@@ -94,7 +96,7 @@ class CollectiveActivity : public Activity {
 }  // namespace
 
 void run(Collective&& collective) {
-  collective.tag = next_tag(collective.communicator().collectives_started);
+  collective.tag = next_tag(collective.communicator(), Sequence::blocking);
   const Task task = start_task(collective);
   if (!task) return;
   const fault::InCollective in_collective;
@@ -103,8 +105,10 @@ void run(Collective&& collective) {
 }
 
 Ref<Request> start_nonblocking(Collective&& collective) {
-  collective.tag = next_tag(collective.communicator().collectives_started);
-  Ref<Request> request = make<Request>(collective.communicator());
+  Communicator& communicator = collective.communicator();
+  const bool has_one_order = communicator.collectives.lineup().has_one_order;
+  collective.tag = next_tag(communicator, has_one_order ? Sequence::blocking : Sequence::nonblocking);
+  Ref<Request> request = make<Request>(communicator);
   request->activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
   request->activity->start(*request);
   return request;
@@ -112,7 +116,7 @@ Ref<Request> start_nonblocking(Collective&& collective) {
 
 Ref<Request> prepare_persistent(Collective&& collective) {
   Communicator& communicator = collective.communicator();
-  collective.tag = static_cast<Tag>(tags_per_half) + next_tag(communicator.collectives_prepared);
+  collective.tag = next_tag(communicator, Sequence::persistent);
   collective.flags |= TESSERA_COLL_UNORDERED;
   return make_persistent(communicator, std::make_unique<CollectiveActivity>(std::move(collective), true));
 }

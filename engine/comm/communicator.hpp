@@ -78,8 +78,7 @@ class Communicator : public tessera_communicator, public Object {
   std::uint32_t agreements_started = 0;
 
   coll::Selection collectives;
-  std::uint32_t collectives_started = 0;
-  std::uint32_t collectives_prepared = 0;
+  std::uint32_t collectives_made[3] = {};  // In each coll::Sequence.
 
   ContextBlock spare_contexts;
   std::uint32_t next_refill = 8;  // How many ids to get when those run out.

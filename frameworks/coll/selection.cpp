@@ -1,5 +1,6 @@
 #include "frameworks/coll/selection.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.hpp"
@@ -7,6 +8,19 @@
 #include "frameworks/coll/coll.hpp"
 
 namespace tessera::coll {
+namespace {
+
+constexpr std::size_t states_per_module = 2;
+
+bool is_nonblocking(const tessera_coll_call& call) {
+  return static_cast<Sequence>(call.tag / tags_per_sequence) == Sequence::nonblocking;
+}
+
+bool wants_one_order(const Component& component) {
+  return (component.interface<tessera_coll>().flags & TESSERA_COLL_ONE_ORDER) != 0;
+}
+
+}  // namespace
 
 // The modules of one team, by descending priority.
 class Selection::Stack {
@@ -48,14 +62,15 @@ class Selection::Stack {
 Selection::Selection(Agreement agreement) {
   std::vector<Component> colls = agreement.ranked("coll", framework.components());
   std::vector<Component> bcols = agreement.ranked("bcol", bcol::framework.components());
-  stack_ = std::make_shared<Stack>(
-      std::make_shared<const Lineup>(Lineup{std::move(agreement), std::move(colls), std::move(bcols)}));
+  const bool has_one_order = std::ranges::any_of(colls, wants_one_order);
+  stack_ = std::make_shared<Stack>(std::make_shared<const Lineup>(
+      Lineup{std::move(agreement), std::move(colls), std::move(bcols), has_one_order}));
 }
 
 Selection::~Selection() {
   if (!states_) return;
-  for (std::size_t place = 0; place < stack_->layers.size(); ++place) {
-    tessera_coll_module* module = stack_->layers[place].module;
+  for (std::size_t place = 0; place < states_per_module * stack_->layers.size(); ++place) {
+    tessera_coll_module* module = stack_->layers[place / states_per_module].module;
     if (states_[place] != nullptr) module->forget(module, states_[place]);
   }
 }
@@ -69,13 +84,14 @@ bcol::Usage& Selection::bcol_usage() { return stack_->bcol_usage; }
 
 void Selection::prepare(const tessera_team& team) {
   stack_->build(team);
-  states_ = std::make_unique<void*[]>(stack_->layers.size());
+  states_ = std::make_unique<void*[]>(states_per_module * stack_->layers.size());
 }
 
 inline int Selection::offer(std::size_t place, const tessera_coll_call& call, tessera_coll_task** task) {
   Stack::Layer& layer = stack_->layers[place];
   if ((layer.module->operations >> call.operation & 1U) == 0) return TESSERA_COLL_DECLINED;
-  const int result = layer.module->start(layer.module, &states_[place], &call, task);
+  void** state = &states_[states_per_module * place + (is_nonblocking(call) ? 1 : 0)];
+  const int result = layer.module->start(layer.module, state, &call, task);
   if (!layer.used && result != TESSERA_COLL_DECLINED) [[unlikely]] {
     layer.used = true;
     explain::used("coll", layer.name);

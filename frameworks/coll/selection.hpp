@@ -16,7 +16,13 @@ struct Lineup {
   Agreement agreement;
   std::vector<Component> colls;
   std::vector<Component> bcols;
+  bool has_one_order;
 };
+
+// Each kind of call is numbered apart, in a range of tags of its own. MPI wants blocking and nonblocking
+// calls in one order, but other libraries do not, and programs have come to rely on that.
+enum class Sequence { blocking, nonblocking, persistent };
+inline constexpr std::uint32_t tags_per_sequence = 1U << 29;
 
 // One communicator's stack of modules, which is built at its first collective.
 class Selection {
@@ -50,7 +56,7 @@ class Selection {
   explicit Selection(std::shared_ptr<Stack> stack) : stack_{std::move(stack)} {}
 
   std::shared_ptr<Stack> stack_;
-  std::unique_ptr<void*[]> states_;  // One for each module.
+  std::unique_ptr<void*[]> states_;  // Two for each module: the second is for the nonblocking sequence.
 };
 
 }  // namespace tessera::coll

@@ -104,7 +104,8 @@ typedef struct tessera_coll_module {
   uint32_t size;
   uint32_t operations; /* Bit n is set if it offers operation n. */
 
-  /* `*state` is the module's own for each communicator, and at first NULL. `*task` is left NULL if the
+  /* `*state` is the module's own, and at first NULL. A communicator has one for its nonblocking calls and one
+   * for the rest, and ranks keep a common order only within each. `*task` is left NULL if the
    * collective is done already. Returns MPI_SUCCESS, an error class or TESSERA_COLL_DECLINED. */
   int (*start)(struct tessera_coll_module* module, void** state, const tessera_coll_call* call,
                tessera_coll_task** task);
@@ -115,6 +116,8 @@ typedef struct tessera_coll_module {
 
 /* The component builds hierarchies of bcols, which are opened only if some component does. */
 #define TESSERA_COLL_HIERARCHICAL 1u
+/* The component compares the ranks' calls. While it is open, all calls have one order and one state. */
+#define TESSERA_COLL_ONE_ORDER 2u
 
 typedef struct tessera_coll {
   uint32_t size;

@@ -409,6 +409,21 @@ TEST(OverlappingCollectives, CompleteInAnyOrder) {
   }
 }
 
+TEST(OverlappingCollectives, MayPassABlockingOneOnSomeRanksOnly) {
+  for (int round = 0; round < 40; ++round) {  // Enough to move to shared memory.
+    const bool is_early = world.rank == round % world.size;
+    int sum = 0;
+    int greatest = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (is_early) MPI_Iallreduce(&round, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Allreduce(&world.rank, &greatest, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    if (!is_early) MPI_Iallreduce(&round, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_EQ(sum, round * world.size);
+    EXPECT_EQ(greatest, world.size - 1);
+  }
+}
+
 TEST(PersistentCollectives, StartAgainAndInAnyOrder) {
   int values[2] = {};
   int results[2] = {};

@@ -180,7 +180,7 @@ struct Module {
   }
 };
 
-constexpr tessera_coll table = coll_table<Module>();
+constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_ONE_ORDER);
 
 }  // namespace
 }  // namespace tessera::check

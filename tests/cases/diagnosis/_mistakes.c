@@ -11,6 +11,11 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "other_root") == 0) MPI_Bcast(values, 1, MPI_INT, rank == 2, MPI_COMM_WORLD);
   if (strcmp(argv[1], "other_op") == 0)
     MPI_Allreduce(values, sums, 8, MPI_INT, rank == 2 ? MPI_MAX : MPI_SUM, MPI_COMM_WORLD);
+  if (strcmp(argv[1], "other_form") == 0 && rank == 2) {
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
   if (strcmp(argv[1], "slow") == 0 && rank == 2) sleep(12);
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();
