@@ -5,6 +5,7 @@
 #include "engine/partitioned/partitioned.hpp"
 #include "engine/partitioned/protocol.hpp"
 #include "engine/progress/progress.hpp"
+#include "engine/request/completion.hpp"
 
 namespace tessera::partitioned {
 namespace {
@@ -22,7 +23,6 @@ Ref<Request> expect_note(const Selector& from) {
 
 template <class Note>
 Note note_in(const Request& receive) {
-  if (receive.outcome.error != MPI_SUCCESS) fail(receive.outcome.error, "the sender cannot be heard");
   Note note{};
   std::memcpy(&note, receive.buffer.data(), sizeof note);
   return note;
@@ -42,6 +42,7 @@ class Receiver final : public Activity {
 
   void start(Request& request) override {
     arrived_bytes_.assign(partitions_, 0);
+    is_announced_.clear();
     announced_ = 0;
     error_ = MPI_SUCCESS;
     drive(request);
@@ -54,6 +55,7 @@ class Receiver final : public Activity {
     }
     if (!is_introduced_) {
       if (!note_->is_complete()) return Step::waiting;
+      if (note_->outcome.error != MPI_SUCCESS) fail(note_->outcome.error, "the sender cannot be heard");
       sender_ = note_in<Introduction>(*std::exchange(note_, nullptr));
       is_introduced_ = true;
     }
@@ -70,7 +72,15 @@ class Receiver final : public Activity {
   }
 
   void check(int partition) const { check_partition(partition, partitions_); }
-  bool is_filled(int partition) const { return arrived_bytes_[partition] == partition_bytes_; }
+
+  // An empty partition waits for those of the sender's that have the same share of the message.
+  bool is_filled(int partition) const {
+    if (partition_bytes_ > 0) return arrived_bytes_[partition] == partition_bytes_;
+    const Count theirs = std::ssize(is_announced_);
+    const auto first = is_announced_.begin() + partition * theirs / partitions_;
+    const auto last = is_announced_.begin() + ((partition + 1) * theirs + partitions_ - 1) / partitions_;
+    return theirs > 0 && std::find(first, last, false) == last;
+  }
 
   std::string describe(const Request& request) const override {
     return fmt::format(
@@ -98,7 +108,13 @@ class Receiver final : public Activity {
     while (announced_ < sender_.partitions) {
       if (!note_) note_ = expect_note<Run>(data_selector());
       if (!note_->is_complete()) break;
-      post(note_in<Run>(*std::exchange(note_, nullptr)));
+      const Ref<Request> note = std::exchange(note_, nullptr);
+      if (note->outcome.error == MPI_SUCCESS) {
+        post(note_in<Run>(*note));
+      } else {  // No more runs will come, but earlier ones may still be filling the buffer.
+        error_ = note->outcome.error;
+        announced_ = sender_.partitions;
+      }
     }
     return announced_ != before;
   }
@@ -109,6 +125,9 @@ class Receiver final : public Activity {
     piece.receive = start_receive(place_for(piece), data_selector());
     pieces_.push_back(std::move(piece));
     announced_ += run.length;
+    if (partition_bytes_ > 0) return;
+    is_announced_.resize(sender_.partitions);
+    std::fill_n(is_announced_.begin() + run.first, run.length, true);
   }
 
   Buffer place_for(Piece& piece) const {
@@ -149,7 +168,8 @@ class Receiver final : public Activity {
   bool is_introduced_ = false;
   Introduction sender_{};
 
-  int announced_ = 0;  // How many of the sender's partitions, in this round.
+  int announced_ = 0;               // How many of the sender's partitions, in this round.
+  std::vector<bool> is_announced_;  // Which of them; kept only if the buffer is empty.
   std::list<Piece> pieces_;
   std::vector<Count> arrived_bytes_;
   int error_ = MPI_SUCCESS;
@@ -169,7 +189,10 @@ bool has_arrived(Request& request, int partition) {
   if (receiver == nullptr) fail(MPI_ERR_REQUEST, "request was not made by MPI_Precv_init");
   receiver->check(partition);
   btl::flush();
-  return test([&] { return request.is_complete() || receiver->is_filled(partition); });
+  if (!test([&] { return request.is_complete() || receiver->is_filled(partition); })) return false;
+  if (request.active && request.outcome.error != MPI_SUCCESS && !receiver->is_filled(partition))
+    raise_failure(request, request.outcome.error);
+  return true;
 }
 
 }  // namespace tessera::partitioned

@@ -55,6 +55,24 @@ TEST(Partitions, MayDifferInNumberOnTheTwoSidesAndStartAgain) {
   }
 }
 
+TEST(Partitions, ThatAreEmptyArriveOnlyOnceTheyAreReady) {
+  Ints nothing;
+  Partitioned both{nothing, 4, nothing, 2};
+  for (int round = 0; round < 2; ++round) {
+    both.start();
+    MPI_Pready(2, both.send);
+    MPI_Barrier(MPI_COMM_WORLD);
+    EXPECT_FALSE(both.has_arrived(1));
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Pready(3, both.send);
+    while (!both.has_arrived(1)) continue;
+    EXPECT_FALSE(both.has_arrived(0));
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Pready_range(0, 1, both.send);
+    both.wait();
+  }
+}
+
 TEST(Partitions, ArriveBeforeTheOthersAreReady) {
   const Ints out = pattern(100000, world.rank);
   Ints in = blank(100000);
