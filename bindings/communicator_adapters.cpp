@@ -45,7 +45,14 @@ int compare_communicators(const Communicator& left, const Communicator& right) {
                    compare_groups(left.peers(), right.peers())});
 }
 
-Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, const KeyValues& hints) {
+Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, Info* info) {
+  const KeyValues hints = entries_of(info);
+  if (type == MPI_COMM_TYPE_HW_UNGUIDED) {
+    constexpr const char* resource_key = "mpi_hw_resource_type";
+    Ref<Communicator> part = split_by_type(parent, type, key, hints);
+    if (part && info != nullptr) info->entries.set(resource_key, *part->hints.get(resource_key));
+    return part;
+  }
   const auto set = hints.get("mpi_pset_name");
   if (type != MPI_COMM_TYPE_RESOURCE_GUIDED || !set) return split_by_type(parent, type, key, hints);
   if (!is_process_set(*set)) return split(parent, MPI_UNDEFINED, key);

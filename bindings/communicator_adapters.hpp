@@ -15,8 +15,8 @@ void check_leader(const char* name, Rank leader, const Group& group);
 
 int compare_communicators(const Communicator& left, const Communicator& right);
 
-// Adds to the engine's splits the one by process set.
-Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, const KeyValues& hints);
+// Adds to the engine's splits the one by process set. An unguided split names its resource in `info`.
+Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, Info* info);
 
 Ref<Communicator> with_hints(Ref<Communicator> communicator, const Info* info);
 

@@ -109,9 +109,10 @@ void Datatype::measure_contents() {
 }
 
 // As the standard defines them: by the markers that resizing leaves if there are any, and otherwise by the
-// data, padded to its alignment.
+// data, padded to its alignment. As in other MPIs, that also covers the padding of a misaligned part.
 void Datatype::measure_bounds(std::optional<Bounds> bounds) {
   Hull data;
+  Hull parts;
   Hull markers;
   // Of evenly spaced blocks, only the first and the last matter.
   const Count step = blocks_.displacements.empty() ? std::max<Count>(blocks_.count - 1, 1) : 1;
@@ -122,6 +123,7 @@ void Datatype::measure_bounds(std::optional<Bounds> bounds) {
     const Count last = checked_sum(first, checked_product(blocks_.length(block) - 1, type.extent));
     const auto [least, greatest] = std::minmax(first, last);
     if (type.size != 0) data.add(least, greatest, {type.true_lower_bound, type.true_extent});
+    if (type.size != 0 && !type.has_markers_) parts.add(least, greatest, {type.lower_bound_, type.extent});
     if (type.has_markers_) markers.add(least, greatest, {type.lower_bound_, type.extent});
   }
 
@@ -131,9 +133,10 @@ void Datatype::measure_bounds(std::optional<Bounds> bounds) {
 
   if (!bounds && !markers.empty) bounds = markers.bounds();
   has_markers_ = bounds.has_value();
-  const Count padding = (alignment_ - true_extent % alignment_) % alignment_;
+  const Count covered = parts.bounds().extent;
+  const Count padding = (alignment_ - covered % alignment_) % alignment_;
   lower_bound_ = bounds ? bounds->lower : true_lower_bound;
-  extent = bounds ? bounds->extent : checked_sum(true_extent, padding);
+  extent = bounds ? bounds->extent : checked_sum(covered, padding);
   checked_sum(lower_bound_, extent);
 }
 

@@ -7,9 +7,15 @@
 
 #include "core/error.hpp"
 #include "core/immortal.hpp"
+#include "core/parameters.hpp"
 
 namespace tessera {
 namespace {
+
+// Off by default, since mpi4py up to 4.1 fails on such types.
+const Param<bool> unnamed_pairs_are_offered{
+    "mpi_unnamed_pairs", false,
+    "Let MPI_Type_get_value_index give pairs that have no name, such as a double with a long"};
 
 // The place of the type that a combiner makes of two arguments.
 Ref<Datatype>& remembered(int combiner, Count first, Count second) {
@@ -101,6 +107,12 @@ const Datatype* value_index_type(const Datatype& value, const Datatype& index) {
       remembered(MPI_COMBINER_VALUE_INDEX, Pool<Datatype>::index_of(value), Pool<Datatype>::index_of(index));
   if (!pair) pair = make_pair_type(value, index, Representation::other_pair, MPI_COMBINER_VALUE_INDEX);
   return pair.get();
+}
+
+const Datatype* offered_pair_type(const Datatype& value, const Datatype& index) {
+  const Datatype* pair = value_index_type(value, index);
+  const bool has_no_name = pair != nullptr && pair->representation() == Representation::other_pair;
+  return has_no_name && !unnamed_pairs_are_offered ? nullptr : pair;
 }
 
 Ref<Datatype> make_pair_type(const Datatype& value, const Datatype& index, Representation representation,

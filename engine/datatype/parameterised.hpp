@@ -15,6 +15,8 @@ const Datatype& type_of_size(int type_class, int size);
 
 // The pair for MPI_MINLOC and MPI_MAXLOC, or null if those cannot compare such values and indices.
 const Datatype* value_index_type(const Datatype& value, const Datatype& index);
+// The same, but null for a pair with no name unless the user has asked for those.
+const Datatype* offered_pair_type(const Datatype& value, const Datatype& index);
 
 // A new, committed pair, laid out as C would.
 Ref<Datatype> make_pair_type(const Datatype& value, const Datatype& index, Representation representation,

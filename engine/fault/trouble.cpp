@@ -79,9 +79,9 @@ void drop_if_unwanted(Message& message) {
 }  // namespace
 
 int trouble_with(const Communicator& communicator, Rank peer, Traffic traffic, Tag tag) {
-  if (peer == MPI_PROC_NULL) return MPI_SUCCESS;
   if (communicator.is_revoked && !(traffic == Traffic::one_sided && tag == agreement_tag))
     return MPIX_ERR_REVOKED;
+  if (peer == MPI_PROC_NULL) return MPI_SUCCESS;
   // A rank in a collective waits for others who may have left it because of any death.
   if (traffic == Traffic::collective || traffic == Traffic::setup) return MPIX_ERR_PROC_FAILED;
   return peer != MPI_ANY_SOURCE && is_dead(communicator.peers().process(peer)) ? MPIX_ERR_PROC_FAILED

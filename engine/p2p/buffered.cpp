@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/immortal.hpp"
+#include "engine/fault/trouble.hpp"
 #include "engine/request/completion.hpp"
 
 namespace tessera {
@@ -107,6 +108,9 @@ void close_send_buffer(std::uint32_t session) {
 }
 
 void send_buffered(const Buffer& buffer, const Address& to) {
+  if (to.communicator.is_troubled &&
+      fault::trouble_with(to.communicator, to.rank, to.traffic, to.tag) != MPI_SUCCESS)
+    fault::refuse_if_troubled(to.communicator);
   if (to.rank == MPI_PROC_NULL) return;
   for (SendBuffer* candidate : {to.communicator.send_buffer.get(),
                                 &session_send_buffer(to.communicator.session()), &process_send_buffer()})

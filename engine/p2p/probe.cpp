@@ -18,7 +18,7 @@ void refuse_if_hopeless(const Selector& from, const Message* found) {
 }  // namespace
 
 Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
-  if (from.rank == MPI_PROC_NULL) {
+  if (from.rank == MPI_PROC_NULL && !from.communicator.is_revoked) {
     report(from_null_process, status);
     return find_object<Message>(MPI_MESSAGE_NO_PROC);
   }

@@ -13,6 +13,7 @@
 #include "engine/p2p/cancel.hpp"
 #include "engine/p2p/monitor.hpp"
 #include "engine/request/completion.hpp"
+#include "frameworks/pmi/pmi.hpp"
 
 namespace tessera {
 namespace {
@@ -70,8 +71,17 @@ void accept_eager(Request& receive, Peer& from, const Envelope& envelope, Count 
   from.refund(bytes);
 }
 
+// Within one process the data needs no channel, so both requests end as soon as they match.
+void take_own_data(Request& receive, Request& send) {
+  copy(send.buffer, receive.buffer);
+  send.finish();
+  receive.finish();
+}
+
 void accept_offer(Request& receive, Peer& from, const Envelope& envelope, const Announcement& offer) {
   record_match(receive, envelope, offer.bytes);
+  if (&from == find_peer(static_cast<Process>(pmi::rank())))
+    return take_own_data(receive, Request::with_id(static_cast<RequestId>(offer.send)));
   expect_pieces(receive, receive.outcome.bytes);
   from.send_control(
       FrameKind::acceptance,

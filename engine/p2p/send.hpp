@@ -26,10 +26,10 @@ enum class Haste { now, by_completion };
 // The fast path of a standard send. Returns false, having done nothing, if the send needs a request.
 [[gnu::always_inline]] inline bool send_at_once(const Buffer& buffer, const Address& to,
                                                 Haste haste = Haste::now) {
-  if (to.rank == MPI_PROC_NULL) [[unlikely]]
-    return true;
   if (to.communicator.is_troubled) [[unlikely]]
     return false;
+  if (to.rank == MPI_PROC_NULL) [[unlikely]]
+    return true;
   Peer& peer = to.peer();
   const Count bytes = buffer.bytes();
   if (bytes > peer.largest_whole || credit_for(bytes) > peer.credit || !peer.backlog.empty() ||

@@ -228,8 +228,8 @@ void close(Window& window) {
 SharedPart shared_part(Window& window, Rank rank) {
   if (window.flavour() == Flavour::dynamic)
     fail(MPI_ERR_RMA_FLAVOR, "win was made by MPI_Win_create_dynamic, and so has no memory of its own");
-  const auto is_in_reach = [](const Target& target) { return target.is_neighbour() && target.size > 0; };
-  const auto target = rank == MPI_PROC_NULL ? std::ranges::find_if(window.targets, is_in_reach)
+  const auto has_memory = [](const Target& target) { return target.size > 0; };
+  const auto target = rank == MPI_PROC_NULL ? std::ranges::find_if(window.targets, has_memory)
                                             : window.targets.begin() + rank;
   if (target == window.targets.end()) return {};
   if (!target->is_neighbour()) return {.unit = target->unit};

@@ -147,7 +147,7 @@ void get(const Buffer& origin, const Destination& from) {
 }
 
 void accumulate(const Buffer& origin, const Buffer* result, const Destination& to, const Operator& op) {
-  if (to.type.size != 0) check_operator(op, to.type);
+  if (to.count != 0 && to.type.size != 0) check_operator(op, to.type);
   const Reached reached = reach(to);
   const Count bytes = reached.buffer.bytes();
   const Count changed = op.operation() == Operation::no_op ? 0 : origin.bytes();

@@ -131,6 +131,15 @@ TEST(Communicators, SplitByHardwareNameTheResourceThatDividedThem) {
   EXPECT_TRUE(part.is_null() ? again.is_null() : compare(part, again) == MPI_CONGRUENT);
 }
 
+TEST(Communicators, SplitByHardwareWriteTheResourceIntoTheCallersInfo) {
+  const OwnedInfo info{"mpi_hw_resource_type", "none"};
+  OwnedComm part;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_HW_UNGUIDED, 0, info, part.out());
+  MPI_Info copy = MPI_INFO_NULL;
+  MPI_Info_dup(info, &copy);
+  EXPECT_EQ(take_value(copy, "mpi_hw_resource_type").starts_with("hwloc://"), !part.is_null());
+}
+
 TEST(Communicators, OfManyGenerationsKeepTheirMessagesApart) {
   std::vector<MPI_Comm> comms{MPI_COMM_WORLD};
   for (int number = 0; number < 120; ++number) {

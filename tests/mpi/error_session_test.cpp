@@ -74,6 +74,33 @@ TEST(Aliases, AreRefusedByEveryRankThatPassesOne) {
   EXPECT_TRUE(is_refused(MPI_Exscan(own, own, 1, MPI_INT, MPI_SUM, comm)));
 }
 
+TEST(DISABLED_AllowedAliases, WorkInGathersAndScatters) {
+  for (const int length : {1, 100000}) {
+    Ints wanted;
+    for (int rank = 0; rank < world.size; ++rank)
+      for (const int value : pattern(length, rank)) wanted.push_back(value);
+    Ints all = blank(world.size * length);
+    int* const own = &all[static_cast<std::size_t>(world.rank) * length];
+    const auto keep_only_own = [&] {
+      std::ranges::fill(all, untouched);
+      std::ranges::copy(pattern(length, world.rank), own);
+    };
+
+    keep_only_own();
+    MPI_Allgather(own, length, MPI_INT, all.data(), length, MPI_INT, comm);
+    EXPECT_TRUE(same(all, wanted));
+
+    keep_only_own();
+    const int root = world.size - 1;
+    MPI_Gather(own, length, MPI_INT, all.data(), length, MPI_INT, root, comm);
+    if (world.rank != root) std::ranges::fill(all, untouched);
+    EXPECT_TRUE(same(all, world.rank == root ? wanted : blank(world.size * length)));
+
+    MPI_Scatter(all.data(), length, MPI_INT, own, length, MPI_INT, root, comm);
+    EXPECT_TRUE(same(Ints(own, own + length), pattern(length, world.rank)));
+  }
+}
+
 TEST(Aliases, AreNotSeenInDisjointBlocksOfOneArray) {
   Ints both(2 * static_cast<std::size_t>(world.size), world.rank);
   const Ints ones(world.size, 1);

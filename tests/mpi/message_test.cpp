@@ -193,6 +193,21 @@ TEST(Probes, ThatMatchTakeAMessageFromAllOtherReceives) {
   }
 }
 
+TEST(Probes, OfOwnMessagesLeadToReceivesThatAreCompleteAtOnce) {
+  for (const int length : message_lengths) {
+    const Ints sent = pattern(length, world.rank);
+    Ints received = blank(length);
+    MPI_Request requests[2];
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Issend(sent.data(), length, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[0]);
+    MPI_Mprobe(0, 0, MPI_COMM_SELF, &message, MPI_STATUS_IGNORE);
+    MPI_Imrecv(received.data(), length, MPI_INT, &message, &requests[1]);
+    EXPECT_TRUE(same(received, sent));
+    EXPECT_TRUE(is_complete(requests[0]) && is_complete(requests[1]));
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  }
+}
+
 TEST(Probes, OfTheNullProcessFindAnEmptyMessageAtOnce) {
   MPI_Message message = MPI_MESSAGE_NULL;
   MPI_Status status;

@@ -31,6 +31,20 @@ TEST(Recovery, RevokingEndsReceivesSendsAndCollectivesOnAllRanks) {
   EXPECT_EQ(MPI_Barrier(shrunk), MPI_SUCCESS);
 }
 
+TEST(Recovery, ARevokedCommunicatorRefusesEvenTheNullProcess) {
+  const ErrorsReturn errors_return;
+  OwnedComm doomed;
+  MPI_Comm_dup(MPI_COMM_SELF, doomed.out());
+  MPIX_Comm_revoke(doomed);
+  int value = 0;
+  for (const int peer : {0, MPI_PROC_NULL}) {
+    EXPECT_TRUE(refused(MPI_Send(&value, 1, MPI_INT, peer, 0, doomed), MPIX_ERR_REVOKED));
+    EXPECT_TRUE(refused(MPI_Bsend(&value, 1, MPI_INT, peer, 0, doomed), MPIX_ERR_REVOKED));
+    EXPECT_TRUE(refused(MPI_Recv(&value, 1, MPI_INT, peer, 0, doomed, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED));
+    EXPECT_TRUE(refused(MPI_Probe(peer, 0, doomed, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED));
+  }
+}
+
 TEST(Recovery, AgreementsThatOverlapEachGiveTheAndOfTheirOwnFlags) {
   constexpr int count = 10;
   int flags[count];

@@ -75,6 +75,31 @@ MPI_Datatype scattered_ints(const Ints& places) {
   return type;
 }
 
+TEST_P(Windows, AnOperatorNeedNotSuitTheTypeOfAnEmptyAccumulation) {
+  const IntWindow window{GetParam(), 1};
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  const auto add_bytes = [&](int count) {
+    return MPI_Accumulate("1", count, MPI_BYTE, world.right, window.at(world.right, 0), count, MPI_BYTE,
+                          MPI_SUM, window);
+  };
+  MPI_Win_fence(0, window);
+  EXPECT_EQ(add_bytes(0), MPI_SUCCESS);
+  EXPECT_TRUE(refused(add_bytes(1), MPI_ERR_OP));
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+}
+
+TEST_P(Windows, AQueryForTheNullProcessDescribesTheLowestRankWithMemory) {
+  if (GetParam() == MPI_WIN_FLAVOR_DYNAMIC) GTEST_SKIP() << "it has no memory of its own";
+  const IntWindow window{GetParam(), world.size == 1 ? 1 : world.rank};
+  const auto query = [&](int rank) {
+    std::pair<MPI_Aint, void*> part;
+    int unit = 0;
+    MPI_Win_shared_query(window, rank, &part.first, &unit, &part.second);
+    return part;
+  };
+  EXPECT_EQ(query(MPI_PROC_NULL), query(1 % world.size));
+}
+
 TEST_P(Windows, PutsAndGetsOfEveryLengthAreCompleteAfterAFence) {
   const IntWindow window{GetParam(), 100000};
   for (const int length : message_lengths) {

@@ -229,6 +229,7 @@ Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
   --stdin RANK         who reads standard input: a rank (default 0), all, none
   --timeout SECONDS    show where each rank is, then end the job
   --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
+  --memory-alloc-kinds LIST   ask for kinds of memory, as mpi:alloc_mem,system
   --with-ft ulfm       let the job go on when ranks die
   --explain            tell which components ran, and why
   --check              find mismatched collectives and leftover messages

@@ -31,8 +31,9 @@ TypeMap select_cells(const TypeMap& old, const Counts& sizes, int order,
 }  // namespace
 
 void TypeMap::append(const TypeMap& old, Count count, Count displacement) {
-  const Count extent = old.bounds().extent;
+  const auto [lower, extent] = old.bounds();
   for (Count copy = 0; copy < count; ++copy, displacement += extent) {
+    if (!old.entries.empty()) padded_ends.push_back(displacement + lower + extent);
     for (const Entry& entry : old.entries)
       entries.push_back({entry.displacement + displacement, entry.basic});
     for (const Count marker : old.lower_markers) lower_markers.push_back(marker + displacement);
@@ -64,6 +65,7 @@ Bounds TypeMap::bounds() const {
   Count alignment = 1;
   for (const Entry& entry : entries) alignment = std::max(alignment, entry.basic->alignment());
   Bounds padded = true_bounds();
+  for (const Count end : padded_ends) padded.extent = std::max(padded.extent, end - padded.lower);
   while (padded.extent % alignment != 0) ++padded.extent;
   return padded;
 }

@@ -1,4 +1,5 @@
-// The standard's definition of a datatype, taken literally, and random types to compare with it.
+// The standard's definition of a datatype, in which parts keep their padding, and random types to compare
+// with it.
 #pragma once
 
 #include <random>
@@ -16,6 +17,7 @@ struct TypeMap {
   std::vector<Entry> entries{};
   Counts lower_markers{};
   Counts upper_markers{};
+  Counts padded_ends{};  // Of the parts that it was made of.
 
   // Appends `count` copies of `old`, one extent apart.
   void append(const TypeMap& old, Count count, Count displacement);
