@@ -35,9 +35,9 @@ add_job(api RANKS 1 2 3 5 COMMAND mpi_api)
 add_job(threads RANKS 1 2 3 5 COMMAND mpi_threads --thread-multiple)
 
 # Tests that need a parameter are disabled in the other jobs.
-set(opted_in mpi_api --gtest_also_run_disabled_tests --gtest_filter=DISABLED_UnnamedPairs.*:DISABLED_AllowedAliases.*)
-add_job(api_with_opt_ins RANKS 1 2 3 5 OPTIONS --mca mpi_unnamed_pairs 1 --mca mpi_allow_aliased_blocks 1
-  COMMAND ${opted_in})
+add_job(api_with_opt_ins RANKS 1 2 3 5
+  OPTIONS --mca mpi_unnamed_pairs 1 --mca mpi_allow_aliased_blocks 1 --memory-alloc-kinds cuda,mpi:win_allocate
+  COMMAND mpi_api --gtest_also_run_disabled_tests --gtest_filter=DISABLED_*:-DISABLED_Harness.*)
 
 set(narrow_channels --mca btl_sm_eager_limit 64 --mca btl_sm_ring_limit 0)
 add_job(api_on_narrow_channels RANKS 2 5 OPTIONS ${narrow_channels} COMMAND mpi_api)

@@ -142,6 +142,14 @@ TEST(HardwareResources, GuideASplitExactlyWhereTheProcessIsWithinOne) {
   }
 }
 
+TEST(DISABLED_MemoryKindsAtLaunch, AreShownAsAskedForAndGrantedWhereSupported) {
+  MPI_Info info = MPI_INFO_NULL;
+  MPI_Info_dup(MPI_INFO_ENV, &info);
+  EXPECT_EQ(take_value(info, "mpi_memory_alloc_kinds"), "cuda,mpi:win_allocate");
+  MPI_Comm_get_info(MPI_COMM_WORLD, &info);
+  EXPECT_EQ(take_value(info, "mpi_memory_alloc_kinds"), "mpi,system,mpi:win_allocate");
+}
+
 TEST(MemoryKinds, OfASessionReachItsCommunicators) {
   MPI_Session session = MPI_SESSION_NULL;
   MPI_Session_init(OwnedInfo{"mpi_memory_alloc_kinds", "cuda,mpi:alloc_mem"}, MPI_ERRORS_ARE_FATAL, &session);
