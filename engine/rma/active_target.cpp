@@ -47,17 +47,31 @@ void require_posted(const Window& window) {
   if (!window.epochs.posted) fail(MPI_ERR_RMA_SYNC, "no MPI_Win_post has opened an epoch on win");
 }
 
-}  // namespace
-
-void finish_all(Window& window, Completion completion) {
+// Returns the first failure, since the operations on other targets, and those ranks' waits, must still end.
+std::exception_ptr try_to_finish_all(Window& window, Completion completion) {
   std::vector<std::pair<Link*, Link::Mark>> marks;
   for (const Rank rank : window.linked()) {
     Link& link = window.link_to(rank);
     marks.emplace_back(&link, link.mark(completion));
   }
-  for (const auto& [link, mark] : marks) link->await(mark);
-  std::atomic_thread_fence(
-      std::memory_order_seq_cst);  // Orders the stores to neighbours before all later work.
+  std::exception_ptr failure;
+  for (const auto& [link, mark] : marks) {
+    try {
+      link->await(mark);
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  // Orders the stores to neighbours before all later work.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  return failure;
+}
+
+}  // namespace
+
+void finish_all(Window& window, Completion completion) {
+  if (const std::exception_ptr failure = try_to_finish_all(window, completion))
+    std::rethrow_exception(failure);
 }
 
 void admit_slowly(Window& window, Rank rank) {
@@ -81,13 +95,7 @@ void fence(Window& window, int assertions) {
   Epochs& epochs = window.epochs;
   if (epochs.is_passive() || epochs.started || epochs.posted)
     fail(MPI_ERR_RMA_SYNC, "an epoch of another kind is still open on win");
-  // The other ranks get their barrier even if an operation has failed.
-  std::exception_ptr failure;
-  try {
-    finish_all(window, Completion::remote);
-  } catch (const Error&) {
-    failure = std::current_exception();
-  }
+  const std::exception_ptr failure = try_to_finish_all(window, Completion::remote);
   run(Collective{TESSERA_BARRIER, window.communicator()});
   epochs.fence = (assertions & MPI_MODE_NOSUCCEED) != 0 ? Epochs::Fence::closed : Epochs::Fence::open;
   if (failure) std::rethrow_exception(failure);
@@ -120,7 +128,7 @@ void start(Window& window, const Group& targets, int assertions) {
 
 void complete(Window& window) {
   if (!window.epochs.started) fail(MPI_ERR_RMA_SYNC, "no MPI_Win_start has opened an epoch on win");
-  finish_all(window, Completion::remote);
+  const std::exception_ptr failure = try_to_finish_all(window, Completion::remote);
   const std::vector<Rank> ranks = *std::exchange(window.epochs.started, std::nullopt);
   for (const Rank rank : ranks) {
     window.targets[rank].access = Target::Access::none;
@@ -128,6 +136,7 @@ void complete(Window& window) {
     // One that is still on its way is received all the same, and so cannot be taken for the next epoch's.
     window.targets[rank].permission = nullptr;
   }
+  if (failure) std::rethrow_exception(failure);
 }
 
 void wait(Window& window) {

@@ -263,6 +263,22 @@ TEST_P(Windows, APutWaitsForTheTargetsPost) {
   MPI_Group_free(&right);
 }
 
+TEST_P(Windows, AFailedOperationStillEndsTheEpochOfItsTarget) {
+  const IntWindow window{GetParam(), 1};
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  MPI_Group left = group_of(world.left);
+  MPI_Group right = group_of(world.right);
+  MPI_Win_post(left, 0, window);
+  MPI_Win_start(right, 0, window);
+  const int put =
+      MPI_Put(&world.rank, 1, MPI_INT, world.right, window.at(world.right, 9), 1, MPI_INT, window);
+  const int completed = MPI_Win_complete(window);
+  EXPECT_TRUE(refused(put != MPI_SUCCESS ? put : completed, MPI_ERR_RMA_RANGE));
+  EXPECT_EQ(MPI_Win_wait(window), MPI_SUCCESS);
+  MPI_Group_free(&left);
+  MPI_Group_free(&right);
+}
+
 TEST_P(Windows, ARequestCompletesItsOperationLocally) {
   const IntWindow window{GetParam(), 100000};
   const MPI_Aint start = window.at(world.right, 0);
