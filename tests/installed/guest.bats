@@ -109,5 +109,5 @@ sys.exit(mpi.MPI_Init(None, None) or mpi.MPI_Barrier(world) or mpi.MPI_Finalize(
     run -7 "$guest" aborts
     says_once 'code 7'
     run -7 mpiexec -n 1 "$guest" aborts
-    says_once 'code 7'
+    says_once 'code 7 .MPI_Abort'
 }

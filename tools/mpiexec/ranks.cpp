@@ -134,7 +134,7 @@ std::optional<Failure> Ranks::find_abort() const {
 
   const int code = memory_.records()[rank].abort_code;
   return failure_of(static_cast<int>(rank), abort_status(code),
-                    fmt::format("aborted the job with code {}", code));
+                    fmt::format("aborted the job with code {} (MPI_Abort or a fatal error)", code));
 }
 
 std::uint32_t Ranks::latest_round() const {
