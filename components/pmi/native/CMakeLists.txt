@@ -1,1 +1,1 @@
-tessera_add_component(pmi native native.cpp requests.cpp)
+tessera_add_component(pmi native native.cpp ../shared/requests.cpp)

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <tessera/pmi.hpp>
 
-#include "requests.hpp"
+#include "../shared/requests.hpp"
 
 namespace {
 

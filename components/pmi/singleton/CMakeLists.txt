@@ -1,2 +1,2 @@
-tessera_add_component(pmi singleton server.cpp singleton.cpp ../native/requests.cpp)
+tessera_add_component(pmi singleton server.cpp singleton.cpp ../shared/requests.cpp)
 target_link_libraries(mca_pmi_singleton PRIVATE Threads::Threads)

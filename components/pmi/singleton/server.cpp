@@ -14,8 +14,8 @@
 #include <tessera/quiet_thread.hpp>
 #include <utility>
 
-#include "../native/requests.hpp"
 #include "../shared/orphan.hpp"
+#include "../shared/requests.hpp"
 
 namespace tessera::singleton {
 namespace {

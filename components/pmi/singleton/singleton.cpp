@@ -11,7 +11,7 @@
 #include <string_view>
 #include <tessera/pmi.hpp>
 
-#include "../native/requests.hpp"
+#include "../shared/requests.hpp"
 #include "server.hpp"
 
 namespace {
