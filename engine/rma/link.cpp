@@ -100,7 +100,8 @@ void Link::open_region() {
   if (exposure.btl != stable_hash(channel.name) || exposure.key_bytes > sizeof exposure.key) return;
   remote_base_ = exposure.base;
   region_ = channel.table->open_region(channel.endpoint, exposure.key, exposure.key_bytes);
-  if (region_ != nullptr) explain::note("btl", channel.name, "its put and get carried long one-sided transfers");
+  if (region_ != nullptr)
+    explain::note("btl", channel.name, "its put and get carried long one-sided transfers");
 }
 
 void Link::finish_accesses() {
