@@ -1,7 +1,7 @@
 /* A control variable that is written before MPI_Init takes effect, also in a plugin that is not loaded yet.
  * A bad value, or a later write, is refused.
  * ranks: 2 */
-#include "expect.h"
+#include "../expect.h"
 
 static MPI_T_cvar_handle control(const char* name) {
   MPI_T_cvar_handle handle;
