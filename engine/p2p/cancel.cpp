@@ -1,8 +1,19 @@
 #include "engine/p2p/cancel.hpp"
 
+#include <map>
+
+#include "core/immortal.hpp"
 #include "engine/p2p/receive.hpp"
 
 namespace tessera {
+namespace {
+
+auto& offers() {
+  static Immortal<std::map<std::pair<const Peer*, RequestId>, Message*>> by_send;
+  return *by_send;
+}
+
+}  // namespace
 
 void cancel_transfer(Request& request) {
   switch (request.stage) {
@@ -20,13 +31,18 @@ void cancel_transfer(Request& request) {
 }
 
 void on_retraction(Peer& from, const Reference& offer) {
-  for (Message* message = unexpected_messages.oldest(); message != nullptr;
-       message = unexpected_messages.after(*message)) {
-    if (!message->is_offer || message->from != &from || message->send != offer.send) continue;
-    claim(*message);
-    return from.send_control(FrameKind::retracted, frame_header(offer));
-  }
+  if (!std::exchange(detail::offers_are_indexed, true))
+    for (Message* message = unexpected_messages.oldest(); message != nullptr;
+         message = unexpected_messages.after(*message))
+      note_unexpected(*message);
+  const auto found = offers().find({&from, static_cast<RequestId>(offer.send)});
+  if (found == offers().end()) return;
+  claim(*found->second);
+  from.send_control(FrameKind::retracted, frame_header(offer));
 }
+
+void detail::add_offer(Message& offer) { offers()[{offer.from, offer.send}] = &offer; }
+void detail::remove_offer(const Message& offer) { offers().erase({offer.from, offer.send}); }
 
 void abandon_transfer(Request& request) {
   cancel_transfer(request);

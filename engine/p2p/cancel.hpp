@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/p2p/message.hpp"
 #include "engine/p2p/peer.hpp"
 
 namespace tessera {
@@ -8,6 +9,21 @@ namespace tessera {
 void cancel_transfer(Request& request);
 
 void on_retraction(Peer& from, const Reference& offer);
+
+// A retraction names its offer by the send. Unexpected offers are indexed by that once the first has come.
+namespace detail {
+inline constinit bool offers_are_indexed = false;
+void add_offer(Message& offer);
+void remove_offer(const Message& offer);
+}  // namespace detail
+
+inline void note_unexpected(Message& message) {
+  if (message.is_offer && detail::offers_are_indexed) detail::add_offer(message);
+}
+
+inline void note_claimed(const Message& message) {
+  if (message.is_offer && detail::offers_are_indexed) detail::remove_offer(message);
+}
 
 // Makes sure that a transfer no longer touches its buffer, whether or not it can be cancelled.
 void abandon_transfer(Request& request);

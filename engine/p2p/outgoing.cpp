@@ -133,10 +133,8 @@ bool flush_streams(Peer& peer) {
 }
 
 bool flush_controls(Peer& peer) {
-  auto frame = peer.controls.begin();
-  for (; frame != peer.controls.end() && peer.reserve(0) != nullptr; ++frame, ++frames_sent)
-    peer.commit(frame->kind, frame->header, 0);
-  peer.controls.erase(peer.controls.begin(), frame);
+  for (; !peer.controls.empty() && peer.reserve(0) != nullptr; peer.controls.pop_front(), ++frames_sent)
+    peer.commit(peer.controls.front().kind, peer.controls.front().header, 0);
   return peer.controls.empty();
 }
 

@@ -32,17 +32,17 @@ std::unordered_map<Process, Peer>& strangers() {
 
 }  // namespace
 
+// A send is in no queue of receives, so those links are free.
 void SendLine::push(Request& send) {
-  send.next_in_line = nullptr;
-  (first_ != nullptr ? last_->next_in_line : first_) = &send;
+  send.links.in_order = {last_, nullptr};
+  (last_ != nullptr ? last_->links.in_order.newer : first_) = &send;
   last_ = &send;
 }
 
 void SendLine::remove(Request& send) {
-  Request* before = nullptr;
-  for (Request* entry = first_; entry != &send; entry = entry->next_in_line) before = entry;
-  (before != nullptr ? before->next_in_line : first_) = send.next_in_line;
-  if (last_ == &send) last_ = before;
+  const auto [older, newer] = send.links.in_order;
+  (older != nullptr ? older->links.in_order.newer : first_) = newer;
+  (newer != nullptr ? newer->links.in_order.older : last_) = older;
 }
 
 Peer::Peer(Process process)

@@ -2,8 +2,8 @@
 // until exit, since a fast rank's next session may write to a rank that is still closing its last one.
 #pragma once
 
+#include <list>
 #include <span>
-#include <vector>
 
 #include "engine/datatype/buffer.hpp"
 #include "engine/group/group.hpp"
@@ -84,7 +84,7 @@ struct Peer {
   bool busy = false;     // Something below waits to go out.
 
   Request* in_direct_frame = nullptr;  // Its current piece must be finished before any other frame.
-  std::vector<ControlFrame> controls;
+  std::list<ControlFrame> controls;
   SendLine backlog;  // Their envelopes, or the rest of their eager data, have yet to go.
   SendLine streams;  // Accepted, with data yet to go.
 

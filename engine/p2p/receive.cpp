@@ -112,6 +112,7 @@ template <class... Arguments>
   Message& message = *make<Message>(std::forward<Arguments>(arguments)...).release();
   if (traffic_of(message.envelope.context) != Traffic::one_sided) {
     unexpected_messages.push(message);
+    note_unexpected(message);
     tell_monitor(&Monitor::kept_unexpected, message);
   } else if (message.envelope.tag == fault::agreement_tag) {
     fault::on_agreement_message(Ref<Message>::adopt(&message));
@@ -260,6 +261,7 @@ constinit const tessera_btl_host frame_receiver{sizeof frame_receiver, deliver_f
 
 Ref<Message> claim(Message& message) {
   unexpected_messages.remove(message);
+  note_claimed(message);
   return Ref<Message>::adopt(&message);
 }
 

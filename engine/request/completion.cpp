@@ -1,6 +1,8 @@
 #include "engine/request/completion.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <functional>
 #include <vector>
 
 #include "core/immortal.hpp"
@@ -138,6 +140,27 @@ bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interr
   raise_interruption(handles[place], MPI_ERR_IN_STATUS);
 }
 
+// A call reads all of its handles. If it then moved only what one look at the transports finds, a loop of
+// calls on a long array would be quadratic. So it goes on for about as long as the reading has taken.
+template <class Done>
+void keep_pace(std::span<MPI_Request> handles, Done done) {
+  constexpr std::ptrdiff_t long_array = 8192;
+  constexpr std::chrono::nanoseconds time_per_handle{20};
+  if (std::ssize(handles) < long_array) [[likely]]
+    return;
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point end = Clock::now() + std::ssize(handles) * time_per_handle;
+  while (!test(done) && Clock::now() < end) library_lock::give_way();
+}
+
+// Remembers how far it has come, so that asking again and again takes one pass in all.
+auto none_pending_in(std::span<MPI_Request> handles) {
+  return [pending = handles.begin(), end = handles.end()]() mutable {
+    while (pending != end && !is_pending(*pending)) ++pending;
+    return pending == end;
+  };
+}
+
 bool any_active(std::span<MPI_Request> handles) {
   return std::any_of(handles.begin(), handles.end(),
                      [](MPI_Request handle) { return active_request(handle) != nullptr; });
@@ -194,13 +217,10 @@ bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status
 }
 
 bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience patience, Effect effect) {
-  auto pending = handles.begin();
-  const auto none_pending = [&] {
-    while (pending != handles.end() && !is_pending(*pending)) ++pending;
-    return pending == handles.end();
-  };
+  auto none_pending = none_pending_in(handles);
+  if (patience == Patience::test) keep_pace(handles, std::ref(none_pending));
   const auto interrupt = [&](int place) { interrupt_all(handles, place, statuses, effect); };
-  if (!pursue(none_pending, handles, patience, interrupt)) return false;
+  if (!pursue(std::ref(none_pending), handles, patience, interrupt)) return false;
   Conclusion conclusion{statuses, effect};
   for (MPI_Request handle : handles) conclusion.examine(handle);
   for (MPI_Request& handle : handles) conclusion.add(handle);
@@ -213,6 +233,8 @@ void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* sta
   completed = any_active(handles) ? 0 : MPI_UNDEFINED;
   if (completed == MPI_UNDEFINED) return;
   progress();  // Even if some are ready, so that a server's busy clients cannot starve the others.
+  auto none_pending = none_pending_in(handles);
+  keep_pace(handles, std::ref(none_pending));
   const auto interrupt = [&](int place) {
     indices[completed++] = place;
     if (statuses != MPI_STATUSES_IGNORE) statuses->MPI_ERROR = MPIX_ERR_PROC_FAILED_PENDING;

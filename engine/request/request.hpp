@@ -106,8 +106,7 @@ class Request : public tessera_request, public Object {
   Rank destination;
   RequestId remote_id;
   Peer* peer;
-  Request* next_in_line;
-  MatchLinks<Request, 1> links;
+  MatchLinks<Request, 1> links;  // In the queue of posted receives, or in a peer's SendLine.
 
  private:
   Ref<const Datatype> type_;
