@@ -36,7 +36,7 @@ void Connector::Attempt::dial() {
   const socklen_t length = address.to(storage);
   Descriptor dialled{::socket(storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   if (!dialled ||
-      (connect(dialled.number(), reinterpret_cast<sockaddr*>(&storage), length) != 0 && errno != EINPROGRESS))
+      (connect(dialled.get(), reinterpret_cast<sockaddr*>(&storage), length) != 0 && errno != EINPROGRESS))
     return fail(std::strerror(errno));
   socket = std::move(dialled);
   owner.poller_.add(socket, *this);
@@ -51,7 +51,7 @@ void Connector::Attempt::fail(const char* reason) {
 bool Connector::Attempt::has_answered() const {
   sockaddr_storage storage;
   socklen_t length = sizeof storage;
-  return getpeername(socket.number(), reinterpret_cast<sockaddr*>(&storage), &length) == 0;
+  return getpeername(socket.get(), reinterpret_cast<sockaddr*>(&storage), &length) == 0;
 }
 
 bool Connector::Attempt::on_ready() {

@@ -52,7 +52,7 @@ inline std::uint64_t random_nonce() {
 // A new socket's buffer always has room for these.
 template <class Message>
 bool send_message(const Descriptor& socket, const Message& message) {
-  return send(socket.number(), &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
+  return send(socket.get(), &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
 }
 
 // A message that may come in parts. It reads no byte beyond its own.
@@ -63,7 +63,7 @@ class Arriving {
 
   State read(const Descriptor& socket) {
     const ssize_t count =
-        recv(socket.number(), reinterpret_cast<char*>(&message) + filled_, sizeof message - filled_, 0);
+        recv(socket.get(), reinterpret_cast<char*>(&message) + filled_, sizeof message - filled_, 0);
     if (count == 0) errno = ECONNRESET;
     if (count <= 0) return would_block() ? State::incomplete : State::lost;
     filled_ += static_cast<std::size_t>(count);

@@ -18,10 +18,10 @@ Descriptor listen_at(Address& address, int port) {
   socklen_t length = address.to(storage);
   Descriptor socket{::socket(storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   const int on = 1;
-  if (port != 0) setsockopt(socket.number(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  if (port != 0) setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   auto* generic = reinterpret_cast<sockaddr*>(&storage);
-  if (bind(socket.number(), generic, length) != 0 || listen(socket.number(), SOMAXCONN) != 0 ||
-      getsockname(socket.number(), generic, &length) != 0)
+  if (bind(socket.get(), generic, length) != 0 || listen(socket.get(), SOMAXCONN) != 0 ||
+      getsockname(socket.get(), generic, &length) != 0)
     return {};
   address.port =
       ntohs(reinterpret_cast<const sockaddr_in&>(storage).sin_port);  // The same place in both families.
@@ -45,7 +45,7 @@ std::vector<Address> Listener::listen_on(const std::vector<Address>& addresses, 
 }
 
 bool Listener::Door::on_ready() {
-  Descriptor accepted{accept4(socket.number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+  Descriptor accepted{accept4(socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
   if (accepted) {
     owner.admit(std::move(accepted));
     return true;

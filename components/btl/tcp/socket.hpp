@@ -1,4 +1,4 @@
-// Descriptors with owners, and the epoll set that watches them.
+// The epoll set that watches the sockets.
 #pragma once
 
 #include <sys/epoll.h>
@@ -9,38 +9,19 @@
 #include <chrono>
 #include <cstring>
 #include <tessera/component.hpp>
+#include <tessera/descriptor.hpp>
 #include <utility>
 
 namespace tessera::tcp {
 
 using Clock = std::chrono::steady_clock;
+using plugin::Descriptor;
 
 inline const tessera_job_services& job() { return *plugin::services().job; }
 
 inline std::uint64_t own_name() { return job().name_of(job().self()); }
 
 inline bool would_block() { return errno == EAGAIN || errno == EINTR; }
-
-class Descriptor {
- public:
-  Descriptor() = default;
-  explicit Descriptor(int number) : number_{number} {}
-  Descriptor(Descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  Descriptor& operator=(Descriptor other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-
-  int number() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_ = -1;
-};
 
 // Whatever handles a descriptor's events.
 class Watcher {
@@ -54,7 +35,7 @@ class Watcher {
 
 class Poller {
  public:
-  int descriptor() const { return epoll_.number(); }
+  int descriptor() const { return epoll_.get(); }
 
   void add(const Descriptor& socket, Watcher& watcher, std::uint32_t events = EPOLLIN) const {
     control(EPOLL_CTL_ADD, socket, &watcher, events);
@@ -79,7 +60,7 @@ class Poller {
  private:
   void control(int operation, const Descriptor& socket, Watcher* watcher, std::uint32_t events) const {
     epoll_event event{.events = events, .data = {.ptr = watcher}};
-    if (epoll_ctl(descriptor(), operation, socket.number(), &event) != 0)
+    if (epoll_ctl(descriptor(), operation, socket.get(), &event) != 0)
       plugin::fatal("cannot watch a socket: %s", std::strerror(errno));
   }
 

@@ -28,13 +28,13 @@ constexpr int probe_seconds = 5;
 constexpr int probes = 5;
 
 void set_option(const Descriptor& socket, int level, int option, int value) {
-  setsockopt(socket.number(), level, option, &value, sizeof value);
+  setsockopt(socket.get(), level, option, &value, sizeof value);
 }
 
 // BBR spreads a burst out in time, which is right for the Internet and holds back every long message here.
 void choose_congestion_control(const Descriptor& socket) {
   const auto use = [&](std::string_view name) {
-    return setsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size()) == 0;
+    return setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size()) == 0;
   };
   if (**congestion_control != '\0') {
     if (!use(*congestion_control))
@@ -44,7 +44,7 @@ void choose_congestion_control(const Descriptor& socket) {
   }
   char usual[16] = {};
   socklen_t length = sizeof usual - 1;
-  getsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, usual, &length);
+  getsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, usual, &length);
   if (std::string_view{usual}.starts_with("bbr") && !use("cubic")) use("reno");
 }
 
@@ -112,8 +112,8 @@ std::size_t Stream::write(const void* payload, std::size_t bytes) {
     msghdr message{};
     message.msg_iov = parts;
     message.msg_iovlen = 2;
-    const ssize_t count = bytes == 0 ? send(socket_.number(), &output_[written_], buffered, MSG_NOSIGNAL)
-                                     : sendmsg(socket_.number(), &message, MSG_NOSIGNAL);
+    const ssize_t count = bytes == 0 ? send(socket_.get(), &output_[written_], buffered, MSG_NOSIGNAL)
+                                     : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
     // The reading side judges a broken connection, once it has seen all that came before.
     if (count >= 0 || would_block()) taken = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
     traffic_.sent += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
@@ -135,7 +135,7 @@ bool Stream::on_ready() {
 }
 
 std::size_t Stream::read(std::byte* place, std::size_t most) {
-  const ssize_t count = recv(socket_.number(), place, most, 0);
+  const ssize_t count = recv(socket_.get(), place, most, 0);
   if (count == 0 || (count < 0 && !would_block())) on_closed(count == 0 ? 0 : errno);
   if (count <= 0) return 0;
   traffic_.received += static_cast<std::size_t>(count);
@@ -213,7 +213,7 @@ bool Stream::settle() {
   if (!said_farewell_ && reserve(0) != nullptr) append(farewell, {}, 0);
   flush();
   int unsent_by_kernel = 0;
-  ioctl(socket_.number(), SIOCOUTQNSD, &unsent_by_kernel);
+  ioctl(socket_.get(), SIOCOUTQNSD, &unsent_by_kernel);
   return said_farewell_ && unsent() == 0 && unsent_by_kernel == 0;
 }
 

@@ -232,12 +232,12 @@ class Network final : Watcher {
     if (std::exchange(ticking_, ticking) == ticking) return;
     const timespec interval{.tv_sec = 0, .tv_nsec = ticking ? 100'000'000 : 0};
     const itimerspec schedule{interval, interval};
-    timerfd_settime(timer_.number(), 0, &schedule, nullptr);
+    timerfd_settime(timer_.get(), 0, &schedule, nullptr);
   }
 
   bool on_ready() override {
     std::uint64_t ticks = 0;
-    [[maybe_unused]] const ssize_t ignored = read(timer_.number(), &ticks, sizeof ticks);
+    [[maybe_unused]] const ssize_t ignored = read(timer_.get(), &ticks, sizeof ticks);
     return false;
   }
 

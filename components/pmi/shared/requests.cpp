@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tessera/descriptor.hpp>
 #include <tessera/pmi.hpp>
 
 namespace tessera::native {
@@ -25,34 +26,29 @@ constinit char latest_text[4096] = {};  // Of a reply.
 
 class Connection {
  public:
-  Connection() : socket_(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)) {}
-  ~Connection() {
-    if (socket_ >= 0) ::close(socket_);
-  }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-
   // Anyone may take the socket's name once the launcher has gone, and must not be told the cookie.
   bool open() const {
     const auto length =
         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + std::strlen(address.sun_path + 1));
-    if (TEMP_FAILURE_RETRY(::connect(socket_, reinterpret_cast<const sockaddr*>(&address), length)) != 0)
+    if (TEMP_FAILURE_RETRY(::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), length)) !=
+        0)
       return false;
     ucred peer{};
     socklen_t bytes = sizeof peer;
-    return ::getsockopt(socket_, SOL_SOCKET, SO_PEERCRED, &peer, &bytes) == 0 && peer.uid == launchers_user;
+    return ::getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &bytes) == 0 &&
+           peer.uid == launchers_user;
   }
 
   ssize_t send(iovec head, iovec value) const {
     iovec parts[] = {head, value};
     const msghdr packet = packet_of(parts);
-    return TEMP_FAILURE_RETRY(::sendmsg(socket_, &packet, MSG_NOSIGNAL));
+    return TEMP_FAILURE_RETRY(::sendmsg(socket_.get(), &packet, MSG_NOSIGNAL));
   }
 
   ssize_t receive(iovec head, iovec value) const {
     iovec parts[] = {head, value};
     msghdr packet = packet_of(parts);
-    return TEMP_FAILURE_RETRY(::recvmsg(socket_, &packet, 0));
+    return TEMP_FAILURE_RETRY(::recvmsg(socket_.get(), &packet, 0));
   }
 
  private:
@@ -63,7 +59,7 @@ class Connection {
     return packet;
   }
 
-  int socket_;
+  plugin::Descriptor socket_{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)};
 };
 
 tessera_launch_request request_of(std::uint32_t kind, std::string_view key = "") {
