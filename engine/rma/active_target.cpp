@@ -47,7 +47,8 @@ void require_posted(const Window& window) {
   if (!window.epochs.posted) fail(MPI_ERR_RMA_SYNC, "no MPI_Win_post has opened an epoch on win");
 }
 
-// Returns the first failure, since the operations on other targets, and those ranks' waits, must still end.
+}  // namespace
+
 std::exception_ptr try_to_finish_all(Window& window, Completion completion) {
   std::vector<std::pair<Link*, Link::Mark>> marks;
   for (const Rank rank : window.linked()) {
@@ -66,8 +67,6 @@ std::exception_ptr try_to_finish_all(Window& window, Completion completion) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   return failure;
 }
-
-}  // namespace
 
 void finish_all(Window& window, Completion completion) {
   if (const std::exception_ptr failure = try_to_finish_all(window, completion))

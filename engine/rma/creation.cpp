@@ -220,7 +220,9 @@ void close(Window& window) {
          : epochs.started    ? "MPI_Win_complete"
                              : "MPI_Win_wait");
   window.attributes.clear(handle_of(window));
-  if (!window.communicator().is_troubled) finish_all(window, Completion::remote);
+  // Even after a death the survivors' answers must come in, while there is a place for them. What has failed
+  // was left open by the user, and must not keep this rank from those who wait for it.
+  try_to_finish_all(window, Completion::remote);
   fault::part_company(window.communicator());
   stop_serving(window);
 }

@@ -90,7 +90,10 @@ class Visit final : public Activity {
 
   bool is_unblocked() {
     if (awaited_ && awaited_->is_complete()) {
-      if (awaited_->outcome.error != MPI_SUCCESS) unread_ = {};
+      if (awaited_->outcome.error != MPI_SUCCESS) {
+        error_ = awaited_->outcome.error;
+        unread_ = {};
+      }
       awaited_ = nullptr;
     }
     if (lock_ && lock_->advance()) lock_.reset();

@@ -28,6 +28,8 @@ void synchronise_copies();
 
 // Completes the operations on all targets.
 void finish_all(Window& window, Completion completion);
+// Returns the first failure, since the operations on other targets, and those ranks' waits, must still end.
+std::exception_ptr try_to_finish_all(Window& window, Completion completion);
 
 void admit_slowly(Window& window, Rank rank);
 void lock_on_first_use(Window& window, Rank rank);
