@@ -35,14 +35,9 @@ Failure caught() try {
     throw;
   } catch (const CommunicatorError& error) {
     return {error.error_class(), error.what(), error.communicator};
-  } catch (const Error& error) {
+  } catch (...) {
+    const Error error = caught_error();
     return {error.error_class(), error.what()};
-  } catch (const std::bad_alloc&) {
-    return {MPI_ERR_NO_MEM, "out of memory"};
-  } catch (const std::length_error&) {
-    return {MPI_ERR_NO_MEM, "out of memory"};
-  } catch (const std::exception& error) {
-    return {MPI_ERR_INTERN, error.what()};
   }
 } catch (const std::bad_alloc&) {
   return {MPI_ERR_NO_MEM, "out of memory"};  // Short enough for a string to hold without allocating.
@@ -112,6 +107,18 @@ int raise(const char* call, const Failure& failure, Target target) {
   return target.handler->call_user(target.handle, failure.code);
 }
 
+// A binding for another language raises its own errors as a user would. Their texts begin with the call that
+// the program has made, as in "MPI_Send: ", and that is the one to name.
+void raise_given(const char* call, int code, Target target) {
+  const std::string text = class_text(code);
+  const std::size_t end = text.find_first_of(": ");
+  if (text.starts_with("MPI_") && end != std::string::npos && text.compare(end, 2, ": ") == 0) {
+    raise(text.substr(0, end).c_str(), {code, text.substr(end + 2)}, target);
+  } else {
+    raise(call, {code, text}, target);
+  }
+}
+
 }  // namespace
 
 void choose_error_handler(Communicator& communicator, const ErrorHandler& handler) {
@@ -160,19 +167,19 @@ int raise_caught(const char* call, MPI_Errhandler handler) noexcept {
 }
 
 void raise_for_user(const char* call, MPI_Comm comm, int code) {
-  raise(call, {code, class_text(code)}, target_of(find_object<Communicator>(comm)));
+  raise_given(call, code, target_of(find_object<Communicator>(comm)));
 }
 
 void raise_for_user(const char* call, MPI_Session session, int code) {
-  raise(call, {code, class_text(code)}, target_of(find_object<Session>(session)));
+  raise_given(call, code, target_of(find_object<Session>(session)));
 }
 
 void raise_for_user(const char* call, MPI_Win win, int code) {
-  raise(call, {code, class_text(code)}, target_of(find_object<rma::Window>(win)));
+  raise_given(call, code, target_of(find_object<rma::Window>(win)));
 }
 
 void raise_for_user(const char* call, MPI_File file, int code) {
-  raise(call, {code, class_text(code)}, target_of(find_object<io::File>(file)));
+  raise_given(call, code, target_of(find_object<io::File>(file)));
 }
 
 }  // namespace tessera

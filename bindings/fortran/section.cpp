@@ -1,5 +1,6 @@
 #include "bindings/fortran/section.hpp"
 
+#include <cstdio>
 #include <utility>
 
 #include "bindings/fortran/plain_arguments.hpp"
@@ -7,22 +8,9 @@
 namespace tessera::fortran {
 namespace {
 
-int make_error_code(int error_class, const char* explanation) {
+int add_error_code(int error_class) {
   int code = error_class;
-  if (PMPI_Add_error_code(error_class, &code) == MPI_SUCCESS) PMPI_Add_error_string(code, explanation);
-  return code;
-}
-
-int too_small() {
-  static const int code = make_error_code(
-      MPI_ERR_COUNT, "the count and datatype reach beyond the array section that is the buffer");
-  return code;
-}
-
-int not_contiguous() {
-  static const int code = make_error_code(
-      MPI_ERR_BUFFER,
-      "the buffer is an array section with gaps, which this call cannot use; pass a contiguous array");
+  PMPI_Add_error_code(error_class, &code);
   return code;
 }
 
@@ -83,7 +71,7 @@ Section::Section(const Layout& layout, Copying copying, MPI_Count count, MPI_Dat
   MPI_Aint last = 0;
   if (__builtin_mul_overflow(count - 1, extent, &last) || start < 0 || last < -start ||
       (last > 0 ? last : 0) > layout.bytes() - start - length) {
-    error_ = too_small();
+    error_ = MPI_ERR_COUNT;
   } else if (extent >= start + length && layout.run % extent == 0) {
     datatype_ = describe(layout, layout.run / extent, count, datatype);
     owns_datatype_ = true;
@@ -101,7 +89,7 @@ Section::~Section() {
 
 void Section::copy(const Layout& layout, Copying copying) {
   if (copying == Copying::never) {
-    error_ = not_contiguous();
+    error_ = MPI_ERR_BUFFER;
     return;
   }
   copy_ = new Copy{layout, std::vector<char>(layout.bytes()), copying == Copying::in_and_out};
@@ -111,23 +99,21 @@ void Section::copy(const Layout& layout, Copying copying) {
 
 Copy* Section::release_copy() { return std::exchange(copy_, nullptr); }
 
-int Section::raise(MPI_Comm comm) const {
-  PMPI_Comm_call_errhandler(comm, error_);
-  return error_;
-}
-
-int Section::raise(MPI_File file) const {
-  PMPI_File_call_errhandler(file, error_);
-  return error_;
-}
-
-int Section::raise(MPI_Session session) const {
-  PMPI_Session_call_errhandler(session, error_);
-  return error_;
-}
-
-int Section::raise(MPI_Win win) const {
-  PMPI_Win_call_errhandler(win, error_);
+int Section::error_code(const char* call) const {
+  static const int too_small = add_error_code(MPI_ERR_COUNT);
+  static const int not_contiguous = add_error_code(MPI_ERR_BUFFER);
+  const auto explained = [call](int code, const char* reason) {
+    char text[MPI_MAX_ERROR_STRING];
+    std::snprintf(text, sizeof text, "%s: %s", call, reason);
+    PMPI_Add_error_string(code, text);
+    return code;
+  };
+  if (error_ == MPI_ERR_COUNT)
+    return explained(too_small, "the count and datatype reach beyond the array section that is the buffer");
+  if (error_ == MPI_ERR_BUFFER)
+    return explained(
+        not_contiguous,
+        "the buffer is an array section with gaps, which this call cannot use; pass a contiguous array");
   return error_;
 }
 

@@ -38,12 +38,22 @@ class Section {
   Copy* release_copy();
 
   bool is_refused() const { return error_ != MPI_SUCCESS; }
-  int raise(MPI_Comm comm) const;
-  int raise(MPI_File file) const;
-  int raise(MPI_Session session) const;
-  int raise(MPI_Win win) const;
+
+  template <class Handle>
+  int raise(const char* call, Handle owner) const {
+    const int code = error_code(call);
+    call_handler(owner, code);
+    return code;
+  }
 
  private:
+  static void call_handler(MPI_Comm comm, int code) { PMPI_Comm_call_errhandler(comm, code); }
+  static void call_handler(MPI_File file, int code) { PMPI_File_call_errhandler(file, code); }
+  static void call_handler(MPI_Session session, int code) { PMPI_Session_call_errhandler(session, code); }
+  static void call_handler(MPI_Win win, int code) { PMPI_Win_call_errhandler(win, code); }
+
+  // Its text names the call, for the library's message.
+  int error_code(const char* call) const;
   void copy(const Layout& layout, Copying copying);
 
   void* address_;

@@ -77,8 +77,8 @@ class Procedure:
             return f"{call};" if self.form.function.result == "int" else f"return {call};"
         sections = [f"{argument.name}_section" for argument in self.arguments if argument.preparation]
         lines = [argument.preparation for argument in self.arguments if argument.preparation]
-        owner = self.handler_owner()
-        lines += [f"if ({section}.is_refused()) return report(ierror, {section}.raise({owner}));"
+        culprit = f'"{self.form.name}", {self.handler_owner()}'
+        lines += [f"if ({section}.is_refused()) return report(ierror, {section}.raise({culprit}));"
                   for section in sections]
         lines += self.bookkeeping()
         lines.append(f"const int code = {call};")

@@ -6,20 +6,6 @@
 
 namespace tessera {
 
-Error caught_error() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {MPI_ERR_NO_MEM, "out of memory"};
-  } catch (const std::length_error&) {
-    return {MPI_ERR_NO_MEM, "out of memory"};
-  } catch (const std::exception& error) {
-    return {MPI_ERR_INTERN, error.what()};
-  }
-}
-
 Ref<Request> start_round(Collective&& collective) {
   collective.name = "a collective call on a file or window";
   return start_nonblocking(std::move(collective));

@@ -6,13 +6,11 @@
 #include <optional>
 
 #include "engine/collective/collective.hpp"
+#include "engine/error/error_codes.hpp"
 
 namespace tessera {
 
 using Failure = std::optional<Error>;
-
-// Called from a catch block.
-Error caught_error();
 
 template <class Function>
 Failure failure_of(Function function) {

@@ -7,6 +7,7 @@
 
 #include "engine/comm/consensus.hpp"
 #include "engine/dynamic/departure.hpp"
+#include "engine/error/error_codes.hpp"
 #include "frameworks/btl/btl.hpp"
 #include "frameworks/pmi/cards.hpp"
 #include "frameworks/pmi/pmi.hpp"
@@ -134,7 +135,8 @@ std::string ask_leader(Communicator& local, Rank leader, const std::function<std
   if (local.rank == leader) {
     try {
       answer = work() + bytes_of(int{MPI_SUCCESS});
-    } catch (const Error& error) {
+    } catch (const std::exception&) {
+      const Error error = caught_error();
       answer = error.what() + bytes_of(error.error_class());
     }
   }

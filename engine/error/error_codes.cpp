@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <stdexcept>
 
 #include "core/immortal.hpp"
 #include "engine/error/class_texts.hpp"
@@ -79,6 +80,32 @@ std::string class_text(int code) {
 void remember_failure(int error_class, std::string details) {
   const std::scoped_lock lock{registry().mutex};
   registry().latest_failures[error_class] = std::move(details);
+}
+
+Error caught_error() try {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::length_error&) {
+    throw std::bad_alloc();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    return {MPI_ERR_INTERN, error.what()};
+  }
+} catch (const std::bad_alloc&) {
+  return {MPI_ERR_NO_MEM, "out of memory"};  // Short enough for a string to hold without allocating.
+}
+
+int class_of_caught() noexcept try {
+  const Error error = caught_error();
+  remember_failure(error.error_class(), error.what());
+  return error.error_class();
+} catch (const std::bad_alloc&) {
+  return MPI_ERR_NO_MEM;
+} catch (...) {  // From a user's callback.
+  return MPI_ERR_OTHER;
 }
 
 int add_error_class() {

@@ -4,7 +4,6 @@
 // detail is kept for the most recent failure of each class, and MPI_Error_string adds it.
 #pragma once
 
-#include <new>
 #include <string>
 #include <string_view>
 
@@ -21,6 +20,10 @@ std::string class_text(int code);
 
 void remember_failure(int error_class, std::string details);
 
+// Both are called from a catch block. The second remembers the failure.
+Error caught_error();
+int class_of_caught() noexcept;
+
 int add_error_class();
 int add_error_code(int error_class);
 void add_error_string(int code, std::string_view text);
@@ -35,11 +38,8 @@ int error_class_of(Function function) noexcept {
   try {
     function();
     return MPI_SUCCESS;
-  } catch (const Error& error) {
-    remember_failure(error.error_class(), error.what());
-    return error.error_class();
-  } catch (const std::bad_alloc&) {
-    return MPI_ERR_NO_MEM;
+  } catch (...) {
+    return class_of_caught();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "core/error.hpp"
+#include "engine/error/error_codes.hpp"
 #include "engine/op/operator.hpp"
 
 namespace tessera {
@@ -25,16 +26,8 @@ int serve_copy(const tessera_buffer* from, const tessera_buffer* to) noexcept {
 
 int serve_reduce(const tessera_operator* op, const void* left, const void* right, void* result, int64_t count,
                  const tessera_datatype* type) noexcept {
-  try {
-    reduce(Operator::from(*op), left, right, result, count, Datatype::from(*type));
-    return MPI_SUCCESS;
-  } catch (const Error& error) {
-    return error.error_class();
-  } catch (const std::bad_alloc&) {
-    return MPI_ERR_NO_MEM;
-  } catch (...) {  // From a user's operator.
-    return MPI_ERR_OTHER;
-  }
+  return error_class_of(
+      [&] { reduce(Operator::from(*op), left, right, result, count, Datatype::from(*type)); });
 }
 
 uint64_t serve_signature(const tessera_buffer* buffer) noexcept {

@@ -1,8 +1,8 @@
 // The requests that progress must advance step by step, such as nonblocking collectives.
 #include <vector>
 
-#include "core/error.hpp"
 #include "core/immortal.hpp"
+#include "engine/error/error_codes.hpp"
 #include "engine/progress/progress.hpp"
 
 namespace tessera {
@@ -20,10 +20,8 @@ constinit bool advancing = false;
 Step advance(Request& request) {
   try {
     return request.activity->advance(request);
-  } catch (const Error& error) {
-    request.outcome.error = error.error_class();
-  } catch (const std::bad_alloc&) {
-    request.outcome.error = MPI_ERR_NO_MEM;
+  } catch (const std::exception&) {
+    request.outcome.error = caught_error().error_class();
   }
   return Step::done;
 }
