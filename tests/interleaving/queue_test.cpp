@@ -1,0 +1,172 @@
+// btl/sm's rings and inboxes, with the sleeping and waking around them, in every execution of small jobs.
+#include <gtest/gtest.h>
+
+#include "memory.hpp"
+#include "programs.hpp"
+
+namespace tessera::interleaving {
+namespace {
+
+using rank::Job;
+using rank::receive;
+using rank::send;
+
+constexpr int receiver = 0;
+constexpr int sender = 1;
+constexpr int second_sender = 2;
+
+constexpr std::uint32_t in_slot = 16;
+constexpr std::uint32_t in_circle = 128;
+constexpr std::uint32_t quarter_of_circle = 64 * 1024;
+
+constexpr Job with_inbox{};
+constexpr Job with_ring{.frames_before_ring = 0};
+
+// One frame has passed, so that any ring is in use.
+Program acquainted(const Job& job) {
+  Program program = started(job);
+  program.prelude.push_back({sender, [] { send(receiver, in_slot); }});
+  program.prelude.push_back({receiver, [] { receive(sender, 1); }});
+  return program;
+}
+
+Thread sending(int from, int to, const std::vector<std::uint32_t>& sizes) {
+  return {from, [=] {
+            for (const std::uint32_t bytes : sizes) send(to, bytes);
+          }};
+}
+
+Thread receiving(int from, std::uint64_t frames) {
+  return {receiver, [=] { receive(from, frames); }};
+}
+
+Program one_frame(const Job& job) {
+  return with_threads(acquainted(job), {sending(sender, receiver, {in_slot}), receiving(sender, 2)});
+}
+
+Program two_frames(const Job& job) {
+  return with_threads(acquainted(job),
+                      {sending(sender, receiver, {in_circle, in_slot}), receiving(sender, 3)});
+}
+
+Program moving_to_a_ring() {
+  Program program = started({.frames_before_ring = 1});
+  program.prelude.push_back(sending(sender, receiver, {in_slot}));
+  return with_threads(program, {sending(sender, receiver, {in_slot}), receiving(sender, 2)});
+}
+
+Program ping_pong(const Job& job) {
+  const auto ping = [] {
+    send(receiver, in_slot);
+    receive(receiver, 1);
+  };
+  const auto pong = [] {
+    receive(sender, 2);
+    send(sender, in_slot);
+  };
+  return with_threads(acquainted(job), {{sender, ping}, {receiver, pong}});
+}
+
+Program filled(const Job& job, std::size_t frames, std::uint32_t bytes) {
+  Program program = started(job);
+  program.prelude.push_back(sending(sender, receiver, std::vector(frames, bytes)));
+  return program;
+}
+
+// The fifth frame needs the room of the first.
+Program full_circle(const Job& job, std::uint64_t frames_to_receive = 5) {
+  return with_threads(filled(job, 4, quarter_of_circle),
+                      {sending(sender, receiver, {quarter_of_circle}), receiving(sender, frames_to_receive)});
+}
+
+// Slots return in batches, and all but the last frame of the first batch have been read.
+Program full_slots(const Job& job) {
+  constexpr int slots = 256;
+  constexpr int batch = slots / 8;
+  Program program = filled(job, slots, in_slot);
+  program.prelude.push_back(receiving(sender, batch - 1));
+  return with_threads(program, {sending(sender, receiver, {in_slot}), receiving(sender, batch)});
+}
+
+Program two_writers() {
+  const auto receive_both = [] {
+    receive(sender, 1);
+    receive(second_sender, 1);
+  };
+  return with_threads(started({.size = 3}), {sending(sender, receiver, {in_circle}),
+                                             sending(second_sender, receiver, {in_circle}),
+                                             {receiver, receive_both}});
+}
+
+Program two_writers_without_room() {
+  return with_threads(filled({.size = 3}, 4, quarter_of_circle),
+                      {receiving(sender, 1), sending(sender, receiver, {in_circle}),
+                       sending(second_sender, receiver, {in_circle})});
+}
+
+// Nobody rings when a turn ends, so a writer that waits for one must not sleep.
+Program two_writers_with_turns() {
+  return with_threads(
+      started({.size = 3, .tolerates_faults = true}),
+      {sending(sender, receiver, {in_circle}), sending(second_sender, receiver, {in_circle})});
+}
+
+Program two_waiting_threads(Job job, std::size_t frames) {
+  job.has_threads = true;
+  return with_threads(started(job), {sending(sender, receiver, std::vector(frames, in_slot)),
+                                     receiving(sender, 1), receiving(sender, frames)});
+}
+
+TEST(Ring, DeliversInOrderAndWakesItsReader) { expect_sound(two_frames(with_ring)); }
+TEST(Ring, FollowsTheInboxWithoutLossOrOvertaking) { expect_sound(moving_to_a_ring()); }
+TEST(Ring, WakesAWriterThatWaitsForRoom) { expect_sound(full_circle(with_ring)); }
+TEST(Ring, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_ring)); }
+
+TEST(Inbox, DeliversInOrderAndWakesItsReader) { expect_sound(two_frames(with_inbox)); }
+TEST(Inbox, WakesAWriterThatWaitsForRoom) { expect_sound(full_circle(with_inbox)); }
+TEST(Inbox, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_inbox)); }
+TEST(Inbox, DISABLED_WakesBothWritersThatWaitForRoom) { expect_sound(two_writers_without_room()); }
+TEST(Inbox, KeepsTwoWritersApart) { expect_sound(two_writers()); }
+TEST(Inbox, LetsWritersTakeTurns) { expect_sound(two_writers_with_turns()); }
+TEST(Inbox, WakesAGuestThatWaitsForRoom) { expect_sound(full_circle({.all_are_guests = true}, 1)); }
+
+TEST(Sleep, EndsOnBothSidesOfAPingPong) { expect_sound(ping_pong(with_inbox)); }
+TEST(Sleep, OnDescriptorsEndsWithAKnock) { expect_sound(two_frames({.watches_descriptors = true})); }
+TEST(Sleep, EndsForEachOfTwoThreads) { expect_sound(two_waiting_threads(with_inbox, 1)); }
+TEST(Sleep, DISABLED_GoesOnForOneThreadWhenAnotherIsDone) {
+  expect_sound(two_waiting_threads(with_inbox, 2));
+}
+TEST(Sleep, EndsForThreadsOnDescriptorsAndTheFutex) {
+  expect_sound(two_waiting_threads({.watches_descriptors = true}, 1));
+}
+
+TEST(Weakened, AStampNeedsReleaseAndAcquire) {
+  for (const Job& job : {with_ring, with_inbox}) {
+    EXPECT_EQ(fault_of(one_frame(job), Weakening::release, sender), memory::data_race);
+    EXPECT_EQ(fault_of(one_frame(job), Weakening::acquire, receiver), memory::data_race);
+  }
+}
+
+TEST(Weakened, ReturnedRoomNeedsReleaseAndAcquire) {
+  for (const Job& job : {with_ring, with_inbox}) {
+    for (const Program& program : {full_circle(job), full_slots(job)}) {
+      EXPECT_EQ(fault_of(program, Weakening::release, receiver), memory::data_race);
+      EXPECT_EQ(fault_of(program, Weakening::acquire, sender), memory::data_race);
+    }
+  }
+}
+
+TEST(Weakened, ASleepNeedsTheBarrierAndAWake) {
+  EXPECT_EQ(fault_of(one_frame(with_ring), Weakening::membarrier, receiver), sleeps_for_ever);
+  EXPECT_EQ(fault_of(one_frame(with_ring), Weakening::compiler_fence, sender), sleeps_for_ever);
+  EXPECT_EQ(fault_of(one_frame(with_ring), Weakening::futex_wake, sender), sleeps_for_ever);
+  EXPECT_EQ(fault_of(one_frame({.watches_descriptors = true}), Weakening::knock, sender), sleeps_for_ever);
+  EXPECT_EQ(fault_of(full_circle(with_ring), Weakening::membarrier, sender), sleeps_for_ever);
+}
+
+TEST(Weakened, AFullInboxNeedsTheReadersFence) {
+  EXPECT_EQ(fault_of(full_circle(with_inbox), Weakening::fence, receiver), sleeps_for_ever);
+}
+
+}  // namespace
+}  // namespace tessera::interleaving

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/wait.hpp"
+
+namespace tessera::interleaving {
+
+// Makes this process's waits take the library's lock, as its entry points do under MPI_THREAD_MULTIPLE.
+void allow_threads();
+
+struct Call {
+  Call();
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+};
+
+// The loop of the engine's wait_until, which cannot be had without the engine.
+void wait_until(auto progress, auto done) {
+  const Call call;
+  if (done()) return;
+  Backoff backoff;
+  while (true) {
+    const bool worked = progress();
+    if (done()) return;
+    if (worked)
+      backoff.reset();
+    else if (!backoff.pause())
+      while (!backoff.sleep(std::chrono::seconds{1})) continue;
+  }
+}
+
+}  // namespace tessera::interleaving
