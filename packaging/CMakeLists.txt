@@ -16,6 +16,11 @@ endif()
 
 configure_file(modulefile.in ${share}/modulefiles/tessera/${PROJECT_VERSION} @ONLY)
 
+if(CMAKE_CROSSCOMPILING)
+  message(NOTICE "Leaving out the man pages and the completion, as only a native build can run what they describe.")
+  return()
+endif()
+
 # The reference of parameters is that of this build's components.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 list(FILTER pages EXCLUDE REGEX "/parameter-reference.md$")

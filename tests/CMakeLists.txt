@@ -9,6 +9,8 @@ add_compile_options(-O0)
 tessera_add_precompiled(precompiled_for_tests <filesystem> <fstream> <random> <set> <thread> <gtest/gtest.h>)
 target_link_libraries(precompiled_for_tests PRIVATE GTest::gtest)
 
+add_custom_target(unit_tests)
+
 # tessera_add_unit_test(NAME SOURCES file... LIBRARIES target...): a GoogleTest program that starts no job.
 function(tessera_add_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
@@ -16,6 +18,7 @@ function(tessera_add_unit_test name)
   target_include_directories(unit_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(unit_${name} PRIVATE ${test_LIBRARIES} GTest::gtest_main)
   tessera_use_precompiled(precompiled_for_tests unit_${name})
+  add_dependencies(unit_tests unit_${name})
   add_test(NAME unit/${name} COMMAND unit_${name} --gtest_brief=1)
 endfunction()
 

@@ -8,4 +8,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")
   set_source_files_properties(kernel_avx2.cpp kernel_avx512.cpp TARGET_DIRECTORY tessera_engine
     PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+else()
+  # Fused with an addition, a complex product would round differently with its operands swapped.
+  set_source_files_properties(kernel.cpp TARGET_DIRECTORY tessera_engine PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()

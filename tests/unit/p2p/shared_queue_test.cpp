@@ -68,6 +68,15 @@ class SharedQueue : public testing::TestWithParam<Reserve> {
     return right;
   }
 
+  // Moves both ends on by one frame, without the cost of its payload.
+  bool skip(std::uint32_t bytes) {
+    if ((writer_.*GetParam())(bytes) == nullptr) return false;
+    writer_.commit(3, 0, {}, bytes);
+    if (!reader.has_frame()) return false;
+    reader.pop(reader.peek());
+    return true;
+  }
+
   std::uint64_t unread() const { return written_ - read_; }
 
   std::unique_ptr<Memory> queue = std::make_unique<Memory>();
@@ -108,8 +117,12 @@ TEST_P(SharedQueue, KeepsRandomFramesIntactAndOnceDrainedTakesTheLargest) {
 
 TEST_P(SharedQueue, GoesOnWhenItsCountOfBytesWrapsAround) {
   constexpr std::uint32_t bytes = largest_payload - 1000;
-  for (std::uint64_t total = 0; total < (1ULL << 32) + 4ULL * smallest_circle; total += 2ULL * bytes)
-    ASSERT_TRUE(write(bytes) && write(bytes) && read() && read()) << total;
+  constexpr std::uint32_t frames_per_circle = smallest_circle / largest_payload;
+  constexpr std::uint64_t circles = (1ULL << 32) / smallest_circle;
+  for (std::uint64_t frame = 0; frame < (circles - 4) * frames_per_circle; ++frame)
+    ASSERT_TRUE(skip(bytes)) << frame;
+  for (std::uint32_t frame = 0; frame < 8 * frames_per_circle; frame += 2)
+    ASSERT_TRUE(write(bytes) && write(bytes) && read() && read()) << frame;
 }
 
 INSTANTIATE_TEST_SUITE_P(Writers, SharedQueue,
