@@ -1,0 +1,166 @@
+// What mpiexec reads from users, from Slurm and from its ranks, and the compiler wrappers' command lines.
+#include <algorithm>
+#include <set>
+
+#include "core/error.hpp"
+#include "fuzz.hpp"
+#include "tools/mpiexec/distribution.hpp"
+#include "tools/mpiexec/mapping.hpp"
+#include "tools/mpiexec/slurm.hpp"
+#include "tools/mpiexec/spawn_order.hpp"
+#include "tools/wrappers/command.hpp"
+
+namespace tessera::fuzz {
+namespace {
+
+using namespace launcher;
+
+constexpr int few_ranks = 256;  // Placing more would only take longer.
+
+// Anything else that is thrown ends the program.
+void allow_refusal(std::string_view mentioning, auto parse) {
+  try {
+    parse();
+  } catch (const Refusal& refusal) {
+    const std::string_view message = refusal.what();
+    require(refusal.status == status::bad_usage && message.ends_with('.') != message.ends_with('?'),
+            "a refusal is a sentence about usage");
+    require(message.find(mentioning) != message.npos, "a refusal names its source");
+  }
+}
+
+// So that no path leads out of the scratch folder.
+std::string without_slashes(std::string_view input) {
+  std::string text(input);
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
+std::string as_hostfile(const Hosts& hosts) {
+  std::string text;
+  for (const Host& host : hosts) {
+    text += fmt::format("[{}] slots={}", host.name, host.slots);
+    if (host.max_slots > 0) text += fmt::format(" max_slots={}", host.max_slots);
+    if (!host.user.empty()) text += " user=" + host.user;
+    if (!host.port.empty()) text += " port=" + host.port;
+    text += '\n';
+  }
+  return text;
+}
+
+void check_hosts(const Hosts& hosts) {
+  std::set<std::string> names;
+  for (const Host& host : hosts) {
+    require(names.insert(host.name).second, "each host is listed once");
+    require(is_plain_name(host.name) && (host.user.empty() || is_plain_name(host.user)),
+            "names are safe for ssh");
+    require(host.slots >= 1 && host.slots <= most_ranks, "a host has slots");
+    require(host.max_slots == 0 || host.max_slots >= host.slots, "a limit leaves room for the slots");
+    require(host.port.empty() || std::stoi(host.port) <= UINT16_MAX, "a port is one that TCP has");
+  }
+  const std::string text = as_hostfile(hosts);
+  require(as_hostfile(parse_hostfile(text, "other")) == text, "hosts survive being written down");
+}
+
+void check_hostfile(std::string_view input) {
+  provide_file(input);
+  allow_refusal("file", [] { check_hosts(parse_hostfile(read_text_file("file", "hostfile"), "file")); });
+  allow_refusal("--host", [&] { check_hosts(parse_host_list(take_until(input, '\0'), "--host")); });
+}
+
+void check_slurm_lists(std::string_view input) {
+  input = take_until(input, '\0');
+  allow_refusal("VARIABLE", [&] {
+    const Words names = expand_node_list(input, "VARIABLE");
+    require(std::ranges::all_of(names, is_plain_name), "names are safe for ssh");
+    std::string plain_list;
+    for (const std::string& name : names) plain_list += name + ',';
+    require(expand_node_list(plain_list, "") == names, "an expanded list expands to itself");
+  });
+  allow_refusal("VARIABLE", [&] {
+    for (const int count : expand_counts(input, "VARIABLE")) require(count >= 1, "each host has a task");
+  });
+}
+
+// Two packages of two cores of two hardware threads.
+Topology small_host() {
+  Topology host;
+  for (int cpu = 0; cpu < 8; ++cpu)
+    host.cpus.push_back({cpu, {cpu, cpu / 2, cpu / 2, cpu / 2, cpu / 4, cpu / 4, cpu / 4, 0}});
+  return host;
+}
+
+// Takes the steps of a launch that only compute.
+void check_placement(const Options& options) {
+  const Topology host = usable_part(small_host(), options.policy);
+  const Hosts allocation = allocation_of(options, {});
+  std::vector<int> room;
+  for (const Host& one : allocation)
+    room.push_back(one.slots > 0 ? one.slots : ranks_that_fit(host, options.policy));
+  const auto is_large = [](int ranks) { return ranks > few_ranks; };
+  if (std::ranges::any_of(room, is_large) || std::ranges::any_of(options.programs, is_large, &Program::ranks))
+    return;
+
+  std::vector<int> on_host(allocation.size());
+  std::vector<int> of_program(options.programs.size());
+  for (const Place& place : distribute(options, allocation, room)) {
+    ++on_host.at(place.host);
+    ++of_program.at(place.appnum);
+  }
+  for (std::size_t index = 0; const Program& program : options.programs) {
+    const int ranks = of_program[index++];
+    require(ranks > 0 && (program.ranks == 0 || ranks == program.ranks),
+            "a program gets the ranks that it asks for");
+  }
+  for (std::size_t index = 0; const Host& one : allocation)
+    require(on_host[index++] <= one.max_slots || one.max_slots == 0, "no host gets more than its limit");
+  for (const Cpus& cpus : map_ranks(host, options.policy, std::max(on_host.front(), 1)))
+    require(std::ranges::includes(host.numbers(), cpus), "ranks are bound to allowed CPUs");
+}
+
+void check_options(const Options& options) {
+  if (options.action != Options::Action::run) return;
+  require(!options.programs.empty(), "a job has a program");
+  for (const Program& program : options.programs)
+    require(!program.command.empty(), "a program has a command");
+  check_placement(options);
+}
+
+// One argument to a line. After a form feed comes the content of the file that they may name.
+void check_command_line(std::string_view input) {
+  const std::string text = without_slashes(input);
+  std::string_view rest = text;
+  const Words arguments = lines_as_words(take_until(rest, '\f'));
+  provide_file(rest);
+  allow_refusal("", [&] { check_options(parse_command_line(arguments)); });
+}
+
+void check_spawn_order(std::string_view input) {
+  const std::string text = without_slashes(input);
+  std::string_view rest = text;
+  const std::string_view fields = take_until(rest, '\f');
+  provide_file(rest);
+  const Hosts hosts = parse_host_list("a:2,b", "--host");
+  allow_refusal("", [&] { check_options(read_spawn_order(fields, {}, hosts).options); });
+}
+
+void check_wrapper_arguments(std::string_view input) {
+  const Words arguments = lines_as_words(input);
+  try {
+    const wrapper::Action action = wrapper::plan({"cc"}, "/prefix", arguments);
+    require(action.kind != wrapper::Action::Kind::run || !action.words.empty(), "there is a compiler to run");
+    require(shell_words(wrapper::quote(action.words)) == action.words,
+            "a shown command splits into its words");
+  } catch (const Error& error) {
+    require(std::string_view(error.what()).starts_with("unknown query"), "only a query is ever refused");
+  }
+}
+
+const Target all[] = {{"hostfile", check_hostfile},
+                      {"slurm_lists", check_slurm_lists},
+                      {"command_line", check_command_line},
+                      {"spawn_order", check_spawn_order},
+                      {"wrapper_arguments", check_wrapper_arguments}};
+
+}  // namespace
+}  // namespace tessera::fuzz
