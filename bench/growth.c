@@ -63,6 +63,7 @@ static double peak_mebibytes(void) {
 static void use_all_ranks(int size, int unused) {
   (void)unused;
   require(size == ranks, "the job has another size");
+  seconds = -MPI_Wtime();
   const int left = (rank + ranks - 1) % ranks;
   int* everyone = allocate(ranks, sizeof(int));
   for (int round = 0; round < 10; ++round) {
@@ -159,6 +160,33 @@ static void cancel_requests(int count, int unused) {
   MPI_Barrier(MPI_COMM_WORLD);
   stop_clocks();
   free(requests);
+}
+
+/* Requests that take several steps each. */
+
+enum { ALLREDUCE, SENDRECV };
+
+static void pend_compound_requests(int count, int kind) {
+  int* given = allocate(count, sizeof(int));
+  int* got = allocate(count, sizeof(int));
+  MPI_Request* requests = allocate(count, sizeof(MPI_Request));
+  start_clocks();
+  for (int index = 0; index < count; ++index) {
+    given[index] = index;
+    if (kind == ALLREDUCE) {
+      MPI_Iallreduce(&given[index], &got[index], 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &requests[index]);
+    } else {
+      MPI_Isendrecv(&given[index], 1, MPI_INT, 1 - rank, index, &got[index], 1, MPI_INT, 1 - rank, index,
+                    MPI_COMM_WORLD, &requests[index]);
+    }
+  }
+  MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+  stop_clocks();
+  for (int index = 0; index < count; ++index)
+    require(got[index] == (kind == ALLREDUCE ? ranks : 1) * index, "wrong result of a request");
+  free(requests);
+  free(got);
+  free(given);
 }
 
 /* Communicators: all are alive at once, and each carries one sum. */
@@ -273,6 +301,8 @@ static const struct {
     {"testall", pend_requests, TESTALL},
     {"waitany", pend_requests, REVERSED | WAITANY},
     {"cancel", cancel_requests, 0},
+    {"isendrecv", pend_compound_requests, SENDRECV},
+    {"iallreduce", pend_compound_requests, ALLREDUCE},
     {"duplicate", make_communicators, DUPLICATE},
     {"split", make_communicators, SPLIT},
     {"indexed", send_blocks, INDEXED},

@@ -1,5 +1,9 @@
 // The requests that progress must advance step by step, such as nonblocking collectives.
-#include <vector>
+//
+// Asking all of them on every look would make a long list quadratic, since mostly they move one after
+// another. So a look asks a few from where one last moved, and the next few in turn. Only a look that has
+// asked all may say that nothing has happened, as the caller may then sleep.
+#include <list>
 
 #include "core/immortal.hpp"
 #include "engine/error/error_codes.hpp"
@@ -7,15 +11,6 @@
 
 namespace tessera {
 namespace {
-
-// Oldest first, as later ones often wait for earlier ones.
-std::vector<Request*>& driven() {
-  static Immortal<std::vector<Request*>> requests;
-  return *requests;
-}
-
-// A step may call a user's operator, during which this or another thread can come here again.
-constinit bool advancing = false;
 
 Step advance(Request& request) {
   try {
@@ -26,32 +21,91 @@ Step advance(Request& request) {
   return Step::done;
 }
 
+class Agenda {
+ public:
+  void add(Request& request) {
+    if (spare_.empty()) spare_.emplace_back();
+    driven_.splice(driven_.end(), spare_, spare_.begin());
+    driven_.back() = &request;
+  }
+
+  bool empty() const { return driven_.empty(); }
+
+  bool look() {
+    if (driven_.size() <= 2 * few) return ask_from(driven_.begin(), SIZE_MAX, SIZE_MAX).worked;
+    // By then several times as much has been spent in vain as asking all will cost.
+    const bool asks_all = fruitless_looks_ > 4 * driven_.size() / few;
+    const bool worked = asks_all ? ask_from(driven_.begin(), SIZE_MAX, few).worked : ask_some();
+    fruitless_looks_ = worked ? 0 : fruitless_looks_ + 1;
+    return worked || !asks_all;
+  }
+
+ private:
+  using Place = std::list<Request*>::iterator;
+  static constexpr std::size_t few = 32;
+
+  struct Round {
+    bool worked;
+    Place end;
+  };
+
+  bool ask_some() {
+    const bool worked = ask_from(last_moved_, few, few).worked;
+    if (in_turn_ == driven_.end()) in_turn_ = driven_.begin();
+    const Round in_turn = ask_from(in_turn_, worked ? 1 : few, few, !worked);
+    in_turn_ = in_turn.end;
+    if (!worked && !in_turn.worked) yield_if_crowded();
+    return worked || in_turn.worked;
+  }
+
+  // Goes on until so many in a row are waiting: `before` while none has moved, and `after` once one has. A
+  // step may add to the list.
+  Round ask_from(Place place, std::size_t before, std::size_t after, bool marks_first_mover = true) {
+    bool worked = false;
+    for (std::size_t waiting = 0; place != driven_.end() && waiting < (worked ? after : before);) {
+      const Step step = advance(**place);
+      if (step != Step::waiting && !std::exchange(worked, true) && marks_first_mover) last_moved_ = place;
+      waiting = step == Step::waiting ? waiting + 1 : 0;
+      const auto asked = place++;
+      if (step == Step::done) finish(asked);
+    }
+    return {worked, place};
+  }
+
+  void finish(Place place) {
+    if (last_moved_ == place) ++last_moved_;
+    if (in_turn_ == place) ++in_turn_;
+    spare_.splice(spare_.begin(), driven_, place);
+    (*place)->finish();
+  }
+
+  std::list<Request*> driven_;  // Oldest first, as later ones often wait for earlier ones.
+  std::list<Request*> spare_;   // Nodes, so that starting a request seldom allocates.
+  Place last_moved_ = driven_.end();
+  Place in_turn_ = driven_.end();
+  std::size_t fruitless_looks_ = 0;
+};
+
+Agenda& agenda() {
+  static Immortal<Agenda> instance;
+  return *instance;
+}
+
+// A step may call a user's operator, during which this or another thread can come here again.
+constinit bool advancing = false;
+
 }  // namespace
 
 void drive(Request& request) {
-  driven().push_back(&request);
+  agenda().add(request);
   request.begin();
   detail::any_activities = true;
 }
 
 bool detail::advance_activities() {
   if (std::exchange(advancing, true)) return false;
-  std::vector<Request*>& requests = driven();
-  bool worked = false;
-  std::size_t kept = 0;
-  // By index, since a step may add to the list.
-  for (std::size_t place = 0; place < requests.size(); ++place) {
-    Request* request = requests[place];
-    const Step step = advance(*request);
-    worked |= step != Step::waiting;
-    if (step == Step::done) {
-      request->finish();
-    } else {
-      requests[kept++] = request;
-    }
-  }
-  requests.resize(kept);
-  any_activities = kept > 0;
+  const bool worked = agenda().look();
+  any_activities = !agenda().empty();
   advancing = false;
   return worked;
 }

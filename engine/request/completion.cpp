@@ -141,15 +141,18 @@ bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interr
 }
 
 // A call reads all of its handles. If it then moved only what one look at the transports finds, a loop of
-// calls on a long array would be quadratic. So it goes on for about as long as the reading has taken.
+// calls on a long array would be quadratic. So while messages are moving it goes on for longer than the
+// reading takes, which also makes it meet a peer that is in such a loop.
 template <class Done>
 void keep_pace(std::span<MPI_Request> handles, Done done) {
-  constexpr std::ptrdiff_t long_array = 8192;
-  constexpr std::chrono::nanoseconds time_per_handle{20};
-  if (std::ssize(handles) < long_array) [[likely]]
+  constexpr std::size_t long_array = 8192;
+  constexpr int readings = 4;
+  if (handles.size() < long_array || !progress()) [[likely]]
     return;
   using Clock = std::chrono::steady_clock;
-  const Clock::time_point end = Clock::now() + std::ssize(handles) * time_per_handle;
+  const Clock::time_point start = Clock::now();
+  if (std::ranges::count_if(handles, is_pending) == 0) return;
+  const Clock::time_point end = start + (1 + readings) * (Clock::now() - start);
   while (!test(done) && Clock::now() < end) library_lock::give_way();
 }
 
