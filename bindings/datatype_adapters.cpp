@@ -15,7 +15,7 @@ void check_user_holds(const Datatype& type) {
 
 }  // namespace
 
-int checked_dimension_count(const char* name, int count) {
+int checked_array_dimensions(const char* name, int count) {
   if (count < 1) fail(MPI_ERR_DIMS, "{} is {}, but must be positive", name, count);
   return count;
 }

@@ -12,7 +12,7 @@ Counts widened(std::span<Integer> numbers) {
   return {numbers.begin(), numbers.end()};
 }
 
-int checked_dimension_count(const char* name, int count);
+int checked_array_dimensions(const char* name, int count);
 std::vector<Ref<const Datatype>> checked_member_types(const char* name, const MPI_Datatype* handles,
                                                       Count count);
 
