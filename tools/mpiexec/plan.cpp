@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
+#include "core/files.hpp"
+#include "core/job_memory.hpp"
+#include "core/mca/text.hpp"
 #include "tools/mpiexec/executable.hpp"
 #include "tools/mpiexec/mapping.hpp"
+#include "tools/mpiexec/text.hpp"
 
 namespace tessera::launcher {
 namespace {
@@ -13,6 +18,22 @@ namespace {
 bool may_fill(long ranks, long cpus) {
   constexpr int most_threads_per_core = 8;
   return cpus > 2 && ranks > 1 && ranks <= cpus && ranks * most_threads_per_core >= cpus;
+}
+
+// A mistyped count would otherwise take all of the host's memory or process ids before any start failed.
+void refuse_crowd(std::uint64_t ranks) {
+  constexpr std::uint64_t worth_checking = 256;
+  constexpr std::uint64_t bytes_per_rank = 1 << 20;  // A rank that has only called MPI_Init, kernel included.
+  if (ranks <= worth_checking) return;
+  if (const std::uint64_t most = available_memory() / bytes_per_rank; ranks > most)
+    refuse("{} has memory for at most {} ranks, but would get {}. Ask for fewer, or name more hosts.",
+           this_host_name(), most, ranks);
+  for (const char* setting : {"pid_max", "threads-max"}) {
+    const std::string text = read_file(fmt::format("/proc/sys/kernel/{}", setting)).value_or("");
+    if (const auto most = mca::to_integer(mca::trim(text)); most && std::cmp_greater_equal(ranks, *most))
+      refuse("{} allows {} processes (kernel.{}), but would get {} ranks. Ask for fewer, or name more hosts.",
+             this_host_name(), *most, setting, ranks);
+  }
 }
 
 std::string describe_binding(const Cpus& binding, const Topology& topology) {
@@ -68,6 +89,7 @@ Room Planner::measure(const Survey& survey) {
 }
 
 Plan Planner::plan(const Prepare& order) {
+  refuse_crowd(order.ranks.size());
   Plan plan;
   plan.job = order.job;
   plan.usable_cpus = static_cast<int>(allowed_.size());
