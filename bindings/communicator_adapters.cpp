@@ -8,6 +8,7 @@
 #include "engine/comm/split.hpp"
 #include "engine/fault/recovery.hpp"
 #include "engine/group/algebra.hpp"
+#include "engine/object/live.hpp"
 #include "engine/request/completion.hpp"
 #include "instance/process_sets.hpp"
 
@@ -70,10 +71,9 @@ Ref<Communicator> with_hints(Ref<Communicator> communicator, const Info* info) {
 void disconnect(Communicator& communicator) {
   close(communicator);
   // The user may have freed these requests, and has no other way to learn that they are done.
-  for (std::uint32_t index = 0; index < Pool<Request>::capacity(); ++index) {
-    Request* request = Pool<Request>::at(index);
-    if (request != nullptr && request->communicator.get() == &communicator) await(*Ref<Request>{*request});
-  }
+  for_each_live<Request>([&](Request& request) {
+    if (request.communicator.get() == &communicator) await(request);
+  });
   fault::part_company(communicator);
 }
 

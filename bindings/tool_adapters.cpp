@@ -1,21 +1,15 @@
 #include "bindings/tool_adapters.hpp"
+#include "engine/error/error_codes.hpp"
 
 #include <algorithm>
 
 namespace tessera {
 
 int caught_tool_error() noexcept {
-  try {
-    throw;
-  } catch (const Error& error) {
-    // The checks that MPI_T shares with the other chapters raise MPI's classes.
-    if (error.error_class() >= MPI_T_ERR_CANNOT_INIT) return error.error_class();
-    return error.error_class() == MPI_ERR_NO_MEM ? MPI_T_ERR_MEMORY : MPI_T_ERR_INVALID;
-  } catch (const std::bad_alloc&) {
-    return MPI_T_ERR_MEMORY;
-  } catch (const std::exception&) {
-    return MPI_T_ERR_INVALID;
-  }
+  const int error_class = caught_error().error_class();
+  // The checks that MPI_T shares with the other chapters raise MPI's classes.
+  if (error_class >= MPI_T_ERR_CANNOT_INIT) return error_class;
+  return error_class == MPI_ERR_NO_MEM ? MPI_T_ERR_MEMORY : MPI_T_ERR_INVALID;
 }
 
 void give_text(std::string_view text, char* place, int* length) {

@@ -4,6 +4,7 @@ tessera_add_layer(core
   error.cpp
   escaped_command.cpp
   explain.cpp
+  files.cpp
   format.cpp
   framework.cpp
   host_services.cpp
@@ -14,7 +15,6 @@ tessera_add_layer(core
   lock.cpp
   mca/catalogue.cpp
   mca/declarations.cpp
-  mca/files.cpp
   mca/inspect_shared_object.cpp
   mca/load_shared_object.cpp
   mca/manifest.cpp
@@ -29,6 +29,7 @@ tessera_add_layer(core
   nearest.cpp
   parameters.cpp
   pool.cpp
+  random.cpp
   wait.cpp
   wake_socket.cpp
 )

@@ -9,9 +9,9 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/immortal.hpp"
 #include "core/installation.hpp"
-#include "core/mca/files.hpp"
 #include "core/mca/parameter_file.hpp"
 #include "core/mca/settings.hpp"
 #include "core/mca/text.hpp"

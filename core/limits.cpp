@@ -1,6 +1,5 @@
 #include "core/limits.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
 
@@ -10,7 +9,7 @@
 #include <limits>
 #include <string_view>
 
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 
 namespace tessera {
 namespace {
@@ -23,7 +22,7 @@ struct Cgroup {
 // This process's cgroups for a controller, and their ancestors, whose limits apply as well. A container may
 // see only the top of that path under the mount point, so some of the folders may not exist.
 std::vector<Cgroup> cgroups_of(const std::string& controller, const std::string& root) {
-  const std::string text = read_whole_file(root + "/proc/self/cgroup").value_or("");
+  const std::string text = read_file(root + "/proc/self/cgroup").value_or("");
   const std::string listed = ',' + controller + ',';
   std::vector<Cgroup> found;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
@@ -51,10 +50,10 @@ std::uint64_t number_after(std::string_view label, const std::optional<std::stri
   return std::max(0LL, std::strtoll(text->c_str() + place + label.size(), nullptr, 10));
 }
 
-std::uint64_t number_in(const std::string& path) { return number_after("", read_whole_file(path)); }
+std::uint64_t number_in(const std::string& path) { return number_after("", read_file(path)); }
 
 int quota_of(const Cgroup& cgroup) {
-  const auto text = read_whole_file(cgroup.folder + (cgroup.unified ? "/cpu.max" : "/cpu.cfs_quota_us"));
+  const auto text = read_file(cgroup.folder + (cgroup.unified ? "/cpu.max" : "/cpu.cfs_quota_us"));
   const std::uint64_t quota = number_after("", text);
   if (quota == 0) return 0;
   const std::uint64_t period =
@@ -87,7 +86,7 @@ int cgroup_cpu_quota(const std::string& root) {
 }
 
 std::uint64_t available_memory(const std::string& root) {
-  const auto host = read_whole_file(root + "/proc/meminfo");
+  const auto host = read_file(root + "/proc/meminfo");
   const std::uint64_t swap = number_after("SwapFree:", host) * 1024;
   std::uint64_t available = number_after("MemAvailable:", host) * 1024;
   available = available > 0 ? available + swap : std::numeric_limits<std::uint64_t>::max();
@@ -96,24 +95,12 @@ std::uint64_t available_memory(const std::string& root) {
     const std::uint64_t limit = number_in(folder + (unified ? "/memory.max" : "/memory.limit_in_bytes"));
     if (limit == 0) continue;
     // Cached files make room when asked, so only these two count as used.
-    const auto statistics = read_whole_file(folder + "/memory.stat");
+    const auto statistics = read_file(folder + "/memory.stat");
     const std::uint64_t used = number_after(unified ? "anon " : "total_rss ", statistics) +
                                number_after(unified ? "\nshmem " : "total_shmem ", statistics);
     available = std::min(available, limit - std::min(limit, used));
   }
   return available;
-}
-
-std::optional<std::string> read_whole_file(const std::string& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return std::nullopt;
-  std::string text;
-  char piece[4096];
-  while (const ssize_t bytes = ::read(file.get(), piece, sizeof piece)) {
-    if (bytes < 0 && errno != EINTR) return std::nullopt;
-    if (bytes > 0) text.append(piece, static_cast<std::size_t>(bytes));
-  }
-  return text;
 }
 
 }  // namespace tessera

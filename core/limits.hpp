@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,8 +17,5 @@ int cgroup_cpu_quota(const std::string& root = "");
 
 // Roughly how many more bytes could be backed before the kernel would kill something.
 std::uint64_t available_memory(const std::string& root = "");
-
-// Nothing if the file cannot be read; errno then says why.
-std::optional<std::string> read_whole_file(const std::string& path);
 
 }  // namespace tessera

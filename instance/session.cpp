@@ -6,6 +6,7 @@
 
 #include "core/immortal.hpp"
 #include "engine/info/memory_kinds.hpp"
+#include "engine/object/live.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/thread_level.hpp"
@@ -27,11 +28,10 @@ std::map<std::uint32_t, std::string>& names() {
 // in its communicators' buffers and in the process's, which is left to the last user: it may hold others'
 // too.
 void flush_other_buffers(std::uint32_t session) {
-  for (std::uint32_t index = 0; index < Pool<Communicator>::capacity(); ++index) {
-    Communicator* communicator = Pool<Communicator>::at(index);
-    if (communicator != nullptr && communicator->session() == session && communicator->send_buffer)
-      std::shared_ptr { communicator->send_buffer } -> flush();
-  }
+  for_each_live<Communicator>([&](const Communicator& communicator) {
+    const std::shared_ptr<SendBuffer> buffer = communicator.send_buffer;
+    if (buffer && communicator.session() == session) buffer->flush();
+  });
   const bool world_is_open = world::was_initialized() && !world::was_finalized();
   if (--sessions_open == 0 && !world_is_open) process_send_buffer().flush();
 }

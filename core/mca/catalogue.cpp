@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/framework.hpp"
 #include "core/immortal.hpp"
 #include "core/installation.hpp"
-#include "core/mca/files.hpp"
 #include "core/mca/shared_object.hpp"
 #include "core/mca/text.hpp"
 #include "core/parameters.hpp"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/mca/files.hpp"
+#include "core/files.hpp"
 #include "core/mca/shared_object.hpp"
 
 namespace tessera::mca {

@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "core/files.hpp"
 #include "core/immortal.hpp"
 #include "core/installation.hpp"
-#include "core/mca/files.hpp"
 #include "core/mca/open_mpi_names.hpp"
 #include "core/mca/parameter_file.hpp"
 #include "core/mca/text.hpp"

@@ -1,7 +1,6 @@
 target_sources(tessera_engine PRIVATE
-  bcol_services.cpp
   collective.cpp
   execution.cpp
+  services.cpp
   vote.cpp
-  coll_services.cpp
 )

@@ -1,11 +1,7 @@
 #include "engine/comm/context.hpp"
 
-#include <sys/random.h>
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "core/error.hpp"
+#include "core/random.hpp"
 
 namespace tessera {
 namespace {
@@ -28,10 +24,7 @@ ContextBlock ContextBlock::fresh(Rank own_rank_in_job, std::uint64_t size) {
 
 ContextBlock ContextBlock::random(std::uint64_t size) {
   constexpr std::uint64_t first = 1ULL << random_bits;
-  std::uint64_t place = 0;
-  if (TEMP_FAILURE_RETRY(::getrandom(&place, sizeof place, 0)) != sizeof place)
-    fail(MPI_ERR_OTHER, "cannot get random bytes for a context id");
-  return {first + place % (first - size), size};
+  return {first + random_value<std::uint64_t>() % (first - size), size};
 }
 
 // Id 0 is that of a duplicate which has yet to get its own.

@@ -1,12 +1,11 @@
 #include "engine/dynamic/connection.hpp"
 
-#include <sys/random.h>
-
 #include <algorithm>
 #include <charconv>
 
 #include "core/immortal.hpp"
 #include "core/parameters.hpp"
+#include "core/random.hpp"
 #include "engine/comm/intercommunicator.hpp"
 #include "engine/dynamic/line.hpp"
 #include "engine/dynamic/meeting.hpp"
@@ -58,7 +57,7 @@ Ref<Communicator> connect_over(Communicator& local, Rank root, int error_class,
   const std::string label = ask_leader(local, root, [&] {
     line = socket();
     std::string own(sizeof(std::uint64_t), '\0');
-    TEMP_FAILURE_RETRY(::getrandom(own.data(), own.size(), 0));
+    fill_randomly(own.data(), own.size());
     return std::min(own, swap(own));
   });
   const Ref<Group> remote = meet(local, root, swap);

@@ -2,7 +2,6 @@
 // The client then confirms, since it may have reached the owner at several addresses, or have given up.
 #include "engine/dynamic/port.hpp"
 
-#include <sys/random.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/parameters.hpp"
+#include "core/random.hpp"
 #include "engine/dynamic/line.hpp"
 #include "engine/dynamic/sockets.hpp"
 
@@ -37,14 +37,6 @@ Word proof(const PortName& port, Role role, Word challenge, Word reply) {
   return plugin::keyed_hash(port.secret.data(), {role, challenge, reply});
 }
 
-template <class Plain>
-Plain random() {
-  Plain value{};
-  if (TEMP_FAILURE_RETRY(::getrandom(&value, sizeof value, 0)) != sizeof value)
-    fail(MPI_ERR_PORT, "cannot get random bytes: {}", std::strerror(errno));
-  return value;
-}
-
 // A connection in its handshake, which consists of whole words.
 struct Handshake {
   void say(std::initializer_list<Word> words) const {
@@ -67,7 +59,7 @@ struct Handshake {
   }
 
   Descriptor socket;
-  Word own_number = random<Word>();
+  Word own_number = random_value<Word>();
   Word heard[3] = {};
   std::size_t bytes_heard = 0;
   bool has_replied = false;
@@ -108,7 +100,9 @@ bool advance_as_client(Handshake& attempt, const PortName& port) {
 struct Port::Visitor : Handshake {};
 
 Port::Port()
-    : name_{.host = this_host(), .secret = random<decltype(name_.secret)>(), .addresses = own_addresses()} {
+    : name_{.host = this_host(),
+            .secret = random_value<decltype(name_.secret)>(),
+            .addresses = own_addresses()} {
   constexpr int ports_tried = 1024;
   const int last = lowest_port == 0 ? 0 : std::min(lowest_port + ports_tried, 65535);
   for (int number = lowest_port; number <= last && !socket_; ++number)

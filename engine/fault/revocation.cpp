@@ -7,6 +7,7 @@
 #include "engine/fault/deaths.hpp"
 #include "engine/fault/sentry.hpp"
 #include "engine/fault/trouble.hpp"
+#include "engine/object/live.hpp"
 #include "engine/progress/progress.hpp"
 
 namespace tessera::fault {
@@ -31,11 +32,10 @@ void tell(Communicator& communicator, Rank rank) {
 
 template <class Wanted>
 void pass_on(Wanted is_wanted) {
-  for (std::uint32_t index = 0; index < Pool<Communicator>::capacity(); ++index) {
-    Communicator* communicator = Pool<Communicator>::at(index);
-    if (communicator == nullptr || !is_wanted(communicator->context(Traffic::user))) continue;
-    for (const Rank rank : live_neighbours(communicator->everyone().group())) tell(*communicator, rank);
-  }
+  for_each_live<Communicator>([&](Communicator& communicator) {
+    if (!is_wanted(communicator.context(Traffic::user))) return;
+    for (const Rank rank : live_neighbours(communicator.everyone().group())) tell(communicator, rank);
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "engine/fault/deaths.hpp"
 #include "engine/fault/revocation.hpp"
+#include "engine/object/live.hpp"
 #include "engine/p2p/cancel.hpp"
 #include "engine/p2p/outgoing.hpp"
 #include "engine/p2p/receive.hpp"
@@ -12,12 +13,6 @@ namespace tessera::fault {
 namespace {
 
 using Stage = Request::Stage;
-
-template <class T, class Visit>
-void for_each_live(Visit visit) {
-  for (std::uint32_t index = 0; index < Pool<T>::capacity(); ++index)
-    if (T* object = Pool<T>::at(index)) visit(*Ref<T>{*object});
-}
 
 bool is_member(const Communicator& communicator, Process process) {
   return communicator.group().rank_of(process) != MPI_UNDEFINED ||

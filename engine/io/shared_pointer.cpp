@@ -2,20 +2,17 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 
 #include <atomic>
 
+#include "core/files.hpp"
+#include "core/random.hpp"
 #include "engine/collective/vote.hpp"
 
 namespace tessera::io {
 namespace {
 
-std::uint64_t random_token() {
-  std::uint64_t token = 0;
-  if (getrandom(&token, sizeof token, 0) != sizeof token) fail(MPI_ERR_OTHER, "there are no random numbers");
-  return token;
-}
+constexpr const char* memfd_name = "tessera-file-pointer";
 
 std::span<std::byte> bytes_of(Count& value) { return std::as_writable_bytes(std::span{&value, 1}); }
 
@@ -46,25 +43,20 @@ void SharedPointer::map(int descriptor) {
 
 void SharedPointer::create_in_memory(Communicator& communicator, Count start) {
   struct {
-    Count process = 0;
-    Count descriptor = -1;
+    int process = 0;
+    int descriptor = -1;
     std::uint64_t token = 0;
   } place;
   Descriptor memory;
   const auto make_cell = [&] {
-    memory = Descriptor{memfd_create("tessera-file-pointer", MFD_CLOEXEC)};
-    place = {getpid(), memory.get(), random_token()};
+    memory = Descriptor{memfd_create(memfd_name, MFD_CLOEXEC)};
+    place = {getpid(), memory.get(), random_value<std::uint64_t>()};
     const Cell cell{start, place.token};
     if (write(memory.get(), &cell, sizeof cell) != sizeof cell) fail(MPI_ERR_NO_MEM, "no shared memory");
     map(memory.get());
   };
   const auto find_cell = [&] {
-    // In another namespace of process ids the path is a stranger's, so look at the link before following it.
-    const std::string path = fmt::format("/proc/{}/fd/{}", place.process, place.descriptor);
-    char target[64] = {};
-    if (readlink(path.c_str(), target, sizeof target - 1) > 0 &&
-        std::string_view{target}.starts_with("/memfd:tessera-file-pointer"))
-      memory = Descriptor{open(path.c_str(), O_RDWR | O_CLOEXEC)};
+    memory = open_memfd_of(place.process, place.descriptor, memfd_name);
     Cell cell{};
     if (pread(memory.get(), &cell, sizeof cell, 0) != sizeof cell || cell.token != place.token)
       fail(MPI_ERR_ACCESS, "the memory of rank 0 is out of reach");
@@ -87,7 +79,7 @@ void SharedPointer::create_in_file(Communicator& communicator, const std::string
   };
   agree(communicator, failure_of([&] {
           if (communicator.rank != 0) return;
-          token = random_token();
+          token = random_value<std::uint64_t>();
           open_file(O_CREAT | O_EXCL);
           name_to_remove_ = file_->path();
           set(start);

@@ -1,13 +1,12 @@
 #include "frameworks/pmi/domains.hpp"
 
-#include <dirent.h>
 #include <fmt/core.h>
 #include <tessera/launch.h>
 
 #include <algorithm>
 #include <charconv>
-#include <memory>
 
+#include "core/files.hpp"
 #include "core/mca/text.hpp"
 
 namespace tessera::pmi {
@@ -30,7 +29,7 @@ Cpus parse_mask(std::string_view text) {
   return cpus;
 }
 
-Cpus read_mask(const std::string& path) { return parse_mask(read_whole_file(path).value_or("")); }
+Cpus read_mask(const std::string& path) { return parse_mask(read_file(path).value_or("")); }
 
 std::string_view attribute_of(std::string_view tag, std::string_view name) {
   const std::string opening = fmt::format(" {}=\"", name);
@@ -42,10 +41,8 @@ std::string_view attribute_of(std::string_view tag, std::string_view name) {
 
 // A CPU's folder has a link to its NUMA node.
 Cpus numa_node_of(const std::string& cpu_folder) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(cpu_folder.c_str()), ::closedir);
-  while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr)
-    if (std::string_view(entry->d_name).starts_with("node"))
-      return read_mask(fmt::format("{}/{}/cpumap", cpu_folder, entry->d_name));
+  for (const std::string& name : list_folder(cpu_folder).value_or(std::vector<std::string>{}))
+    if (name.starts_with("node")) return read_mask(fmt::format("{}/{}/cpumap", cpu_folder, name));
   return {};
 }
 

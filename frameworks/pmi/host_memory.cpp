@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "frameworks/pmi/descriptor_socket.hpp"
 
 namespace tessera::pmi {
@@ -53,15 +54,6 @@ JobMemory create_and_hand_out(Launcher& launcher, const NodeMap& hosts) {
   return memory;
 }
 
-Descriptor open_through_proc(const Ticket& ticket) {
-  const std::string path = fmt::format("/proc/{}/fd/{}", ticket.pid, ticket.descriptor);
-  // In another pid namespace this may be a stranger's device, which merely opening could disturb.
-  char target[8] = {};
-  if (::readlink(path.c_str(), target, sizeof target - 1) < 0 || std::strcmp(target, "/memfd:") != 0)
-    return {};
-  return Descriptor(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-}
-
 bool is_memory_of(const Ticket& ticket, const Descriptor& file) {
   std::uint64_t cookie = 0;
   return ::fcntl(file.get(), F_GET_SEALS) > 0 && ::pread(file.get(), &cookie, sizeof cookie, 0) > 0 &&
@@ -73,7 +65,7 @@ JobMemory obtain_from(int leader, Launcher& launcher) {
   Ticket ticket{};
   launcher.get_existing(leader, ticket_key).copy(reinterpret_cast<char*>(&ticket), sizeof ticket);
   Descriptor memfd = ask_for_descriptor(ticket.socket, ticket.cookie);
-  if (!is_memory_of(ticket, memfd)) memfd = open_through_proc(ticket);
+  if (!is_memory_of(ticket, memfd)) memfd = open_memfd_of(ticket.pid, ticket.descriptor, "tessera-job");
   if (!is_memory_of(ticket, memfd))
     fail(MPI_ERR_OTHER,
          "the launcher puts it on one host with rank {}, but it cannot reach that rank's shared memory. Let "

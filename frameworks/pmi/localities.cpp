@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "core/files.hpp"
 #include "frameworks/pmi/domains.hpp"
 #include "frameworks/pmi/exchanges.hpp"
 #include "frameworks/pmi/host_segment.hpp"
@@ -33,7 +34,7 @@ Cpus cpus_in(const Mask& mask) {
 std::string launchers_topology() {
   if (std::optional<std::string> xml = launcher().attribute(TESSERA_PMI_TOPOLOGY)) return std::move(*xml);
   const std::optional<std::string> path = launcher().attribute(TESSERA_PMI_TOPOLOGY_FILE);
-  return path ? read_whole_file(*path).value_or("") : "";
+  return path ? read_file(*path).value_or("") : "";
 }
 
 // Only the leader looks at the hardware, and only if some rank is bound.

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/explain.hpp"
+#include "core/files.hpp"
 #include "core/job_memory.hpp"
 #include "core/parameters.hpp"
 
@@ -16,7 +17,7 @@ const Param<bool> separate_hosts{"pmi_base_separate_hosts", false,
 
 // Containers share a boot id, and carelessly set up hosts a name.
 std::string host_identity() {
-  return this_host_name() + ' ' + read_whole_file("/proc/sys/kernel/random/boot_id").value_or("");
+  return this_host_name() + ' ' + read_file("/proc/sys/kernel/random/boot_id").value_or("");
 }
 
 // Only rank 0 reads every rank's host. It tells the others in a process mapping, one block to a run of ranks.

@@ -70,9 +70,7 @@ Words environment_of(const Program& program) {
   Words entries;
   for (char** entry = environ; entry && *entry; ++entry)
     if (std::string_view(*entry).starts_with(mca::variable::ours)) entries.emplace_back(*entry);
-  for (std::string_view rest = program.hints.get("env").value_or(""); !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  for (const std::string_view line : mca::split(program.hints.get("env").value_or(""), '\n')) {
     if (line.empty()) continue;
     if (line.starts_with('=') || line.find('=') == line.npos)
       fail(MPI_ERR_SPAWN, "the info key env holds \"{:.80}\", but each of its lines must be NAME=VALUE",

@@ -11,6 +11,7 @@
 #include <tessera/keyed_hash.hpp>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/immortal.hpp"
 #include "frameworks/pmi/cards.hpp"
 #include "frameworks/pmi/membership.hpp"
@@ -64,13 +65,7 @@ int number_of_host(const std::string& name) {
 }
 
 std::unique_ptr<ForeignMemory> open_memory(const Description& owner) {
-  const std::string path = fmt::format("/proc/{}/fd/{}", owner.pid, owner.descriptor);
-  // From another pid namespace that path leads elsewhere, and a user's file must not be opened.
-  char target[32] = {};
-  if (::readlink(path.c_str(), target, sizeof target - 1) < 0 ||
-      !std::string_view{target}.starts_with("/memfd:tessera-job "))
-    return nullptr;
-  Descriptor memfd{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
+  Descriptor memfd = open_memfd_of(owner.pid, owner.descriptor, "tessera-job");
   std::uint64_t cookie = 0;
   if (::pread(memfd.get(), &cookie, sizeof cookie, 0) != sizeof cookie || cookie != owner.cookie)
     return nullptr;

@@ -5,6 +5,7 @@
 
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
+#include "engine/object/live.hpp"
 #include "engine/p2p/receive.hpp"
 #include "engine/progress/progress.hpp"
 #include "frameworks/coll/coll.hpp"
@@ -53,12 +54,6 @@ class Leftovers {
   std::vector<Entry> entries_;
   std::int64_t unlisted_ = 0;
 };
-
-template <class T, class Visit>
-void for_each_live(Visit visit) {
-  for (std::uint32_t index = 0; index < Pool<T>::capacity(); ++index)
-    if (const T* object = Pool<T>::at(index)) visit(*object);
-}
 
 std::string describe_leftover(const Request& request) {
   if (request.is_complete())

@@ -15,7 +15,7 @@ endif()
 set(parsers
   core/arena core/error core/escaped_command core/format core/installation core/job_memory core/limits core/lock
   core/nearest core/topology core/wait core/wake_socket
-  core/mca/files core/mca/inspect_shared_object core/mca/manifest core/mca/open_mpi_names core/mca/parameter_file
+  core/files core/mca/inspect_shared_object core/mca/manifest core/mca/open_mpi_names core/mca/parameter_file
   core/mca/selection core/mca/settings core/mca/text core/mca/value
   engine/dynamic/port_name
   frameworks/pmi/pieces frameworks/pmi/process_mapping frameworks/pmi/rank_list

@@ -1,7 +1,7 @@
 // Runs every target on each of its seeds, whole and cut short. Usage: replay_seeds FOLDER_OF_SEEDS
 #include <cstdio>
 
-#include "core/mca/files.hpp"
+#include "core/files.hpp"
 #include "fuzz.hpp"
 
 using namespace tessera;
@@ -10,7 +10,7 @@ using fuzz::require;
 namespace {
 
 std::vector<std::string> names_in(const std::string& folder) {
-  std::vector<std::string> names = mca::list_folder(folder).value_or(std::vector<std::string>{});
+  std::vector<std::string> names = list_folder(folder).value_or(std::vector<std::string>{});
   std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
   require(!names.empty(), folder + " holds seeds");
   return names;
@@ -19,7 +19,7 @@ std::vector<std::string> names_in(const std::string& folder) {
 void replay(fuzz::Check* check, const std::string& path) {
   constexpr std::size_t cuts = 40;
   std::fprintf(stderr, "%s\n", path.c_str());
-  const std::string seed = mca::read_file(path).value();
+  const std::string seed = read_file(path).value();
   for (std::size_t cut = 0; cut <= cuts; ++cut) check(seed.substr(0, seed.size() * cut / cuts));
 }
 

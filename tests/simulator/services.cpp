@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/collective/bcol_table.hpp"
 #include "engine/op/operator.hpp"
 #include "engine/op/services.hpp"
 #include "tests/simulator/job.hpp"
@@ -149,58 +150,6 @@ constexpr tessera_coll_services coll_table{
     .describe_communicator = nullptr,  // Only coll/check asks, and it is not simulated.
 };
 
-// Keeps the call of ask_used's allreduce for as long as its task.
-struct Question : tessera_coll_task {
-  tessera_coll_call call{};
-  tessera_coll_task* allreduce = nullptr;
-};
-
-int ask_used(const tessera_communicator* communicator, int tag, const char* name, std::uint32_t topologies,
-             std::int32_t* used, tessera_coll_task** task) {
-  *used = selection_of(communicator).bcol_usage().includes(name, topologies);
-  auto question = std::make_unique<Question>();
-  question->advance = [](tessera_coll_task* self) {
-    tessera_coll_task* allreduce = static_cast<Question*>(self)->allreduce;
-    return allreduce->advance(allreduce);
-  };
-  question->destroy = [](tessera_coll_task* self) {
-    const std::unique_ptr<Question> ended{static_cast<Question*>(self)};
-    ended->allreduce->destroy(ended->allreduce);
-  };
-  tessera_coll_call& call = question->call;
-  call.size = sizeof call;
-  call.operation = TESSERA_ALLREDUCE;
-  call.flags = TESSERA_COLL_IN_PLACE | TESSERA_COLL_UNORDERED;
-  call.tag = tag;
-  call.team = {communicator, communicator->rank, communicator->size, nullptr};
-  call.op = &predefined_operator(MPI_MAX);
-  call.send = call.receive = {used, 1, &predefined_datatype(MPI_INT32_T)};
-  const int result = selection_of(communicator).start_flat(call, &question->allreduce);
-  if (question->allreduce != nullptr) *task = question.release();
-  return result;
-}
-
-const tessera_coll* available(const tessera_communicator* communicator, int index, const char** name) {
-  const std::vector<Component>& bcols = selection_of(communicator).lineup().bcols;
-  if (index >= std::ssize(bcols)) return nullptr;
-  *name = bcols[index].descriptor->name;
-  return &bcols[index].interface<tessera_coll>();
-}
-
-int record_use(const tessera_communicator* communicator, const char* name, std::uint32_t topologies) {
-  selection_of(communicator).bcol_usage().record(name, topologies);
-  return MPI_SUCCESS;
-}
-
-constexpr tessera_bcol_services bcol_table{
-    .size = sizeof bcol_table,
-    .version = TESSERA_BCOL_SERVICES_VERSION,
-    .requested = [](const char* name) -> int { return bcol::is_open(name); },
-    .ask_used = ask_used,
-    .available = available,
-    .record_use = record_use,
-};
-
 }  // namespace
 
 const tessera_services& simulated_services() {
@@ -211,7 +160,7 @@ const tessera_services& simulated_services() {
                                          .data = &data_services(),
                                          .message = &message_table,
                                          .coll = &coll_table,
-                                         .bcol = &bcol_table};
+                                         .bcol = &BcolTable<selection_of>::table};
   return services;
 }
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "core/files.hpp"
 #include "core/limits.hpp"
 #include "tools/mpiexec/clock.hpp"
 #include "tools/mpiexec/text.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 // The first word of that line of /proc/PID/status; empty if it cannot be read.
 std::string status_field(pid_t pid, std::string_view name) {
-  const std::string text = '\n' + read_whole_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const std::string text = '\n' + read_file(fmt::format("/proc/{}/status", pid)).value_or("");
   const std::string label = fmt::format("\n{}:\t", name);
   const std::size_t start = text.find(label);
   if (start == std::string::npos) return "";

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "core/files.hpp"
 #include "core/limits.hpp"
 #include "core/nearest.hpp"
 
@@ -95,7 +96,9 @@ Words lines_of(std::string_view text) {
 }
 
 std::string read_text_file(const std::string& path, std::string_view kind) {
-  std::optional<std::string> text = read_whole_file(path);
+  std::optional<std::string> text = read_file(path);
+  if (!text && errno == EFBIG)
+    refuse("the {} \"{}\" is longer than {} MiB; is it the right file?", kind, path, largest_file_read >> 20);
   if (!text) refuse("cannot read the {} \"{}\": {}.", kind, path, std::strerror(errno));
   if (text->find('\0') != std::string::npos)
     refuse("the {} \"{}\" is not plain text. If it is UTF-16, save it as UTF-8.", kind, path);

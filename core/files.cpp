@@ -1,47 +1,40 @@
-#include "core/mca/files.hpp"
+#include "core/files.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <memory>
 
-namespace tessera::mca {
+namespace tessera {
 
 InputFile::InputFile(const std::string& path) : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
 
-InputFile::~InputFile() {
-  if (is_open()) ::close(descriptor_);
-}
-
 std::uint64_t InputFile::size() const {
   struct stat status {};
-  return ::fstat(descriptor_, &status) == 0 ? status.st_size : 0;
+  return ::fstat(descriptor_.get(), &status) == 0 ? status.st_size : 0;
 }
 
 bool InputFile::read_at(std::uint64_t offset, void* buffer, std::size_t bytes) const {
-  return ::pread(descriptor_, buffer, bytes, static_cast<off_t>(offset)) == static_cast<ssize_t>(bytes);
+  return ::pread(descriptor_.get(), buffer, bytes, static_cast<off_t>(offset)) == static_cast<ssize_t>(bytes);
 }
 
-std::optional<std::string> InputFile::read_all() const {
-  constexpr std::size_t too_large_for_settings = 16 << 20;
+std::optional<std::string> read_file(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
   std::string text;
-  while (text.size() < too_large_for_settings) {
+  while (text.size() <= largest_file_read) {
     char block[4096];
-    const ssize_t bytes = ::read(descriptor_, block, sizeof block);
+    const ssize_t bytes = ::read(file.get(), block, sizeof block);
     if (bytes == 0) return text;
     if (bytes > 0) text.append(block, bytes);
     if (bytes < 0 && errno != EINTR) return std::nullopt;
   }
   errno = EFBIG;
   return std::nullopt;
-}
-
-std::optional<std::string> read_file(const std::string& path) {
-  const InputFile file(path);
-  return file.is_open() ? file.read_all() : std::nullopt;
 }
 
 std::optional<std::vector<std::string>> list_folder(const std::string& path) {
@@ -52,4 +45,13 @@ std::optional<std::vector<std::string>> list_folder(const std::string& path) {
   return names;
 }
 
-}  // namespace tessera::mca
+Descriptor open_memfd_of(int pid, int descriptor, std::string_view name) {
+  const std::string path = fmt::format("/proc/{}/fd/{}", pid, descriptor);
+  char target[64] = {};
+  if (::readlink(path.c_str(), target, sizeof target - 1) < 0 ||
+      !std::string_view{target}.starts_with(fmt::format("/memfd:{} ", name)))
+    return {};
+  return Descriptor{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
+}
+
+}  // namespace tessera

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "engine/collective/bcol_table.hpp"
 #include "engine/comm/communicator.hpp"
 #include "engine/error/error_codes.hpp"
 
@@ -40,5 +41,6 @@ constexpr tessera_coll_services table{
 }  // namespace
 
 const tessera_coll_services& coll_services() { return table; }
+const tessera_bcol_services& bcol_services() { return BcolTable<selection_of>::table; }
 
 }  // namespace tessera

@@ -1,0 +1,80 @@
+// The table of bcol.h, for the engine's communicators and for simulated ones.
+#pragma once
+
+#include <memory>
+
+#include "engine/datatype/buffer.hpp"
+#include "engine/error/error_codes.hpp"
+#include "engine/op/operator.hpp"
+#include "frameworks/coll/selection.hpp"
+
+namespace tessera {
+
+template <coll::Selection& selection_of(const tessera_communicator*)>
+class BcolTable {
+  // Keeps the allreduce's call alive for as long as its task.
+  struct Question : tessera_coll_task {
+    Question(const tessera_communicator* communicator, Tag tag, std::int32_t* used)
+        : tessera_coll_task{advance_question, destroy_question} {
+      call.size = sizeof call;
+      call.operation = TESSERA_ALLREDUCE;
+      call.flags = TESSERA_COLL_IN_PLACE | TESSERA_COLL_UNORDERED;
+      call.tag = tag;
+      call.team = {communicator, communicator->rank, communicator->size, nullptr};
+      call.op = &predefined_operator(MPI_MAX);
+      call.send = call.receive = {used, 1, &predefined_datatype(MPI_INT32_T)};
+    }
+
+    static int advance_question(tessera_coll_task* task) {
+      tessera_coll_task* allreduce = static_cast<Question*>(task)->allreduce;
+      return allreduce->advance(allreduce);
+    }
+
+    static void destroy_question(tessera_coll_task* task) {
+      const std::unique_ptr<Question> question{static_cast<Question*>(task)};
+      question->allreduce->destroy(question->allreduce);
+    }
+
+    tessera_coll_call call{};
+    tessera_coll_task* allreduce = nullptr;
+  };
+
+  static int ask_used(const tessera_communicator* communicator, Tag tag, const char* name,
+                      std::uint32_t topologies, std::int32_t* used, tessera_coll_task** task) {
+    int result = MPI_SUCCESS;
+    const int error = error_class_of([&] {
+      coll::Selection& selection = selection_of(communicator);
+      *used = selection.bcol_usage().includes(name, topologies);
+      auto question = std::make_unique<Question>(communicator, tag, used);
+      result = selection.start_flat(question->call, &question->allreduce);
+      if (question->allreduce != nullptr) *task = question.release();
+    });
+    if (result == TESSERA_COLL_DECLINED) return MPI_ERR_UNSUPPORTED_OPERATION;
+    return error != MPI_SUCCESS ? error : result;
+  }
+
+  static const tessera_coll* available(const tessera_communicator* communicator, std::int32_t index,
+                                       const char** name) {
+    const std::vector<Component>& bcols = selection_of(communicator).lineup().bcols;
+    if (index >= std::ssize(bcols)) return nullptr;
+    *name = bcols[index].descriptor->name;
+    return &bcols[index].interface<tessera_coll>();
+  }
+
+  static int record_use(const tessera_communicator* communicator, const char* name,
+                        std::uint32_t topologies) {
+    return error_class_of([&] { selection_of(communicator).bcol_usage().record(name, topologies); });
+  }
+
+ public:
+  static constexpr tessera_bcol_services table{
+      .size = sizeof(tessera_bcol_services),
+      .version = TESSERA_BCOL_SERVICES_VERSION,
+      .requested = [](const char* name) -> int { return bcol::is_open(name); },
+      .ask_used = ask_used,
+      .available = available,
+      .record_use = record_use,
+  };
+};
+
+}  // namespace tessera
