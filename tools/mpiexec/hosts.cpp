@@ -18,6 +18,8 @@ void add_to(Host& total, const Host& mention) {
   const bool limited = mention.max_slots > 0 && (total.slots == 0 || total.max_slots > 0);
   total.max_slots = limited ? std::min(total.max_slots + mention.max_slots, most_ranks) : 0;
   total.slots += mention.slots;
+  if (total.user.empty()) total.user = mention.user;
+  if (total.port.empty()) total.port = mention.port;
   if (total.slots > most_ranks) refuse("{}: that makes more than {} slots.", mention.origin, most_ranks);
 }
 
@@ -73,7 +75,10 @@ void apply_setting(Host& host, std::string_view word) {
     if (!is_plain_name(value)) refuse("{}: \"{}\" is not a user name.", host.origin, value);
     host.user = value;
   } else if (key == "port") {
-    host.port = std::to_string(to_count(value, host.origin + ": the port"));
+    const int port = to_integer(value).value_or(0);
+    if (port < 1 || port > UINT16_MAX)
+      refuse("{}: the port must be a whole number from 1 to {}, not \"{}\".", host.origin, UINT16_MAX, value);
+    host.port = std::to_string(port);
   } else if (key != "ifhn") {  // Hydra's choice of an interface, which transports make for themselves.
     refuse("{}: unknown key \"{}\".{} The keys are slots and max_slots.", host.origin, word.substr(0, equals),
            suggestion(key, {"slots", "max_slots"}));

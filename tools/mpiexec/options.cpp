@@ -9,6 +9,7 @@
 namespace tessera::launcher {
 
 Words shell_words(std::string_view line) {
+  constexpr std::string_view escapable_in_quotes = "\"\\$`";
   Words words;
   bool in_word = false;
   char quote = 0;
@@ -22,7 +23,7 @@ Words shell_words(std::string_view line) {
     if (!std::exchange(in_word, true)) words.emplace_back();
 
     const bool escapes = letter == '\\' && at + 1 < line.size() &&
-                         (!quote || (quote == '"' && (line[at + 1] == '"' || line[at + 1] == '\\')));
+                         (!quote || (quote == '"' && escapable_in_quotes.find(line[at + 1]) != line.npos));
     if (escapes)
       words.back() += line[++at];
     else if (quote ? letter == quote : letter == '"' || letter == '\'')

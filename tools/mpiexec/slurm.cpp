@@ -20,7 +20,8 @@ Words expand_ranges(std::string_view ranges, std::string_view variable) {
     const std::string start = range.substr(0, dash);
     const std::optional<int> first = to_integer(start);
     const std::optional<int> last = dash == std::string::npos ? first : to_integer(range.substr(dash + 1));
-    if (!first || !last || *last < *first || numbers.size() + (*last - *first) >= most_hosts)
+    if (!first || !last || *last < *first || !is_plain_name(start) ||
+        numbers.size() + (*last - *first) >= most_hosts)
       refuse_value(variable, range);
     for (long number = *first; number <= *last; ++number)
       numbers.push_back(fmt::format("{:0{}}", number, start.size()));

@@ -66,6 +66,10 @@ TEST(CommandLine, AMistakeIsRefusedWithItsCause) {
     EXPECT_TRUE(is_refused_with(mistake.second, [&] { parse(mistake.first); })) << mistake.first;
 }
 
+TEST(CommandLine, AFilesWordsAreUnquotedAsByAShell) {
+  EXPECT_EQ(shell_words(R"(a\ b "\$c\`\"\\\d" '\$e' # f)"), (Words{"a b", R"($c`"\\d)", R"(\$e)"}));
+}
+
 TEST(CommandLine, HelpFitsAScreen) {
   const Words lines = lines_of(help_text());
   EXPECT_LE(lines.size(), 24U);
@@ -81,11 +85,18 @@ TEST(Hostfile, EachMentionAddsItsCountOrOne) {
   EXPECT_EQ(slots_in(this_host_name() + ":3\nlocalhost"), 4);
 }
 
+TEST(Hostfile, AnyMentionMayGiveTheUserOrThePort) {
+  const Host host = parse_hostfile("b\nme@b\nb port=2222\nb", "hosts").at(0);
+  EXPECT_EQ(host.user, "me");
+  EXPECT_EQ(host.port, "2222");
+}
+
 TEST(Hostfile, AMistakeIsRefusedWithFileAndLine) {
   for (const char* line :
        {"localhost slot=2", "localhost slots=two", "localhost:0", "localhost:-1", "localhost:", "localhost 4",
         "localhost:2 slots=2", "localhost slots=4 max_slots=2", "slots=4", "localhost,localhost",
-        "-oProxyCommand", "me@-oProxyCommand", "-l@b", "b user=-F", "b port=x", "b;reboot", "$(b)"})
+        "-oProxyCommand", "me@-oProxyCommand", "-l@b", "b user=-F", "b port=x", "b port=65536", "b;reboot",
+        "$(b)"})
     EXPECT_TRUE(is_refused_with("hosts:3: ", [&] { slots_in(std::string("# mine\r\nlocalhost\n") + line); }))
         << line;
   EXPECT_TRUE(is_refused_with("names no host", [] { slots_in("# empty\n"); }));

@@ -69,6 +69,8 @@ TEST(Slurm, NonsenseIsRefusedWithItsVariable) {
   for (const char* list : {"n[1", "n[]", "n[3-1]", "n[a]", "n1]", "-oProxyCommand", "a,,b", "n[0-2000000000]",
                            "n[1-999][1-999][1-999]", "a b"})
     EXPECT_TRUE(is_refused_with("LIST", [&] { expand_node_list(list, "LIST"); })) << list;
+  const std::string wide_range = "n[" + std::string(100'000, '0') + "-65000]";  // Gigabytes, if expanded.
+  EXPECT_TRUE(is_refused_with("LIST", [&] { expand_node_list(wide_range, "LIST"); }));
   for (const char* counts : {"0", "2(x", "2(x)", "2(3)", "x", "1(x2000000000)"})
     EXPECT_TRUE(is_refused_with("COUNTS", [&] { expand_counts(counts, "COUNTS"); })) << counts;
 }
