@@ -11,22 +11,17 @@ if(NOT TESSERA_SANITIZE MATCHES "fuzzer-no-link")
   return()
 endif()
 
-# The layers' libraries would take minutes to build. These are the parsers, and what they call.
+# The whole of these layers would take minutes more to build.
 set(parsers
-  core/arena core/error core/escaped_command core/format core/installation core/job_memory core/limits core/lock
-  core/nearest core/topology core/wait core/wake_socket
-  core/files core/mca/inspect_shared_object core/mca/manifest core/mca/open_mpi_names core/mca/parameter_file
-  core/mca/selection core/mca/settings core/mca/text core/mca/value
   engine/dynamic/port_name
   frameworks/pmi/pieces frameworks/pmi/process_mapping frameworks/pmi/rank_list
   tools/mpiexec/distribution tools/mpiexec/executable tools/mpiexec/flags tools/mpiexec/hosts tools/mpiexec/mapping
   tools/mpiexec/options tools/mpiexec/policy tools/mpiexec/slurm tools/mpiexec/spawn_order
-  tools/mpiexec/surroundings tools/mpiexec/text tools/mpiexec/wire tools/wrappers/command)
+  tools/mpiexec/surroundings tools/mpiexec/text tools/mpiexec/wire)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 
 add_executable(fuzzer fuzzer_entry.cpp ${targets} ${parsers})
-target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(fuzzer PRIVATE TESSERA_VERSION="${PROJECT_VERSION}" _GLIBCXX_ASSERTIONS)
+target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzzer PRIVATE -O1)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzzer PRIVATE pmi_shared PkgConfig::hwloc)
+target_link_libraries(fuzzer PRIVATE tessera_hardware pmi_shared wrapper_command)
