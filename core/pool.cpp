@@ -21,8 +21,10 @@ void SlotPool::grow() {
     delete[] std::exchange(chunks_, larger);
   }
   auto* chunk = new std::byte[slots_per_chunk * slot_bytes_];
-  for (std::uint32_t slot = slots_per_chunk; slot-- > 0;)
+  for (std::uint32_t slot = slots_per_chunk; slot-- > 0;) {
     free_ = new (chunk + slot * slot_bytes_) Header{free_, chunk_count_ * slots_per_chunk + slot};
+    mark_free(free_ + 1);
+  }
   chunks_[chunk_count_++] = chunk;
 }
 

@@ -5,6 +5,10 @@
 #include <new>
 #include <utility>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace tessera {
 
 // Storage for objects of one size. A slot has a stable index and never returns to the system, so a stale
@@ -20,6 +24,7 @@ class SlotPool {
     Header* slot = free_;
     free_ = static_cast<Header*>(slot->link);
     slot->link = this;
+    mark_in_use(slot + 1);
     return slot + 1;
   }
 
@@ -27,6 +32,7 @@ class SlotPool {
     Header* slot = static_cast<Header*>(object) - 1;
     slot->link = free_;
     free_ = slot;
+    mark_free(object);
   }
 
   // Whether `object`, which came from some pool, is from this one and in use.
@@ -46,6 +52,15 @@ class SlotPool {
 
   static const Header& header_of(const void* object) { return *(static_cast<const Header*>(object) - 1); }
   void grow();
+
+  // AddressSanitizer knows only the chunks, so it is told which objects may be touched.
+#ifdef __SANITIZE_ADDRESS__
+  void mark_in_use(void* object) const { ASAN_UNPOISON_MEMORY_REGION(object, slot_bytes_ - sizeof(Header)); }
+  void mark_free(void* object) const { ASAN_POISON_MEMORY_REGION(object, slot_bytes_ - sizeof(Header)); }
+#else
+  void mark_in_use(void* /*object*/) const {}
+  void mark_free(void* /*object*/) const {}
+#endif
 
   Header* free_ = nullptr;
   std::size_t slot_bytes_;
