@@ -49,6 +49,10 @@ void check(const Component& component, const tessera_pmi_job& job) {
   if (job.rank < 0 || job.rank >= job.job_size)
     fail(MPI_ERR_OTHER, "the launcher told pmi component {} that this is rank {} of {}", component.name,
          job.rank, job.job_size);
+  constexpr int most_ranks = (1 << 21) - 1;  // Each needs a range of context ids.
+  if (job.job_size > most_ranks)
+    fail(MPI_ERR_OTHER, "the launcher has started {} ranks, but a job can have at most {}", job.job_size,
+         most_ranks);
 }
 
 }  // namespace

@@ -62,4 +62,7 @@ setup() {
     says '^pmi: folder$'
     says '^btl:.* sm'
     says "compared their hosts' names"
+
+    run ! timeout 30 env FOLDER_JOB="0 100000000" ./job
+    says 'a job can have at most 2097151'
 }

@@ -12,6 +12,11 @@ constexpr std::size_t most_hosts = 1 << 16;
   refuse("cannot understand \"{:.80}\" in {}. Unset it, or name the hosts with --host.", part, variable);
 }
 
+void check_count(std::size_t hosts, std::string_view variable) {
+  if (hosts > most_hosts)
+    refuse("{} names more than {} hosts. Unset it, or name the hosts with --host.", variable, most_hosts);
+}
+
 // "01-03,7". A range keeps the width of its first number.
 Words expand_ranges(std::string_view ranges, std::string_view variable) {
   Words numbers;
@@ -20,9 +25,8 @@ Words expand_ranges(std::string_view ranges, std::string_view variable) {
     const std::string start = range.substr(0, dash);
     const std::optional<int> first = to_integer(start);
     const std::optional<int> last = dash == std::string::npos ? first : to_integer(range.substr(dash + 1));
-    if (!first || !last || *last < *first || !is_plain_name(start) ||
-        numbers.size() + (*last - *first) >= most_hosts)
-      refuse_value(variable, range);
+    if (!first || !last || *last < *first || !is_plain_name(start)) refuse_value(variable, range);
+    check_count(numbers.size() + (*last - *first) + 1, variable);
     for (long number = *first; number <= *last; ++number)
       numbers.push_back(fmt::format("{:0{}}", number, start.size()));
   }
@@ -43,7 +47,7 @@ Words take_pattern(std::string_view& list, std::string_view variable) {
     const std::size_t close = list.find(']');
     if (close == std::string_view::npos) refuse_value(variable, list);
     const Words numbers = expand_ranges(list.substr(1, close - 1), variable);
-    if (names.size() * numbers.size() > most_hosts) refuse_value(variable, list);
+    check_count(names.size() * numbers.size(), variable);
     for (const std::string& stem : std::exchange(names, {}))
       for (const std::string& number : numbers) names.push_back(stem + number);
     list.remove_prefix(close + 1);
@@ -56,7 +60,8 @@ Words expand_node_list(std::string_view list, std::string_view variable) {
   Words names;
   while (!list.empty()) {
     for (std::string& name : take_pattern(list, variable)) {
-      if (!is_plain_name(name) || names.size() == most_hosts) refuse_value(variable, name);
+      if (!is_plain_name(name)) refuse_value(variable, name);
+      check_count(names.size() + 1, variable);
       names.push_back(std::move(name));
     }
     if (!list.empty()) list.remove_prefix(1);
