@@ -35,6 +35,11 @@ struct SegmentHeader {
   std::uint64_t bytes;
 };
 
+bool settles_on(Word& field, std::uint64_t value) {
+  std::uint64_t found = field.load();
+  return (found == 0 && field.compare_exchange_strong(found, value)) || found == value;
+}
+
 std::size_t page_size() { return static_cast<std::size_t>(::getpagesize()); }
 std::uint64_t pages_for(std::size_t bytes) { return (bytes + page_size() - 1) / page_size(); }
 off_t offset_of(std::uint64_t page) { return static_cast<off_t>(page * page_size()); }
@@ -70,17 +75,23 @@ bool allocate(int descriptor, off_t offset, std::size_t bytes) {
 
 }  // namespace
 
-struct Arena::Ledger {
+// Each field goes from 0 to its final value, and whoever finds one at 0 tries to fill it in.
+struct Arena::Names {
   struct Name {
     Word hash;
     Word bytes;
     Word page;
   };
 
+  Name slots[1023];
+  Word page_of_next;  // Each MPI program that a script runs in turn adds names.
+};
+
+struct Arena::Ledger {
   Word pages_handed_out;
   Word last_serial;
   Word free_extents[510];
-  Name names[1024];
+  Names names;
 };
 
 std::size_t Arena::smallest_size() { return pages_for(sizeof(Ledger)) * page_size(); }
@@ -144,38 +155,33 @@ void Arena::return_extent(std::uint64_t page, std::uint64_t pages) {
   }
 }
 
-// Each field of a name goes from 0 to its final value, and whoever finds one at 0 tries to fill it in.
-std::uint64_t Arena::find_or_place_region(std::string_view name, std::size_t bytes) {
-  const auto settles_on = [](Word& field, std::uint64_t value) {
-    std::uint64_t found = 0;
-    return field.compare_exchange_strong(found, value) || found == value;
-  };
-  const std::uint64_t hash = stable_hash(name, round_);
-  for (Ledger::Name& slot : ledger_->names) {
-    if (!settles_on(slot.hash, hash)) continue;
-    if (!settles_on(slot.bytes, bytes)) return 0;
-    if (slot.page.load() == 0) {
-      const std::uint64_t page = take_extent(pages_for(bytes));
-      if (page != 0 && !settles_on(slot.page, page)) return_extent(page, pages_for(bytes));
-    }
-    return slot.page.load();
+void* Arena::map_region(Word& page, std::size_t bytes) {
+  if (page.load() == 0) {
+    const std::uint64_t taken = take_extent(pages_for(bytes));
+    if (taken != 0 && !settles_on(page, taken)) return_extent(taken, pages_for(bytes));
   }
-  return 0;
+  if (page.load() == 0) return nullptr;
+  for (const Region& region : regions_)
+    if (region.page == page.load()) return region.start;
+
+  std::byte* start = map(page.load(), bytes);
+  if (!start) return nullptr;
+  ::madvise(start, bytes, MADV_DONTDUMP);  // A core dump would back every hole.
+  regions_.push_back({page.load(), bytes, start});
+  return start;
 }
 
 void* Arena::named_region(std::string_view name, std::size_t bytes) {
   if (bytes == 0 || bytes > largest_request) return nullptr;
   const std::lock_guard guard(regions_mutex_);
-  const std::uint64_t page = find_or_place_region(name, bytes);
-  if (page == 0) return nullptr;
-  for (const Region& region : regions_)
-    if (region.page == page) return region.start;
-
-  std::byte* start = map(page, bytes);
-  if (!start) return nullptr;
-  ::madvise(start, bytes, MADV_DONTDUMP);  // A core dump would back every hole.
-  regions_.push_back({page, bytes, start});
-  return start;
+  const std::uint64_t hash = stable_hash(name, round_);
+  for (Names* names = &ledger_->names; names != nullptr;
+       names = static_cast<Names*>(map_region(names->page_of_next, sizeof(Names)))) {
+    for (Names::Name& slot : names->slots)
+      if (settles_on(slot.hash, hash))
+        return settles_on(slot.bytes, bytes) ? map_region(slot.page, bytes) : nullptr;
+  }
+  return nullptr;
 }
 
 int Arena::back_with_memory(void* start, std::size_t bytes) {

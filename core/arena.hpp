@@ -1,6 +1,7 @@
 // Shared memory for the processes of one host, carved from a sparse memfd.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -32,6 +33,7 @@ class Arena {
   void detach_segment(std::uint64_t key, std::size_t bytes, void* start);
 
  private:
+  struct Names;
   struct Ledger;
   struct Region {
     std::uint64_t page;
@@ -41,7 +43,7 @@ class Arena {
 
   std::uint64_t take_extent(std::uint64_t pages);
   void return_extent(std::uint64_t page, std::uint64_t pages);
-  std::uint64_t find_or_place_region(std::string_view name, std::size_t bytes);
+  void* map_region(std::atomic<std::uint64_t>& page, std::size_t bytes);  // Places it first, if `page` is 0.
   int checked_descriptor() const;
   std::byte* map(std::uint64_t page, std::size_t bytes) const;
 

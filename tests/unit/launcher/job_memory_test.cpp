@@ -50,6 +50,19 @@ TEST_F(SmallArena, ANameLeadsToOneRegionOfOneSizeInEachRound) {
   EXPECT_EQ(theirs.named_region("rings", 6000), nullptr);
 }
 
+TEST_F(SmallArena, NamesDoNotRunOutAfterManyRounds) {
+  constexpr std::uint32_t rounds = 2100;
+  ASSERT_EQ(::ftruncate(memfd.get(), off_t{2} * rounds * ::getpagesize()), 0);
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    Arena arena(memfd.get(), 0, round);
+    auto* region = static_cast<std::uint32_t*>(arena.named_region("rings", 4));
+    ASSERT_NE(region, nullptr) << round;
+    *region = round;
+  }
+  for (const std::uint32_t round : {1U, 1023U, rounds - 1})
+    EXPECT_EQ(*static_cast<std::uint32_t*>(Arena(memfd.get(), 0, round).named_region("rings", 4)), round);
+}
+
 TEST_F(SmallArena, ARegionCostsNothingUntilItIsBacked) {
   void* region = mine.named_region("rings", capacity / 2);
   const long before = bytes_backed();
