@@ -100,8 +100,9 @@ Completion::~Completion() {
       pending.is_active = false;
       for (Copy& copy : pending.copies) copy.deliver();
     }
-    if (request != MPI_REQUEST_NULL) LockedTable {
-        } -> by_request.emplace(*variable, std::move(pending));
+    if (request == MPI_REQUEST_NULL) continue;
+    const LockedTable table;
+    table->by_request.emplace(*variable, std::move(pending));
   }
   delete watched_;
 }
