@@ -10,7 +10,8 @@ namespace tessera {
 // All ranks know where the memory is, and so need no messages.
 plugin::Task bcol_sm::Segment::share(plugin::Team, std::size_t bytes_per_rank) {
   using namespace interleaving;
-  start_ = bytes_per_rank == shelf_bytes ? layout::shelves() : layout::cards();
+  key_ = charge_ = bytes_ = bytes_per_rank;
+  start_ = bytes_ == shelf_bytes ? layout::shelves() : layout::cards();
   return {};
 }
 

@@ -79,13 +79,12 @@ Program full_circle(const Job& job, std::uint64_t frames_to_receive = 5) {
                       {sending(sender, receiver, {quarter_of_circle}), receiving(sender, frames_to_receive)});
 }
 
-// Slots return in batches, and all but the last frame of the first batch have been read.
+// The next frame needs the slot of the first, which is long enough for its room to return at once.
 Program full_slots(const Job& job) {
   constexpr int slots = 256;
-  constexpr int batch = slots / 8;
-  Program program = filled(job, slots, in_slot);
-  program.prelude.push_back(receiving(sender, batch - 1));
-  return with_threads(program, {sending(sender, receiver, {in_slot}), receiving(sender, batch)});
+  Program program = filled(job, 1, quarter_of_circle);
+  program.prelude.push_back(sending(sender, receiver, std::vector(slots - 1, in_slot)));
+  return with_threads(program, {sending(sender, receiver, {in_slot}), receiving(sender, 1)});
 }
 
 Program two_writers() {
@@ -98,12 +97,6 @@ Program two_writers() {
                                              {receiver, receive_both}});
 }
 
-Program two_writers_without_room() {
-  return with_threads(filled({.size = 3}, 4, quarter_of_circle),
-                      {receiving(sender, 1), sending(sender, receiver, {in_circle}),
-                       sending(second_sender, receiver, {in_circle})});
-}
-
 // Nobody rings when a turn ends, so a writer that waits for one must not sleep.
 Program two_writers_with_turns() {
   return with_threads(
@@ -111,10 +104,10 @@ Program two_writers_with_turns() {
       {sending(sender, receiver, {in_circle}), sending(second_sender, receiver, {in_circle})});
 }
 
-Program two_waiting_threads(Job job, std::size_t frames) {
+Program two_waiting_threads(Job job) {
   job.has_threads = true;
-  return with_threads(started(job), {sending(sender, receiver, std::vector(frames, in_slot)),
-                                     receiving(sender, 1), receiving(sender, frames)});
+  return with_threads(started(job),
+                      {sending(sender, receiver, {in_slot}), receiving(sender, 1), receiving(sender, 1)});
 }
 
 TEST(Ring, DeliversInOrderAndWakesItsReader) { expect_sound(two_frames(with_ring)); }
@@ -125,19 +118,15 @@ TEST(Ring, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_ring)); }
 TEST(Inbox, DeliversInOrderAndWakesItsReader) { expect_sound(two_frames(with_inbox)); }
 TEST(Inbox, WakesAWriterThatWaitsForRoom) { expect_sound(full_circle(with_inbox)); }
 TEST(Inbox, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_inbox)); }
-TEST(Inbox, DISABLED_WakesBothWritersThatWaitForRoom) { expect_sound(two_writers_without_room()); }
 TEST(Inbox, KeepsTwoWritersApart) { expect_sound(two_writers()); }
 TEST(Inbox, LetsWritersTakeTurns) { expect_sound(two_writers_with_turns()); }
 TEST(Inbox, WakesAGuestThatWaitsForRoom) { expect_sound(full_circle({.all_are_guests = true}, 1)); }
 
 TEST(Sleep, EndsOnBothSidesOfAPingPong) { expect_sound(ping_pong(with_inbox)); }
 TEST(Sleep, OnDescriptorsEndsWithAKnock) { expect_sound(two_frames({.watches_descriptors = true})); }
-TEST(Sleep, EndsForEachOfTwoThreads) { expect_sound(two_waiting_threads(with_inbox, 1)); }
-TEST(Sleep, DISABLED_GoesOnForOneThreadWhenAnotherIsDone) {
-  expect_sound(two_waiting_threads(with_inbox, 2));
-}
+TEST(Sleep, EndsForEachOfTwoThreads) { expect_sound(two_waiting_threads(with_inbox)); }
 TEST(Sleep, EndsForThreadsOnDescriptorsAndTheFutex) {
-  expect_sound(two_waiting_threads({.watches_descriptors = true}, 1));
+  expect_sound(two_waiting_threads({.watches_descriptors = true}));
 }
 
 TEST(Weakened, AStampNeedsReleaseAndAcquire) {
