@@ -40,4 +40,15 @@ set_target_properties(mpi_abi PROPERTIES SOVERSION 1 EXPORT_NAME MPI LINK_DEPEND
 install(TARGETS mpi_abi EXPORT TesseraTargets LIBRARY DESTINATION lib)
 install(FILES ${header} ${extension_header} DESTINATION include)
 
+# The drop-in libraries compile these too, for the values of the other MPIs.
+set(fortran_chapters own.api removed.api)
+set(fortran_adapters attributes.cpp bound_markers.cpp callbacks.cpp lengths.cpp plain_arguments.cpp
+  properties.cpp strings.cpp)
+list(TRANSFORM fortran_chapters PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/fortran/)
+list(TRANSFORM fortran_adapters PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/fortran/)
+add_library(tessera_trampolines OBJECT fortran/trampolines.cpp)
+target_include_directories(tessera_trampolines PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(tessera_trampolines PRIVATE -O1)
+
 add_subdirectory(fortran)
+add_subdirectory(compat)

@@ -10,7 +10,6 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR CMAKE_Fortran_COMPILER_VERSIO
 endif()
 
 set(include_folder ${PROJECT_BINARY_DIR}/include)
-set(own_chapters ${CMAKE_CURRENT_SOURCE_DIR}/own.api ${CMAKE_CURRENT_SOURCE_DIR}/removed.api)
 set(generated types.f90 mpi.f90 mpi_f08.f90 entry_points.cpp)
 list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 
@@ -18,16 +17,15 @@ add_custom_command(
   OUTPUT ${include_folder}/mpif.h ${generated}
   COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bindings/generator/generate_fortran.py
           --abi ${abi} --header ${include_folder}/mpif.h --sources ${CMAKE_CURRENT_BINARY_DIR}
-          ${chapters} ${own_chapters}
-  DEPENDS ${chapters} ${own_chapters} ${generator} ${abi}
+          ${chapters} ${fortran_chapters}
+  DEPENDS ${chapters} ${fortran_chapters} ${generator} ${abi}
   COMMENT "Generating mpif.h, the Fortran modules and their entry points"
   VERBATIM)
 
 add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90 describe.f90
-  attributes.cpp bound_markers.cpp callbacks.cpp handles.cpp layout.cpp pending_copies.cpp plain_arguments.cpp
-  properties.cpp section.cpp strings.cpp)
+  ${fortran_adapters} layout.cpp pending_copies.cpp section.cpp sentinels.cpp)
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
-target_link_libraries(mpi_fortran PUBLIC mpi_abi)
+target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines)
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Default integers are C's int, which gfortran cannot know. Thin wrappers gain little from long optimizing.

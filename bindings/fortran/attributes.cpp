@@ -51,8 +51,10 @@ void release_attribute(int key, void* attribute) {
 
 MPI_Aint attribute_value(int key, void* attribute) {
   if (key == MPI_WIN_SIZE) return *static_cast<MPI_Aint*>(attribute);
-  if ((key >= MPI_TAG_UB && key <= MPI_UNIVERSE_SIZE) || (key > MPI_WIN_BASE && key <= MPI_WIN_MODEL))
-    return *static_cast<int*>(attribute);
+  for (const int key_of_int :
+       {MPI_TAG_UB, MPI_IO, MPI_HOST, MPI_WTIME_IS_GLOBAL, MPI_APPNUM, MPI_LASTUSEDCODE, MPI_UNIVERSE_SIZE,
+        MPI_WIN_DISP_UNIT, MPI_WIN_CREATE_FLAVOR, MPI_WIN_MODEL})
+    if (key == key_of_int) return *static_cast<int*>(attribute);
   const std::lock_guard lock{store().mutex};
   return store().holds(key, attribute) ? *static_cast<MPI_Aint*>(attribute)
                                        : reinterpret_cast<MPI_Aint>(attribute);

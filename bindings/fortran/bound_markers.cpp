@@ -7,16 +7,18 @@
 namespace tessera::fortran {
 namespace {
 
-// Null until the program uses them.
-constinit std::atomic<MPI_Datatype> lower_marker = nullptr;
-constinit std::atomic<MPI_Datatype> upper_marker = nullptr;
+constexpr MPI_Datatype unmade{};
+
+// They are made when the program first uses them.
+constinit std::atomic<MPI_Datatype> lower_marker = unmade;
+constinit std::atomic<MPI_Datatype> upper_marker = unmade;
 
 MPI_Datatype made(std::atomic<MPI_Datatype>& marker, const char* name) {
-  if (marker.load() != nullptr) return marker;
-  MPI_Datatype type = nullptr;
-  if (PMPI_Type_contiguous(0, MPI_BYTE, &type) != MPI_SUCCESS) return nullptr;
+  if (marker.load() != unmade) return marker;
+  MPI_Datatype type = unmade;
+  if (PMPI_Type_contiguous(0, MPI_BYTE, &type) != MPI_SUCCESS) return unmade;
   PMPI_Type_set_name(type, name);
-  MPI_Datatype none = nullptr;
+  MPI_Datatype none = unmade;
   if (!marker.compare_exchange_strong(none, type)) PMPI_Type_free(&type);
   return marker;
 }
@@ -45,7 +47,7 @@ int create_struct(int count, const int* lengths, const MPI_Aint* displacements, 
   std::vector<int> member_lengths;
   for (int place = 0; place < count; ++place) {
     const MPI_Aint displacement = displacements[place];
-    const bool is_used = types[place] != nullptr && lengths[place] > 0;
+    const bool is_used = types[place] != unmade && lengths[place] > 0;
     const bool is_lower = is_used && types[place] == lower_marker.load();
     const bool is_upper = is_used && types[place] == upper_marker.load();
     if (is_lower && (!lower || displacement < *lower)) lower = displacement;

@@ -6,9 +6,14 @@
 
 namespace tessera::fortran {
 
+#ifdef MPI_ABI_VERSION
 // Far beyond the integers of other datatypes. The generator has them too.
 inline constexpr int lower_bound_marker = 0x7ffffff0;
 inline constexpr int upper_bound_marker = 0x7ffffff1;
+#else
+inline constexpr int lower_bound_marker = TESSERA_INTEGER_OF_MPI_LB;
+inline constexpr int upper_bound_marker = TESSERA_INTEGER_OF_MPI_UB;
+#endif
 
 MPI_Datatype datatype_from_integer(int integer);
 

@@ -1,9 +1,7 @@
 #include "bindings/fortran/callbacks.hpp"
 
-#include <cstdio>
 #include <forward_list>
 #include <mutex>
-#include <utility>
 
 #include "core/immortal.hpp"
 
@@ -20,46 +18,6 @@ namespace {
 
 constinit std::mutex mutex;
 
-template <class... Arguments>
-class Trampolines {
- public:
-  using Adapter = void (*)(Procedure, Arguments...);
-
-  static Procedure bind(Adapter adapter, Procedure procedure, const char* what) {
-    const std::lock_guard lock{mutex};
-    for (std::size_t place = 0; place < capacity; ++place) {
-      Slot& slot = slots[place];
-      if (slot.adapter == nullptr) slot = {adapter, procedure};
-      if (slot.adapter == adapter && slot.procedure == procedure)
-        return function_at(place, std::make_index_sequence<capacity>{});
-    }
-    std::fprintf(stderr, "tessera: a program can have only %zu different Fortran procedures as %s.\n",
-                 capacity, what);
-    return nullptr;
-  }
-
- private:
-  static constexpr std::size_t capacity = 256;
-
-  struct Slot {
-    Adapter adapter;
-    Procedure procedure;
-  };
-
-  template <std::size_t place>
-  static void enter(Arguments... arguments) {
-    slots[place].adapter(slots[place].procedure, arguments...);
-  }
-
-  template <std::size_t... places>
-  static Procedure function_at(std::size_t place, std::index_sequence<places...>) {
-    static constexpr void (*functions[])(Arguments...) = {enter<places>...};
-    return reinterpret_cast<Procedure>(functions[place]);
-  }
-
-  static inline constinit Slot slots[capacity] = {};
-};
-
 struct RequestState {
   Procedure query;
   Procedure free;
@@ -68,14 +26,6 @@ struct RequestState {
 };
 
 }  // namespace
-
-Procedure bind(OperatorAdapter adapter, Procedure procedure) {
-  return Trampolines<void*, void*, void*, void*>::bind(adapter, procedure, "operators");
-}
-
-Procedure bind(HandlerAdapter adapter, Procedure procedure) {
-  return Trampolines<void*, void*>::bind(adapter, procedure, "error handlers");
-}
 
 void call_operator(Procedure procedure, void* in, void* inout, void* count, void* datatype) {
   int type = to_integer(*static_cast<MPI_Datatype*>(datatype));

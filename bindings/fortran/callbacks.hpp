@@ -4,30 +4,24 @@
 
 #include "bindings/fortran/handles.hpp"
 #include "bindings/fortran/procedure.hpp"
+#include "bindings/fortran/trampolines.hpp"
 
 namespace tessera::fortran {
-
-// Operators and error handlers have no extra state in C, so each procedure gets a C function of its own,
-// which passes its arguments on to the adapter. These give null, and say why, when there are none left.
-using OperatorAdapter = void (*)(Procedure, void* in, void* inout, void* count, void* datatype);
-using HandlerAdapter = void (*)(Procedure, void* object, void* code);
-Procedure bind(OperatorAdapter adapter, Procedure procedure);
-Procedure bind(HandlerAdapter adapter, Procedure procedure);
 
 void call_operator(Procedure procedure, void* in, void* inout, void* count, void* datatype);
 
 template <class Count>
 auto c_user_function(Procedure procedure) {
-  return reinterpret_cast<void (*)(void*, void*, Count*, MPI_Datatype*)>(bind(call_operator, procedure));
+  return bind<void(void*, void*, Count*, MPI_Datatype*)>(call_operator, procedure);
 }
 
 template <class Handle>
 auto c_error_function(Procedure procedure) {
-  const HandlerAdapter adapter = [](Procedure handler, void* object, void* code) {
+  const auto adapter = +[](Procedure handler, void* object, void* code) {
     int handle = to_integer(*static_cast<Handle*>(object));
     call(handler, &handle, code);
   };
-  return reinterpret_cast<void (*)(Handle*, int*, ...)>(bind(adapter, procedure));
+  return bind<void(Handle*, int*, ...)>(adapter, procedure);
 }
 
 // The callbacks get the program's own variable, as in other MPIs. `free_request` frees the state.

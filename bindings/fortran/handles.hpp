@@ -43,8 +43,10 @@ int to_integer(Handle handle) {
 
 template <class Handle>
 Handle from_integer(int integer) {
-  // The ABI gives predefined handles the same number in both forms.
+#ifdef MPI_ABI_VERSION
+  // The standard ABI gives predefined handles the same number in both forms.
   if (integer >= 0 && integer < 4096) return reinterpret_cast<Handle>(static_cast<std::intptr_t>(integer));
+#endif
   return Conversions<Handle>::from_integer(integer);
 }
 
@@ -55,7 +57,7 @@ template <class Handle>
 class HandleVariable {
  public:
   HandleVariable(int* variable, Intent intent)
-      : variable_{variable}, before_{intent == Intent::out ? nullptr : from_integer<Handle>(*variable)} {}
+      : variable_{variable}, before_{intent == Intent::out ? Handle{} : from_integer<Handle>(*variable)} {}
   ~HandleVariable() {
     if (handle_ != before_) *variable_ = to_integer(handle_);
   }
@@ -75,7 +77,7 @@ class HandleArray {
     if (count_ > few) handles_ = new Handle[2 * std::uint64_t{count_}];
     for (unsigned place = 0; place < count_; ++place)
       handles_[place] = before()[place] =
-          intent == Intent::out ? nullptr : from_integer<Handle>(variables[place]);
+          intent == Intent::out ? Handle{} : from_integer<Handle>(variables[place]);
   }
   [[gnu::noinline]] ~HandleArray() {
     for (unsigned place = 0; place < count_; ++place)
@@ -97,14 +99,5 @@ class HandleArray {
   Handle room_[2 * few];
   Handle* handles_ = room_;
 };
-
-// The lengths of arrays that depend on a communicator. If it is invalid they are zero.
-struct Neighbors {
-  int sources = 0;
-  int destinations = 0;
-};
-Neighbors neighbors_of(int comm);
-int peers_of(int comm);
-bool is_root(int root, int comm);
 
 }  // namespace tessera::fortran

@@ -5,14 +5,7 @@
 
 #include <vector>
 
-// The common blocks of mpif.h and the modules. mpi.h declares those of the statuses.
-#pragma GCC visibility push(default)
-extern "C" {
-extern int tessera_bottom_, tessera_in_place_, tessera_buffer_automatic_;
-extern int tessera_errcodes_ignore_, tessera_unweighted_, tessera_weights_empty_;
-extern char tessera_argv_null_, tessera_argvs_null_;
-}
-#pragma GCC visibility pop
+#include "bindings/fortran/sentinels.hpp"
 
 namespace tessera::fortran {
 
@@ -63,7 +56,7 @@ class DetachedBuffer {
   explicit DetachedBuffer(void** variable) : variable_{variable} {}
   ~DetachedBuffer() {
     if (variable_ != nullptr)
-      *variable_ = address_ == MPI_BUFFER_AUTOMATIC ? &tessera_buffer_automatic_ : address_;
+      *variable_ = address_ == MPI_BUFFER_AUTOMATIC ? sentinels.buffer_automatic : address_;
   }
   operator void*() { return &address_; }
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "bindings/fortran/plain_arguments.hpp"
+#include "bindings/fortran/sentinels.hpp"
 
 namespace tessera::fortran {
 namespace {
@@ -41,7 +41,7 @@ StringList::StringList(const char* texts, std::size_t length, int count, std::si
 }
 
 StringLists::StringLists(const char* texts, std::size_t length, int rows) {
-  if (texts == &tessera_argv_null_ || texts == &tessera_argvs_null_) return;
+  if (texts == sentinels.argv_null || texts == sentinels.argvs_null) return;
   for (int row = 0; row < rows; ++row) {
     const char* first = texts + row * length;
     int count = 0;

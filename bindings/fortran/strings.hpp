@@ -24,7 +24,7 @@ class InString {
 // Leaves the variable alone if the call writes nothing.
 class OutString {
  public:
-  static constexpr int longest = MPI_MAX_LIBRARY_VERSION_STRING;
+  static constexpr int longest = 8192;  // No MPI has a longer MPI_MAX_ limit.
   static int limit(int length) { return length < longest ? length : longest; }
 
   OutString(char* variable, std::size_t length);

@@ -23,6 +23,7 @@ CALLEES = {"MPI_Type_create_struct": "create_struct"}
 class Procedure:
     signature: Signature
     arguments: list[Argument]
+    is_for_drop_in: bool = False  # Those lack mpi_f08, whose copies of sections the other calls must track.
 
     @property
     def form(self) -> Form:
@@ -63,7 +64,8 @@ class Procedure:
         """The PMPI name comes first."""
         names = [self.specific_name, *([f"{self.specific_name}_cptr"] if self.has_c_pointer_form else [])]
         names = [prefix + name for name in names for prefix in ("P", "")]
-        return names if self.is_bound_to_c else [f"{name.lower()}_" for name in names]
+        endings = ("_", "__") if self.is_for_drop_in else ("_",)
+        return names if self.is_bound_to_c else [name.lower() + end for end in endings for name in names]
 
     def parameters(self) -> str:
         return ", ".join([*(f"{dummy.c_type} {dummy.name}" for dummy in self.dummies),
@@ -80,9 +82,12 @@ class Procedure:
         culprit = f'"{self.form.name}", {self.handler_owner()}'
         lines += [f"if ({section}.is_refused()) return report(ierror, {section}.raise({culprit}));"
                   for section in sections]
-        lines += self.bookkeeping()
+        if re.match(r"MPI_(Init$|Init_thread|Session_init|Abi_get_fortran)", self.form.name):
+            lines.append("announce_properties();")
+        if not self.is_for_drop_in:
+            lines += self.bookkeeping()
         lines.append(f"const int code = {call};")
-        if self.signature.makes_request:
+        if self.signature.makes_request and not self.is_for_drop_in:
             is_started = "false" if self.signature.name.endswith("_init") else "true"
             kept = ", ".join(f"&{section}" for section in sections)
             lines.append(f"if (code == MPI_SUCCESS) keep_copies(*request, {{{kept}}}, {is_started});")
@@ -94,7 +99,7 @@ class Procedure:
                     "MPI_COMM_SELF")
 
     def bookkeeping(self) -> list[str]:
-        """What must precede the call."""
+        """What the copies of sections need before the call."""
         name, first = self.form.name, self.dummies[0].name if self.dummies else ""
         requests = "request, 1" if first == "request" else f"array_of_requests, *{first}"
         if name in ("MPI_Start", "MPI_Startall"):
@@ -103,8 +108,6 @@ class Procedure:
             return ["abandon_copies(*request);"]
         if re.fullmatch(r"MPI_(Wait|Test|Request_get_status)_?(any|all|some)?", name):
             return [f"const Completion completion{{{requests}}};"]
-        if re.match(r"MPI_(Init$|Init_thread|Session_init|Abi_get_fortran)", name):
-            return ["announce_properties();"]
         return []
 
 
@@ -133,9 +136,13 @@ def own_functions(api: Api) -> list[str]:
 
 
 def entry_points(api: Api) -> str:
+    return source(api, [*procedures(api, modern=False), *procedures(api, modern=True)], [])
+
+
+def source(api: Api, chosen: list[Procedure], further_definitions: list[str]) -> str:
     """Procedures that would have the same code are one function with several names."""
     names_by_code: dict[tuple[str, str, str], list[str]] = {}
-    for procedure in (*procedures(api, modern=False), *procedures(api, modern=True)):
+    for procedure in chosen:
         result = "void" if procedure.form.function.result == "int" else procedure.form.function.result
         code = (result, procedure.parameters(), procedure.body())
         names_by_code.setdefault(code, []).extend(procedure.symbols())
@@ -144,9 +151,9 @@ def entry_points(api: Api) -> str:
         definitions.append(f"{result} {first}({parameters}) {{\n{textwrap.indent(body, '  ')}\n}}")
         definitions += [f'[[gnu::weak, gnu::alias("{first}")]] decltype({first}) {other};'
                         for other in others]
-    headers = ["attributes", "callbacks", "handles", "pending_copies", "plain_arguments", "properties",
-               "section", "strings"]
+    headers = ["attributes", "callbacks", "handles", "lengths", "pending_copies", "plain_arguments",
+               "properties", "section", "strings"]
     return "\n".join([f"// {NOTICE}", *(f'#include "bindings/fortran/{header}.hpp"' for header in headers),
                       "\nusing namespace tessera::fortran;\n", *own_functions(api),
-                      '#pragma GCC visibility push(default)\nextern "C" {', *definitions,
+                      '#pragma GCC visibility push(default)\nextern "C" {', *definitions, *further_definitions,
                       "}\n#pragma GCC visibility pop\n"])

@@ -7,6 +7,7 @@
 #   NAME.f90  and NAME.f likewise, with mpifort.
 #   NAME.sh   is run in an empty folder with the installation first on PATH, and with $PREFIX, $HERE (its
 #             own folder) and $CASES (this one) set.
+# With BUILT_FOR=openmpi or mpich, programs are built with Debian's wrappers for that MPI.
 set -euo pipefail
 
 file=$(realpath "$2")
@@ -50,6 +51,6 @@ if [[ $file == *.sh ]]; then
     run bash "$file"
 else
     [[ $file == *.c ]] && compiler=mpicc || compiler=mpifort
-    run $compiler -O1 -pthread "$file" -o case -lm
+    run "$compiler${BUILT_FOR:+.$BUILT_FOR}" -O1 -pthread "$file" -o case -lm
     for ranks in $(setting ranks 1); do run mpiexec -n "$ranks" ./case; done
 fi

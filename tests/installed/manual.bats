@@ -28,8 +28,8 @@ quoted_in() { (cd "$docs" && grep -ho '`[^`]*`' "$@" | tr -d '`' | sort -u); }
     says '^8 ranks of Tessera'
 }
 
-@test "the commands for compiling, for parameters and for moving from other MPIs work" {
-    for page in compiling parameters moving; do
+@test "the commands for compiling, for parameters and for programs from other MPIs work" {
+    for page in compiling parameters moving drop-in; do
         run -0 "${run_page[@]}" "$docs/$page.md"
         says '4 ranks of Tessera'
     done

@@ -5,6 +5,7 @@
 #include "core/installation.hpp"
 #include "core/nearest.hpp"
 #include "core/parameters.hpp"
+#include "tools/info/binary.hpp"
 #include "tools/info/print.hpp"
 #include "tools/info/reference.hpp"
 
@@ -18,11 +19,12 @@ Lists Tessera's components, and the parameters that are set.
   --param FRAMEWORK COMPONENT  only these, as in "--param btl sm"; either may be "all"
   --parsable                   one fact a line, in ompi_info's format
   --reference                  every parameter's default and help, as a page of Markdown
+  --binary PROGRAM             which MPI a program or library was built for, and whether it will run
   --level N                    ignored, since every parameter is always shown
   -V, --version                the version
   -h, --help                   this text
 
-The exit status is 1 if a job would refuse the present settings.
+The exit status is 1 if a job would refuse the present settings, or if PROGRAM will not run.
 )";
 
 struct Options {
@@ -31,12 +33,13 @@ struct Options {
   bool reference = false;
   bool version = false;
   bool help = false;
+  std::string binary;
   std::vector<std::pair<std::string, std::string>> choices;
 };
 
 [[noreturn]] void refuse_option(std::string_view option) {
-  constexpr std::string_view known[] = {"--all",   "--param",   "--parsable", "--reference",
-                                        "--level", "--version", "--help"};
+  constexpr std::string_view known[] = {"--all",    "--param", "--parsable", "--reference",
+                                        "--binary", "--level", "--version",  "--help"};
   const std::string nearest = nearest_name(option, known);
   fail(MPI_ERR_ARG, "unknown option \"{}\"; try {}", option, nearest.empty() ? "--help" : nearest);
 }
@@ -57,6 +60,8 @@ Options read_options(std::span<char* const> arguments) {
       options.parsable = true;
     } else if (option == "-reference") {
       options.reference = true;
+    } else if (option == "-binary") {
+      options.binary = next("a program");
     } else if (option == "-V" || option == "-version") {
       options.version = true;
     } else if (option == "-h" || option == "-help") {
@@ -111,6 +116,8 @@ int main(int argc, char** argv) {
       fmt::print("{}", usage);
     } else if (options.version) {
       fmt::print("Tessera {}\n", tessera::tessera_version());
+    } else if (!options.binary.empty()) {
+      return report_on_binary(options.binary) ? 0 : 1;
     } else {
       list(options);
     }

@@ -8,6 +8,7 @@ tessera_add_layer(launcher
   daemons.cpp
   diagnosis.cpp
   distribution.cpp
+  drop_ins.cpp
   executable.cpp
   flags.cpp
   front.cpp

@@ -7,14 +7,12 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <map>
 
 #include "core/installation.hpp"
+#include "tools/mpiexec/drop_ins.hpp"
 
 namespace tessera::launcher {
 namespace {
-
-using Variables = std::map<std::string, std::string, std::less<>>;
 
 void assign(Variables& variables, std::string_view entry) {
   const std::string_view name = name_in(entry);
@@ -33,6 +31,7 @@ Variables environment_of(const EnvironmentOptions& for_job, const EnvironmentOpt
                         matches_any(name, parameters);
     if (wanted && !matches_any(name, foreign)) assign(variables, *entry);
   }
+  forget_drop_ins(variables);
   for (const std::string& entry : for_job.assignments) assign(variables, entry);
   for (const std::string& entry : own.assignments) assign(variables, entry);
   for (const std::string& entry : identity_variables({}, "")) variables.erase(std::string(name_in(entry)));
@@ -112,6 +111,7 @@ Executable prepare_executable(const Program& program, const EnvironmentOptions& 
       find_program(program.command.front(), places_to_look(program, variables, executable.working_directory));
   if (!executable.working_directory.empty())
     executable.path = std::filesystem::absolute(executable.path).string();
+  if (for_job.uses_drop_ins) use_drop_ins(variables, executable.path);
   for (const auto& [name, value] : variables)
     executable.environment.push_back(fmt::format("{}={}", name, value));
   return executable;

@@ -157,6 +157,7 @@ constexpr Flag flags[] = {
     {"-envall", nothing, [](const Use& use) { use.program.environment.inherit_all = true; }},
     {"-envnone", nothing, [](const Use& use) { use.program.environment.inherit_all = false; }},
     {"-envlist", value, [](const Use& use) { inherit_only(use, use.program.environment); }},
+    {"--no-drop-in", nothing, [](const Use& use) { use.job.environment.uses_drop_ins = false; }},
 
     // Parameters
     {"--mca --gmca", pair, [](const Use& use) { set_parameter(use, use.values[0], use.values[1]); }},

@@ -17,6 +17,7 @@ struct EnvironmentOptions {
   std::optional<bool> inherit_all;
   Words passed;       // Names to inherit in any case. One that ends in '*' is a prefix.
   Words assignments;  // NAME=VALUE; the last of a name counts.
+  bool uses_drop_ins = true;
 };
 
 // One part of a command line with colons.

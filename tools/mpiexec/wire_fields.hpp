@@ -9,7 +9,9 @@ namespace tessera::launcher {
 constexpr int protocol_version = 2;
 
 void fields(auto& each, RankId& it) { each(it.job, it.rank); }
-void fields(auto& each, EnvironmentOptions& it) { each(it.inherit_all, it.passed, it.assignments); }
+void fields(auto& each, EnvironmentOptions& it) {
+  each(it.inherit_all, it.passed, it.assignments, it.uses_drop_ins);
+}
 void fields(auto& each, Program& it) {
   each(it.command, it.working_directory, it.search_path, it.environment);
 }

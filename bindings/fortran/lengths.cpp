@@ -1,10 +1,12 @@
+#include "bindings/fortran/lengths.hpp"
+
 #include "bindings/fortran/handles.hpp"
 
 namespace tessera::fortran {
 namespace {
 
 // The call itself reports the usual invalid communicators, so that the error has its name.
-bool is_object(MPI_Comm comm) { return comm != nullptr && comm != MPI_COMM_NULL; }
+bool is_object(MPI_Comm comm) { return comm != MPI_Comm{} && comm != MPI_COMM_NULL; }
 
 }  // namespace
 

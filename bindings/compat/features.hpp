@@ -1,0 +1,39 @@
+// Where the drop-in libraries are, and what the names that a program asks for say about it.
+#pragma once
+
+#include <string_view>
+
+namespace tessera::compat {
+
+// Below the installation's prefix.
+inline constexpr const char* auditor_file = "/lib/tessera/compat/redirect.so";
+inline constexpr const char* open_mpi_folder = "/lib/tessera/compat/openmpi";
+inline constexpr const char* mpich_folder = "/lib/tessera/compat/mpich";
+inline constexpr const char* family_folders[] = {mpich_folder, open_mpi_folder};
+
+inline bool is_native_library(std::string_view file_name) {
+  return file_name.starts_with("libmpi_abi.so") || file_name.starts_with("libmpi_fortran.so");
+}
+
+// Of any library that another MPI may bring.
+inline bool is_foreign_library(std::string_view file_name) {
+  return file_name.starts_with("libmpi") && !is_native_library(file_name);
+}
+
+// "the Fortran module mpi_f08", say; null if the symbol is no sign of such a feature.
+inline const char* lacking_feature(std::string_view symbol) {
+  const bool is_of_mpi = symbol.starts_with("mpi_") || symbol.starts_with("pmpi");
+  if ((is_of_mpi && (symbol.ends_with("_f08_") || symbol.ends_with("_f08ts_"))) ||
+      symbol.starts_with("__mpi_f08_") || symbol.starts_with("ompi_f08_") || symbol.starts_with("MPIR_F08_"))
+    return "the Fortran module mpi_f08";
+  if (symbol == "_ZN3MPI10COMM_WORLDE") return "the C++ bindings that MPI-3.0 removed";
+  return nullptr;
+}
+
+// Of the libraries that hold an MPI itself, and not Tessera's own.
+inline bool is_another_mpi(std::string_view file_name) {
+  return file_name.starts_with("libmpi.so") || file_name.starts_with("libmpich.so") ||
+         file_name.starts_with("libmpi_ilp64.so");
+}
+
+}  // namespace tessera::compat

@@ -1,0 +1,15 @@
+// Results that hold constants where their types do not show it. Each is translated in place.
+#pragma once
+
+#include "bindings/compat/codecs.hpp"
+
+namespace tessera::compat {
+
+void translate_attribute(int key, void* value);
+void translate_contents(Handle<MPI_Datatype> datatype, int* integers);
+void translate_detached(void* address);
+
+// Of a failed spawn. Only its root knows how many there are.
+void translate_error_codes(int* codes, const int* processes, int programs);
+
+}  // namespace tessera::compat

@@ -1,0 +1,54 @@
+#!/bin/bash
+# A program that cannot run wholly on Tessera does not start, and tessera_info --binary says so beforehand.
+# shellcheck source=_helpers.sh
+. "$HERE/_helpers.sh"
+
+# will_not_run PROGRAM PATTERN: both ways of asking give the reason, and nothing of the program runs.
+will_not_run() {
+    refused mpiexec -n 3 "./$1"
+    says "$2"
+    never_says 'on [13]$'
+    refused tessera_info --binary "./$1"
+    says "^Will run: +no; .*$2"
+}
+
+for family in "${families[@]}"; do
+    works tessera_info --binary "$family"
+    says "^Built for: +$([[ $family == mpich ]] && echo MPICH || echo Open MPI)"
+    says '^Will run: +yes$'
+
+    printf 'use mpi_f08\nprint "(a)", "on 1"\ncall MPI_Init()\ncall MPI_Finalize()\nend\n' >modern.f90
+    "mpifort.$family" modern.f90 -o modern
+    will_not_run modern mpi_f08
+    says '^Missing symbols: .*mpi_init_f08_'
+
+    printf '#include <mpi.h>\nint main() { MPI::Init(); return MPI::COMM_WORLD.Get_rank(); }\n' >classes.cpp
+    "mpicxx.$family" classes.cpp -o classes
+    will_not_run classes 'C\+\+ bindings'
+
+    "mpicc.$family" "$HERE/_which.c" -shared -fPIC -Dmain=other_main -o "$PWD/part.so"
+    mpicc "$HERE/_which.c" -Wl,--no-as-needed "$PWD/part.so" -o mixed
+    will_not_run mixed 'different MPIs'
+done
+
+mpicc.openmpi "$HERE/_which.c" -Wl,--no-as-needed "$PWD/part.so" -o mixed
+will_not_run mixed 'different MPIs'
+
+echo 'void MPI_Init(void) {}' | cc -shared -fPIC -x c - -Wl,-soname,libmpi.so.20 -o libmpi.so.20
+echo 'void MPI_Init(void); int main(void) { MPI_Init(); }' >older.c
+cc older.c libmpi.so.20 -Wl,-rpath,"$PWD" -o older
+will_not_run older 'libmpi\.so\.20'
+
+echo 'int MPIX_Grequest_start(void); int main(void) { return MPIX_Grequest_start(); }' >extension.c
+mpicc.mpich extension.c -o extension
+refused tessera_info --binary ./extension
+says '^Missing symbols: +MPIX_Grequest_start$'
+
+works tessera_info --binary ./job
+says '^Built for: +Tessera'
+works tessera_info --binary true
+says '^Built for: +no MPI'
+refused tessera_info --binary "$CASES/run.sh"
+says 'is a script'
+refused tessera_info --binary ./absent
+says 'cannot read'

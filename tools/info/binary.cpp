@@ -1,0 +1,125 @@
+#include "tools/info/binary.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "bindings/compat/features.hpp"
+#include "core/descriptor.hpp"
+#include "core/error.hpp"
+#include "core/installation.hpp"
+#include "tools/info/linkage.hpp"
+
+namespace tessera::listing {
+namespace {
+
+using Names = std::set<std::string>;
+
+std::string joined(const Names& names, std::string_view separator) {
+  std::string text;
+  for (const std::string& name : names) text.append(text.empty() ? "" : separator).append(name);
+  return text;
+}
+
+// A bare name is looked for along PATH and then in the working directory, as mpiexec does.
+std::string locate(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  const char* const setting = std::getenv("PATH");
+  for (std::string_view folders = setting != nullptr ? setting : ""; !folders.empty();) {
+    const std::string_view folder = folders.substr(0, folders.find(':'));
+    std::string path = fmt::format("{}/{}", folder, name);
+    if (!folder.empty() && ::access(path.c_str(), X_OK) == 0) return path;
+    folders.remove_prefix(std::min(folder.size() + 1, folders.size()));
+  }
+  return "./" + name;
+}
+
+void require_binary(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  char start[4] = {};
+  if (file.get() < 0 || ::read(file.get(), start, sizeof start) < 0)
+    fail(MPI_ERR_ARG, "cannot read \"{}\": {}", path, std::strerror(errno));
+  if (std::string_view{start, sizeof start} != "\177ELF")
+    fail(MPI_ERR_ARG, "\"{}\" is {}; name the program that it runs, or the library that uses MPI", path,
+         start[0] == '#' ? "a script" : "neither a program nor a library");
+}
+
+// A library such as a Python module also misses the symbols of the program that is to load it.
+bool belongs_to_mpi(std::string symbol) {
+  std::ranges::transform(symbol, symbol.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  constexpr std::string_view prefixes[] = {"mpi",   "pmpi",  "qmpi",    "__mpi",    "ompi_",    "opal_",
+                                           "orte_", "i_mpi", "_zn3mpi", "_znk3mpi", "_ztvn3mpi"};
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return symbol.starts_with(prefix); });
+}
+
+struct Findings {
+  Names families;
+  Names missing_symbols;
+  Names obstacles;
+};
+
+Findings judge(const Linkage& linkage) {
+  Findings findings;
+  const auto note_library = [&](const std::string& path) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (path.starts_with(installation_prefix() + compat::open_mpi_folder)) {
+      findings.families.emplace("Open MPI");
+    } else if (path.starts_with(installation_prefix() + compat::mpich_folder)) {
+      findings.families.emplace("MPICH or Intel MPI");
+    } else if (compat::is_native_library(name)) {
+      findings.families.emplace("Tessera (the standard ABI)");
+    } else if (compat::is_another_mpi(name)) {
+      findings.families.insert(name);
+      findings.obstacles.insert("there is no drop-in library for " + name);
+    }
+  };
+  std::ranges::for_each(linkage.libraries, note_library);
+  std::ranges::for_each(linkage.missing_libraries, note_library);
+  if (findings.families.size() > 1) findings.obstacles.emplace("its parts were built for different MPIs");
+  if (!linkage.missing_libraries.empty())
+    findings.obstacles.insert("it needs " + joined(linkage.missing_libraries, ", ") +
+                              ", which cannot be found");
+
+  bool is_explained = false;
+  for (const std::string& symbol : linkage.missing_symbols) {
+    if (belongs_to_mpi(symbol)) findings.missing_symbols.insert(symbol);
+    if (const char* feature = compat::lacking_feature(symbol)) {
+      findings.obstacles.insert(fmt::format("it uses {}, which the drop-in libraries lack", feature));
+      is_explained = true;
+    }
+  }
+  if (!findings.missing_symbols.empty() && !is_explained) findings.obstacles.emplace("symbols are missing");
+  return findings;
+}
+
+}  // namespace
+
+bool report_on_binary(const std::string& name) {
+  const std::string path = locate(name);
+  require_binary(path);
+  const Linkage linkage = linkage_of(path);
+  if (!linkage.is_dynamic)
+    fail(MPI_ERR_ARG,
+         "\"{}\" is linked statically, or is for another kind of machine. If it has an MPI inside, build it "
+         "again "
+         "with Tessera's compiler wrappers",
+         path);
+
+  const Findings findings = judge(linkage);
+  fmt::print("Binary:          {}\n", path);
+  fmt::print("Built for:       {}\n", findings.families.empty() ? "no MPI, unless it opens one while it runs"
+                                                                : joined(findings.families, " and "));
+  fmt::print("Missing symbols: {}\n",
+             findings.missing_symbols.empty() ? "none" : joined(findings.missing_symbols, " "));
+  if (findings.obstacles.empty())
+    fmt::print("Will run:        yes\n");
+  else
+    fmt::print("Will run:        no; {}\n", joined(findings.obstacles, "; "));
+  return findings.obstacles.empty();
+}
+
+}  // namespace tessera::listing
