@@ -16,3 +16,12 @@ foreach(suite IN LISTS suites)
     TIMEOUT 300
     ENVIRONMENT "PREFIX=${TESSERA_TEST_PREFIX};BUILD=${PROJECT_BINARY_DIR};OPEN_FRAMEWORK=$<TARGET_FILE:open_framework>")
 endforeach()
+
+# The recorded counts hold only for the compiler and the kind of build that they were taken with.
+add_test(NAME installed/short_calls_take_no_more_instructions
+  COMMAND ${PROJECT_SOURCE_DIR}/bench/instructions ${TESSERA_TEST_PREFIX})
+set_tests_properties(installed/short_calls_take_no_more_instructions PROPERTIES FIXTURES_REQUIRED installation)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\."
+   OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" OR NOT CMAKE_BUILD_TYPE STREQUAL "Release" OR TESSERA_SANITIZE)
+  set_tests_properties(installed/short_calls_take_no_more_instructions PROPERTIES DISABLED ON)
+endif()
