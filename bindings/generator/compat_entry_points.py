@@ -79,8 +79,10 @@ LENGTHS = {
 AFTERWARDS = {
     r"MPI_(Comm_get_attr|Win_get_attr|Attr_get)":
         "if (code == MPI_SUCCESS && *flag != 0) translate_attribute({1}, attribute_val);",
-    r"MPI_Type_get_contents(_c)?": "if (code == MPI_SUCCESS) translate_contents(datatype, array_of_integers);",
-    r"MPI_(Buffer_detach|\w+_detach_buffer)(_c)?": "if (code == MPI_SUCCESS) translate_detached(buffer_addr);",
+    r"MPI_Type_get_contents(_c)?":
+        "if (code == MPI_SUCCESS) translate_contents(datatype, array_of_integers);",
+    r"MPI_(Buffer_detach|\w+_detach_buffer)(_c)?":
+        "if (code == MPI_SUCCESS) translate_detached(buffer_addr);",
     r"MPI_Comm_spawn":
         "if (code == MPI_ERR_SPAWN && is_root(root, integer_of(comm))) "
         "translate_error_codes(array_of_errcodes, &maxprocs, 1);",

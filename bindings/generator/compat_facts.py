@@ -65,7 +65,8 @@ class Facts:
                   for name, symbol in self.objects.items()]
         lines.append("namespace tessera::compat::foreign {")
         for group, pattern in GROUPS.items():
-            pairs = [f"{{{name}, {value}}}" for name, value in (*self.values.items(), *self.in_fortran.items())
+            pairs = [f"{{{name}, {value}}}"
+                     for name, value in (*self.values.items(), *self.in_fortran.items())
                      if re.fullmatch(pattern, name)]
             lines.append(f"inline constexpr Pair {group}[] = {{{', '.join(pairs)}}};")
         lines += [f"inline constexpr int {name.removeprefix('MPI_').lower()} = {value};"

@@ -64,12 +64,13 @@ def c_header(api: Api, abi_text: str, facts: Facts) -> str:
 
 def module_procedures(family: str) -> list[str]:
     sizes = SIZE_PROCEDURES[family]
-    lines = [f"static void size_{size}(void*, int* size, int* ierror) {{ *size = {size}; report(ierror, 0); }}"
+    lines = [f"static void size_{size}(void*, int* size, int* code) {{ *size = {size}; *code = 0; }}"
              for size in sorted(set(sizes.values()))]
-    lines += [f'[[gnu::alias("size_{size}")]] void {name}(void*, int*, int*);' for name, size in sizes.items()]
+    lines += [f'[[gnu::alias("size_{size}")]] void {name}(void*, int*, int*);'
+              for name, size in sizes.items()]
     for pattern, operator in zip(COMPARISONS[family], ("==", "!=")):
-        lines += [f"int {pattern.format(kind.removeprefix('MPI_').lower())}(const int* left, const int* right) "
-                  f"{{ return *left {operator} *right; }}" for kind in HANDLES]
+        lines += [f"int {pattern.format(kind.removeprefix('MPI_').lower())}"
+                  f"(const int* left, const int* right) {{ return *left {operator} *right; }}" for kind in HANDLES]
     return lines
 
 

@@ -155,5 +155,5 @@ def source(api: Api, chosen: list[Procedure], further_definitions: list[str]) ->
                "properties", "section", "strings"]
     return "\n".join([f"// {NOTICE}", *(f'#include "bindings/fortran/{header}.hpp"' for header in headers),
                       "\nusing namespace tessera::fortran;\n", *own_functions(api),
-                      '#pragma GCC visibility push(default)\nextern "C" {', *definitions, *further_definitions,
-                      "}\n#pragma GCC visibility pop\n"])
+                      '#pragma GCC visibility push(default)\nextern "C" {', *definitions,
+                      *further_definitions, "}\n#pragma GCC visibility pop\n"])

@@ -1,10 +1,10 @@
 #include "bindings/compat/redirect/system.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <climits>
 #include <ctime>
 
 // The compiler and std::string_view call these. The assembler's names keep them apart from the C library's

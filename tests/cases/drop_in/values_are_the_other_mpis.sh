@@ -13,9 +13,9 @@ check_c() {
     local name value extra
     printf '#include <mpi.h>\n' >values.c
     "mpicc.$1" -E -dD values.c | grep -ow 'MPIX\?_[A-Z0-9_]*' | sort -u >known
-    printf '#include "%s"\nint main(void) {\n' "$CASES/expect.h" >>values.c
+    printf '#include "%s"\nint main(void) {\n' "$CASES/expect.h" >values.c
     while read -r name value extra; do
-        [[ $name == MPI* ]] && grep -qx "$name" known || continue
+        grep -qxF -- "$name" known || continue
         [[ $1:$name =~ $not_constants ]] && continue
         [[ $extra == ompi_* ]] && value="&$extra"
         echo "EXPECT_EQ($name, (__typeof__($name))$value);"
@@ -33,7 +33,8 @@ check_fortran() {
         awk '/symtree/ { name = toupper($2) } /attributes: \(PARAMETER/ { print name }' | tr -d "'|" >known
     echo "include 'mpif.h'" >values.f90
     while read -r name value extra; do
-        [[ $name == MPI* && $name != MPI_MAX_* && $1:$name != mpich:MPI_INTEGER16 ]] && grep -qx "$name" known || continue
+        grep -qxF -- "${name:-none}" known || continue
+        [[ $name == MPI_MAX_* || $1:$name == mpich:MPI_INTEGER16 ]] && continue
         [[ $extra == 0x* ]] && value=$extra
         echo "if ($name /= $((value << 32 >> 32))_8) error stop '$name'"
     done <"$2" >>values.f90
