@@ -70,7 +70,8 @@ def module_procedures(family: str) -> list[str]:
               for name, size in sizes.items()]
     for pattern, operator in zip(COMPARISONS[family], ("==", "!=")):
         lines += [f"int {pattern.format(kind.removeprefix('MPI_').lower())}"
-                  f"(const int* left, const int* right) {{ return *left {operator} *right; }}" for kind in HANDLES]
+                  f"(const int* left, const int* right) {{ return *left {operator} *right; }}"
+                  for kind in HANDLES]
     return lines
 
 
