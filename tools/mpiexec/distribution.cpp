@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 
 #include "core/job_memory.hpp"
 
 namespace tessera::launcher {
 namespace {
 
-int index_of(const Hosts& hosts, std::string_view name) {
-  const std::string wanted = lower_case(name);
-  const auto found = std::find_if(hosts.begin(), hosts.end(),
-                                  [&](const Host& host) { return lower_case(host.name) == wanted; });
-  return static_cast<int>(found - hosts.begin());
+// By name, in lower case.
+std::map<std::string, int> places_of(const Hosts& hosts) {
+  std::map<std::string, int> places;
+  for (int place = 0; const Host& host : hosts) places.emplace(lower_case(host.name), place++);
+  return places;
 }
 
 // What a host has for one program.
@@ -61,7 +62,7 @@ class Dealer {
       offers.push_back({host, slots, std::min({slots, room_[host] - used_[host], limit}), limit});
     };
     for (const Host& listed : merged(program.hosts)) {
-      const int host = index_of(allocation_, listed.name);
+      const int host = place_of_host_.at(lower_case(listed.name));
       offer(host, per_object() ? room_[host] : listed.slots);
     }
     if (program.hosts.empty())
@@ -112,6 +113,7 @@ class Dealer {
 
   const Options& options_;
   const Hosts& allocation_;
+  std::map<std::string, int> place_of_host_ = places_of(allocation_);
   const std::vector<int>& room_;
   std::vector<int> used_;  // By host.
 
@@ -135,12 +137,13 @@ Hosts allocation_of(const Options& options, const Hosts& granted) {
   if (listed.empty() && in_file.empty())
     return granted.empty() ? Hosts{{.name = this_host_name(), .origin = ""}} : merged(granted);
 
+  const std::map<std::string, int> place_in_file = places_of(in_file);
   Hosts hosts = all_have_lists ? Hosts() : in_file;
   for (Host& host : listed) {
-    if (const int known = index_of(in_file, host.name); known < std::ssize(in_file)) {
+    if (const auto known = place_in_file.find(lower_case(host.name)); known != place_in_file.end()) {
       if (!all_have_lists) continue;
-      if (host.user.empty()) host.user = in_file[known].user;
-      host.port = in_file[known].port;
+      if (host.user.empty()) host.user = in_file[known->second].user;
+      host.port = in_file[known->second].port;
     }
     hosts.push_back(std::move(host));
   }

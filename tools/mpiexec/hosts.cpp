@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "core/job_memory.hpp"
 #include "tools/mpiexec/text.hpp"
@@ -23,17 +24,25 @@ void add_to(Host& total, const Host& mention) {
   if (total.slots > most_ranks) refuse("{}: that makes more than {} slots.", mention.origin, most_ranks);
 }
 
-void add_mention(Hosts& hosts, Host mention) {
-  if (mention.slots == 0) mention.slots = std::max(mention.max_slots, 1);
-  if (mention.max_slots > 0 && mention.max_slots < mention.slots)
-    refuse("{}: max_slots={} is less than slots={}.", mention.origin, mention.max_slots, mention.slots);
-  const auto known =
-      std::find_if(hosts.begin(), hosts.end(), [&](const Host& host) { return host.name == mention.name; });
-  if (known == hosts.end())
-    hosts.push_back(std::move(mention));
-  else
-    add_to(*known, mention);
-}
+// Adds up the mentions of each host, and keeps the order of the first ones.
+class Mentions {
+ public:
+  void add(Host mention) {
+    if (mention.slots == 0) mention.slots = std::max(mention.max_slots, 1);
+    if (mention.max_slots > 0 && mention.max_slots < mention.slots)
+      refuse("{}: max_slots={} is less than slots={}.", mention.origin, mention.max_slots, mention.slots);
+    const auto [place, is_new] = places_.try_emplace(mention.name, hosts.size());
+    if (is_new)
+      hosts.push_back(std::move(mention));
+    else
+      add_to(hosts[place->second], mention);
+  }
+
+  Hosts hosts;
+
+ private:
+  std::map<std::string, std::size_t> places_;
+};
 
 // NAME, NAME:COUNT, an IPv6 address, or [ADDRESS]:COUNT; USER@ may come first.
 Host parse_name(std::string_view whole, const std::string& origin) {
@@ -125,7 +134,7 @@ bool is_own_address(const std::string& text) {
 }  // namespace
 
 Hosts parse_hostfile(std::string_view text, std::string_view path) {
-  Hosts hosts;
+  Mentions mentions;
   int number = 0;
   for (const std::string& line : lines_of(text)) {
     ++number;
@@ -133,18 +142,17 @@ Hosts parse_hostfile(std::string_view text, std::string_view path) {
     if (words.empty()) continue;
     Host host = parse_name(words.front(), fmt::format("{}:{}", path, number));
     for (std::size_t index = 1; index < words.size(); ++index) apply_setting(host, words[index]);
-    add_mention(hosts, std::move(host));
+    mentions.add(std::move(host));
   }
-  if (hosts.empty()) refuse("the hostfile \"{}\" names no host.", path);
-  return hosts;
+  if (mentions.hosts.empty()) refuse("the hostfile \"{}\" names no host.", path);
+  return std::move(mentions.hosts);
 }
 
 Hosts parse_host_list(std::string_view list, std::string_view option) {
-  Hosts hosts;
-  for (const std::string& word : split(list, ", \t\r\n"))
-    add_mention(hosts, parse_name(word, std::string(option)));
-  if (hosts.empty()) refuse("{} names no host.", option);
-  return hosts;
+  Mentions mentions;
+  for (const std::string& word : split(list, ", \t\r\n")) mentions.add(parse_name(word, std::string(option)));
+  if (mentions.hosts.empty()) refuse("{} names no host.", option);
+  return std::move(mentions.hosts);
 }
 
 bool is_this_host(std::string_view name) {
@@ -157,12 +165,12 @@ bool is_this_host(std::string_view name) {
 }
 
 Hosts merged(const Hosts& hosts) {
-  Hosts total;
+  Mentions mentions;
   for (Host host : hosts) {
     if (is_this_host(host.name)) host.name = this_host_name();
-    add_mention(total, std::move(host));
+    mentions.add(std::move(host));
   }
-  return total;
+  return std::move(mentions.hosts);
 }
 
 bool is_plain_name(std::string_view name) {

@@ -1,6 +1,5 @@
 #include "tools/mpiexec/text.hpp"
 
-#include <sys/random.h>
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
@@ -9,6 +8,7 @@
 #include "core/files.hpp"
 #include "core/limits.hpp"
 #include "core/nearest.hpp"
+#include "core/random.hpp"
 
 namespace tessera::launcher {
 
@@ -33,13 +33,6 @@ Words split(std::string_view text, std::string_view separators) {
     if (end > start) pieces.emplace_back(text.substr(start, end - start));
   }
   return pieces;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower)
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  return lower;
 }
 
 std::string printable(std::string text) {
@@ -68,7 +61,7 @@ std::string suggestion(std::string_view word, const Words& known) {
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
-  if (::getrandom(bytes.data(), count, 0) < 0) cannot("get random bytes");
+  fill_randomly(bytes.data(), count);
   return bytes;
 }
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/mca/text.hpp"
+
 namespace tessera::launcher {
 
 // mpiexec's own exit statuses. They are those of the shell and of timeout(1).
@@ -42,7 +44,7 @@ using Words = std::vector<std::string>;
 constexpr int most_ranks = 1 << 20;
 
 Words split(std::string_view text, std::string_view separators);  // Leaves out empty pieces.
-std::string lower_case(std::string_view text);
+using mca::lower_case;
 std::string printable(std::string text);  // Others' words must not steer the terminal. Keeps newlines.
 std::optional<int> to_integer(std::string_view text);
 // Refuses anything but a whole number from `least` to most_ranks; `what` begins the message.
