@@ -73,6 +73,12 @@ add_job(collectives_on_packed_numa_nodes RANKS 5 OPTIONS --map-by core --bind-to
 add_job(collectives_on_alternating_numa_nodes RANKS 5 OPTIONS --map-by numa --bind-to core
   ENVIRONMENT ${numa_nodes} COMMAND ${collectives})
 
+# The hosts differ in their numbers of ranks, and neighbouring ranks are on different ones.
+add_test(NAME mpi/api_across_hosts/5
+  COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/cluster 3
+          $<TARGET_FILE:mpiexec> --host node1:2,node2:1,node3:2 --map-by node -n 5 $<TARGET_FILE:mpi_api>)
+set_tests_properties(mpi/api_across_hosts/5 PROPERTIES TIMEOUT 120)
+
 add_test(NAME mpi/a_failure_on_one_rank_ends_the_job
   COMMAND mpiexec -n 3 $<TARGET_FILE:mpi_api> --gtest_also_run_disabled_tests --gtest_filter=DISABLED_Harness.*)
 set_tests_properties(mpi/a_failure_on_one_rank_ends_the_job PROPERTIES

@@ -104,7 +104,8 @@ TEST(Communicators, SplitByTypeWhereTheTypeMeansSomething) {
     MPI_Comm_split_type(MPI_COMM_WORLD, type, -world.rank, info, part.out());
     return part.is_null() ? Ints{} : members_of(part);
   };
-  const Ints host = world_ranks(world.size - 1, -1);
+  const Ints ascending = ranks_of_this_host();
+  const Ints host(ascending.rbegin(), ascending.rend());
   const char* resource = "mpi_hw_resource_type";
   EXPECT_TRUE(same(split(MPI_COMM_TYPE_SHARED, MPI_INFO_NULL), host));
   EXPECT_TRUE(same(split(MPI_COMM_TYPE_HW_GUIDED, OwnedInfo{resource, "mpi_shared_memory"}), host));

@@ -236,7 +236,7 @@ TEST_F(Sessions, ListProcessSetsThatAgreeWithTheirGroups) {
     MPI_Session_get_pset_info(session, name.c_str(), &facts);
     EXPECT_EQ(take_value(facts, "mpi_size"), std::to_string(sizes.back()));
   }
-  EXPECT_TRUE(same(sizes, {world.size, 1, world.size}));
+  EXPECT_TRUE(same(sizes, {world.size, 1, static_cast<int>(ranks_of_this_host().size())}));
 }
 
 TEST_F(Sessions, HaveTheirOwnThreadLevelAndHandler) {

@@ -131,7 +131,7 @@ enum class Owner { process, session, communicator };
 // Sends on a communicator of a session, so that each of the three owners' buffers can serve.
 class SendBuffers : public testing::TestWithParam<Owner> {
  protected:
-  static constexpr int length = 100000;  // Too long to leave before it is received.
+  static constexpr int length = 140000;  // Too long to leave before it is received, even by TCP.
 
   void SetUp() override {
     MPI_Session_init(OwnedInfo{"thread_level", "MPI_THREAD_SINGLE"}, MPI_ERRORS_RETURN, &session);

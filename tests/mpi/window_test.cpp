@@ -57,7 +57,13 @@ class IntWindow {
   MPI_Win handle_ = MPI_WIN_NULL;
 };
 
-class Windows : public testing::TestWithParam<int> {};
+bool spans_hosts() { return std::ssize(ranks_of_this_host()) < world.size; }
+
+class Windows : public testing::TestWithParam<int> {
+  void SetUp() override {
+    if (GetParam() == MPI_WIN_FLAVOR_SHARED && spans_hosts()) GTEST_SKIP() << "hosts share no memory";
+  }
+};
 
 MPI_Group group_of(int rank) {
   MPI_Group everyone = MPI_GROUP_NULL;
@@ -351,7 +357,7 @@ TEST(WindowCreation, FailsOnAllRanksIfMemoryCannotBackOnePart) {
   EXPECT_TRUE(
       refused(MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window), MPI_ERR_NO_MEM));
   EXPECT_TRUE(refused(MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window),
-                      MPI_ERR_NO_MEM));
+                      spans_hosts() ? MPI_ERR_RMA_SHARED : MPI_ERR_NO_MEM));
   EXPECT_TRUE(
       refused(MPI_Win_create(&base, 8, world.rank, MPI_INFO_NULL, MPI_COMM_WORLD, &window), MPI_ERR_DISP));
 }

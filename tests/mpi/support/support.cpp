@@ -1,6 +1,7 @@
 #include "support/support.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "support/forms.hpp"
 
@@ -116,6 +117,17 @@ Ints peers_of(MPI_Comm communicator) {
 Ints world_ranks(int first, int step) {
   Ints ranks;
   for (int rank = first; rank >= 0 && rank < world.size; rank += step) ranks.push_back(rank);
+  return ranks;
+}
+
+Ints ranks_of_this_host() {
+  using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+  std::vector<Name> names(world.size);
+  int length = 0;
+  MPI_Get_processor_name(names[world.rank].data(), &length);
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, names.data(), sizeof(Name), MPI_CHAR, MPI_COMM_WORLD);
+  Ints ranks = world_ranks(0, 1);
+  std::erase_if(ranks, [&](int rank) { return names[rank] != names[world.rank]; });
   return ranks;
 }
 

@@ -91,6 +91,9 @@ Ints peers_of(MPI_Comm communicator);
 // first, first + step, ... as long as that is a rank of MPI_COMM_WORLD.
 Ints world_ranks(int first, int step);
 
+// The ranks of MPI_COMM_WORLD that have this one's processor name. All must call it.
+Ints ranks_of_this_host();
+
 // Between the even ranks and the odd ones. Needs two ranks.
 void connect_even_and_odd(MPI_Comm* intercommunicator);
 
