@@ -104,6 +104,7 @@ program modern_interface
   call MPI_Errhandler_free(handler)
   call MPI_Send(total, 1, MPI_INTEGER, ranks, 0, MPI_COMM_WORLD)
   call expect(last_error == MPI_ERR_RANK, "the handler to get the error")
+  deallocate(got, sent, ones, places, types)
   call MPI_Finalize()
 contains
   include "_expect.inc"
