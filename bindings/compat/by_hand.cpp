@@ -66,6 +66,16 @@ int PMPI_T_event_get_num(int* count) { return *count = 0; }
 TESSERA_WEAK_TWIN(MPI_T_event_get_num);
 int PMPI_T_source_get_num(int* count) { return *count = 0; }
 TESSERA_WEAK_TWIN(MPI_T_source_get_num);
+int PMPI_T_category_get_events(int category, int /*room*/, int* /*indices*/) {
+  int hidden = 0;
+  return ErrorCode::to_foreign(native.MPI_T_category_get_num_events(category, &hidden));
+}
+TESSERA_WEAK_TWIN(MPI_T_category_get_events);
+int PMPI_T_category_get_num_events(int category, int* count) {
+  *count = 0;
+  return PMPI_T_category_get_events(category, 0, nullptr);
+}
+TESSERA_WEAK_TWIN(MPI_T_category_get_num_events);
 
 TESSERA_NO_EVENTS(MPI_T_event_callback_get_info);
 TESSERA_NO_EVENTS(MPI_T_event_callback_set_info);

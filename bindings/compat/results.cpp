@@ -49,6 +49,18 @@ void translate_contents(Handle<MPI_Datatype> datatype, int* integers) {
                  Constant<foreign::distribution_arguments>::to_foreign);
 }
 
+// A program that lists the keys would get such a one cut short, and then find no value for it.
+void remove_long_keys(Handle<MPI_Info> hints) {
+  MPI_Info info = HandleCodec<MPI_Info>::to_native(hints);
+  int count = 0;
+  native.MPI_Info_get_nkeys(info, &count);
+  for (int place = count - 1; place >= 0; --place) {
+    char key[MPI_MAX_INFO_KEY];
+    native.MPI_Info_get_nthkey(info, place, key);
+    if (std::strlen(key) >= foreign::max_info_key) native.MPI_Info_delete(info, key);
+  }
+}
+
 void translate_detached(void* address) {
   void*& buffer = *static_cast<void**>(address);
   if (buffer == MPI_BUFFER_AUTOMATIC)

@@ -7,6 +7,7 @@ namespace tessera::compat {
 
 void translate_attribute(int key, void* value);
 void translate_contents(Handle<MPI_Datatype> datatype, int* integers);
+void remove_long_keys(Handle<MPI_Info> hints);
 void translate_detached(void* address);
 
 // Of a failed spawn. Only its root knows how many there are.

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/datatype/escaped_block_length.hpp"
+
 namespace tessera::compat {
 
 struct Pair {

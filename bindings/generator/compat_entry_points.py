@@ -8,8 +8,9 @@ from description import Api, Parameter
 
 HANDLE = re.compile(r"MPI_(Comm|Datatype|Errhandler|File|Group|Info|Message|Op|Request|Session|Win)\b")
 
-# These differ by more than their arguments, or have no counterpart; see by_hand.cpp.
-BY_HAND = r"MPI_(Abi_get_version|Pcontrol|\w+_(to|from)int|T_(event|source)_\w+)"
+# These differ by more than their arguments, or have no counterpart; see by_hand.cpp and split_type.cpp.
+BY_HAND = (r"MPIX?_(Abi_get_version|Comm_ishrink|Comm_split_type|Pcontrol|\w+_(to|from)int"
+           r"|T_(event|source)_\w+|T_category_get_\w*events)")
 
 # Calls that can take less than a microsecond. The others are compiled for size and for a quick build.
 FAST = (r"MPI_(I?[Ss]end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?|(Wait|Test)(all|any)?|Barrier|Bcast|Allreduce"
@@ -39,7 +40,6 @@ TABLES = {
     "distributions": r".*:array_of_distribs",
     "distribution_arguments": r".*:array_of_dargs",
     "type_classes": r".*:typeclass",
-    "split_types": r".*:split_type",
     "lock_types": r".*:lock_type",
     "seek_origins": r".*:whence",
     "bindings": r".*:bind",
@@ -83,6 +83,8 @@ AFTERWARDS = {
         "if (code == MPI_SUCCESS) translate_contents(datatype, array_of_integers);",
     r"MPI_(Buffer_detach|\w+_detach_buffer)(_c)?":
         "if (code == MPI_SUCCESS) translate_detached(buffer_addr);",
+    r"MPI_(Comm|File|Session|Win)_get_info":
+        "if (code == MPI_SUCCESS) remove_long_keys(*info_used);",
     r"MPI_Comm_spawn":
         "if (code == MPI_ERR_SPAWN && is_root(root, integer_of(comm))) "
         "translate_error_codes(array_of_errcodes, &maxprocs, 1);",

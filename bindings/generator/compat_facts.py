@@ -68,6 +68,8 @@ class Facts:
             pairs = [f"{{{name}, {value}}}"
                      for name, value in (*self.values.items(), *self.in_fortran.items())
                      if re.fullmatch(pattern, name)]
+            if group == "distribution_arguments":
+                pairs.append("{escaped_block_length, MPI_DISTRIBUTE_DFLT_DARG}")
             lines.append(f"inline constexpr Pair {group}[] = {{{', '.join(pairs)}}};")
         lines += [f"inline constexpr int {name.removeprefix('MPI_').lower()} = {value};"
                   for name, value in self.values.items() if re.fullmatch(SINGLE, name)]

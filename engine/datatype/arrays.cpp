@@ -3,6 +3,7 @@
 
 #include "engine/datatype/arithmetic.hpp"
 #include "engine/datatype/constructors.hpp"
+#include "engine/datatype/escaped_block_length.hpp"
 
 namespace tessera {
 namespace {
@@ -68,8 +69,9 @@ Count cyclic_block_length(const DistributedArray& array, std::size_t dimension) 
          dimension, distribution);
   }
   const Count shortest = distribution == MPI_DISTRIBUTE_BLOCK ? (size - 1) / array.grid[dimension] + 1 : 1;
-  const Count length = array.block_lengths[dimension];
-  if (length == MPI_DISTRIBUTE_DFLT_DARG) return shortest;
+  const Count given = array.block_lengths[dimension];
+  if (given == MPI_DISTRIBUTE_DFLT_DARG) return shortest;
+  const Count length = given == escaped_block_length ? MPI_DISTRIBUTE_DFLT_DARG : given;
   if (length < shortest) {
     fail(MPI_ERR_ARG,
          "array_of_dargs[{}] is {}, but must be at least {} to spread {} items over {} processes", dimension,

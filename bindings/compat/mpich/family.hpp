@@ -72,6 +72,9 @@ struct Status {
   int error;
 };
 
+// Its split types are the standard's.
+inline const char* resource_of_split_type(int /*type*/) { return nullptr; }
+
 // MPI_T_PVAR_ALL_HANDLES is a variable, which holds Tessera's own value.
 inline MPI_T_pvar_handle to_native_variable(MPI_T_pvar_handle handle) { return handle; }
 

@@ -1,5 +1,5 @@
 // What is peculiar to Open MPI's binary interface. A handle is a pointer: to a data symbol if it is
-// predefined, and otherwise to Tessera's object, with the lowest bit set.
+// predefined, and otherwise to Tessera's object, with the lowest bit set unless it is a communicator.
 #pragma once
 
 #include <bit>
@@ -47,14 +47,19 @@ struct HandleCodec {
   using Foreign = const void*;
   using Own = Native;
 
+  // The mark saves a search. Communicators have none, as Tessera itself stores that of MPIX_Comm_ishrink.
+  static constexpr std::uintptr_t mark = std::is_same_v<Native, MPI_Comm> ? 0 : 1;
+
   static Native to_native(Foreign handle) {
     const std::uintptr_t number = number_of(handle);
-    return handle_numbered<Native>((number & 1) != 0 ? number - 1 : predefined_objects.find(handle));
+    if ((number & mark) != 0) return handle_numbered<Native>(number - mark);
+    const std::uintptr_t predefined = predefined_objects.find(handle);
+    return handle_numbered<Native>(predefined == 0 && mark == 0 ? number : predefined);
   }
 
   static Foreign to_foreign(Native handle) {
     if (number_of(handle) < reserved_handles) return entry_for(handle).object;
-    return reinterpret_cast<const std::byte*>(handle) + 1;
+    return reinterpret_cast<const std::byte*>(handle) + mark;
   }
 
   static int to_fortran(Foreign handle) {
@@ -85,6 +90,18 @@ struct Status {
   int cancelled;
   std::array<int, 2> byte_count;  // A size_t, but Fortran aligns a status as an integer.
 };
+
+// The resource that stands for one of the OMPI_COMM_TYPE_ constants; null for any other split type. Tessera
+// knows nothing smaller than a core, or larger than a host.
+inline const char* resource_of_split_type(int type) {
+  constexpr const char* resources[] = {
+      nullptr,                                     // MPI_COMM_TYPE_SHARED
+      "Core",    "Core",    "Core",     "Core",    // HWTHREAD, CORE, L1CACHE, L2CACHE
+      "L3Cache", "Package", "NUMANode",            // L3CACHE, SOCKET, NUMA
+      "Machine", "Machine", "Machine",  "Machine"  // BOARD, HOST, CU, CLUSTER
+  };
+  return type >= 0 && type < std::ssize(resources) ? resources[type] : nullptr;
+}
 
 inline MPI_T_pvar_handle to_native_variable(MPI_T_pvar_handle handle) {
   return number_of(handle) == UINTPTR_MAX ? MPI_T_PVAR_ALL_HANDLES : handle;

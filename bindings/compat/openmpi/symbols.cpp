@@ -47,6 +47,15 @@ TESSERA_ATTRIBUTE_FUNCTIONS(MPI_COMM)
 TESSERA_ATTRIBUTE_FUNCTIONS(MPI_TYPE)
 TESSERA_ATTRIBUTE_FUNCTIONS(MPI_WIN)
 
+// The communicator is stored when the request completes, so no stand-in for `shrunk` would last long enough.
+int PMPIX_Comm_ishrink(Handle<MPI_Comm> comm, Handle<MPI_Comm>* shrunk, Handle<MPI_Request>* request) {
+  const int code = native.MPIX_Comm_ishrink(HandleCodec<MPI_Comm>::to_native(comm),
+                                            reinterpret_cast<MPI_Comm*>(const_cast<void**>(shrunk)),
+                                            One<HandleCodec<MPI_Request>, Direction::out>{request});
+  return ErrorCode::to_foreign(code);
+}
+TESSERA_WEAK_TWIN(MPIX_Comm_ishrink);
+
 int MPIX_Query_rocm_support() { return 0; }
 
 // An older name of MPI_CXX_LONG_DOUBLE_COMPLEX's object. Programs that only name it can be loaded.

@@ -123,6 +123,35 @@ static void attributes_and_contents_hold_the_constants_of_the_program(void) {
   MPI_Type_free(&type);
 }
 
+static void every_listed_hint_has_a_value(void) {
+  int count, length, is_present;
+  char key[MPI_MAX_INFO_KEY];
+  MPI_Info hints;
+  MPI_Comm_get_info(MPI_COMM_WORLD, &hints);
+  MPI_Info_get_nkeys(hints, &count);
+  EXPECT(count > 0);
+  for (int place = 0; place < count; ++place) {
+    MPI_Info_get_nthkey(hints, place, key);
+    MPI_Info_get_valuelen(hints, key, &length, &is_present);
+    EXPECT(is_present);
+  }
+  MPI_Info_free(&hints);
+}
+
+#if MPI_VERSION >= 4
+static void categories_hold_no_more_events_than_there_are(void) {
+  int provided, categories, events, held;
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+  MPI_T_category_get_num(&categories);
+  MPI_T_event_get_num(&events);
+  for (int category = 0; category < categories; ++category) {
+    EXPECT_EQ(MPI_T_category_get_num_events(category, &held), MPI_SUCCESS);
+    EXPECT(held <= events);
+  }
+  MPI_T_finalize();
+}
+#endif
+
 static void a_graph_may_have_no_weights(void) {
   int sources, destinations, is_weighted;
   MPI_Comm graph;
@@ -143,6 +172,52 @@ static void a_failed_spawn_gives_its_class_for_each_process(void) {
       &class);
   EXPECT(class == MPI_ERR_SPAWN && codes[0] == MPI_ERR_SPAWN && codes[1] == MPI_ERR_SPAWN);
 }
+
+#if defined(MPICH) || defined(OPEN_MPI)
+/* In the standard ABI, 19 is MPI_DISTRIBUTE_DFLT_DARG. */
+static void a_block_may_have_19_elements(void) {
+  const int length = 30, distribution = MPI_DISTRIBUTE_CYCLIC, argument = 19, processes = 2;
+  int bytes, integers[8];
+  MPI_Aint no_address;
+  MPI_Datatype type, element;
+  MPI_Type_create_darray(processes, 0, 1, &length, &distribution, &argument, &processes, MPI_ORDER_C,
+                         MPI_BYTE, &type);
+  MPI_Type_size(type, &bytes);
+  EXPECT_EQ(bytes, argument);
+  MPI_Type_get_contents(type, 8, 0, 1, integers, &no_address, &element);
+  EXPECT_EQ(integers[5], argument);
+  MPI_Type_free(&type);
+}
+#endif
+
+#ifdef OPEN_MPI
+static void its_own_split_types_leave_nobody_out(void) {
+  for (int type = OMPI_COMM_TYPE_HWTHREAD; type <= OMPI_COMM_TYPE_CLUSTER; ++type) {
+    int part_size, part_rank;
+    MPI_Comm part;
+    MPI_Comm_split_type(MPI_COMM_WORLD, type, -rank, MPI_INFO_NULL, &part);
+    MPI_Comm_size(part, &part_size);
+    MPI_Comm_rank(part, &part_rank);
+    if (type >= OMPI_COMM_TYPE_BOARD) EXPECT(part_size == size && part_rank == size - 1 - rank);
+    MPI_Comm_free(&part);
+  }
+}
+
+/* Open MPI 4 does not declare it. */
+int MPIX_Comm_ishrink(MPI_Comm comm, MPI_Comm* shrunk, MPI_Request* request) __attribute__((weak));
+
+static void a_shrunk_communicator_arrives_when_its_request_completes(void) {
+  int comparison;
+  MPI_Comm shrunk = MPI_COMM_NULL;
+  MPI_Request request;
+  MPIX_Comm_ishrink(MPI_COMM_WORLD, &shrunk, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_compare(shrunk, MPI_COMM_WORLD, &comparison);
+  EXPECT_EQ(comparison, MPI_CONGRUENT);
+  EXPECT(MPI_Comm_f2c(MPI_Comm_c2f(shrunk)) == shrunk);
+  MPI_Comm_free(&shrunk);
+}
+#endif
 
 #ifdef MPICH
 static void markers_bound_a_structure(void) {
@@ -168,6 +243,17 @@ int main(int argc, char** argv) {
   attributes_and_contents_hold_the_constants_of_the_program();
   a_graph_may_have_no_weights();
   if (rank == 0) a_failed_spawn_gives_its_class_for_each_process();
+  every_listed_hint_has_a_value();
+#if MPI_VERSION >= 4
+  categories_hold_no_more_events_than_there_are();
+#endif
+#if defined(MPICH) || defined(OPEN_MPI)
+  a_block_may_have_19_elements();
+#endif
+#ifdef OPEN_MPI
+  its_own_split_types_leave_nobody_out();
+  a_shrunk_communicator_arrives_when_its_request_completes();
+#endif
 #ifdef MPICH
   markers_bound_a_structure();
 #endif
