@@ -51,4 +51,8 @@ target_include_directories(tessera_trampolines PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(tessera_trampolines PRIVATE -O1)
 
 add_subdirectory(fortran)
-add_subdirectory(compat)
+
+# A program that was built for another MPI lacks the sanitizer's runtime, so it could not load these.
+if(NOT TESSERA_SANITIZE)
+  add_subdirectory(compat)
+endif()
