@@ -11,17 +11,11 @@ if(NOT TESSERA_SANITIZE MATCHES "fuzzer-no-link")
   return()
 endif()
 
-# The whole of these layers would take minutes more to build.
-set(parsers
-  engine/dynamic/port_name
-  frameworks/pmi/pieces frameworks/pmi/process_mapping frameworks/pmi/rank_list
-  tools/mpiexec/distribution tools/mpiexec/executable tools/mpiexec/flags tools/mpiexec/hosts tools/mpiexec/mapping
-  tools/mpiexec/options tools/mpiexec/policy tools/mpiexec/slurm tools/mpiexec/spawn_order
-  tools/mpiexec/surroundings tools/mpiexec/text tools/mpiexec/wire)
+# These need only the core, and the rest of their layers would take minutes to build.
+set(parsers engine/dynamic/port_name frameworks/pmi/pieces frameworks/pmi/process_mapping frameworks/pmi/rank_list)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 
 add_executable(fuzzer fuzzer_entry.cpp ${targets} ${parsers})
-target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzzer PRIVATE -O1)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzzer PRIVATE tessera_hardware pmi_shared wrapper_command)
+target_link_libraries(fuzzer PRIVATE tessera_launcher pmi_shared wrapper_command)
