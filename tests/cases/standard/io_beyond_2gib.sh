@@ -15,7 +15,9 @@ int main(void) {
   MPI_Init(NULL, NULL);
   MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
   MPI_File_open(MPI_COMM_WORLD, "/dev/null", MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-  MPI_File_write_all_c(file, calloc(bytes, 1), bytes, MPI_BYTE, &status);
+  void* zeros = calloc(bytes, 1);
+  MPI_File_write_all_c(file, zeros, bytes, MPI_BYTE, &status);
+  free(zeros);
   MPI_Get_count_c(&status, MPI_BYTE, &counted);
   MPI_File_close(&file);
   MPI_Finalize();
