@@ -24,6 +24,15 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 
+if [[ -n ${BUILT_FOR:-} ]]; then
+    mkdir .wrappers
+    for wrapper in mpicc mpifort; do
+        printf '#!/bin/sh\nexec %s "$@"\n' "$wrapper.$BUILT_FOR" >.wrappers/$wrapper
+    done
+    chmod +x .wrappers/*
+    PATH=$folder/.wrappers:$PATH
+fi
+
 # Namespaces give a case a network of only loopback and mounts of its own, and end what it leaves running.
 # Those who are not root make them inside a user namespace.
 isolation=()
@@ -51,6 +60,6 @@ if [[ $file == *.sh ]]; then
     run bash "$file"
 else
     [[ $file == *.c ]] && compiler=mpicc || compiler=mpifort
-    run "$compiler${BUILT_FOR:+.$BUILT_FOR}" -O1 -pthread "$file" -o case -lm
+    run $compiler -O1 -pthread "$file" -o case -lm
     for ranks in $(setting ranks 1); do run mpiexec -n "$ranks" ./case; done
 fi
