@@ -8,6 +8,7 @@ tessera_add_layer(core
   format.cpp
   framework.cpp
   host_services.cpp
+  huge_pages.cpp
   installation.cpp
   job_memory.cpp
   launch_settings.cpp

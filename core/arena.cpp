@@ -15,6 +15,7 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/huge_pages.hpp"
 #include "core/limits.hpp"
 
 namespace tessera {
@@ -123,9 +124,7 @@ int Arena::checked_descriptor() const {
 }
 
 std::byte* Arena::map(std::uint64_t page, std::size_t bytes) const {
-  void* start =
-      ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, checked_descriptor(), offset_of(page));
-  return start == MAP_FAILED ? nullptr : static_cast<std::byte*>(start);
+  return map_shared(checked_descriptor(), offset_of(page), bytes);
 }
 
 // Returns the first page of an extent of zeros, or 0 if there is no room.
@@ -136,10 +135,13 @@ std::uint64_t Arena::take_extent(std::uint64_t pages) {
     if (extent >> page_bits == size.tag && slot.compare_exchange_strong(extent, 0)) return extent & page_mask;
   }
   std::uint64_t used = ledger_->pages_handed_out.load();
+  const std::uint64_t alignment = suits_huge_pages(pages * page_size()) ? huge_page_bytes / page_size() : 1;
+  std::uint64_t start = 0;
   do {
-    if (first_page_ + used + size.pages > end_page_) return 0;
-  } while (!ledger_->pages_handed_out.compare_exchange_weak(used, used + size.pages));
-  return first_page_ + used;
+    start = (first_page_ + used + alignment - 1) / alignment * alignment;
+    if (start + size.pages > end_page_) return 0;
+  } while (!ledger_->pages_handed_out.compare_exchange_weak(used, start + size.pages - first_page_));
+  return start;
 }
 
 // The memory goes back to the system at once. Reusing the extent matters only under a limit on file sizes, so
@@ -204,8 +206,10 @@ int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
   const std::size_t total = page_size() + bytes;
   const std::uint64_t page = take_extent(pages_for(total));
   if (page == 0) return MPI_ERR_NO_MEM;
-  std::byte* mapping = allocate(checked_descriptor(), offset_of(page), total) ? map(page, total) : nullptr;
-  if (!mapping) {
+  std::byte* mapping = map(page, total);
+  if (mapping) use_huge_pages(mapping, total);
+  if (!mapping || !allocate(checked_descriptor(), offset_of(page), total)) {
+    if (mapping) ::munmap(mapping, total);
     return_extent(page, pages_for(total));
     return MPI_ERR_NO_MEM;
   }
@@ -235,6 +239,7 @@ int Arena::attach_segment(std::uint64_t key, std::size_t bytes, void** start) {
       return MPI_ERR_ARG;
     }
   } while (!header.serial_and_users.compare_exchange_weak(word, word + 1));
+  use_huge_pages(mapping, total);
   *start = mapping + page_size();
   return MPI_SUCCESS;
 }

@@ -1,11 +1,6 @@
 #include "engine/op/kernel.hpp"
 
-#ifdef __x86_64__
-#ifdef __clang__
-#define _Bool bool  // The header below uses it, and in C++ only GCC provides it.
-#endif
-#include <sys/platform/x86.h>
-#endif
+#include <tessera/cpu_features.hpp>
 
 #include "engine/op/elementwise.hpp"
 

@@ -3,7 +3,7 @@
 // Between cores that share a cache, plain stores are fastest. Between sockets or chiplets, taking each line
 // back from its last reader costs several times more than writing past the caches to memory. No map of the
 // machine tells which holds: ranks may be unbound, and a virtual machine's CPUs move. So now and then a copy
-// does half its work each way, and the faster way is kept.
+// begins with a sample of each way, and the faster way is kept.
 #pragma once
 
 #include <algorithm>
@@ -21,12 +21,11 @@ class Handover {
   // A release store may publish the data afterwards, as after any copy.
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
     const bool has_choice = can_bypass_caches && bytes > most_claimed_bytes;
-    if (has_choice && --until_trial_ == 0) [[unlikely]] {
-      hold_trial(to, from, bytes);
-    } else if (has_choice && votes_ > 0) {
-      copy_past_caches(to, from, bytes);
+    const std::size_t done = has_choice && --until_trial_ == 0 ? hold_trial(to, from, bytes) : 0;
+    if (has_choice && votes_ > 0) {
+      copy_past_caches(to + done, from + done, bytes - done);
     } else {
-      std::memcpy(to, from, bytes);
+      std::memcpy(to + done, from + done, bytes - done);
     }
   }
 
@@ -40,18 +39,21 @@ class Handover {
     return std::chrono::steady_clock::now();
   }
 
-  [[gnu::noinline]] void hold_trial(std::byte* to, const std::byte* from, std::size_t bytes) {
-    const std::size_t half = bytes / 2 / cache_line * cache_line;
+  // Returns how much it has copied: little, since one of the ways may be ten times slower.
+  [[gnu::noinline]] std::size_t hold_trial(std::byte* to, const std::byte* from, std::size_t bytes) {
+    constexpr std::size_t longest_sample = 4096;
+    const std::size_t sample = std::min(bytes / 2 / cache_line * cache_line, longest_sample);
     const auto start = when_stores_are_done();
-    std::memcpy(to, from, half);
+    std::memcpy(to, from, sample);
     const auto middle = when_stores_are_done();
-    copy_past_caches(to + half, from + half, bytes - half);
+    copy_past_caches(to + sample, from + sample, sample);
     const auto end = when_stores_are_done();
     // Bypassing must win clearly, since it also sends the reader to memory.
     const bool bypassing_won = 2 * (middle - start) > 3 * (end - middle);
     votes_ = std::clamp(votes_ + (bypassing_won ? 1 : -1), 1 - firmest, firmest);
     const bool is_firm = votes_ == firmest || votes_ == 1 - firmest;
     until_trial_ = is_firm ? copies_between_trials : copies_between_trials_in_doubt;
+    return 2 * sample;
   }
 
   int until_trial_ = copies_between_trials_in_doubt;

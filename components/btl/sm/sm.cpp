@@ -19,7 +19,7 @@ using namespace plugin;
 
 const Param<Bytes> eager_limit{"eager_limit", 64_KiB, "Largest message sent before its receive is posted"};
 const Param<Bytes> smallest_fragment{"smallest_fragment",
-                                     4_KiB,
+                                     8_KiB,
                                      "Messages up to this size travel in one piece",
                                      {.minimum = 64, .maximum = largest_payload}};
 const Param<Bytes> largest_fragment{"largest_fragment",
