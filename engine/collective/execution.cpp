@@ -1,4 +1,6 @@
 // Blocking, nonblocking and persistent collectives differ only in who advances the component's task.
+#include <tessera/coll/memory.hpp>
+
 #include "engine/collective/collective.hpp"
 #include "engine/error/error_codes.hpp"
 #include "engine/fault/sentry.hpp"
@@ -22,7 +24,7 @@ Tag next_tag(Communicator& communicator, Sequence sequence) {
                                                                 TESSERA_COLL_TAGS % coll::tags_per_sequence);
 }
 
-[[noreturn]] void raise(int result, const Communicator& communicator) {
+[[noreturn, gnu::noinline]] void raise(int result, const Communicator& communicator) {
   if (result == TESSERA_COLL_DECLINED) {
     fail(MPI_ERR_UNSUPPORTED_OPERATION,
          "no coll component that all ranks have offers this operation on {}; allow {} in the parameter "
@@ -45,7 +47,7 @@ Task start_task(Collective& collective) {
 }
 
 // The task takes no further step, since it could pass on data that never came.
-[[gnu::cold]] Step give_up(const Communicator& communicator) {
+[[gnu::cold, gnu::noinline]] Step give_up(const Communicator& communicator) {
   if (!fault::has_data_in_flight(communicator)) fault::refuse_if_troubled(communicator);
   return Step::waiting;
 }
@@ -60,7 +62,7 @@ Step advance_task(tessera_coll_task& task, const Collective& collective) {
   return Step::done;
 }
 
-class CollectiveActivity : public Activity {
+class CollectiveActivity final : public Activity, public plugin::Recycled {
  public:
   CollectiveActivity(Collective&& collective, bool persistent)
       : collective_{std::move(collective)}, persistent_{persistent} {}
@@ -95,7 +97,7 @@ class CollectiveActivity : public Activity {
 
 }  // namespace
 
-void run(Collective&& collective) {
+[[gnu::flatten]] void run(Collective&& collective) {
   collective.tag = next_tag(collective.communicator(), Sequence::blocking);
   const Task task = start_task(collective);
   if (!task) return;
@@ -104,13 +106,15 @@ void run(Collective&& collective) {
                 [&] { return "on " + collective.communicator().describe(); });
 }
 
-Ref<Request> start_nonblocking(Collective&& collective) {
+[[gnu::flatten]] Ref<Request> start_nonblocking(Collective&& collective) {
   Communicator& communicator = collective.communicator();
   const bool has_one_order = communicator.collectives.lineup().has_one_order;
   collective.tag = next_tag(communicator, has_one_order ? Sequence::blocking : Sequence::nonblocking);
   Ref<Request> request = make<Request>(communicator);
-  request->activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
-  request->activity->start(*request);
+  auto activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
+  CollectiveActivity& own = *activity;
+  request->activity = std::move(activity);
+  own.start(*request);
   return request;
 }
 

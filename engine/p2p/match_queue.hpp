@@ -54,7 +54,9 @@ class IndexedList {
   // Looks among the oldest few. Sets `deep` if there was no match there, but there are more.
   template <class Predicate>
   T* find_near_head(Predicate is_match, bool& deep) const {
-    constexpr int shallow = 6;
+    constexpr std::uint64_t long_list = 32;
+    // A long list that has needed its index is seldom matched in order.
+    const int shallow = size_ > long_list && oldest_->links.indexed != 0 ? 1 : 6;
     T* entry = oldest_;
     for (int looked = 0; entry != nullptr && looked < shallow; ++looked, entry = after(*entry))
       if (is_match(*entry)) return entry;

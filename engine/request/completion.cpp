@@ -36,7 +36,7 @@ void settle_outcome(Request& request, Effect effect) {
   if (effect == Effect::retire) free_generalized(request);
 }
 
-void retire(MPI_Request& handle, Request& request, Effect effect) {
+[[gnu::always_inline]] inline void retire(MPI_Request& handle, Request& request, Effect effect) {
   if (effect == Effect::inspect) return;
   if (request.is_persistent()) {
     request.active = false;

@@ -61,6 +61,7 @@ struct Reached {
     return {buffer, nullptr};
   Target& target = where.window.targets[where.rank];
   admit(where.window, where.rank);
+  where.window.unflushed = Window::Accesses::plain;
   if (where.count == 0 || where.type.size == 0) [[unlikely]]
     return {buffer, nullptr};
   const Count offset = checked_offset(where, target);
@@ -170,11 +171,13 @@ void fetch_and_operate(const void* origin, void* result, const Destination& to, 
     return accumulate({const_cast<void*>(origin), 1, &to.type}, &fetched, to, op);
   }
   check_operator(op, to.type);
+  const bool follows_plain_access = to.window.unflushed == Window::Accesses::plain;
   const auto [buffer, target] = reach(to);
   if (target == nullptr) return;
-  update_run(
+  const bool was_atomic = update_run(
       to.window.neighbourhood, target->place, static_cast<std::byte*>(buffer.base),
       {op, to.type, static_cast<const std::byte*>(origin), static_cast<std::byte*>(result), to.type.size});
+  if (was_atomic && !follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic;
 }
 
 void compare_and_swap(const void* origin, const void* expected, void* result, const Destination& to) {

@@ -22,7 +22,8 @@ void let_others_on() {
 }
 
 void order_accesses(Window& window) {
-  std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to neighbours.
+  if (std::exchange(window.unflushed, Window::Accesses::none) != Window::Accesses::only_atomic)
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to neighbours.
   if (++window.flushes % flushes_per_progress == 0) let_others_on();
 }
 

@@ -234,8 +234,10 @@ class Visit final : public Activity {
 
   void accumulate(const Update& update) const {
     const Neighbourhood& neighbourhood = window_->neighbourhood;
-    if (segments_.front().length == update.bytes)
-      return update_run(neighbourhood, neighbourhood.own, first_run(), update);
+    if (segments_.front().length == update.bytes) {
+      update_run(neighbourhood, neighbourhood.own, first_run(), update);
+      return;
+    }
     update_scattered(
         neighbourhood, neighbourhood.own, update, [&](std::byte* values) { gather(values); },
         [&](const std::byte* values) { scatter(values); });

@@ -75,7 +75,7 @@ void update_packed(std::byte* values, const Update& update) {
   }
 }
 
-void update_run(const Neighbourhood& neighbourhood, Place place, std::byte* start, const Update& update) {
+bool update_run(const Neighbourhood& neighbourhood, Place place, std::byte* start, const Update& update) {
   const Count size = update.element.size;
   const auto by_atomics = [&]<class Word>(Word) {
     const AtomicAccess guard{neighbourhood, place};
@@ -87,9 +87,10 @@ void update_run(const Neighbourhood& neighbourhood, Place place, std::byte* star
   };
   if (update.bytes <= most_atomic_elements * size && update.element.contiguous != 0 &&
       with_word(start, size, by_atomics))
-    return;
+    return true;
   const BulkAccess guard{neighbourhood, place};
   update_packed(start, update);
+  return false;
 }
 
 void compare_and_swap(const Neighbourhood& neighbourhood, Place place, std::byte* value, const Swap& swap) {

@@ -19,7 +19,8 @@ struct Update {
 };
 
 // For elements that lie at `start` as they would be packed.
-void update_run(const Neighbourhood& neighbourhood, Place place, std::byte* start, const Update& update);
+// Returns whether the CPU's atomics did it.
+bool update_run(const Neighbourhood& neighbourhood, Place place, std::byte* start, const Update& update);
 
 // For the caller that holds a BulkAccess.
 void update_packed(std::byte* values, const Update& update);

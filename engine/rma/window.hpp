@@ -114,6 +114,10 @@ class Window : public Object {
   Epochs epochs;
   unsigned flushes = 0;
 
+  // What has touched neighbours' memory since the last flush. The CPU's atomics are fences themselves.
+  enum class Accesses : std::uint8_t { none, only_atomic, plain };
+  Accesses unflushed = Accesses::none;
+
   KeyValues hints;
   Attributes attributes;
 

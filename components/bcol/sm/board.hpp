@@ -45,11 +45,17 @@ class Board {
   // All ranks give the same sizes: the most that any posts in this round, and a figure for the whole
   // collective, by which readers notice if the program's counts differ.
   void begin_round(Count bytes, Count total) {
+    begin_round_of_cards(total);
+    if (bytes > card_bytes) claim_shelf_space(in_whole_lines(bytes));
+  }
+
+  // For payloads that fit a card.
+  void begin_round_of_cards(Count total) {
     ++round_;
+    card_index_ = plugin::scattered(round_, card_count);
     total_ = total | out_of_step_;
     needed_ = round_ - std::min(round_, card_count);
-    on_shelf_ = bytes > card_bytes;
-    if (on_shelf_) claim_shelf_space(in_whole_lines(bytes));
+    on_shelf_ = false;
   }
 
   // Await this before writing a payload or posting: slower ranks may still be reading earlier rounds.
@@ -116,7 +122,7 @@ class Board {
   };
 
   Place& place(Rank rank) const { return reinterpret_cast<Place*>(cards_.start())[rank]; }
-  Card& card(Rank rank) const { return place(rank).cards[plugin::scattered(round_, card_count)]; }
+  Card& card(Rank rank) const { return place(rank).cards[card_index_]; }
 
   // Pairs with the store in post.
   bool has_posted(Rank rank) const { return card(rank).round.load(std::memory_order_acquire) == round_; }
@@ -131,6 +137,7 @@ class Board {
 
   // Payloads fill one shelf after another. A shelf is free when all have ended the last round that used it.
   void claim_shelf_space(Count bytes) {
+    on_shelf_ = true;
     if (shelf_used_ + bytes > shelf_bytes) {
       shelf_ = (shelf_ + 1) % shelf_count_;
       shelf_used_ = 0;
@@ -147,8 +154,9 @@ class Board {
     constexpr std::uint64_t lead = 4;
     if (round_ + lead <= all_finished_ + card_count)
       plugin::claim_line(place(rank_).cards[plugin::scattered(round_ + lead, card_count)].payload);
+    if (!on_shelf_) return;
     const Count posted = shelf_ * shelf_bytes + shelf_used_ - shelf_offset_;
-    if (on_shelf_ && posted <= Count{plugin::most_claimed_bytes} && shelf_used_ + posted <= shelf_bytes)
+    if (posted <= Count{plugin::most_claimed_bytes} && shelf_used_ + posted <= shelf_bytes)
       plugin::claim_lines(payload(rank_) + posted, static_cast<std::size_t>(posted));
   }
 
@@ -173,6 +181,7 @@ class Board {
   plugin::Handover handover_;
 
   std::uint64_t round_ = 0;
+  std::size_t card_index_ = 0;
   std::uint64_t needed_ = 0;  // The round that all must have ended before this rank may write.
   std::uint64_t all_finished_ = 0;
   Count total_ = 0;

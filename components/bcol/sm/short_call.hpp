@@ -20,56 +20,90 @@ class ShortCall : tessera_coll_task {
     return (operations >> call.operation() & 1U) != 0 && call.send().bytes() <= card_bytes;
   }
 
-  // As a module's `start`. The turn has come.
+  // As a module's `start`, once all earlier calls have ended.
+  int start(plugin::Turns& turns, Board& board, Call call, tessera_coll_task** task) {
+    const int result = begin(board, call);
+    return result == TESSERA_COLL_WAITING ? go_on_later(Turn{turns}, task) : result;
+  }
+
+  // The same, for a call that has had to wait for its turn.
   int start(Turn turn, Board& board, Call call, tessera_coll_task** task) {
-    const bool is_broadcast = call.operation() == TESSERA_BCAST;
-    board_ = &board;
-    call_ = &call.raw();
-    error_ = MPI_SUCCESS;
-    must_post_ = !is_broadcast || call.is_root();
-    awaited_ =
-        is_broadcast ? board.post_of(call.root()) : board.posts(0, wants_result(call) ? board.size() : 0);
-    board.begin_round(call.send().bytes(), call.send().bytes());
-    const int result = step();
-    if (result != TESSERA_COLL_WAITING) return result;
+    const int result = begin(board, call);
+    return result == TESSERA_COLL_WAITING ? go_on_later(std::move(turn), task) : result;
+  }
+
+ private:
+  enum class Kind { barrier, broadcast, reduction };
+
+  static int advance_task(tessera_coll_task* task) noexcept {
+    return plugin::without_exceptions([task] { return static_cast<ShortCall*>(task)->resume(); });
+  }
+
+  static void destroy_task(tessera_coll_task* task) noexcept { static_cast<ShortCall*>(task)->turn_.reset(); }
+
+  int go_on_later(Turn turn, tessera_coll_task** task) {
     turn_.emplace(std::move(turn));
     *task = this;
     return MPI_SUCCESS;
   }
 
- private:
-  static int advance_task(tessera_coll_task* task) noexcept {
-    return plugin::without_exceptions([task] { return static_cast<ShortCall*>(task)->step(); });
+  int begin(Board& board, Call call) {
+    if (call.operation() == TESSERA_BARRIER) return begin_as<Kind::barrier>(board, call);
+    if (call.operation() == TESSERA_BCAST) return begin_as<Kind::broadcast>(board, call);
+    return begin_as<Kind::reduction>(board, call);
   }
 
-  static void destroy_task(tessera_coll_task* task) noexcept { static_cast<ShortCall*>(task)->turn_.reset(); }
+  template <Kind kind>
+  [[gnu::flatten, gnu::noinline]] int begin_as(Board& board, Call call) {
+    board.begin_round_of_cards(kind == Kind::barrier ? 0 : call.send().bytes());
+    Progress progress{.awaited = kind == Kind::broadcast
+                                     ? board.post_of(call.root())
+                                     : board.posts(0, wants_result(call) ? board.size() : 0),
+                      .must_post = kind != Kind::broadcast || call.is_root()};
+    const int result = step<kind>(board, call, progress);
+    if (result != TESSERA_COLL_WAITING) return result;
+    board_ = &board;
+    call_ = &call.raw();
+    progress_ = progress;
+    return result;
+  }
 
-  [[gnu::always_inline]] int step() {
-    Board& board = *board_;
+  [[gnu::flatten]] int resume() {
     const Call call{*call_};
-    if (must_post_) {
+    if (call.operation() == TESSERA_BARRIER) return step<Kind::barrier>(*board_, call, progress_);
+    if (call.operation() == TESSERA_BCAST) return step<Kind::broadcast>(*board_, call, progress_);
+    return step<Kind::reduction>(*board_, call, progress_);
+  }
+
+  struct Progress {
+    Board::Posts awaited;
+    bool must_post = false;
+    int error = MPI_SUCCESS;
+  };
+
+  template <Kind kind>
+  static int step(Board& board, Call call, Progress& progress) {
+    if (progress.must_post) {
       if (!board.has_room()) return TESSERA_COLL_WAITING;
-      call.send().pack(0, call.send().bytes(), board.payload(board.rank()));
+      if (kind != Kind::barrier) call.send().pack(0, call.send().bytes(), board.payload(board.rank()));
       board.post();
       wake_takers(board, call);
-      must_post_ = false;
+      progress.must_post = false;
     }
-    if (!awaited_.have_come(error_)) return TESSERA_COLL_WAITING;
-    if (call.operation() == TESSERA_BCAST) {
+    if (!progress.awaited.have_come(progress.error)) return TESSERA_COLL_WAITING;
+    if (kind == Kind::broadcast) {
       if (!call.is_root()) call.receive().unpack(0, call.receive().bytes(), board.payload(call.root()));
     } else if (wants_result(call)) {
       board.note_all_began();
-      if (call.operation() != TESSERA_BARRIER) fold_posts(board, call, call.send(), 0, call.receive());
+      if (kind == Kind::reduction) fold_posts(board, call, call.send(), 0, call.receive());
     }
     board.end_round();
-    return error_;
+    return progress.error;
   }
 
   Board* board_ = nullptr;
   const tessera_coll_call* call_ = nullptr;
-  Board::Posts awaited_;
-  bool must_post_ = false;
-  int error_ = MPI_SUCCESS;
+  Progress progress_;
   std::optional<Turn> turn_;
 };
 

@@ -19,7 +19,7 @@ const Param<int> warm_up{
     "would cost a short-lived one more than it saves",
     {.minimum = 0, .steering = true}};
 const Param<Bytes> piece_size{"piece_size",
-                              32_KiB,
+                              64_KiB,
                               "Bytes that a rank posts at a time, where each has a CPU of its own",
                               {.minimum = line_bytes, .maximum = shelf_bytes, .steering = true}};
 const Param<int> largest_flat{
@@ -64,7 +64,7 @@ class Module {
       {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_GATHER, TESSERA_SCATTER, TESSERA_ALLGATHER, TESSERA_ALLTOALL,
        TESSERA_REDUCE, TESSERA_ALLREDUCE, TESSERA_REDUCE_SCATTER_BLOCK, TESSERA_REDUCE_SCATTER});
 
-  struct State {
+  struct State : Recycled {
     std::optional<Board> board;
     Turns turns;
     ShortCall short_call;
@@ -98,7 +98,7 @@ class Module {
     // The commonest case needs no plan.
     if (state.turns.none_taken() && has_cards(state) && !uses_tree_ && !call.is_unordered() &&
         ShortCall::suits(call) && state.cards.calls >= warm_up_ && !moves_nothing(call))
-      return state.short_call.start(Turn{state.turns}, *state.board, call, task);
+      return state.short_call.start(state.turns, *state.board, call, task);
     return start_by_plan(state, call, task);
   }
 

@@ -59,7 +59,7 @@ class Module {
  public:
   static constexpr std::uint32_t operations = covered_operations;
 
-  struct State {
+  struct State : Recycled {
     std::optional<Climber> full;
     std::optional<Climber> ordered;
     Turns turns;
