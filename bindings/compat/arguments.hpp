@@ -78,7 +78,7 @@ class Many : Element<Codec, Way> {
   using Own = typename Base::Own;
 
  public:
-  [[gnu::noinline]] Many(typename Base::Foreign* given, std::int64_t count)
+  Many(typename Base::Foreign* given, std::int64_t count)
       : given_{Base::is_absent(given) ? nullptr : given},
         count_{given_ != nullptr ? std::max<std::int64_t>(count, 0) : 0} {
     if (count_ > few) own_ = (heap_ = std::make_unique_for_overwrite<Own[]>(2 * count_)).get();
@@ -87,7 +87,7 @@ class Many : Element<Codec, Way> {
   }
   Many(const Many&) = delete;
   Many& operator=(const Many&) = delete;
-  [[gnu::noinline]] ~Many() {
+  ~Many() {
     for (std::int64_t place = 0; place < count_; ++place)
       Base::write_back(own_[count_ + place], own_[place], given_[place]);
   }

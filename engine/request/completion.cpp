@@ -201,14 +201,19 @@ bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Ef
 bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status, Patience patience,
                   Effect effect) {
   index = MPI_UNDEFINED;
-  if (!any_active(handles)) {
+  auto first_active = handles.begin();
+  while (first_active != handles.end() && active_request(*first_active) == nullptr) ++first_active;
+  if (first_active == handles.end()) {
     report_empty(status);
     return true;
   }
+  // Programs poll with this between their smallest steps, where std::find_if's unrolling costs more than it
+  // saves.
   auto ready = handles.end();
   const auto find_ready = [&] {
-    ready = std::find_if(handles.begin(), handles.end(), is_ready);
-    return ready != handles.end();
+    for (ready = first_active; ready != handles.end(); ++ready)
+      if (is_ready(*ready)) return true;
+    return false;
   };
   const auto interrupt = [&](int place) {
     raise_interruption(handles[index = place], MPIX_ERR_PROC_FAILED_PENDING);
