@@ -135,7 +135,10 @@ std::uint64_t Arena::take_extent(std::uint64_t pages) {
     if (extent >> page_bits == size.tag && slot.compare_exchange_strong(extent, 0)) return extent & page_mask;
   }
   std::uint64_t used = ledger_->pages_handed_out.load();
-  const std::uint64_t alignment = suits_huge_pages(pages * page_size()) ? huge_page_bytes / page_size() : 1;
+  // Under a limit on the size of files there is no room to spare for gaps.
+  constexpr std::uint64_t plenty = std::uint64_t{1} << 40;
+  const bool is_aligned = suits_huge_pages(pages * page_size()) && end_page_ * page_size() >= plenty;
+  const std::uint64_t alignment = is_aligned ? huge_page_bytes / page_size() : 1;
   std::uint64_t start = 0;
   do {
     start = (first_page_ + used + alignment - 1) / alignment * alignment;
