@@ -21,8 +21,16 @@ void let_others_on() {
   library_lock::give_way();
 }
 
+// On other CPUs a later load may overtake the store of an atomic update.
+#ifdef __x86_64__
+constexpr bool atomics_are_fences = true;
+#else
+constexpr bool atomics_are_fences = false;
+#endif
+
 void order_accesses(Window& window) {
-  if (std::exchange(window.unflushed, Window::Accesses::none) != Window::Accesses::only_atomic)
+  const Window::Accesses accesses = std::exchange(window.unflushed, Window::Accesses::none);
+  if (!atomics_are_fences || accesses != Window::Accesses::only_atomic)
     std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to neighbours.
   if (++window.flushes % flushes_per_progress == 0) let_others_on();
 }

@@ -114,7 +114,7 @@ class Window : public Object {
   Epochs epochs;
   unsigned flushes = 0;
 
-  // What has touched neighbours' memory since the last flush. The CPU's atomics are fences themselves.
+  // What has touched neighbours' memory since the last flush.
   enum class Accesses : std::uint8_t { none, only_atomic, plain };
   Accesses unflushed = Accesses::none;
 
