@@ -22,11 +22,6 @@ class Datatypes : public testing::Test {
 using Packing = Datatypes;
 using Operators = Datatypes;
 
-int class_of(int code) {
-  MPI_Error_class(code, &code);
-  return code;
-}
-
 struct Decoded {
   int combiner = 0;
   Ints integers{};

@@ -15,11 +15,6 @@ class Objects : public testing::Test {
 using InfoObjects = Objects;
 using Groups = Objects;
 
-int class_of(int code) {
-  MPI_Error_class(code, &code);
-  return code;
-}
-
 std::string value_of(MPI_Info info, const char* key) {
   char value[MPI_MAX_INFO_VAL + 1] = "absent";
   int room = sizeof value, found = 0;

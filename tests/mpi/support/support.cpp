@@ -67,6 +67,11 @@ testing::AssertionResult describes(const MPI_Status& status, int source, int tag
                                      << tag << " and " << length;
 }
 
+int class_of(int code) {
+  MPI_Error_class(code, &code);
+  return code;
+}
+
 testing::AssertionResult refused(int code, int error_class, std::string_view words) {
   int actual = 0;
   MPI_Error_class(code, &actual);

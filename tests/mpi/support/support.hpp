@@ -38,6 +38,8 @@ testing::AssertionResult same(const Ints& actual, const Ints& wanted);
 // The status describes a message of that many ints.
 testing::AssertionResult describes(const MPI_Status& status, int source, int tag, int length);
 
+int class_of(int code);
+
 // The code is of that class, and its text holds these words.
 testing::AssertionResult refused(int code, int error_class, std::string_view words = "");
 
