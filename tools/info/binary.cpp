@@ -12,6 +12,7 @@
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
+#include "core/mca/text.hpp"
 #include "tools/info/linkage.hpp"
 
 namespace tessera::listing {
@@ -20,20 +21,16 @@ namespace {
 using Names = std::set<std::string>;
 
 std::string joined(const Names& names, std::string_view separator) {
-  std::string text;
-  for (const std::string& name : names) text.append(text.empty() ? "" : separator).append(name);
-  return text;
+  return mca::join(std::vector(names.begin(), names.end()), separator);
 }
 
 // A bare name is looked for along PATH and then in the working directory, as mpiexec does.
 std::string locate(const std::string& name) {
   if (name.find('/') != std::string::npos) return name;
   const char* const setting = std::getenv("PATH");
-  for (std::string_view folders = setting != nullptr ? setting : ""; !folders.empty();) {
-    const std::string_view folder = folders.substr(0, folders.find(':'));
+  for (const std::string_view folder : mca::split(setting != nullptr ? setting : "", ':')) {
     std::string path = fmt::format("{}/{}", folder, name);
     if (!folder.empty() && ::access(path.c_str(), X_OK) == 0) return path;
-    folders.remove_prefix(std::min(folder.size() + 1, folders.size()));
   }
   return "./" + name;
 }
@@ -49,8 +46,8 @@ void require_binary(const std::string& path) {
 }
 
 // A library such as a Python module also misses the symbols of the program that is to load it.
-bool belongs_to_mpi(std::string symbol) {
-  std::ranges::transform(symbol, symbol.begin(), [](unsigned char letter) { return std::tolower(letter); });
+bool belongs_to_mpi(std::string_view name) {
+  const std::string symbol = mca::lower_case(name);
   constexpr std::string_view prefixes[] = {"mpi",   "pmpi",  "qmpi",    "__mpi",    "ompi_",    "opal_",
                                            "orte_", "i_mpi", "_zn3mpi", "_znk3mpi", "_ztvn3mpi"};
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return symbol.starts_with(prefix); });
@@ -105,8 +102,7 @@ bool report_on_binary(const std::string& name) {
   if (!linkage.is_dynamic)
     fail(MPI_ERR_ARG,
          "\"{}\" is linked statically, or is for another kind of machine. If it has an MPI inside, build it "
-         "again "
-         "with Tessera's compiler wrappers",
+         "again with Tessera's compiler wrappers",
          path);
 
   const Findings findings = judge(linkage);

@@ -13,6 +13,7 @@
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
+#include "core/mca/text.hpp"
 
 namespace tessera::listing {
 namespace {
@@ -77,11 +78,7 @@ void read_line(std::string_view line, Linkage& linkage) {
 Linkage linkage_of(const std::string& path) {
   Linkage linkage;
   const std::string text = trace_loading(path);
-  for (std::size_t start = 0; start < text.size();) {
-    const std::string_view line = before(std::string_view{text}.substr(start), "\n");
-    read_line(line, linkage);
-    start += line.size() + 1;
-  }
+  for (const std::string_view line : mca::split(text, '\n')) read_line(line, linkage);
   return linkage;
 }
 
