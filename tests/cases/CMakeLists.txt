@@ -6,6 +6,10 @@ foreach(case IN LISTS cases)
   add_test(NAME cases/${name}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${TESSERA_TEST_PREFIX} ${CMAKE_CURRENT_SOURCE_DIR}/${case})
   set_tests_properties(cases/${name} PROPERTIES FIXTURES_REQUIRED installation SKIP_RETURN_CODE 77 TIMEOUT 300)
+  # Emulated machines are too slow beside other work. "./dev guests" picks these by their label.
+  if(name MATCHES "^guests/")
+    set_tests_properties(cases/${name} PROPERTIES LABELS guests RUN_SERIAL ON TIMEOUT 3600)
+  endif()
 endforeach()
 
 # The programs also run on the drop-in libraries, built by the other MPIs' wrappers. Left out are those that use
