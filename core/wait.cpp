@@ -7,9 +7,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <climits>
 #include <ctime>
+#include <span>
 
 #include "core/lock.hpp"
 #include "core/wake_socket.hpp"
@@ -29,20 +31,69 @@ constexpr auto yielding_time = 2ms;
 // announced. The first sleep is therefore short, and another look follows it.
 constexpr auto first_nap = 1ms;
 
+// Between two polls of the networks a sleep lasts for an eighth of its length so far, within these bounds. So
+// a descriptor that stays silent prolongs a wait by little, and an idle rank wakes ten times a second.
+constexpr int poll_divisor = 8;
+constexpr std::chrono::nanoseconds shortest_nap = 500us;
+constexpr std::chrono::nanoseconds longest_nap = 100ms;
+
 // The bits above these count announcements, so that a thread never sleeps on a later one than it saw.
 constexpr unsigned manner_bits = 2;
 
 constinit tessera_doorbell private_doorbell = TESSERA_AWAKE;
 constinit tessera_doorbell* own_doorbell = &private_doorbell;
-constinit std::uint32_t announcements = 0;
+constinit std::uint32_t announcements = UINT32_MAX - 1;  // So that every process, and every test, wraps it.
 constinit bool cpus_are_short = false;
 
 int (*prepare_descriptors)(int*) = nullptr;
+bool (*poll_networks)() = nullptr;
 constinit int wake_socket = -1;
 // One thread sleeps on the descriptors, and any others on the futex until it wakes them.
 constinit bool descriptors_watched = false;
 
 std::atomic_ref<tessera_doorbell> doorbell() { return std::atomic_ref{*own_doorbell}; }
+tessera_rank_record& own_record() { return *reinterpret_cast<tessera_rank_record*>(own_doorbell); }
+
+timespec as_timespec(std::chrono::nanoseconds time) {
+  return {.tv_sec = time / 1s, .tv_nsec = (time % 1s).count()};
+}
+
+// The launcher may see this rank as asleep, and must not take it for stuck while it takes in a frame. If one
+// comes the doubt stays, until the rank describes its next wait.
+bool poll_finds_work() {
+  if (poll_networks == nullptr) return false;
+  const std::atomic_ref doubt{own_record().doubt};
+  const std::uint32_t before = doubt.exchange(1, std::memory_order_seq_cst);
+  if (poll_networks()) return true;
+  doubt.store(before, std::memory_order_seq_cst);
+  return false;
+}
+
+std::chrono::nanoseconds time_until_poll(std::span<const int> descriptors,
+                                         std::chrono::steady_clock::time_point asleep_since) {
+  if (poll_networks == nullptr) return std::chrono::nanoseconds::max();
+  if (std::ranges::any_of(descriptors, [](int descriptor) { return descriptor < 0; })) return shortest_nap;
+  return std::clamp((std::chrono::steady_clock::now() - asleep_since) / poll_divisor, shortest_nap,
+                    longest_nap);
+}
+
+// Sleeps until a knock at the latest. Returns whether one of the descriptors is readable.
+bool watch(std::span<const int> descriptors, std::chrono::nanoseconds limit) {
+  pollfd watched[most_descriptors + 1] = {{wake_socket, POLLIN, 0}};
+  nfds_t count = 1;
+  for (const int descriptor : descriptors) watched[count++] = {descriptor, POLLIN, 0};
+  const timespec timeout = as_timespec(limit);
+  descriptors_watched = true;
+  int ready = 0;
+  {
+    const Unlocked unlocked;
+    ready = ppoll(watched, count, &timeout, nullptr);
+  }
+  descriptors_watched = false;
+  if (watched[0].revents == 0) return ready > 0;
+  forget_knocks(wake_socket);
+  return ready > 1;
+}
 
 }  // namespace
 
@@ -63,9 +114,11 @@ void wake(tessera_doorbell* doorbell) {
 }
 
 void wait_on_descriptors(int (*prepare)(int* descriptors)) {
-  if (wake_socket < 0) wake_socket = open_wake_socket(*reinterpret_cast<tessera_rank_record*>(own_doorbell));
+  if (wake_socket < 0) wake_socket = open_wake_socket(own_record());
   prepare_descriptors = prepare;
 }
+
+void poll_during_sleep(bool (*poll)()) { poll_networks = poll; }
 
 void wake_own_threads() {
   if (Backoff::sleeping_threads > 0) wake(own_doorbell);
@@ -91,7 +144,7 @@ bool Backoff::pause_longer() {
     sched_yield();
     return true;
   }
-  if (doorbell().load(std::memory_order_acquire) != announcement_) {  // Pairs with the exchange in wake.
+  if (has_rung()) {
     announce_sleep();
     return true;
   }
@@ -114,38 +167,41 @@ void Backoff::announce_sleep() {
   phase_ = Phase::announced;
 }
 
+// Pairs with the exchange in wake.
+bool Backoff::has_rung() const { return doorbell().load(std::memory_order_acquire) != announcement_; }
+
 bool Backoff::sleep(std::chrono::nanoseconds limit) {
-  const timespec timeout{.tv_sec = limit / 1s, .tv_nsec = (limit % 1s).count()};
-  bool ready = false;
+  if (prepare_descriptors != nullptr && !descriptors_watched) return sleep_on_descriptors(limit);
+  const timespec timeout = as_timespec(limit);
+  tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
   ++sleeping_threads;
-  if (prepare_descriptors != nullptr && !descriptors_watched) {
-    ready = sleep_on_descriptors(timeout);
-  } else {
-    tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
+  {
     const Unlocked unlocked;
     syscall(SYS_futex, word, FUTEX_WAIT, announcement_, &timeout, nullptr, 0);
   }
   --sleeping_threads;
-  return ready ||
-         doorbell().load(std::memory_order_acquire) != announcement_;  // Pairs with the exchange in wake.
+  return has_rung();
 }
 
-bool Backoff::sleep_on_descriptors(const timespec& timeout) {
-  int descriptors[most_descriptors];
-  const int count = prepare_descriptors(descriptors);
-  if (count < 0) return true;
-  pollfd watched[most_descriptors + 1] = {{wake_socket, POLLIN, 0}};
-  for (int index = 0; index < count; ++index) watched[index + 1] = {descriptors[index], POLLIN, 0};
-  descriptors_watched = true;
-  int ready = 0;
-  {
-    const Unlocked unlocked;
-    ready = ppoll(watched, count + 1, &timeout, nullptr);
+bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit) {
+  while (limit > 0ns) {
+    int stored[most_descriptors];
+    const int count = prepare_descriptors(stored);
+    if (count < 0) return true;
+    // On an RDMA card, what came between the last poll and the arming of the descriptor raises no event.
+    if (poll_finds_work()) {
+      reset();
+      return true;
+    }
+    const std::span<const int> descriptors{stored, static_cast<std::size_t>(count)};
+    const auto nap = std::min(limit, time_until_poll(descriptors, yield_until_));
+    ++sleeping_threads;
+    const bool is_ready = watch(descriptors, nap);
+    --sleeping_threads;
+    if (is_ready || has_rung()) return true;
+    limit -= nap;
   }
-  descriptors_watched = false;
-  if (watched[0].revents == 0) return ready > 0;
-  forget_knocks(wake_socket);
-  return ready > 1;
+  return false;
 }
 
 void Backoff::become_busy() {

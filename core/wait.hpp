@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <ctime>
 #include <tessera/cache_lines.hpp>
 
 namespace tessera {
@@ -14,10 +13,14 @@ namespace tessera {
 void configure_waiting(tessera_doorbell* own_doorbell, bool crowded);
 
 // Makes sleeps end also when one of a network's descriptors is readable. `prepare` stores up to
-// `most_descriptors` of them and returns how many, or -1 if there is work already. The doorbell must be that
-// of a tessera_rank_record.
+// `most_descriptors` of them and returns how many, or -1 if there is work already. A negative descriptor
+// stands for a network that has none. The doorbell must be that of a tessera_rank_record.
 inline constexpr int most_descriptors = 15;
 void wait_on_descriptors(int (*prepare)(int* descriptors));
+
+// A network's descriptor may miss an event or never be signalled, and its library may resend a lost packet
+// only when called. So a sleep on descriptors calls `poll` now and then, and ends if that has found work.
+void poll_during_sleep(bool (*poll)());
 
 // Wakes every thread that sleeps on that doorbell, of this process or another.
 void wake(tessera_doorbell* doorbell);
@@ -41,7 +44,7 @@ class Backoff {
     return true;
   }
 
-  // Returns whether there may be work: the doorbell rang within the time, or a descriptor is ready.
+  // Returns whether there may be work: the doorbell rang within the time, or a network has news.
   bool sleep(std::chrono::nanoseconds limit);
 
   void reset() {
@@ -58,7 +61,8 @@ class Backoff {
 
   bool pause_longer();
   void announce_sleep();
-  bool sleep_on_descriptors(const timespec& timeout);
+  bool has_rung() const;
+  bool sleep_on_descriptors(std::chrono::nanoseconds limit);
   void become_busy();
 
   static inline constinit std::uint32_t spins = 0;

@@ -14,6 +14,8 @@
 
 /* The host's kinds are below this. A btl may use the rest, up to 255, for itself. */
 #define TESSERA_BTL_FIRST_OWN_KIND 224u
+/* Frames of this kind return credit. Their receiver may have exited, and `settle` need not wait for them. */
+#define TESSERA_BTL_CREDIT_KIND 6u
 
 typedef struct tessera_frame_header {
   uint64_t words[2];
@@ -61,6 +63,9 @@ typedef struct tessera_btl_endpoint {
 /* It can deal with the processes of other jobs. If it has declined, it is started again when one is met. */
 #define TESSERA_BTL_OTHER_JOBS 8u
 
+/* From `prepare_to_sleep`: nothing tells of work, so a sleeping process calls `progress` very often. */
+#define TESSERA_BTL_NO_DESCRIPTOR (-2)
+
 /* A put or a get. */
 typedef struct tessera_btl_access {
   void* region;     /* From `open_region`. */
@@ -98,7 +103,9 @@ typedef struct tessera_btl {
   void (*fill)(tessera_btl_endpoint* endpoint, void* room, const void* from, size_t bytes);
 
   /* For a btl that rings no doorbells; with neither, waits keep polling. Returns a descriptor that is
-   * readable when `progress` has something to do, or -1 if the process must not sleep now. */
+   * readable when `progress` has something to do, TESSERA_BTL_NO_DESCRIPTOR, or -1 if the process must not
+   * sleep now. The host calls `progress` once more before it sleeps, and at least ten times a second while it
+   * does, so a descriptor that misses an event only costs time. */
   int (*prepare_to_sleep)(void);
   /* How much this btl has sent to other processes and taken in from them, in any one unit. With these,
    * mpiexec can prove that nothing is in flight. Returns 0 if something else may yet happen, such as a
