@@ -1,5 +1,6 @@
 set(targets fuzz.cpp launcher_targets.cpp network_targets.cpp parameter_targets.cpp pmi_targets.cpp
   ${PROJECT_SOURCE_DIR}/components/btl/tcp/addresses.cpp
+  ${PROJECT_SOURCE_DIR}/components/btl/tcp/silence.cpp
   ${PROJECT_SOURCE_DIR}/components/btl/tcp/stream.cpp)
 
 add_executable(replay_seeds replay.cpp ${targets})

@@ -1,13 +1,15 @@
 // Makes a connection to one peer.
 //
 // Silence proves nothing, as the peer may be computing. So the next address is tried beside the earlier ones,
-// and not instead of them.
+// and not instead of them. An address that cannot be reached is tried again for a while, as a link may be
+// down.
 #pragma once
 
 #include <list>
 
 #include "addresses.hpp"
 #include "handshake.hpp"
+#include "silence.hpp"
 
 namespace tessera::tcp {
 
@@ -21,6 +23,9 @@ class Connector {
   // The peer can be reached now, by this connector's work or by its own.
   void stop();
 
+  // Whether the peer may already count on a connection that is not yet established here.
+  bool awaits_welcome() const;
+
   // Starts, repeats and gives up attempts as time passes, and reports it if all have failed. Returns
   // whether nothing is left to do. Not from within a dispatch.
   bool tidy(Clock::time_point now);
@@ -30,17 +35,27 @@ class Connector {
  private:
   struct Attempt final : Watcher {
     Attempt(Connector& connector, const Address& to) : owner{connector}, address{to} {}
+    Attempt(const Attempt&) = delete;
+    Attempt& operator=(const Attempt&) = delete;
+    ~Attempt() { hang_up(); }
+
     void dial();
+    void keep_time_limits(Clock::time_point now);
     bool on_ready() override;
     void on_challenge();
     void on_welcome();
+    void on_error(int error);
     void fail(const char* reason);
+    void hang_up();
     bool has_answered() const;
 
     Connector& owner;
     Address address;
     Descriptor socket;
-    Clock::time_point began;
+    Clock::time_point began;                            // The latest dial.
+    Clock::time_point unanswered_since = Clock::now();  // The first of those that no host has answered.
+    bool answered = false;
+    SilenceDetector silence;
     std::uint64_t nonce = 0;
     Arriving<Challenge> challenge;
     Arriving<Welcome> welcome;

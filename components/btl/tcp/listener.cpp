@@ -4,12 +4,15 @@
 
 #include <algorithm>
 
+#include "silence.hpp"
+
 namespace tessera::tcp {
 namespace {
 
-// A rank that is dropped for either reason, say because it was computing, simply connects again.
-constexpr auto patience = std::chrono::seconds{10};
-constexpr std::ptrdiff_t most_visitors = 128;
+// A visitor that does not greet may be a rank that computes, for however long, so it has no time limit. There
+// is room for all ranks and so many others. Beyond that the oldest is dropped, and connects again if it is a
+// rank.
+constexpr int room_for_strays = 128;
 
 // Sets the address's port.
 Descriptor listen_at(Address& address, int port) {
@@ -17,8 +20,7 @@ Descriptor listen_at(Address& address, int port) {
   sockaddr_storage storage;
   socklen_t length = address.to(storage);
   Descriptor socket{::socket(storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  const int on = 1;
-  if (port != 0) setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  if (port != 0) set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
   auto* generic = reinterpret_cast<sockaddr*>(&storage);
   if (bind(socket.get(), generic, length) != 0 || listen(socket.get(), SOMAXCONN) != 0 ||
       getsockname(socket.get(), generic, &length) != 0)
@@ -44,12 +46,15 @@ std::vector<Address> Listener::listen_on(const std::vector<Address>& addresses, 
   return open;
 }
 
+// It takes in many at once, since the next call of MPI may be far off.
 bool Listener::Door::on_ready() {
-  Descriptor accepted{accept4(socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
-  if (accepted) {
+  int admitted = 0;
+  for (; admitted < room_for_strays; ++admitted) {
+    Descriptor accepted{accept4(socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    if (!accepted) break;
     owner.admit(std::move(accepted));
-    return true;
   }
+  if (admitted > 0) return true;
   if (errno != EMFILE && errno != ENFILE) return false;
   for (Visitor& visitor : owner.visitors_)
     if (visitor.leave()) return true;
@@ -58,8 +63,9 @@ bool Listener::Door::on_ready() {
 
 void Listener::admit(Descriptor socket) {
   const auto is_present = [](const Visitor& visitor) { return static_cast<bool>(visitor.socket); };
-  if (std::count_if(visitors_.begin(), visitors_.end(), is_present) >= most_visitors)
+  if (std::count_if(visitors_.begin(), visitors_.end(), is_present) >= job().job_size() + room_for_strays)
     std::find_if(visitors_.begin(), visitors_.end(), is_present)->leave();
+  keep_alive(socket);
   Visitor& visitor = visitors_.emplace_back(*this, std::move(socket));
   poller_.add(visitor.socket, visitor);
   if (!send_message(visitor.socket, Challenge{protocol_mark, visitor.nonce})) visitor.leave();
@@ -86,9 +92,7 @@ Descriptor Listener::Visitor::leave() {
   return std::move(socket);
 }
 
-void Listener::tidy(Clock::time_point now) {
-  for (Visitor& visitor : visitors_)
-    if (now - visitor.arrival > patience) visitor.leave();
+void Listener::tidy() {
   visitors_.remove_if([](const Visitor& visitor) { return !visitor.socket; });
 }
 

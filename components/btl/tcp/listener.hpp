@@ -21,10 +21,8 @@ class Listener {
   // Listens on each of the addresses where it can, and returns those with their ports.
   std::vector<Address> listen_on(const std::vector<Address>& addresses, PortRange ports);
 
-  bool has_visitors() const { return !visitors_.empty(); }
-
-  // Drops those who have been silent too long, and forgets those who have left. Not from within a dispatch.
-  void tidy(Clock::time_point now);
+  // Forgets those who have left. Not from within a dispatch.
+  void tidy();
 
  private:
   struct Door final : Watcher {
@@ -42,7 +40,6 @@ class Listener {
 
     Listener& owner;
     Descriptor socket;
-    Clock::time_point arrival = Clock::now();
     std::uint64_t nonce = random_nonce();
     Arriving<Greeting> greeting;
   };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/epoll.h>
+#include <sys/socket.h>
 #include <tessera/job.h>
 #include <unistd.h>
 
@@ -22,6 +23,10 @@ inline const tessera_job_services& job() { return *plugin::services().job; }
 inline std::uint64_t own_name() { return job().name_of(job().self()); }
 
 inline bool would_block() { return errno == EAGAIN || errno == EINTR; }
+
+inline void set_option(const Descriptor& socket, int level, int option, int value) {
+  setsockopt(socket.get(), level, option, &value, sizeof value);
+}
 
 // Whatever handles a descriptor's events.
 class Watcher {

@@ -1,9 +1,7 @@
 #include "stream.hpp"
 
-#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -22,14 +20,8 @@ constexpr std::uint32_t farewell = TESSERA_BTL_FIRST_OWN_KIND;
 // What a first read takes of a long frame has to be copied again, so reads are no longer than this.
 constexpr std::size_t read_size = 40 * 1024;
 
-// A silent peer is probed, so that a host that drops out is noticed within a minute under any launcher.
-constexpr int idle_seconds = 20;
-constexpr int probe_seconds = 5;
-constexpr int probes = 5;
-
-void set_option(const Descriptor& socket, int level, int option, int value) {
-  setsockopt(socket.get(), level, option, &value, sizeof value);
-}
+// That passes, and does the connection no harm.
+bool is_short_of_memory() { return errno == ENOBUFS || errno == ENOMEM; }
 
 // BBR spreads a burst out in time, which is right for the Internet and holds back every long message here.
 void choose_congestion_control(const Descriptor& socket) {
@@ -54,10 +46,6 @@ Stream::Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traf
                Descriptor socket)
     : poller_{poller}, host_{host}, traffic_{traffic}, peer_{peer}, socket_{std::move(socket)} {
   set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
-  set_option(socket_, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set_option(socket_, IPPROTO_TCP, TCP_KEEPIDLE, idle_seconds);
-  set_option(socket_, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
-  set_option(socket_, IPPROTO_TCP, TCP_KEEPCNT, probes);
   choose_congestion_control(socket_);
   poller_.add(socket_, *this);
 }
@@ -114,14 +102,27 @@ std::size_t Stream::write(const void* payload, std::size_t bytes) {
     message.msg_iovlen = 2;
     const ssize_t count = bytes == 0 ? send(socket_.get(), &output_[written_], buffered, MSG_NOSIGNAL)
                                      : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
-    // The reading side judges a broken connection, once it has seen all that came before.
-    if (count >= 0 || would_block()) taken = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-    traffic_.sent += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    if (count < 0 && !would_block()) on_write_error(payload, bytes);
+    taken = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    traffic_.sent += taken;
   }
   written_ += std::min(taken, buffered);
   if (written_ == filled_) written_ = filled_ = 0;
   want_room(taken < buffered + bytes);
   return taken - std::min(taken, buffered);
+}
+
+// The reading side judges a broken connection, once it has seen all that came before. Until then the data
+// stays unsent.
+void Stream::on_write_error(const void* payload, std::size_t bytes) {
+  if (errno == EFAULT)
+    plugin::fatal(
+        "cannot send to rank %u: some of the %zu bytes at %p cannot be read; check the send's buffer, "
+        "count and datatype",
+        static_cast<unsigned>(peer_), bytes, payload);
+  if (is_short_of_memory() || write_error_ != 0) return;
+  write_error_ = errno;
+  shutdown(socket_.get(), SHUT_RDWR);  // So that reading comes to an end, whatever the error was.
 }
 
 void Stream::want_room(bool wanted) {
@@ -136,10 +137,20 @@ bool Stream::on_ready() {
 
 std::size_t Stream::read(std::byte* place, std::size_t most) {
   const ssize_t count = recv(socket_.get(), place, most, 0);
-  if (count == 0 || (count < 0 && !would_block())) on_closed(count == 0 ? 0 : errno);
+  if (count == 0) on_closed(write_error_);
+  if (count < 0 && !would_block()) on_read_error(place, most);
   if (count <= 0) return 0;
   traffic_.received += static_cast<std::size_t>(count);
   return static_cast<std::size_t>(count);
+}
+
+void Stream::on_read_error(const std::byte* place, std::size_t bytes) {
+  if (errno == EFAULT)
+    plugin::fatal(
+        "cannot receive from rank %u: some of the %zu bytes at %p cannot be written; check the "
+        "receive's buffer, count and datatype",
+        static_cast<unsigned>(peer_), bytes, static_cast<const void*>(place));
+  if (!is_short_of_memory()) on_closed(errno);
 }
 
 bool Stream::receive() {
@@ -197,24 +208,41 @@ bool Stream::continue_long_frame() {
 
 void Stream::deliver(const Prefix& prefix, const void* payload) {
   peer_may_exit_ = prefix.kind == farewell;
-  if (!peer_may_exit_) host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
+  if (peer_may_exit_) {
+    // The peer waits for the acknowledgement, which the kernel would hold back for 40 ms.
+    set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1);
+  } else {
+    host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
+  }
 }
 
+// A process that exits closes or resets its connections. Any other error is the network's, even after a
+// farewell, as the peer may have opened another session.
 void Stream::on_closed(int error) {
+  const bool has_exited = error == 0 || error == ECONNRESET || error == EPIPE;
+  if (has_exited && peer_may_exit_) return close(nullptr);
+  if (error == 0) return close("that process has ended");
+  close(error == ETIMEDOUT ? host_is_silent : std::strerror(error));
+}
+
+void Stream::close(const char* reason) {
   poller_.remove(socket_);
   socket_ = {};
-  host_.lost(peer_, peer_may_exit_ ? nullptr : error == 0 ? "that process has ended" : std::strerror(error));
+  host_.lost(peer_, reason);
 }
 
-// A process that exits with input unread resets its connections, and the kernel then drops what it has not
-// sent.
+void Stream::check_for_silence(Clock::time_point now) {
+  if (socket_ && silence_.is_silent(socket_, now)) close(host_is_silent);
+}
+
+// A process that exits resets its connections if input is unread or comes later. Its kernel then drops all
+// that has not been acknowledged, and never resends a lost packet. What the peer's host has taken stays
+// readable.
 bool Stream::settle() {
   if (!socket_) return true;
   if (!said_farewell_ && reserve(0) != nullptr) append(farewell, {}, 0);
   flush();
-  int unsent_by_kernel = 0;
-  ioctl(socket_.get(), SIOCOUTQNSD, &unsent_by_kernel);
-  return said_farewell_ && unsent() == 0 && unsent_by_kernel == 0;
+  return said_farewell_ && unsent() == 0 && unacknowledged_bytes(socket_) == 0;
 }
 
 }  // namespace tessera::tcp

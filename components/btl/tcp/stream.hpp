@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "silence.hpp"
 #include "socket.hpp"
 
 namespace tessera::tcp {
@@ -44,6 +45,9 @@ class Stream final : public Watcher {
   // Tells the peer that this process may exit from now on. Returns whether all has reached the peer's host.
   bool settle();
 
+  // Reports the peer as lost if its host has fallen silent.
+  void check_for_silence(Clock::time_point now);
+
  private:
   struct Prefix {
     std::uint32_t bytes;
@@ -54,13 +58,16 @@ class Stream final : public Watcher {
   static constexpr std::size_t capacity = 2 * (sizeof(Prefix) + largest_buffered);
 
   std::size_t write(const void* payload, std::size_t bytes);
+  void on_write_error(const void* payload, std::size_t bytes);
   void want_room(bool wanted);
   std::size_t read(std::byte* place, std::size_t most);
+  void on_read_error(const std::byte* place, std::size_t bytes);
   void parse();
   void begin_long_frame(const Prefix& prefix, const std::byte* start, std::size_t present);
   bool continue_long_frame();
   void deliver(const Prefix& prefix, const void* payload);
   void on_closed(int error);
+  void close(const char* reason);
 
   const Poller& poller_;
   const tessera_btl_host& host_;
@@ -69,7 +76,9 @@ class Stream final : public Watcher {
   Descriptor socket_;
   bool peer_may_exit_ = false;
   bool said_farewell_ = false;
-  bool blocked_ = false;  // The kernel had no room.
+  bool blocked_ = false;  // The kernel has not taken all.
+  int write_error_ = 0;
+  SilenceDetector silence_;
 
   std::unique_ptr<std::byte[]> output_ = std::make_unique_for_overwrite<std::byte[]>(capacity);
   std::size_t filled_ = 0;

@@ -47,6 +47,15 @@ constexpr std::size_t coalesced_bytes = 8_KiB;
 constexpr std::size_t most_read_in_turn = 2;
 constexpr unsigned reads_per_dispatch = 64;
 
+constexpr int checks_per_silence_limit = 20;
+
+// Far cheaper than the exact time, and behind it by a few milliseconds at most.
+Clock::time_point coarse_time() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return Clock::time_point{std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec}};
+}
+
 int host_of(tessera_process process) {
   tessera_locality locality;
   job().locate(process, &locality);
@@ -75,8 +84,7 @@ class Network final : Watcher {
 
   void forget(tessera_process peer) {
     flush();
-    for (Connector& connector : connectors_)
-      if (connector.peer() == peer) connector.stop();
+    connectors_.remove_if([peer](const Connector& connector) { return connector.peer() == peer; });
     streams_.remove_if([peer](const Stream& stream) { return stream.peer() == peer; });
     endpoints_.erase(peer);
   }
@@ -126,7 +134,12 @@ class Network final : Watcher {
   bool progress() {
     flush();
     const bool all_streams_are_read = streams_.size() <= most_read_in_turn;
-    if (!all_streams_are_read || ticking_ || is_dispatch_due()) return dispatch();
+    // The clock is for programs that seldom call MPI.
+    const Clock::time_point now = coarse_time();
+    const bool time_has_passed = std::exchange(last_look_, now) != now;
+    if (time_has_passed) check_for_silence(now);
+    if (!all_streams_are_read || ticking_ || time_has_passed || ++reads_since_dispatch_ >= reads_per_dispatch)
+      return dispatch();
     bool worked = false;
     for (Stream& stream : streams_) worked |= stream.on_ready();
     return worked;
@@ -145,7 +158,8 @@ class Network final : Watcher {
   }
 
   bool settle() {
-    bool settled = true;
+    // A connection that ended before its farewell would make the peer report this process as lost.
+    bool settled = std::ranges::none_of(connectors_, &Connector::awaits_welcome);
     for (Stream& stream : streams_) settled &= stream.settle();
     return settled;
   }
@@ -208,22 +222,21 @@ class Network final : Watcher {
     };
   }
 
-  // The clock is for programs that seldom call MPI.
-  bool is_dispatch_due() {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    const bool time_has_passed = std::exchange(last_look_, now.tv_nsec) != now.tv_nsec;
-    return time_has_passed || ++reads_since_dispatch_ >= reads_per_dispatch;
+  // It needs no timer, since the host calls progress now and then even while the process sleeps.
+  void check_for_silence(Clock::time_point now) {
+    if (now < next_silence_check_) return;
+    next_silence_check_ = now + silence_limit() / checks_per_silence_limit;
+    for (Stream& stream : streams_) stream.check_for_silence(now);
   }
 
   bool dispatch() {
     reads_since_dispatch_ = 0;
     const bool worked = poller_.dispatch();
-    if (connectors_.empty() && !listener_.has_visitors()) return worked;
+    listener_.tidy();
+    if (!ticking_) return worked;
     const Clock::time_point now = Clock::now();
-    listener_.tidy(now);
     connectors_.remove_if([now](Connector& connector) { return connector.tidy(now); });
-    set_ticking(!connectors_.empty() || listener_.has_visitors());
+    set_ticking(!connectors_.empty());
     return worked;
   }
 
@@ -246,7 +259,8 @@ class Network final : Watcher {
   Descriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
   bool ticking_ = false;
   unsigned reads_since_dispatch_ = 0;
-  long last_look_ = 0;
+  Clock::time_point last_look_;
+  Clock::time_point next_silence_check_;
   std::vector<Interface> interfaces_ = list_interfaces();
   Listener listener_{poller_, established()};
   std::list<Connector> connectors_;
