@@ -1,13 +1,14 @@
 // All that passes between this process and one peer: greetings, frames in both directions, and farewells.
 //
 // No frame goes out before the peer's greeting has come, so a send that looks complete never waits for a
-// connection. Before a process exits it says farewell and waits to hear one, which proves that all arrived.
+// connection. Before a process exits, the handshake of closing.hpp proves that all has arrived.
 #pragma once
 
 #include <cstring>
 #include <tessera/btl.hpp>
 #include <tessera/burst.hpp>
 #include <tessera/keyed_hash.hpp>
+#include <tessera/packets/closing.hpp>
 #include <tessera/packets/inbox.hpp>
 #include <tessera/packets/outbox.hpp>
 
@@ -17,7 +18,7 @@ inline const tessera_job_services& job() { return *services().job; }
 
 // Between jobs, the receiver's secret counts.
 inline std::uint64_t ticket(std::uint64_t sender_name, tessera_process to) {
-  constexpr std::uint64_t protocol_mark = 0x000000016b636150;  // "Pack", and the version of the format.
+  constexpr std::uint64_t protocol_mark = 0x000000026b636150;  // "Pack", and the version of the format.
   return keyed_hash(job().secret_of(to), {protocol_mark, sender_name, job().name_of(to)});
 }
 
@@ -34,6 +35,7 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
         outbox{depot, link, ticket(job().name_of(job().self()), peer)},
         inbox{depot.fabric, *this, ticket(job().name_of(peer), job().self())},
         host_{host},
+        fabric_{depot.fabric},
         traffic_{traffic},
         peer_{peer} {
     eager_limit = depot.limits.eager_limit;
@@ -61,30 +63,35 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
     return open_;
   }
 
-  void count_frame_sent() {
+  void count_frame_sent(std::uint32_t kind) {
     ++traffic_.sent;
-    owes_farewell_ = true;
+    if (kind != TESSERA_BTL_CREDIT_KIND) closing_.on_frame_sent();
   }
 
   bool is_idle() const {
-    return lost_ || (outbox.is_idle() && inbox.is_idle() && !must_answer_ && error() == nullptr);
+    return lost_ || (outbox.is_idle() && inbox.is_idle() && !closing_.owes_answers() && error() == nullptr);
   }
 
   bool advance() {
     bool worked = outbox.advance();
     worked |= inbox.advance();
-    if (must_answer_) must_answer_ = !say_farewell();
-    if (error() != nullptr) give_up(error());
+    if (closing_.owes_answers()) send_close_frames(false);
+    report_error();
     return worked;
+  }
+
+  void report_error() {
+    if (error() != nullptr) give_up(error());
   }
 
   bool settle() {
     if (lost_) return true;
-    return say_farewell() && peer_may_exit_ && outbox.is_idle();
+    send_close_frames(true);
+    return closing_.may_exit(outbox.is_idle(), fabric_.now());
   }
 
   void give_up(const char* reason) {
-    if (!std::exchange(lost_, true)) host_.lost(peer_, peer_may_exit_ ? nullptr : reason);
+    if (!std::exchange(lost_, true)) host_.lost(peer_, closing_.peer_may_exit() ? nullptr : reason);
   }
 
   Outbox outbox;
@@ -95,24 +102,21 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
  private:
   const char* error() const { return inbox.error() != nullptr ? inbox.error() : outbox.error(); }
 
-  // Returns false if it must be tried again.
-  bool say_farewell() {
-    if (!owes_farewell_) return true;
-    if (!is_open() || outbox.reserve(0) == nullptr) return false;
-    outbox.append(farewell, {}, 0);
+  // Those that find no room stay due.
+  void send_close_frames(bool is_leaving) {
+    while (const std::optional<CloseFrame> frame = closing_.due(is_leaving)) {
+      if (!is_open() || outbox.reserve(0) == nullptr) break;
+      outbox.append(static_cast<std::uint32_t>(*frame), {}, 0);
+      closing_.on_sent(*frame, fabric_.now());
+    }
     outbox.dispatch();
-    owes_farewell_ = false;
-    return true;
   }
 
   void on_frame(const Prefix& prefix, const void* payload) override {
-    peer_may_exit_ = prefix.kind == farewell;
-    if (peer_may_exit_) {
-      must_answer_ = true;
-      return;
-    }
+    if (prefix.kind >= TESSERA_BTL_FIRST_OWN_KIND) [[unlikely]]
+      return closing_.on_received(static_cast<CloseFrame>(prefix.kind), fabric_.now());
     ++traffic_.received;
-    owes_farewell_ = true;
+    if (prefix.kind != TESSERA_BTL_CREDIT_KIND) closing_.on_frame_received();
     host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
   }
 
@@ -121,14 +125,13 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
   }
 
   const tessera_btl_host& host_;
+  const Fabric& fabric_;
   Traffic& traffic_;
   tessera_process peer_;
   bool greeted_ = false;
   bool open_ = false;
   bool lost_ = false;
-  bool owes_farewell_ = true;
-  bool must_answer_ = false;
-  bool peer_may_exit_ = false;
+  CloseHandshake closing_{job().tolerates_faults() != 0};
 };
 
 }  // namespace tessera::plugin::packets

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,6 +11,7 @@
 
 namespace tessera::plugin::packets {
 
+using Clock = std::chrono::steady_clock;
 using Data = std::span<const std::byte>;
 
 // The network's own names for a peer, for exposed memory, and for a peer's exposed memory.
@@ -73,6 +75,9 @@ class Fabric {
   static constexpr int busy = -1;
   static constexpr int cannot_wake = -2;
   virtual int prepare_to_sleep() = 0;
+
+  // A simulated network has a time of its own.
+  virtual Clock::time_point now() const { return Clock::now(); }
 
  protected:
   ~Fabric() = default;

@@ -11,6 +11,8 @@ namespace tessera::plugin::packets {
 
 struct Label {
   static constexpr std::uint32_t greeting = UINT32_MAX;
+  // Near the end, so that every job, and every test, takes the count across its wrap.
+  static constexpr std::uint32_t first_sequence = UINT32_MAX - 15;
 
   std::uint64_t ticket;    // Only one who knows the job's secret can compute it. Each direction has its own.
   std::uint32_t sequence;  // Counts the packets after the greeting.
@@ -29,8 +31,8 @@ struct Prefix {
   tessera_frame_header header;
 };
 
-// Its sender may exit from now on, unless another frame follows.
-inline constexpr std::uint16_t farewell = TESSERA_BTL_FIRST_OWN_KIND;
+// The kinds of frame that closing.hpp explains.
+enum class CloseFrame : std::uint8_t { farewell = TESSERA_BTL_FIRST_OWN_KIND, receipt, release };
 
 inline constexpr std::size_t largest_direct = std::size_t{4} << 20;
 

@@ -95,7 +95,7 @@ class Inbox {
   Fabric& fabric_;
   Reader& reader_;
   std::uint64_t ticket_;
-  std::uint32_t expected_ = 0;
+  std::uint32_t expected_ = Label::first_sequence;
   std::unordered_map<std::uint32_t, std::vector<std::byte>> early_;
   std::unique_ptr<Direct> direct_;  // Later frames wait for it.
   const char* error_ = nullptr;

@@ -30,7 +30,8 @@ struct Depot {
 
 class Outbox {
  public:
-  Outbox(Depot& depot, Link link, std::uint64_t ticket) : depot_{depot}, link_{link}, next_{ticket, 0, 0} {}
+  Outbox(Depot& depot, Link link, std::uint64_t ticket)
+      : depot_{depot}, link_{link}, next_{ticket, Label::first_sequence, 0} {}
 
   Link link() const { return link_; }
   const char* error() const { return error_; }
@@ -76,10 +77,14 @@ class Outbox {
       dispatch();
       direct_ = {};
       in_direct_frame_ = true;
+      check_payload_at_ = depot_.fabric.now() + suspiciously_long;
     }
     if (direct_.state == Transfer::State::unstarted)
       depot_.fabric.send_tagged(link_, tag_of({next_.ticket, next_.sequence - 1, 0}), payload, direct_);
-    if (direct_.state != Transfer::State::done) return false;
+    if (direct_.state != Transfer::State::done) {
+      check_if_overdue(payload);
+      return false;
+    }
     if (direct_.error != nullptr) error_ = direct_.error;
     in_direct_frame_ = false;
     return true;
@@ -98,6 +103,19 @@ class Outbox {
   }
 
  private:
+  static constexpr std::chrono::seconds suspiciously_long{1};
+
+  // libfabric's tcp never ends a transfer from memory that cannot be read. Reading it here crashes the
+  // sender, as a copy into a packet would have.
+  void check_if_overdue(Data payload) {
+    if (depot_.fabric.now() < check_payload_at_) return;
+    check_payload_at_ = Clock::time_point::max();
+    constexpr std::size_t smallest_page = 4096;
+    const volatile std::byte* const bytes = payload.data();
+    for (std::size_t offset = 0; offset < payload.size() + smallest_page; offset += smallest_page)
+      [[maybe_unused]] const std::byte seen = bytes[std::min(offset, payload.size() - 1)];
+  }
+
   bool is_backed_up() const {
     return !sent_.empty() && sent_.back()->transfer.state == Transfer::State::unstarted;
   }
@@ -135,6 +153,7 @@ class Outbox {
   std::deque<std::unique_ptr<Packet>> sent_;
   bool in_direct_frame_ = false;
   Transfer direct_{};
+  Clock::time_point check_payload_at_;
   const char* error_ = nullptr;
 };
 

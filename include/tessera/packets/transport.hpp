@@ -58,14 +58,14 @@ class Transport final : Receiver {
 
   void commit(Conversation& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
     to.outbox.append(kind, header, bytes);
-    to.count_frame_sent();
+    to.count_frame_sent(kind);
     dispatch(to);
   }
 
   void commit_lazily(Conversation& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes,
                      bool more_follows) {
     to.outbox.append(kind, header, bytes);
-    to.count_frame_sent();
+    to.count_frame_sent(kind);
     if (!to.burst.has_begun()) bursting_.push_back(&to);
     to.burst.add(more_follows, to.outbox.held_back() >= coalesced_bytes, [&] { dispatch(to); });
   }
@@ -82,7 +82,7 @@ class Transport final : Receiver {
                      std::size_t bytes) {
     const bool sent = to.is_open() &&
                       to.outbox.send_directly(kind, header, {static_cast<const std::byte*>(payload), bytes});
-    if (sent) to.count_frame_sent();
+    if (sent) to.count_frame_sent(kind);
     watch(to);
     return sent;
   }
@@ -98,8 +98,10 @@ class Transport final : Receiver {
   // No descriptor tells when there is room again, so a timer ends the sleep while anything is under way.
   int prepare_to_sleep() {
     flush();
-    const int descriptor = is_quiet() ? network_.prepare_to_sleep() : Fabric::cannot_wake;
-    if (descriptor != Fabric::cannot_wake) return descriptor;
+    if (!std::exchange(has_refused_access_, false) && is_quiet()) {
+      const int descriptor = network_.prepare_to_sleep();
+      return descriptor == Fabric::cannot_wake ? TESSERA_BTL_NO_DESCRIPTOR : descriptor;
+    }
     constexpr itimerspec soon{.it_interval = {}, .it_value = {.tv_sec = 0, .tv_nsec = 500'000}};
     timerfd_settime(timer_, 0, &soon, nullptr);
     return timer_;
@@ -188,8 +190,9 @@ class Transport final : Receiver {
   }
 
   void watch(Conversation& conversation) {
-    if (!conversation.is_idle() && !std::exchange(conversation.watched, true))
-      watched_.push_back(&conversation);
+    if (conversation.is_idle()) return;
+    conversation.report_error();  // Before a send that has failed can look complete.
+    if (!std::exchange(conversation.watched, true)) watched_.push_back(&conversation);
   }
 
   bool is_quiet() const { return watched_.empty() && accesses_.empty(); }
@@ -213,6 +216,7 @@ class Transport final : Receiver {
     start(transfer);
     if (transfer.state != Transfer::State::unstarted) return true;
     accesses_.pop_back();
+    has_refused_access_ = true;
     return false;
   }
 
@@ -235,6 +239,7 @@ class Transport final : Receiver {
   std::vector<Conversation*> watched_;
   std::vector<Conversation*> bursting_;
   std::list<Access> accesses_;
+  bool has_refused_access_ = false;
   int timer_ = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);  // Lasts until the process exits.
 };
 

@@ -9,6 +9,7 @@
 
 namespace {
 
+using namespace std::chrono_literals;
 using namespace tessera::plugin;
 using namespace tessera::plugin::packets;
 using Content = std::vector<std::byte>;
@@ -19,15 +20,23 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
+// It is lost if its sender exits first, as when the network has dropped it and would have sent it again.
+struct Event {
+  tessera_process origin;
+  std::function<void()> happen;
+};
+
 struct World {
   std::mt19937 random;
   tessera_process self = 0;
-  std::vector<std::function<void()>> in_flight[2];
+  std::vector<Event> in_flight[2];
   std::map<std::uint64_t, Content> tagged[2];
   Receiver* receivers[2] = {};
   std::vector<Frame> delivered[2];
   int outcome_of_lookup = MPI_SUCCESS;
   std::vector<tessera_process> lost;
+  Clock::time_point now;
+  const char* failure_of_sends = nullptr;
 
   bool one_in(unsigned count) { return random() % count == 0; }
 };
@@ -44,14 +53,12 @@ class Shuffler final : public Fabric {
 
   void send(Link to, Data packet, Transfer& transfer) override {
     if (!begin(transfer)) return;
-    world->in_flight[to].emplace_back(
-        [to, copy = Content{packet.begin(), packet.end()}] { world->receivers[to]->on_packet(copy); });
+    post(to, [to, copy = Content{packet.begin(), packet.end()}] { world->receivers[to]->on_packet(copy); });
   }
 
   void send_tagged(Link to, std::uint64_t tag, Data data, Transfer& transfer) override {
     if (!begin(transfer)) return;
-    world->in_flight[to].emplace_back(
-        [to, tag, copy = Content{data.begin(), data.end()}] { world->tagged[to][tag] = copy; });
+    post(to, [to, tag, copy = Content{data.begin(), data.end()}] { world->tagged[to][tag] = copy; });
   }
 
   void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) override {
@@ -65,13 +72,14 @@ class Shuffler final : public Fabric {
     auto& events = world->in_flight[world->self];
     if (events.empty()) return false;
     std::swap(events[world->random() % events.size()], events.back());
-    const std::function<void()> event = std::move(events.back());
+    const Event event = std::move(events.back());
     events.pop_back();
-    event();
+    event.happen();
     return true;
   }
 
   int prepare_to_sleep() override { return cannot_wake; }
+  Clock::time_point now() const override { return world->now; }
 
   // This network has no access to a peer's memory.
   Region expose(std::span<std::byte>, Data&) override { return nullptr; }
@@ -82,10 +90,19 @@ class Shuffler final : public Fabric {
   void get(Link, RemoteRegion, std::uint64_t, std::span<std::byte>, Transfer&) override {}
 
  private:
+  static void post(Link to, std::function<void()> event) {
+    world->in_flight[to].push_back({world->self, std::move(event)});
+  }
+
+  // A send completes whether or not its packet has arrived.
   static bool begin(Transfer& transfer) {
+    if (world->failure_of_sends != nullptr) {
+      transfer.finish(world->failure_of_sends);
+      return false;
+    }
     if (world->one_in(4)) return false;
     transfer.state = Transfer::State::under_way;
-    world->in_flight[world->self].emplace_back([&transfer] { transfer.finish(); });
+    post(world->self, [&transfer] { transfer.finish(); });
     return true;
   }
 };
@@ -99,6 +116,7 @@ tessera_job_services job_table() {
     return world->outcome_of_lookup;
   };
   table.secret_of = [](tessera_process) { return +secret; };
+  table.tolerates_faults = [] { return 0; };
   table.name_of = [](tessera_process process) { return process + 1000; };
   table.process_named = [](std::uint64_t name, tessera_process* process) {
     *process = name - 1000;
@@ -140,25 +158,47 @@ class Packets : public testing::TestWithParam<int> {
     for (int frame = 0; frame < count; ++frame) {
       Content payload(world_.one_in(10) ? 3000 : world_.random() % 200);
       for (std::byte& byte : payload) byte = static_cast<std::byte>(world_.random());
-      frames.push_back({static_cast<std::uint32_t>(frame % 200), payload});
+      frames.push_back({TESSERA_BTL_CREDIT_KIND + 1 + static_cast<std::uint32_t>(frame % 200), payload});
     }
     return frames;
   }
 
-  // Each process stops for good as soon as it may exit.
-  void exchange(const std::vector<Frame> (&frames)[2]) {
+  // Each process stops as soon as it may exit. Unless another session follows, its packets go with it.
+  void exchange(const std::vector<Frame> (&frames)[2], bool is_last_session = true) {
     std::size_t sent[2] = {};
     bool exited[2] = {};
+    for (std::vector<Frame>& delivered : world_.delivered) delivered.clear();
     for (int step = 0; !exited[0] || !exited[1]; ++step) {
       ASSERT_LT(step, 1'000'000);
+      world_.now += 1ms;
       const tessera_process self = world_.random() % 2;
       if (exited[self]) continue;
       if (sent[self] < frames[self].size() && try_to_send(self, frames[self][sent[self]])) ++sent[self];
       if (world_.one_in(3)) as(self).progress();
       if (sent[self] == frames[self].size() && world_.delivered[self].size() == frames[1 - self].size())
         exited[self] = as(self).settle();
+      if (exited[self] && is_last_session)
+        std::erase_if(world_.in_flight[1 - self],
+                      [self](const Event& event) { return event.origin == self; });
     }
     EXPECT_TRUE(world_.lost.empty());
+  }
+
+  // Only this process runs, for so long. Returns whether it may then exit.
+  bool settles_alone(tessera_process self, Clock::duration time) {
+    for (const Clock::time_point end = world_.now + time; world_.now < end; world_.now += 10ms) {
+      as(self).progress();
+      if (as(self).settle()) return true;
+    }
+    return false;
+  }
+
+  void send(tessera_process from, const Frame& frame) {
+    while (!try_to_send(from, frame)) {
+      as(1 - from).progress();
+      as(from).progress();
+    }
+    as(from).flush();
   }
 
   World world_;
@@ -180,11 +220,52 @@ class Packets : public testing::TestWithParam<int> {
   std::optional<Transport<Shuffler>> transports_[2];
 };
 
+// The packets' sequence numbers wrap on the way.
+static_assert(Label::first_sequence > UINT32_MAX - 100);
+
 TEST_P(Packets, FramesArriveWholeAndInOrderBeforeTheirSenderMayExit) {
   const std::vector<Frame> frames[2] = {random_frames(300), random_frames(GetParam() % 2 * 200)};
   exchange(frames);
   EXPECT_TRUE(world_.delivered[1] == frames[0]);
   EXPECT_TRUE(world_.delivered[0] == frames[1]);
+}
+
+TEST_P(Packets, ALostLastPacketDelaysAnExitByTheLingerAtMost) {
+  const std::vector<Frame> frames[2] = {random_frames(1), random_frames(GetParam() % 2)};
+  exchange(frames);
+  EXPECT_LT(world_.now.time_since_epoch(), 2 * CloseHandshake::linger);
+}
+
+TEST_P(Packets, WithoutLossNobodyLingers) {
+  const std::vector<Frame> frames[2] = {random_frames(1), random_frames(GetParam() % 2)};
+  exchange(frames, false);
+  EXPECT_LT(world_.now.time_since_epoch(), CloseHandshake::linger);
+}
+
+TEST_P(Packets, AFarewellFromAnEarlierSessionProvesNothingAboutLaterFrames) {
+  exchange({random_frames(5), random_frames(5)}, false);
+  send(0, {0, Content(8)});
+  EXPECT_FALSE(settles_alone(0, 2 * CloseHandshake::patience));
+}
+
+TEST_P(Packets, CreditForAPeerThatHasExitedDoesNotDelayTheExit) {
+  exchange({random_frames(5), {}}, false);
+  send(1, {TESSERA_BTL_CREDIT_KIND, {}});
+  EXPECT_TRUE(settles_alone(1, CloseHandshake::linger / 2));
+}
+
+TEST_P(Packets, AProcessStaysToResendItsAnswerButNotForEver) {
+  send(0, {0, Content(8)});
+  EXPECT_FALSE(settles_alone(0, 1s));
+  EXPECT_FALSE(settles_alone(1, CloseHandshake::patience - 1s));
+  EXPECT_TRUE(settles_alone(1, 2s));
+}
+
+TEST_P(Packets, AFailedSendIsReportedBeforeItLooksComplete) {
+  exchange({random_frames(5), {}}, false);
+  world_.failure_of_sends = "Bad address";
+  send(0, {0, Content(GetParam() % 2 == 0 ? 8 : 3000)});
+  EXPECT_EQ(world_.lost, std::vector<tessera_process>{1});
 }
 
 TEST_P(Packets, APacketWithoutTheTicketIsDropped) {
@@ -194,7 +275,7 @@ TEST_P(Packets, APacketWithoutTheTicketIsDropped) {
       const Label label{world_.random(), 0, slot};
       std::copy_n(reinterpret_cast<const std::byte*>(&label), std::min(bytes, sizeof label), stray.begin());
       as(1).connect(0);
-      world_.in_flight[1].emplace_back([stray] { world->receivers[1]->on_packet(stray); });
+      world_.in_flight[1].push_back({1, [stray] { world->receivers[1]->on_packet(stray); }});
     }
   }
   const std::vector<Frame> frames[2] = {random_frames(20), {}};

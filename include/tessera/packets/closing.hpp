@@ -1,0 +1,99 @@
+// Decides when a process may exit without harm to one peer.
+//
+// A network that resends lost packets stops doing so when their sender exits, so only the peer can tell that
+// all has arrived. Three frames, which follow all earlier ones in order, close each direction:
+//
+//   farewell  "I may exit from now on, unless another frame passes between us."
+//   receipt   "Your farewell has come." A farewell of one's own goes before it.
+//   release   "Your receipt has come."
+//
+// Some frame is the last, and can be lost. So two waits have limits, both for a peer that may have exited.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <tessera/packets/format.hpp>
+
+namespace tessera::plugin::packets {
+
+class CloseHandshake {
+ public:
+  // How long a process stays for a release, so that its receipt can be sent again.
+  static constexpr std::chrono::milliseconds linger{1000};
+  // How long it waits for the receipt of a peer that has said farewell. That runs out only if the network was
+  // down for all of the peer's linger.
+  static constexpr std::chrono::seconds patience{30};
+
+  // With fault tolerance, notices of failures may be sent to a peer that has exited in good order.
+  explicit CloseHandshake(bool tolerates_faults) : sends_may_be_needless_{tolerates_faults} {}
+
+  bool peer_may_exit() const { return peer_may_exit_; }
+  bool owes_answers() const { return receipts_owed_ > 0 || owes_release_; }
+
+  // These two are for the frames that a program may depend on.
+  void on_frame_sent() {
+    owes_farewell_ = true;
+    peer_may_exit_ &= sends_may_be_needless_;
+  }
+  void on_frame_received() {
+    owes_farewell_ = true;
+    peer_may_exit_ = false;
+  }
+
+  // The frame to send next, if any.
+  std::optional<CloseFrame> due(bool is_leaving) const {
+    if (owes_farewell_ && (is_leaving || receipts_owed_ > 0)) return CloseFrame::farewell;
+    if (receipts_owed_ > 0) return CloseFrame::receipt;
+    if (owes_release_) return CloseFrame::release;
+    return std::nullopt;
+  }
+
+  void on_sent(CloseFrame frame, Clock::time_point now) {
+    waiting_since_.reset();
+    if (frame == CloseFrame::farewell) {
+      owes_farewell_ = false;
+      ++receipts_awaited_;
+      said_farewell_at_ = now;
+    } else if (frame == CloseFrame::receipt) {
+      --receipts_owed_;
+      awaits_release_ = true;
+    } else {
+      owes_release_ = false;
+    }
+  }
+
+  void on_received(CloseFrame frame, Clock::time_point now) {
+    waiting_since_.reset();
+    if (frame == CloseFrame::farewell) {
+      peer_may_exit_ = true;
+      ++receipts_owed_;
+    } else if (frame == CloseFrame::receipt) {
+      --receipts_awaited_;
+      // A peer that may have stopped lingering gets nothing, since UCX aborts if a packet finds no receiver.
+      owes_release_ = receipts_owed_ > 0 || now - said_farewell_at_ < linger / 2;
+    } else {
+      awaits_release_ = false;
+    }
+  }
+
+  bool may_exit(bool all_packets_have_gone, Clock::time_point now) {
+    const bool all_has_arrived = !owes_farewell_ && receipts_awaited_ == 0;
+    if (!all_has_arrived && !peer_may_exit_) return false;
+    if (all_has_arrived && all_packets_have_gone && !awaits_release_ && !owes_answers()) return true;
+    if (!waiting_since_) waiting_since_ = now;
+    return now - *waiting_since_ >= (all_has_arrived ? linger : patience);
+  }
+
+ private:
+  bool sends_may_be_needless_;
+  bool owes_farewell_ = true;
+  bool peer_may_exit_ = false;
+  bool owes_release_ = false;
+  bool awaits_release_ = false;
+  int receipts_owed_ = 0;
+  int receipts_awaited_ = 0;
+  Clock::time_point said_farewell_at_;
+  std::optional<Clock::time_point> waiting_since_;
+};
+
+}  // namespace tessera::plugin::packets
