@@ -6,17 +6,21 @@ setup_file() {
     build_program untouched
     build_program stuck
     install_project "$BATS_TEST_DIRNAME/transport_plugin"
+    install_project "$BATS_TEST_DIRNAME/mute_plugin"
+    "$PREFIX/bin/mpicc" "$BATS_TEST_DIRNAME/../cases/faults/_idle.c" -o "$BATS_FILE_TMPDIR/idle"
 }
 
 setup() {
     start_afresh
     ring=$BATS_FILE_TMPDIR/ring
     untouched=$BATS_FILE_TMPDIR/untouched
+    mute=(--mca mca_base_component_path "$BATS_FILE_TMPDIR/mute_plugin/lib/tessera" --mca btl 'self,mute')
     isolated=$BATS_TEST_DIRNAME/../cluster/isolated
     cluster=$BATS_TEST_DIRNAME/../cluster/cluster
 }
 
-# with_card DRIVER COMMAND...: as on a host that has an RDMA card, as far as Tessera looks.
+# with_card DRIVER COMMAND...: as on a host that has an RDMA card, as far as Tessera looks. Its port is
+# in the state $PORT_STATE.
 with_card() {
     # shellcheck disable=SC2016  # The inner shell expands these.
     "$isolated" bash -ec '
@@ -24,7 +28,8 @@ with_card() {
         mkdir -p dev && mount --rbind /dev dev
         mount -t tmpfs tmpfs /sys/class && mount -t tmpfs tmpfs /dev
         ln -s "$PWD"/dev/* /dev && cp -a net /sys/class
-        mkdir -p /dev/infiniband /sys/class/infiniband/card0/device
+        mkdir -p /dev/infiniband /sys/class/infiniband/card0/{device,ports/1}
+        echo "${PORT_STATE:-4: ACTIVE}" >/sys/class/infiniband/card0/ports/1/state
         ln -s "$0" /sys/class/infiniband/card0/device/driver
         exec "$@"' "$@"
 }
@@ -57,6 +62,53 @@ with_card() {
     never_says 'is loaded'
 }
 
+@test "a card whose port is down leaves the job to tcp, and neither library is loaded" {
+    for library in libucp.so.0 libfabric.so.1; do
+        PORT_STATE='1: DOWN' run -0 with_card mlx5_core mpiexec --explain --mca btl ^sm -n 2 "$untouched" $library
+        says '^btl: tcp$'
+        says 'no port of an RDMA card here is active'
+        never_says 'is loaded'
+    done
+}
+
+# listeners_of_ucx [VARIABLE=VALUE]: lists the TCP ports of a job that runs on ucx beside a card.
+listeners_of_ucx() {
+    rm -rf running stop net
+    # shellcheck disable=SC2016  # The inner shell expands these.
+    with_card mlx5_core env "$@" bash -ec '
+        mpiexec --mca btl self,ucx -n 2 "$0" on &
+        until [[ -e running ]]; do kill -0 $! && sleep 0.05 || exit; done
+        PATH=$PATH:/usr/sbin ss -Hltn
+        touch stop
+        wait $!' "$ring"
+}
+
+@test "beside a card UCX's own TCP is off unless it is asked for" {
+    for setting in '' UCX_TLS=all UCX_TLS=^cma UCX_TLS=^tcp; do
+        run -0 listeners_of_ucx $setting
+        [[ $output == right ]]
+    done
+    for setting in UCX_TLS=tcp,self UCX_NET_DEVICES=lo; do
+        run -0 listeners_of_ucx $setting
+        says LISTEN
+    done
+    echo UCX_TLS=tcp,self >ucx.conf
+    run -0 listeners_of_ucx
+    says LISTEN
+}
+
+# Debian builds libfabric without these providers, so a stand-in for the library says what it finds.
+@test "libfabric gets the settings without which EFA and Omni-Path open no domain" {
+    mpicc -shared -fPIC "$BATS_TEST_DIRNAME/programs/fabric_settings.c" -o libfabric.so.1
+    local job=(mpiexec --mca btl 'self,ofi,tcp' -n 2 env LD_LIBRARY_PATH="$PWD" "$ring")
+    run -0 "$isolated" "${job[@]}"
+    says '^monitor disabled, cache of EFA 0$'
+    FI_MR_CACHE_MONITOR=memhooks run -0 "$isolated" "${job[@]}"
+    says '^monitor memhooks, cache of EFA unset$'
+    run -0 with_card hfi1 "${job[@]}"
+    says '^monitor userfaultfd,'
+}
+
 @test "a rank that lacks a btl is reached by the next" {
     run -0 "$isolated" mpiexec --explain -n 2 env TESSERA_MCA_btl=self,ucx,tcp "$ring" : \
         -n 1 env TESSERA_MCA_btl=self,tcp "$ring"
@@ -74,6 +126,25 @@ with_card() {
         run -1 "$isolated" mpiexec --timeout 30 --mca btl "self,$btl" -n 2 "$BATS_FILE_TMPDIR/stuck"
         says deadlock
     done
+}
+
+@test "with a provider that has no descriptor a waiting rank is cheap, and a deadlock is reported" {
+    local job=(mpiexec --timeout 30 --mca btl 'self,ofi' --mca btl_ofi_provider 'udp;ofi_rxd' -n 2)
+    run -0 "$isolated" "${job[@]}" "$BATS_FILE_TMPDIR/idle" recv
+    run -1 "$isolated" "${job[@]}" "$BATS_FILE_TMPDIR/stuck"
+    says deadlock
+}
+
+@test "with a descriptor that is never signalled a waiting rank is cheap and wakes, and a deadlock is reported" {
+    run -0 mpiexec --timeout 30 "${mute[@]}" -n 2 "$BATS_FILE_TMPDIR/idle" recv
+    says '^woke up$'
+    run -1 mpiexec --timeout 30 "${mute[@]}" -n 2 "$BATS_FILE_TMPDIR/stuck"
+    says deadlock
+}
+
+@test "frames that are slow to arrive through a btl that counts no traffic are no deadlock" {
+    MUTE_OUTAGE=1 run -0 mpiexec --timeout 30 "${mute[@]}" -n 2 "$ring"
+    says '^right$'
 }
 
 @test "ucx and ofi carry a job across hosts, past an interface that leads nowhere" {

@@ -33,11 +33,9 @@ static_assert(sizeof(Transfer::scratch) >= sizeof(fi_context2));
 class Port final : public Fabric {
  public:
   explicit Port(Receiver& receiver) : receiver_{receiver} {
-    // Some providers take six signals when they are loaded, and the cache of registrations hooks munmap.
     const SignalHandlersKept handlers;
     EnvironmentDefaults defaults;
-    defaults.add("IPATH_NO_BACKTRACE", "1");
-    defaults.add("FI_MR_CACHE_MONITOR", "disabled");
+    prepare_environment(defaults);
 
     info_ = &choose_provider(libfabric_.emplace());
     require(libfabric_->fi_fabric(info_->fabric_attr, &fabric_, nullptr));
@@ -167,7 +165,7 @@ class Port final : public Fabric {
     fi_cq_attr attributes{};
     attributes.format = FI_CQ_FORMAT_MSG;
     attributes.wait_obj = FI_WAIT_FD;
-    if (fi_cq_open(domain_, &attributes, &queue_, nullptr) == 0) {
+    if (has_usable_descriptor(*info_) && fi_cq_open(domain_, &attributes, &queue_, nullptr) == 0) {
       if (fi_control(&queue_->fid, FI_GETWAIT, &events_) != 0) events_ = -1;
       return;
     }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
+#include <tessera/packets/cards.hpp>
 #include <tessera/packets/fabric.hpp>
 
 namespace tessera::ofi {
@@ -56,6 +57,32 @@ int demerits(const fi_info& info) {
 }
 
 }  // namespace
+
+void prepare_environment(EnvironmentDefaults& defaults) {
+  // Some providers would fall back on sockets, or on UCX's TCP. Slingshot's cards are not listed with the
+  // rest.
+  const std::vector<packets::RdmaCard> cards = packets::list_rdma_cards();
+  if (this_component().requested == 0 && packets::are_all_down(cards) && access("/dev/cxi0", F_OK) != 0)
+    throw Declined{packets::ports_are_down};
+
+  // Some providers take six signals when they are loaded.
+  defaults.add("IPATH_NO_BACKTRACE", "1");
+
+  // The cache of registrations would hook munmap. Omni-Path's provider opx opens no domain without a monitor
+  // of memory, so there it gets the kernel's, which patches nothing. EFA's opens none unless its cache is off
+  // too.
+  const bool has_omni_path = std::ranges::count(cards, "hfi1", &packets::RdmaCard::driver) > 0;
+  defaults.add("FI_MR_CACHE_MONITOR", has_omni_path ? "userfaultfd" : "disabled");
+  const char* monitor = std::getenv("FI_MR_CACHE_MONITOR");
+  if (monitor != nullptr && std::string_view{monitor} == "disabled")
+    defaults.add("FI_EFA_MR_CACHE_ENABLE", "0");
+}
+
+// psm2 and psm3 signal theirs only from within fi_cq_read, and net's is always readable.
+bool has_usable_descriptor(const fi_info& info) {
+  const std::string_view name = core_provider(info);
+  return name != "psm2" && name != "psm3" && name != "net";
+}
 
 fi_info& choose_provider(const Functions& libfabric) {
   fi_info* first = nullptr;

@@ -17,7 +17,13 @@ struct Functions {
   TESSERA_IMPORT(fi_strerror);
 };
 
+// Sets the variables that libfabric reads while it starts. Throws Declined if loading it would be in vain.
+void prepare_environment(plugin::EnvironmentDefaults& defaults);
+
 // The result lasts until the process exits. Throws Declined.
 fi_info& choose_provider(const Functions& libfabric);
+
+// Whether a descriptor from the provider, if it gives one, is readable just when there is work.
+bool has_usable_descriptor(const fi_info& info);
 
 }  // namespace tessera::ofi

@@ -3,21 +3,46 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 
-#include <filesystem>
 #include <memory>
+#include <ranges>
 #include <set>
 #include <tessera/packets/fabric.hpp>
 
 namespace tessera::ucx {
+namespace {
 
-// Amazon's EFA and Omni-Path are listed there too, but are made for libfabric.
-bool has_suitable_hardware() {
-  std::error_code absent;
-  for (const auto& device : std::filesystem::directory_iterator{"/sys/class/infiniband", absent}) {
-    const auto driver = std::filesystem::read_symlink(device.path() / "device/driver", absent).filename();
-    if (driver != "efa" && driver != "hfi1") return true;
+std::string_view setting(std::string_view configuration, std::string_view start_of_line) {
+  for (const auto& piece : std::views::split(configuration, '\n')) {
+    const std::string_view line{piece.begin(), piece.end()};
+    if (line.starts_with(start_of_line)) return line.substr(start_of_line.size());
+  }
+  return {};
+}
+
+// RDMA devices are named as in mlx5_0:1, and the kernel's search for an interface ignores what follows a
+// colon.
+bool names_an_interface(std::string_view devices) {
+  for (const auto& piece : std::views::split(devices, ',')) {
+    const std::string name{piece.begin(), piece.end()};
+    if (name.find(':') == std::string::npos && if_nametoindex(name.c_str()) != 0) return true;
   }
   return false;
+}
+
+}  // namespace
+
+// Amazon's EFA and Omni-Path are made for libfabric.
+bool is_suitable(const plugin::packets::RdmaCard& card) {
+  return card.driver != "efa" && card.driver != "hfi1";
+}
+
+std::optional<std::string> transports_without_tcp(std::string_view configuration) {
+  const std::string_view devices = setting(configuration, "UCX_NET_DEVICES=");
+  if (!devices.starts_with('^') && names_an_interface(devices)) return std::nullopt;
+  const std::string_view transports = setting(configuration, "UCX_TLS=");
+  if (transports.starts_with('^')) return std::string{transports} + ",tcp";
+  if (transports.empty() || transports == "all") return "^tcp";
+  return std::nullopt;
 }
 
 std::string interfaces_to_use(bool job_spans_hosts) {

@@ -29,8 +29,12 @@ constexpr std::size_t packets_under_way = 4;
 struct Functions {
   ForeignLibrary library{"libucp.so.0"};
   TESSERA_IMPORT(ucp_am_send_nbx);
+  TESSERA_IMPORT(ucp_cleanup);
+  TESSERA_IMPORT(ucp_config_modify);
+  TESSERA_IMPORT(ucp_config_print);
   TESSERA_IMPORT(ucp_config_read);
   TESSERA_IMPORT(ucp_config_release);
+  TESSERA_IMPORT(ucp_context_print_info);
   TESSERA_IMPORT(ucp_ep_create);
   TESSERA_IMPORT(ucp_ep_flush_nbx);
   TESSERA_IMPORT(ucp_ep_rkey_unpack);
@@ -58,6 +62,28 @@ constinit const Functions* ucx = nullptr;
 
 void require(ucs_status_t status) {
   if (status != UCS_OK) throw Declined{ucx->ucs_status_string(status)};
+}
+
+// UCX tells its configuration and its devices only by printing them.
+template <class Print>
+std::string output_of(Print print) {
+  char* text = nullptr;
+  std::size_t length = 0;
+  FILE* stream = open_memstream(&text, &length);
+  if (stream == nullptr) throw std::bad_alloc();
+  print(stream);
+  std::fclose(stream);
+  const std::unique_ptr<char, void (*)(void*)> owner{text, std::free};
+  return {text, length};
+}
+
+// UCX's own TCP writes a put to any address that its sender names, and lets anybody connect. Returns whether
+// it is now off without the user having listed what to use. The configuration includes UCX's own files.
+bool turn_tcp_off(ucp_config_t* configuration) {
+  const std::optional<std::string> transports = transports_without_tcp(output_of(
+      [&](FILE* stream) { ucx->ucp_config_print(configuration, stream, "", UCS_CONFIG_PRINT_CONFIG); }));
+  if (transports) require(ucx->ucp_config_modify(configuration, "TLS", transports->c_str()));
+  return transports.has_value();
 }
 
 void finish(Transfer& transfer, ucs_status_t status) {
@@ -89,8 +115,13 @@ ucp_ep_h endpoint_of(Link link) { return reinterpret_cast<ucp_ep_h>(link); }
 class Worker final : public Fabric {
  public:
   explicit Worker(Receiver& receiver) : receiver_{receiver} {
-    const bool has_hardware = has_suitable_hardware();
-    if (!has_hardware && this_component().requested == 0) throw Declined{"no RDMA card here suits UCX"};
+    const std::vector<RdmaCard> cards = list_rdma_cards();
+    std::vector<RdmaCard> suitable;
+    std::ranges::copy_if(cards, std::back_inserter(suitable), is_suitable);
+    if (this_component().requested == 0) {
+      if (suitable.empty()) throw Declined{"no RDMA card here suits UCX"};
+      if (are_all_down(suitable)) throw Declined{ports_are_down};
+    }
 
     // Merely loading UCX would take five signals, and patch munmap in the C library.
     const SignalHandlersKept handlers;
@@ -100,10 +131,10 @@ class Worker final : public Fabric {
     defaults.add("UCX_MEM_EVENTS", "no");
     defaults.add("UCX_WARN_UNUSED_ENV_VARS", "no");
     const std::string interfaces = interfaces_to_use(job().spans_hosts() != 0);
-    if (!has_hardware && !interfaces.empty()) defaults.add("UCX_NET_DEVICES", interfaces.c_str());
+    if (cards.empty() && !interfaces.empty()) defaults.add("UCX_NET_DEVICES", interfaces.c_str());
 
     ucx = &functions_.emplace();
-    open_context();
+    open_context(cards);
     open_worker();
   }
 
@@ -190,6 +221,7 @@ class Worker final : public Fabric {
 
   bool progress() override { return ucx->ucp_worker_progress(worker_) != 0; }
 
+  // A completion from before the arming raises no event, but the host polls once more.
   int prepare_to_sleep() override {
     const ucs_status_t status = ucx->ucp_worker_arm(worker_);
     return status == UCS_OK ? events_ : status == UCS_ERR_BUSY ? busy : cannot_wake;
@@ -201,17 +233,31 @@ class Worker final : public Fabric {
     void* key = nullptr;
   };
 
-  void open_context() {
+  void open_context(const std::vector<RdmaCard>& cards) {
     ucp_config_t* configuration = nullptr;
     require(ucx->ucp_config_read(nullptr, nullptr, &configuration));
+    const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> owner{configuration,
+                                                                       ucx->ucp_config_release};
+    const bool needs_card = !cards.empty() && turn_tcp_off(configuration) && job().spans_hosts() != 0;
     ucp_params_t parameters{};
     parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
     parameters.features = UCP_FEATURE_AM | UCP_FEATURE_TAG | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP;
     parameters.estimated_num_eps = job().job_size();
-    const ucs_status_t status =
-        ucx->ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &parameters, configuration, &context_);
-    ucx->ucp_config_release(configuration);
-    require(status);
+    require(ucx->ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &parameters, configuration, &context_));
+    if (!needs_card || drives_one_of(cards)) return;
+    ucx->ucp_cleanup(context_);
+    throw Declined{
+        "UCX can use no RDMA card here; see \"rdma link\" and \"ucx_info -d\". Its own TCP is open to "
+        "anybody, and is used only if UCX_TLS names it"};
+  }
+
+  // Its resources are named as in rc_verbs/mlx5_0:1.
+  bool drives_one_of(const std::vector<RdmaCard>& cards) const {
+    const std::string resources =
+        output_of([&](FILE* stream) { ucx->ucp_context_print_info(context_, stream); });
+    return std::ranges::any_of(cards, [&](const RdmaCard& card) {
+      return resources.find('/' + card.name + ':') != std::string::npos;
+    });
   }
 
   void open_worker() {
