@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 
 namespace tessera::plugin {
 
@@ -29,7 +30,7 @@ class Burst {
   static constexpr int frames_sent_at_once = 2;
   static constexpr auto longest_gap = std::chrono::microseconds{5};
 
-  int frames_ = 0;
+  std::int64_t frames_ = 0;
   Clock::time_point last_frame_;
 };
 

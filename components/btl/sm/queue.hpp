@@ -86,7 +86,7 @@ struct Queue {
 class Writer {
  public:
   Writer() = default;
-  explicit Writer(Queue queue) : queue_{queue} {}
+  explicit Writer(Queue queue, Position start = {}) : queue_{queue}, end_{start}, released_{start} {}
 
   // For the only writer of a queue: no atomic read-modify-write. Returns null if the queue is full.
   void* reserve_alone(std::uint32_t bytes) {
@@ -175,7 +175,8 @@ struct Frame {
 
 class Reader {
  public:
-  explicit Reader(Queue queue) : queue_{queue}, next_{&queue.slot(0)} {}
+  explicit Reader(Queue queue, Position start = {})
+      : queue_{queue}, next_{&queue.slot(start.slots)}, read_{start}, released_{start} {}
 
   bool has_frame() const { return next_stamp().lap == lap_of(read_.slots); }
 

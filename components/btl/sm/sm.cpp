@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "guest_number.hpp"
 #include "queue.hpp"
 
 namespace tessera::sm {
@@ -40,9 +41,8 @@ const Param<Bytes> ring_size{
 
 // Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
-// A guest's first frame, with its name. Its sender is the number that it has drawn.
+// A guest's first frame under a number that it has drawn, with its name.
 constexpr std::uint32_t introduction = TESSERA_BTL_FIRST_OWN_KIND + 1;
-constexpr std::uint32_t first_guest = 1U << 23;
 
 constexpr const char* region_name = "btl_sm";
 
@@ -53,7 +53,7 @@ constexpr int pauses_behind_burst = 16;
 struct Inbox {
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   std::atomic<int> rings;
-  std::atomic<std::uint32_t> guests;
+  GuestNumber::Counter guests;
   // With fault tolerance writers take turns, so that the reader can clear up after one that dies in its turn.
   std::atomic<bool> has_turns;
   std::atomic<std::uint64_t> writer;  // Its name, or 0.
@@ -89,7 +89,8 @@ class SharedMemory {
     Inbox* inbox = nullptr;       // Null once the frames go through a ring.
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
     std::uint32_t sender = 0;     // What the receiver calls this process.
-    bool needs_introduction = false;
+    GuestNumber guest_number;
+    bool is_guest = false;
     bool takes_turns = false;
   };
 
@@ -123,8 +124,7 @@ class SharedMemory {
     if (TESSERA_IS_OF_OTHER_JOB(peer)) {
       endpoint.takes_turns = inbox->has_turns;
       endpoint.until_ring = -1;
-      endpoint.sender = first_guest + inbox->guests.fetch_add(1, std::memory_order_relaxed) % first_guest;
-      endpoint.needs_introduction = true;
+      endpoint.is_guest = true;
     }
     return endpoint;
   }
@@ -195,13 +195,13 @@ class SharedMemory {
   }
 
   [[gnu::noinline]] void* reserve_before_ring(Endpoint& endpoint, std::uint32_t bytes) {
-    if (endpoint.needs_introduction) {
+    if (endpoint.is_guest && !endpoint.guest_number.is_valid(endpoint.inbox->guests)) {
       if (reserve_in_inbox(endpoint, 0) == nullptr) {
         stay_awake();  // The receiver cannot wake one whom it does not know yet.
         return nullptr;
       }
+      endpoint.sender = endpoint.guest_number.draw(endpoint.inbox->guests);
       commit(endpoint, introduction, {job().name_of(job().self()), 0}, 0);
-      endpoint.needs_introduction = false;
     }
     if (endpoint.until_ring == 0 && !offer_ring(endpoint)) return nullptr;
     if (endpoint.inbox == nullptr) return endpoint.writer.reserve_alone(bytes);

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "components/btl/sm/guest_number.hpp"
 #include "components/btl/sm/queue.hpp"
 
 namespace tessera::sm {
@@ -77,6 +78,16 @@ class SharedQueue : public testing::TestWithParam<Reserve> {
     return true;
   }
 
+  // Makes the queue an empty one through which so much has passed.
+  void start_at(Position start) {
+    queue->head.claimed = queue->head.released = start;
+    for (std::uint32_t number = start.slots - slot_count; number != start.slots; ++number)
+      queue->view().slot(number).stamp =
+          std::bit_cast<std::uint64_t>(Stamp{.lap = lap_of(number), .kind = 0, .sender = 0, .bytes = 0});
+    reader = Reader{queue->view(), start};
+    writer_ = Writer{queue->view(), start};
+  }
+
   std::uint64_t unread() const { return written_ - read_; }
 
   std::unique_ptr<Memory> queue = std::make_unique<Memory>();
@@ -123,6 +134,35 @@ TEST_P(SharedQueue, GoesOnWhenItsCountOfBytesWrapsAround) {
     ASSERT_TRUE(skip(bytes)) << frame;
   for (std::uint32_t frame = 0; frame < 8 * frames_per_circle; frame += 2)
     ASSERT_TRUE(write(bytes) && write(bytes) && read() && read()) << frame;
+}
+
+TEST_P(SharedQueue, FillsAndDrainsWhileItsCountOfSlotsWrapsAround) {
+  for (const std::uint32_t left : {1U, 100U, slot_count, slot_count + 7}) {
+    start_at({.slots = 0 - left, .bytes = 0 - left * line_bytes});
+    for (int lap = 0; lap < 4; ++lap) {
+      ASSERT_FALSE(reader.has_frame());
+      while (write(line_bytes)) ASSERT_LE(unread(), slot_count);
+      ASSERT_GE(unread(), slot_count - slot_count / 8);
+      while (unread() > 0) ASSERT_TRUE(read()) << left;
+    }
+  }
+}
+
+TEST(GuestNumber, IsGivenUpBeforeItComesRoundToAnotherGuest) {
+  for (const std::uint64_t start : {std::uint64_t{0}, std::uint64_t{UINT32_MAX}}) {
+    GuestNumber::Counter counter{start};
+    GuestNumber lasting;
+    EXPECT_FALSE(lasting.is_valid(counter));
+    const std::uint32_t number = lasting.draw(counter);
+    EXPECT_NE(GuestNumber{}.draw(counter), number);
+    EXPECT_TRUE(lasting.is_valid(counter));
+
+    counter = start + first_guest;
+    EXPECT_FALSE(lasting.is_valid(counter));
+    EXPECT_EQ(GuestNumber{}.draw(counter), number);
+    EXPECT_NE(lasting.draw(counter), number);
+    EXPECT_TRUE(lasting.is_valid(counter));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Writers, SharedQueue,
