@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+
+#include "core/error.hpp"
 
 namespace tessera {
 namespace {
@@ -16,7 +19,27 @@ struct Number {
   bool is_signed;  // Matters only where the sizes differ.
 };
 
+// What each of the bytes that external32 leaves out must be, given the highest one that it keeps.
+std::byte extension_of(const Number& number, std::byte highest) {
+  return number.is_signed && highest >= std::byte{0x80} ? std::byte{0xff} : std::byte{0};
+}
+
+void require_fit(const Number& number, const std::byte* native) {
+  const std::byte extension = extension_of(number, native[number.external_size - 1]);
+  if (std::count(native + number.external_size, native + number.size, extension) ==
+      number.size - number.external_size)
+    return;
+  std::uint64_t value = 0;
+  std::memcpy(&value, native, std::min<std::size_t>(number.size, sizeof value));
+  fail(MPI_ERR_CONVERSION,
+       "the value {} does not fit the {} bytes that external32 has for its datatype; use MPI_INT{}_T or "
+       "MPI_UINT{}_T",
+       number.is_signed ? std::to_string(static_cast<std::int64_t>(value)) : std::to_string(value),
+       number.external_size, 8 * number.size, 8 * number.size);
+}
+
 void write_number(const Number& number, const std::byte* native, std::byte* external) {
+  if (number.external_size < number.size) require_fit(number, native);
   Real128 widened = 0;
   if (number.is_long_double) {
     long double value = 0;
@@ -29,8 +52,7 @@ void write_number(const Number& number, const std::byte* native, std::byte* exte
 
 void read_number(const Number& number, std::byte* native, const std::byte* external) {
   std::reverse_copy(external, external + number.external_size, native);
-  const bool negative = number.is_signed && external[0] >= std::byte{0x80};
-  std::fill(native + number.external_size, native + number.size, negative ? std::byte{0xff} : std::byte{0});
+  std::fill(native + number.external_size, native + number.size, extension_of(number, external[0]));
   if (number.is_long_double) {
     Real128 wide = 0;
     std::memcpy(&wide, native, sizeof wide);
