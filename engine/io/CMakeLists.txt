@@ -2,8 +2,11 @@ target_sources(tessera_engine PRIVATE
   access.cpp
   collective_access.cpp
   file.cpp
+  file_system.cpp
   hints.cpp
+  lock_reach.cpp
   management.cpp
+  nfs.cpp
   opening.cpp
   plan.cpp
   representation.cpp

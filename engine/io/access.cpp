@@ -21,7 +21,7 @@ Count take_place_in_rank_order(File& file, Count etypes) {
   const Failure failure = failure_of([&] {
     if (communicator.rank != 0) return;
     const Count total = std::reduce(shares.begin(), shares.end());
-    start = file.shared_pointer.advance(total);
+    start = file.shared_pointer.advance_for_all(total);
     file.view->positions_from(start,
                               total * file.view->etype_size());  // So that no rank finds it too far alone.
   });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <optional>
 
 namespace tessera::io {
 namespace {
@@ -18,6 +19,12 @@ Count number_in(const KeyValues& given, const char* key, int base = 10) {
   Count number = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), number, base).ptr;
   return end == text.data() + text.size() ? number : -1;
+}
+
+std::optional<bool> flag_in(const KeyValues& given, const char* key) {
+  const auto text = given.get(key);
+  if (text != "true" && text != "false") return std::nullopt;
+  return text == "true";
 }
 
 void take_size(const KeyValues& given, const char* key, Count most, Count& size) {
@@ -37,11 +44,12 @@ void Hints::take(const KeyValues& given, Rank ranks) {
   take_size(given, "cb_nodes", ranks, aggregators);
   take_size(given, "cb_buffer_size", largest_buffer, window_size);
   take_size(given, "ind_rd_buffer_size", largest_buffer, sieve_size);
-  if (const auto wanted = given.get("collective_buffering"); wanted == "true" || wanted == "false")
-    aggregate_reads = aggregate_writes = wanted == "true" ? Choice::automatic : Choice::disable;
+  if (const std::optional<bool> wanted = flag_in(given, "collective_buffering"))
+    aggregate_reads = aggregate_writes = *wanted ? Choice::automatic : Choice::disable;
   take_choice(given, "romio_cb_read", aggregate_reads);
   take_choice(given, "romio_cb_write", aggregate_writes);
   take_choice(given, "romio_ds_read", sieve_reads);
+  syncs_on_close = flag_in(given, "sync_on_close").value_or(syncs_on_close);
 }
 
 KeyValues Hints::in_effect() const {
@@ -55,6 +63,7 @@ KeyValues Hints::in_effect() const {
   hints.set("romio_ds_read", name_of(sieve_reads));
   hints.set("romio_ds_write", name_of(Choice::disable));
   hints.set("ind_rd_buffer_size", std::to_string(sieve_size));
+  hints.set("sync_on_close", syncs_on_close ? "true" : "false");
   if (permissions >= 0) hints.set("file_perm", fmt::format("{:04o}", permissions));
   return hints;
 }

@@ -15,6 +15,7 @@ struct Hints {
   Choice aggregate_writes = Choice::automatic;
   Choice sieve_reads = Choice::automatic;
   Count sieve_size = 256 << 10;
+  bool syncs_on_close = true;
   int permissions = -1;  // Of a new file, if they were given.
 
   // Passes over unknown keys and senseless values, as the standard asks.

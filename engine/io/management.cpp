@@ -3,6 +3,7 @@
 #include "core/hash.hpp"
 #include "engine/collective/vote.hpp"
 #include "engine/info/memory_kinds.hpp"
+#include "engine/io/lock_reach.hpp"
 
 namespace tessera::io {
 namespace {
@@ -106,6 +107,11 @@ void set_hints(File& file, const KeyValues& hints) {
 
 void set_atomicity(File& file, bool atomic) {
   const Meeting meeting{file, to_compare(atomic ? 1 : 0), "flag"};
+  // Atomic mode orders only the accesses through this handle, so it asks nothing of one that cannot write.
+  const bool needs_locks = atomic && !file.is_atomic && !file.has_mode(MPI_MODE_RDONLY);
+  if (needs_locks && !file.is_on_one_host() && !locks_reach_all_ranks(file.communicator(), file.system))
+    fail(MPI_ERR_UNSUPPORTED_OPERATION, "\"{}\" cannot be in atomic mode: {}", file.name,
+         why_locks_fall_short);
   file.is_atomic = atomic;
 }
 
@@ -136,8 +142,13 @@ void seek(File& file, Count offset, int whence) {
   file.pointer = sought(file, file.pointer, offset, whence);
 }
 
+// For the standard this reads the whole file, so in atomic mode it must not see half a write.
 Count size_of(const File& file) {
+  const bool is_atomic = file.is_atomic;
+  const Direction allowed = file.has_mode(MPI_MODE_WRONLY) ? Direction::write : Direction::read;
   const Unlocked unlocked;
+  std::optional<SystemFile::Lock> lock;
+  if (is_atomic) lock.emplace(file.system, whole_file, allowed);
   return file.system.size();
 }
 

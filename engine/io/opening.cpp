@@ -46,15 +46,36 @@ void describe(File& file, const Opening& opening) {
   if (file.has_mode(MPI_MODE_CREATE)) file.hints.permissions = permissions_in(opening.hints);
 }
 
+// A file may be open elsewhere, even in another job, unless the user says that it is not.
+Sharing sharing_of(const File& file) {
+  const bool is_private =
+      file.has_mode(MPI_MODE_UNIQUE_OPEN) && (file.is_on_one_host() || file.has_mode(MPI_MODE_RDONLY));
+  return is_private ? Sharing::none : Sharing::with_other_hosts;
+}
+
 // Only rank 0 creates the file. A host that does not share its folder then fails, rather than getting a file
 // of its own with some of the data.
 void open_on_this_rank(File& file) {
   int flags = file.has_mode(MPI_MODE_RDONLY) ? O_RDONLY : file.has_mode(MPI_MODE_WRONLY) ? O_WRONLY : O_RDWR;
   if (file.communicator().rank == 0 && file.has_mode(MPI_MODE_CREATE))
     flags |= O_CREAT | (file.has_mode(MPI_MODE_EXCL) ? O_EXCL : 0);
+  const OpenOptions options{
+      .flags = flags,
+      .permissions = file.hints.permissions >= 0 ? file.hints.permissions : 0666,
+      .sharing = sharing_of(file),
+      .existence = file.communicator().rank == 0 ? Existence::unknown : Existence::known};
   const Unlocked unlocked;
-  file.system.open(path_of(file.name), flags, file.hints.permissions >= 0 ? file.hints.permissions : 0666);
+  file.system.open(path_of(file.name), options);
   if (file.has_mode(MPI_MODE_APPEND)) file.pointer = file.system.size();
+}
+
+// The descriptor is closed even if the sync fails.
+Failure sync_and_close(File& file) {
+  const bool syncs = file.hints.syncs_on_close && !file.has_mode(MPI_MODE_DELETE_ON_CLOSE);
+  const Unlocked unlocked;
+  const Failure unsynced = syncs ? failure_of([&] { file.system.sync_changes(); }) : Failure{};
+  const Failure unclosed = failure_of([&] { file.system.close(); });
+  return unsynced ? unsynced : unclosed;
 }
 
 }  // namespace
@@ -88,10 +109,7 @@ void close_file(File& file) {
   Communicator& own = file.communicator();
   own.stands_for = MPI_FILE_NULL;
   file.shared_pointer.destroy();
-  Failure failure = failure_of([&] {
-    const Unlocked unlocked;
-    file.system.close();
-  });
+  Failure failure = sync_and_close(file);
   failure = failure_of([&] { agree(own, failure); });
   if (file.has_mode(MPI_MODE_DELETE_ON_CLOSE)) {
     const Failure undeleted = failure_of([&] {

@@ -19,7 +19,7 @@ void RunWriter::write(Count offset, std::span<const std::byte> data) {
   const bool joins = !runs_.empty() && runs_.size() < IOV_MAX && run.start >= runs_.back().end &&
                      run.end - runs_.back().end <= widest_step;
   if (!joins) flush();
-  if (run.length() > widest_step || !file_.can_be_mapped()) return file_.write(offset, data);
+  if (run.length() > widest_step || !can_map_) return file_.write(offset, data);
   runs_.push_back(run);
   packed_.insert(packed_.end(), data.begin(), data.end());
 }

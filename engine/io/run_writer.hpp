@@ -14,7 +14,7 @@ namespace tessera::io {
 
 class RunWriter {
  public:
-  explicit RunWriter(const SystemFile& file) : file_{file} {}
+  explicit RunWriter(const SystemFile& file) : file_{file}, can_map_{file.file_system().can_be_mapped()} {}
 
   void write(Count offset, std::span<const std::byte> data);
   void flush();  // Must follow the last write.
@@ -24,6 +24,7 @@ class RunWriter {
   std::size_t copy_into_mapping();
 
   const SystemFile& file_;
+  const bool can_map_;
   std::vector<Range> runs_;  // They ascend.
   std::vector<std::byte> packed_;
 };

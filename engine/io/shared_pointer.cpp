@@ -4,10 +4,12 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <optional>
 
 #include "core/files.hpp"
 #include "core/random.hpp"
 #include "engine/collective/vote.hpp"
+#include "engine/io/lock_reach.hpp"
 
 namespace tessera::io {
 namespace {
@@ -15,6 +17,18 @@ namespace {
 constexpr const char* memfd_name = "tessera-file-pointer";
 
 std::span<std::byte> bytes_of(Count& value) { return std::as_writable_bytes(std::span{&value, 1}); }
+
+// Deletes a file, at the latest when it goes out of scope.
+struct TemporaryName {
+  ~TemporaryName() { remove(); }
+
+  void remove() {
+    const Unlocked unlocked;
+    if (!path.empty()) unlink(std::exchange(path, {}).c_str());
+  }
+
+  std::string path;
+};
 
 }  // namespace
 
@@ -70,40 +84,49 @@ void SharedPointer::create_in_memory(Communicator& communicator, Count start) {
 }
 
 void SharedPointer::create_in_file(Communicator& communicator, const std::string& data_path, Count start) {
-  const std::string folder = data_path.substr(0, data_path.rfind('/') + 1);
+  const bool is_first = communicator.rank == 0;
   std::uint64_t token = 0;
+  Failure failure = is_first ? failure_of([&] { token = random_value<std::uint64_t>(); }) : Failure{};
+  take_from_first_rank(communicator, token);
+  const std::string path =
+      fmt::format("{}.tessera-pointer-{:016x}", data_path.substr(0, data_path.rfind('/') + 1), token);
+
+  TemporaryName name;
   const auto open_file = [&](int flags) {
     file_ = std::make_unique<SystemFile>();
     const Unlocked unlocked;
-    file_->open(fmt::format("{}.tessera-pointer-{:016x}", folder, token), O_RDWR | flags, 0600);
+    file_->open(path, {.flags = O_RDWR | flags, .permissions = 0600});
   };
-  agree(communicator, failure_of([&] {
-          if (communicator.rank != 0) return;
-          token = random_value<std::uint64_t>();
-          open_file(O_CREAT | O_EXCL);
-          name_to_remove_ = file_->path();
-          set(start);
-        }));
-  take_from_first_rank(communicator, token);
-  const auto open_elsewhere = [&] {
-    if (communicator.rank != 0) open_file(0);
+  const auto create_file = [&] {
+    open_file(O_CREAT | O_EXCL);
+    name.path = path;
+    set(start);
   };
-  agree(communicator, failure_of(open_elsewhere));
-  if (communicator.rank == 0 && !file_->is_on_nfs()) unlink(std::exchange(name_to_remove_, {}).c_str());
+  if (is_first && !failure) failure = failure_of(create_file);
+  agree(communicator, failure);
+  if (!is_first) failure = failure_of([&] { open_file(0); });
+
+  // Where hosts reach the file over a network, it must be one of them that deletes it, and not the server.
+  const Count claim =
+      !failure && file_->file_system().defers_deletion() ? communicator.size - communicator.rank : 0;
+  const Count best_claim = agree(communicator, failure, {claim})[0];
+  if (best_claim > 0) name.path = claim == best_claim ? path : "";
+  name.remove();
+  has_locks_ = locks_reach_all_ranks(communicator, *file_);
 }
 
 void SharedPointer::destroy() {
   value_ = nullptr;
   mapping_.reset();
   file_.reset();
-  if (!name_to_remove_.empty()) unlink(std::exchange(name_to_remove_, {}).c_str());
 }
 
 template <class Change>
 Count SharedPointer::change_in_file(Change change) {
   if (!file_) fail(MPI_ERR_UNSUPPORTED_OPERATION, "the ranks have no shared file pointer: {}", why_missing_);
   const Unlocked unlocked;
-  const SystemFile::Lock lock{*file_, {0, sizeof(Count)}, Direction::write};
+  std::optional<SystemFile::Lock> lock;
+  if (has_locks_) lock.emplace(*file_, Range{0, sizeof(Count)}, Direction::write);
   Count before = 0;
   file_->read(0, bytes_of(before));
   if (Count after = change(before); after != before) file_->write(0, bytes_of(after));
@@ -111,6 +134,14 @@ Count SharedPointer::change_in_file(Change change) {
 }
 
 Count SharedPointer::advance(Count etypes) {
+  if (file_ && !has_locks_) {
+    fail(MPI_ERR_UNSUPPORTED_OPERATION,
+         "the ranks can use their shared file pointer only in collective calls: {}", why_locks_fall_short);
+  }
+  return advance_for_all(etypes);
+}
+
+Count SharedPointer::advance_for_all(Count etypes) {
   if (value_ != nullptr) return std::atomic_ref{*value_}.fetch_add(etypes);
   return change_in_file([&](Count before) { return before + etypes; });
 }

@@ -1,7 +1,7 @@
 // The file pointer that the ranks share. No rank serves it, so one that computes holds up no other.
 //
 // On one host it is a counter in memory with no name. Otherwise it is in a small locked file beside the data,
-// whose name is removed as soon as all have opened it. Only NFS needs that name until the end.
+// which is deleted as soon as all have opened it.
 #pragma once
 
 #include <memory>
@@ -19,8 +19,11 @@ class SharedPointer {
   void destroy();
 
   bool exists() const { return value_ != nullptr || file_; }
-  Count get() { return advance(0); }
-  Count advance(Count etypes);  // Returns where it was.
+  Count get() { return advance_for_all(0); }
+  // Returns where it was. Other ranks may do this at the same time, so across hosts it needs locks.
+  Count advance(Count etypes);
+  // These are for one rank while the others wait in a collective call, and work without locks too.
+  Count advance_for_all(Count etypes);
   void set(Count etypes);
 
  private:
@@ -42,7 +45,7 @@ class SharedPointer {
   std::unique_ptr<Cell, Unmap> mapping_;
   Count* value_ = nullptr;  // Null if it is in the file.
   std::unique_ptr<SystemFile> file_;
-  std::string name_to_remove_;
+  bool has_locks_ = false;
   std::string why_missing_ = "the file is closed";
 };
 

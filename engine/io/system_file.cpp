@@ -1,10 +1,8 @@
 #include "engine/io/system_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include <cerrno>
 #include <system_error>
@@ -74,14 +72,24 @@ auto despite_signals(SystemCall call) {
   return result;
 }
 
-long file_system_of(int descriptor) {
-  struct statfs status {};
-  return fstatfs(descriptor, &status) == 0 ? status.f_type : 0;
+// These locks belong to the open file, so they survive the closing of the process's other descriptors for it.
+struct flock lock_on(Range range, short type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = range.start, .l_len = range.length(), .l_pid = 0};
 }
 
-bool is_local(long file_system) {
-  return file_system == EXT4_SUPER_MAGIC || file_system == XFS_SUPER_MAGIC ||
-         file_system == BTRFS_SUPER_MAGIC || file_system == TMPFS_MAGIC;
+int set_lock_at_once(int descriptor, Range range, short type) {
+  struct flock lock = lock_on(range, type);
+  return despite_signals([&] { return fcntl(descriptor, F_OFD_SETLK, &lock); });
+}
+
+int open_descriptor(const std::string& path, const OpenOptions& options) {
+  const auto open_with = [&](int flags) {
+    return despite_signals([&] { return ::open(path.c_str(), flags | O_CLOEXEC, options.permissions); });
+  };
+  // A mapping needs the right to read too, if that can be had.
+  const int number =
+      (options.flags & O_ACCMODE) == O_WRONLY ? open_with((options.flags & ~O_ACCMODE) | O_RDWR) : -1;
+  return number >= 0 ? number : open_with(options.flags);
 }
 
 }  // namespace
@@ -100,24 +108,24 @@ std::string path_of(std::string_view file_name) {
 }
 
 void delete_file(const std::string& path) {
+  refresh_path_and_target(path, Existence::unknown);
   if (despite_signals([&] { return unlink(path.c_str()); }) != 0) fail_to("delete", path, errno);
 }
 
-void SystemFile::open(std::string path, int flags, int permissions) {
+void SystemFile::open(std::string path, const OpenOptions& options) {
   path_ = std::move(path);
-  const auto open_with = [&](int given) {
-    return despite_signals([&] { return ::open(path_.c_str(), given | O_CLOEXEC, permissions); });
-  };
-  // A mapping needs the right to read too, if that can be had.
-  int number = (flags & O_ACCMODE) == O_WRONLY ? open_with((flags & ~O_ACCMODE) | O_RDWR) : -1;
-  if (number < 0) number = open_with(flags);
-  if (number < 0) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path_, errno);
+  refresh_path_and_target(path_, options.existence);
+  const int number = open_descriptor(path_, options);
+  if (const int error = errno; number < 0)
+    fail_to((options.flags & O_CREAT) != 0 ? "create" : "open", path_, error);
   descriptor_ = Descriptor{number};
   struct stat status {};
   if (fstat(number, &status) != 0) fail_to("examine", path_, errno);
   if (S_ISDIR(status.st_mode)) fail_to("open", path_, EISDIR);
   is_regular_ = S_ISREG(status.st_mode);
-  can_be_mapped_ = is_regular_ && is_local(file_system_of(number));
+  if (!is_regular_) return;
+  file_system_ = &file_system_of(number);
+  if (file_system_->prepare(number, options.sharing) != 0) fail_to("prepare", path_, errno);
 }
 
 // A network file system may report only here that earlier writes were lost.
@@ -125,13 +133,11 @@ void SystemFile::close() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_to("close", path_, errno);
 }
 
-bool SystemFile::is_on_nfs() const { return file_system_of(descriptor()) == NFS_SUPER_MAGIC; }
-
 Count SystemFile::read(Count offset, std::span<std::byte> data) const {
   Count done = 0;
   while (done < std::ssize(data)) {
-    const ssize_t got = despite_signals(
-        [&] { return pread(descriptor(), data.data() + done, data.size() - done, offset + done); });
+    const ssize_t got =
+        despite_signals([&] { return file_system_->read(descriptor(), offset + done, data.subspan(done)); });
     if (got == 0) break;
     if (const int number = errno; got < 0)
       fail_to(fmt::format("read {} bytes at offset {} of", data.size() - done, offset + done), path_, number);
@@ -141,6 +147,7 @@ Count SystemFile::read(Count offset, std::span<std::byte> data) const {
 }
 
 void SystemFile::write(Count offset, std::span<const std::byte> data) const {
+  note_change();
   while (!data.empty()) {
     const ssize_t put =
         despite_signals([&] { return pwrite(descriptor(), data.data(), data.size(), offset); });
@@ -152,42 +159,56 @@ void SystemFile::write(Count offset, std::span<const std::byte> data) const {
 }
 
 Count SystemFile::size() const {
-  struct stat status {};
-  if (despite_signals([&] { return fstat(descriptor(), &status); }) != 0)
-    fail_to("find the size of", path_, errno);
-  return status.st_size;
+  const Count size = despite_signals([&] { return file_system_->size(descriptor()); });
+  if (size < 0) fail_to("find the size of", path_, errno);
+  return size;
 }
 
 void SystemFile::resize(Count size) const {
-  if (despite_signals([&] { return ftruncate(descriptor(), size); }) != 0) fail_to("resize", path_, errno);
+  note_change();
+  if (despite_signals([&] { return file_system_->resize(descriptor(), size); }) != 0)
+    fail_to("resize", path_, errno);
 }
 
 void SystemFile::preallocate(Count size) const {
   if (size == 0) return;
-  int number = EINTR;
-  while (number == EINTR) number = posix_fallocate(descriptor(), 0, size);
-  if (number != 0) fail_to(fmt::format("allocate {} bytes for", size), path_, number);
+  note_change();
+  if (despite_signals([&] { return file_system_->allocate(descriptor(), size); }) == 0) return;
+  const int number = errno;
+  fail_to(fmt::format("allocate {} bytes for", size), path_, number);
+}
+
+int SystemFile::flush() const {
+  has_unsynced_changes_ = false;
+  if (despite_signals([&] { return fsync(descriptor()); }) == 0) return 0;
+  note_change();
+  return errno;
 }
 
 void SystemFile::sync() const {
-  if (despite_signals([&] { return fsync(descriptor()); }) == 0) return;
-  const bool has_no_disk = errno == EINVAL && !is_regular_;
-  if (!has_no_disk) fail_to("flush", path_, errno);
+  const int number = flush();
+  const bool has_no_disk = number == EINVAL && !is_regular_;
+  if (number != 0 && !has_no_disk) fail_to("flush", path_, number);
+}
+
+void SystemFile::sync_changes() const {
+  if (!has_unsynced_changes_) return;
+  if (const int number = flush(); number != 0 && number != EINVAL) fail_to("flush", path_, number);
+}
+
+bool SystemFile::is_locked_by_another(Range range) const {
+  if (set_lock_at_once(descriptor(), range, F_WRLCK) != 0) return errno == EAGAIN || errno == EACCES;
+  set_lock_at_once(descriptor(), range, F_UNLCK);
+  return false;
 }
 
 SystemFile::Lock::Lock(const SystemFile& file, Range range, Direction direction)
     : file_{file}, range_{range}, among_threads_{file.lock_holder_} {
-  if (set(direction == Direction::read ? F_RDLCK : F_WRLCK) != 0) fail_to("lock", file.path_, errno);
+  const struct flock lock = lock_on(range, direction == Direction::read ? F_RDLCK : F_WRLCK);
+  if (despite_signals([&] { return file.file_system_->lock(file.descriptor(), lock); }) != 0)
+    fail_to("lock", file.path_, errno);
 }
 
-SystemFile::Lock::~Lock() { set(F_UNLCK); }
-
-// These locks belong to the open file, so they survive the closing of the process's other descriptors for it.
-int SystemFile::Lock::set(short type) const {
-  struct flock lock {
-    .l_type = type, .l_whence = SEEK_SET, .l_start = range_.start, .l_len = range_.length(), .l_pid = 0
-  };
-  return despite_signals([&] { return fcntl(file_.descriptor(), F_OFD_SETLKW, &lock); });
-}
+SystemFile::Lock::~Lock() { set_lock_at_once(file_.descriptor(), range_, F_UNLCK); }
 
 }  // namespace tessera::io

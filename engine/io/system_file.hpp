@@ -2,13 +2,15 @@
 // Nothing here touches the library's state, so callers give up the lock first.
 #pragma once
 
+#include <atomic>
+#include <limits>
 #include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "core/descriptor.hpp"
-#include "engine/object/object.hpp"
+#include "engine/io/file_system.hpp"
 
 namespace tessera::io {
 
@@ -23,6 +25,8 @@ struct Range {
   bool empty() const { return end <= start; }
 };
 
+inline constexpr Range whole_file{0, std::numeric_limits<Count>::max()};
+
 inline std::span<std::byte> bytes_at(std::byte* start, Count length) {
   return {start, static_cast<std::size_t>(length)};
 }
@@ -32,17 +36,22 @@ std::string path_of(std::string_view file_name);
 
 void delete_file(const std::string& path);
 
+struct OpenOptions {
+  int flags;
+  int permissions = 0;
+  Sharing sharing = Sharing::with_other_hosts;
+  Existence existence = Existence::unknown;
+};
+
 class SystemFile {
  public:
-  void open(std::string path, int flags, int permissions);
+  void open(std::string path, const OpenOptions& options);
   void close();
 
   const std::string& path() const { return path_; }
   int descriptor() const { return descriptor_.get(); }
   bool is_regular() const { return is_regular_; }
-  bool is_on_nfs() const;
-  // Whether all who write to it share one page cache, so that writing to a mapping changes only those bytes.
-  bool can_be_mapped() const { return can_be_mapped_; }
+  const FileSystem& file_system() const { return *file_system_; }
 
   // Returns less than was asked for only at the end of the file.
   Count read(Count offset, std::span<std::byte> data) const;
@@ -52,6 +61,11 @@ class SystemFile {
   void resize(Count size) const;
   void preallocate(Count size) const;
   void sync() const;
+  // Does nothing if this process has changed nothing since the last sync, or the file system cannot sync.
+  void sync_changes() const;
+
+  // Tries to lock the range, and so finds out. False also where the file system has no locks.
+  bool is_locked_by_another(Range range) const;
 
   // Keeps a range from other threads and processes that lock it too. Readers in other processes may share it.
   class Lock {
@@ -62,18 +76,20 @@ class SystemFile {
     Lock& operator=(const Lock&) = delete;
 
    private:
-    int set(short type) const;
-
     const SystemFile& file_;
     Range range_;
     std::scoped_lock<std::mutex> among_threads_;
   };
 
  private:
+  void note_change() const { has_unsynced_changes_.store(true, std::memory_order_relaxed); }
+  int flush() const;  // Returns the error's number, or 0.
+
   std::string path_;
   Descriptor descriptor_;
   bool is_regular_ = false;
-  bool can_be_mapped_ = false;
+  const FileSystem* file_system_ = &posix_file_system();
+  mutable std::atomic<bool> has_unsynced_changes_ = false;
   mutable std::mutex lock_holder_;  // The kernel's locks do not tell the users of one descriptor apart.
 };
 

@@ -1,7 +1,6 @@
 #include "engine/io/transfer.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/lock.hpp"
 #include "engine/io/run_writer.hpp"
@@ -118,7 +117,6 @@ Count transfer_alone(const File& file, Transfer& transfer) {
   const Unlocked unlocked;
   if (!is_atomic) return mover.move_all();
   const View& view = *transfer.view;
-  constexpr Range whole_file{0, std::numeric_limits<Count>::max()};
   const Range touched = view.ascends(transfer.positions) ? view.offsets_of(transfer.positions) : whole_file;
   const SystemFile::Lock lock{file.system, touched, transfer.direction};
   return mover.move_all();
