@@ -14,8 +14,8 @@
 
 /* The host's kinds are below this. A btl may use the rest, up to 255, for itself. */
 #define TESSERA_BTL_FIRST_OWN_KIND 224u
-/* Frames of this kind return credit. Their receiver may have exited, and `settle` need not wait for them. */
-#define TESSERA_BTL_CREDIT_KIND 6u
+/* Credit and revocations. Even in a correct program, such a frame may be for a process that has exited. */
+#define TESSERA_BTL_IS_NOTICE(kind) ((kind) == 6u || (kind) == 9u)
 
 typedef struct tessera_frame_header {
   uint64_t words[2];

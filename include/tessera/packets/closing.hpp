@@ -7,7 +7,7 @@
 //   receipt   "Your farewell has come." A farewell of one's own goes before it.
 //   release   "Your receipt has come."
 //
-// Some frame is the last, and can be lost. So two waits have limits, both for a peer that may have exited.
+// Some frame is the last, and can be lost. So each wait for a peer that may have exited has a limit.
 #pragma once
 
 #include <chrono>
@@ -18,24 +18,27 @@ namespace tessera::plugin::packets {
 
 class CloseHandshake {
  public:
-  // How long a process stays for a release, so that its receipt can be sent again.
+  // How long a process stays for a release, so that its receipt can be sent again; or for a peer with which
+  // it has exchanged no frame, and which may have exited without ever seeing its greeting.
   static constexpr std::chrono::milliseconds linger{1000};
   // How long it waits for the receipt of a peer that has said farewell. That runs out only if the network was
   // down for all of the peer's linger.
   static constexpr std::chrono::seconds patience{30};
 
-  // With fault tolerance, notices of failures may be sent to a peer that has exited in good order.
-  explicit CloseHandshake(bool tolerates_faults) : sends_may_be_needless_{tolerates_faults} {}
+  explicit CloseHandshake(bool tolerates_faults) : tolerates_faults_{tolerates_faults} {}
 
   bool peer_may_exit() const { return peer_may_exit_; }
   bool owes_answers() const { return receipts_owed_ > 0 || owes_release_; }
 
-  // These two are for the frames that a program may depend on.
-  void on_frame_sent() {
-    owes_farewell_ = true;
-    peer_may_exit_ &= sends_may_be_needless_;
+  // A frame for a peer that has said farewell shows that the peer has opened another session, unless it is a
+  // notice. With fault tolerance, a session's last agreements also send messages that the peer may not need.
+  bool is_dispensable(std::uint32_t kind) const {
+    return peer_may_exit_ && (TESSERA_BTL_IS_NOTICE(kind) || (tolerates_faults_ && !has_settled_));
   }
-  void on_frame_received() {
+
+  // For each of the host's frames, sent or received, that is not dispensable.
+  void on_frame() {
+    has_carried_frames_ = true;
     owes_farewell_ = true;
     peer_may_exit_ = false;
   }
@@ -66,6 +69,7 @@ class CloseHandshake {
     waiting_since_.reset();
     if (frame == CloseFrame::farewell) {
       peer_may_exit_ = true;
+      has_settled_ = false;
       ++receipts_owed_;
     } else if (frame == CloseFrame::receipt) {
       --receipts_awaited_;
@@ -77,17 +81,25 @@ class CloseHandshake {
   }
 
   bool may_exit(bool all_packets_have_gone, Clock::time_point now) {
-    const bool all_has_arrived = !owes_farewell_ && receipts_awaited_ == 0;
-    if (!all_has_arrived && !peer_may_exit_) return false;
-    if (all_has_arrived && all_packets_have_gone && !awaits_release_ && !owes_answers()) return true;
-    if (!waiting_since_) waiting_since_ = now;
-    return now - *waiting_since_ >= (all_has_arrived ? linger : patience);
+    has_settled_ = has_waited_enough(all_packets_have_gone, now);
+    return has_settled_;
   }
 
  private:
-  bool sends_may_be_needless_;
-  bool owes_farewell_ = true;
+  bool has_waited_enough(bool all_packets_have_gone, Clock::time_point now) {
+    const bool all_has_arrived = !owes_farewell_ && receipts_awaited_ == 0;
+    const bool needs_receipt = has_carried_frames_ && !all_has_arrived;
+    if (needs_receipt && !peer_may_exit_) return false;
+    if (all_has_arrived && all_packets_have_gone && !awaits_release_ && !owes_answers()) return true;
+    if (!waiting_since_) waiting_since_ = now;
+    return now - *waiting_since_ >= (needs_receipt ? patience : linger);
+  }
+
+  bool tolerates_faults_;
+  bool has_carried_frames_ = false;
+  bool owes_farewell_ = true;  // Even without frames, since the peer may be about to send one.
   bool peer_may_exit_ = false;
+  bool has_settled_ = false;  // Since the peer's last farewell.
   bool owes_release_ = false;
   bool awaits_release_ = false;
   int receipts_owed_ = 0;

@@ -63,9 +63,21 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
     return open_;
   }
 
-  void count_frame_sent(std::uint32_t kind) {
+  void append(std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+    if (closing_.is_dispensable(kind)) [[unlikely]] {
+      kind |= dispensable;
+    } else {
+      closing_.on_frame();
+    }
     ++traffic_.sent;
-    if (kind != TESSERA_BTL_CREDIT_KIND) closing_.on_frame_sent();
+    outbox.append(kind, header, bytes);
+  }
+
+  bool send_directly(std::uint32_t kind, tessera_frame_header header, Data payload) {
+    if (!is_open() || !outbox.send_directly(kind, header, payload)) return false;
+    closing_.on_frame();
+    ++traffic_.sent;
+    return true;
   }
 
   bool is_idle() const {
@@ -113,11 +125,12 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
   }
 
   void on_frame(const Prefix& prefix, const void* payload) override {
-    if (prefix.kind >= TESSERA_BTL_FIRST_OWN_KIND) [[unlikely]]
-      return closing_.on_received(static_cast<CloseFrame>(prefix.kind), fabric_.now());
+    const std::uint32_t kind = prefix.kind & ~dispensable;
+    if (kind >= TESSERA_BTL_FIRST_OWN_KIND) [[unlikely]]
+      return closing_.on_received(static_cast<CloseFrame>(kind), fabric_.now());
     ++traffic_.received;
-    if (prefix.kind != TESSERA_BTL_CREDIT_KIND) closing_.on_frame_received();
-    host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
+    if ((prefix.kind & dispensable) == 0) closing_.on_frame();
+    host_.deliver(peer_, kind, prefix.header, payload, prefix.bytes);
   }
 
   void* place_for(const Prefix& prefix) override {

@@ -31,6 +31,9 @@ struct Prefix {
   tessera_frame_header header;
 };
 
+// Added to the kind of a frame whose sender will not wait for it to arrive.
+inline constexpr std::uint16_t dispensable = 0x100;
+
 // The kinds of frame that closing.hpp explains.
 enum class CloseFrame : std::uint8_t { farewell = TESSERA_BTL_FIRST_OWN_KIND, receipt, release };
 

@@ -57,15 +57,13 @@ class Transport final : Receiver {
   }
 
   void commit(Conversation& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
-    to.outbox.append(kind, header, bytes);
-    to.count_frame_sent(kind);
+    to.append(kind, header, bytes);
     dispatch(to);
   }
 
   void commit_lazily(Conversation& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes,
                      bool more_follows) {
-    to.outbox.append(kind, header, bytes);
-    to.count_frame_sent(kind);
+    to.append(kind, header, bytes);
     if (!to.burst.has_begun()) bursting_.push_back(&to);
     to.burst.add(more_follows, to.outbox.held_back() >= coalesced_bytes, [&] { dispatch(to); });
   }
@@ -80,9 +78,7 @@ class Transport final : Receiver {
 
   bool send_directly(Conversation& to, std::uint32_t kind, tessera_frame_header header, const void* payload,
                      std::size_t bytes) {
-    const bool sent = to.is_open() &&
-                      to.outbox.send_directly(kind, header, {static_cast<const std::byte*>(payload), bytes});
-    if (sent) to.count_frame_sent(kind);
+    const bool sent = to.send_directly(kind, header, {static_cast<const std::byte*>(payload), bytes});
     watch(to);
     return sent;
   }

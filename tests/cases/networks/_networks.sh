@@ -5,10 +5,15 @@
 command -v nft >/dev/null || fail "this case needs the program nft (Debian: nftables)"
 on_cluster 2
 
+# shellcheck disable=SC2029  # This shell's pid names its own network.
 ssh node2 "ip link add data0 type veth peer name data0 netns $$ &&
     ip address add 10.78.0.2/24 dev data0 && ip link set data0 up"
 ip address add 10.78.0.1/24 dev data0
 ip link set data0 up
+# The kernel takes up to a second to call a new link running, and until then UCX passes it over.
+for host in node1 node2; do
+    ssh $host 'until grep -qx up /sys/class/net/data0/operstate; do sleep 0.05; done'
+done
 export TESSERA_MCA_btl_tcp_if_include=data0 TESSERA_MCA_btl_ofi_domain=data0 UCX_NET_DEVICES=data0
 
 # lose HOST [CONDITION...]: the host drops, without notice, the packets from data0 that meet nft's condition.

@@ -6,18 +6,26 @@
 . "$CASES/_helpers.sh"
 build "$HERE/_bad_buffer.c" bad_buffer
 
-# fails BTL RANK
+export UCX_TLS=tcp FI_PROVIDER='tcp;ofi_rxm'
+
+# fails BTL RANK [MESSAGE]
 fails() {
-    refused mpiexec --mca btl "self,$1" -n 2 ./bad_buffer "$2"
+    mkdir "$1.$2" && cd "$1.$2"
+    refused mpiexec --mca btl "self,$1" -n 2 ../bad_buffer "$2"
     never_says 'succeeded'
+    says "${3:-lost rank|SIGSEGV}"
 }
 
-fails tcp 0
-says 'cannot send to rank 1: .* cannot be read'
-fails tcp 1
-says 'cannot receive from rank 0: .* cannot be written'
-export UCX_TLS=tcp FI_PROVIDER='tcp;ofi_rxm'
+# Side by side, since a rank that has lost another waits a while for the launcher's report.
+checks=()
+fails tcp 0 'cannot send to rank 1: .* cannot be read' &
+checks+=($!)
+fails tcp 1 'cannot receive from rank 0: .* cannot be written' &
+checks+=($!)
 for btl in ucx ofi; do
-    fails $btl 0
-    fails $btl 1
+    for rank in 0 1; do
+        fails $btl $rank &
+        checks+=($!)
+    done
 done
+for check in "${checks[@]}"; do wait "$check"; done

@@ -7,6 +7,7 @@
 on_cluster 2
 
 for host in node1 node2; do
+    # shellcheck disable=SC2029  # The hosts share this folder.
     ssh $host "mkdir $PWD/$host && mount --bind /sys/class $PWD/$host && mount -t tmpfs tmpfs /sys/class &&
         cp -a $PWD/$host/net /sys/class && mkdir -p /sys/class/infiniband/card0"
 done

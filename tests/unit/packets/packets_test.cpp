@@ -36,6 +36,7 @@ struct World {
   int outcome_of_lookup = MPI_SUCCESS;
   std::vector<tessera_process> lost;
   Clock::time_point now;
+  bool tolerates_faults = false;
   const char* failure_of_sends = nullptr;
 
   bool one_in(unsigned count) { return random() % count == 0; }
@@ -116,7 +117,7 @@ tessera_job_services job_table() {
     return world->outcome_of_lookup;
   };
   table.secret_of = [](tessera_process) { return +secret; };
-  table.tolerates_faults = [] { return 0; };
+  table.tolerates_faults = [] { return static_cast<int>(world->tolerates_faults); };
   table.name_of = [](tessera_process process) { return process + 1000; };
   table.process_named = [](std::uint64_t name, tessera_process* process) {
     *process = name - 1000;
@@ -158,7 +159,7 @@ class Packets : public testing::TestWithParam<int> {
     for (int frame = 0; frame < count; ++frame) {
       Content payload(world_.one_in(10) ? 3000 : world_.random() % 200);
       for (std::byte& byte : payload) byte = static_cast<std::byte>(world_.random());
-      frames.push_back({TESSERA_BTL_CREDIT_KIND + 1 + static_cast<std::uint32_t>(frame % 200), payload});
+      frames.push_back({static_cast<std::uint32_t>(frame % 200), payload});
     }
     return frames;
   }
@@ -248,15 +249,49 @@ TEST_P(Packets, AFarewellFromAnEarlierSessionProvesNothingAboutLaterFrames) {
   EXPECT_FALSE(settles_alone(0, 2 * CloseHandshake::patience));
 }
 
-TEST_P(Packets, CreditForAPeerThatHasExitedDoesNotDelayTheExit) {
+TEST_P(Packets, ANoticeAfterTheFarewellsDelaysNeitherExit) {
+  constexpr std::uint32_t credit = 6;
   exchange({random_frames(5), {}}, false);
-  send(1, {TESSERA_BTL_CREDIT_KIND, {}});
+  send(1, {credit, {}});
   EXPECT_TRUE(settles_alone(1, CloseHandshake::linger / 2));
+  while (world_.delivered[0].empty()) as(0).progress();
+  EXPECT_EQ(world_.delivered[0][0].kind, credit);
+  EXPECT_TRUE(settles_alone(0, CloseHandshake::linger / 2));
+}
+
+TEST_P(Packets, WithFaultToleranceOnlyFramesOfTheSameSessionMayFindTheirPeerGone) {
+  world_.tolerates_faults = true;
+  send(0, {0, Content(8)});
+  while (!as(0).settle()) {
+    as(0).progress();
+    as(1).progress();
+  }
+  send(1, {0, Content(8)});
+  EXPECT_TRUE(settles_alone(1, CloseHandshake::linger / 2));
+  send(1, {0, Content(8)});
+  EXPECT_FALSE(settles_alone(1, 2 * CloseHandshake::patience));
+}
+
+TEST_P(Packets, AGreetingThatIsNeverAnsweredDoesNotKeepAProcess) {
+  as(0).connect(1);
+  EXPECT_TRUE(settles_alone(0, 2 * CloseHandshake::linger));
+}
+
+TEST_P(Packets, AFrameThatNobodyWaitsForKeepsNeitherProcess) {
+  send(0, {0, Content(8)});
+  bool exited[2] = {};
+  for (int step = 0; step < 1000; ++step) {
+    const tessera_process self = 1 - step % 2;
+    exited[self] = exited[self] || as(self).settle();
+    if (!exited[self]) as(self).progress();
+  }
+  EXPECT_TRUE(exited[0] && exited[1]);
 }
 
 TEST_P(Packets, AProcessStaysToResendItsAnswerButNotForEver) {
   send(0, {0, Content(8)});
   EXPECT_FALSE(settles_alone(0, 1s));
+  while (world_.delivered[1].empty()) as(1).progress();
   EXPECT_FALSE(settles_alone(1, CloseHandshake::patience - 1s));
   EXPECT_TRUE(settles_alone(1, 2s));
 }
