@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -19,6 +19,12 @@
 #include "core/parameters.hpp"
 
 namespace tessera {
+
+struct ParameterSources {
+  std::map<std::string, std::string, std::less<>> variables;  // From the tune files and the command line.
+  mca::Settings of_ranks;
+};
+
 namespace {
 
 using namespace mca;
@@ -37,43 +43,95 @@ const Param<int> timeout{"plm_timeout",
 const Param<int> verbosity{"plm_base_verbose", 0,
                            "Above 0, mpiexec counts the requests of each host's ranks"};
 
-// Each variable appears once, with the last value that it was given.
-void set(std::vector<std::string>& entries, std::string_view prefix, std::string_view name,
-         std::string_view value) {
-  const std::string start = fmt::format("{}{}=", prefix, name);
-  std::erase_if(entries, [&](const std::string& entry) { return entry.starts_with(start); });
-  entries.push_back(start + std::string(value));
+using Variables = decltype(ParameterSources::variables);
+
+// Linux starts no program with a longer variable, and by default with 2 MiB of arguments and variables.
+constexpr std::size_t longest_variable = 128_KiB;
+constexpr std::size_t room_for_variables = 1_MiB;
+
+// Returns the bytes that it takes in an environment.
+std::size_t set(Variables& variables, std::string_view prefix, std::string_view name, std::string_view value) {
+  const std::size_t bytes = prefix.size() + name.size() + value.size() + sizeof "=";
+  if (bytes > longest_variable)
+    fail(MPI_ERR_ARG, "the variable {}{:.80} would take {} bytes, but an environment allows {}; set less",
+         prefix, name, bytes, longest_variable);
+  const bool is_new = variables.insert_or_assign(fmt::format("{}{}", prefix, name), value).second;
+  return is_new ? bytes + sizeof(char*) : 0;
 }
 
 // The launcher reads it, since other hosts may not have the file.
-void add_tune_file(std::vector<std::string>& entries, const std::string& path) {
+void add_tune_file(Variables& variables, const std::string& path) {
   const std::optional<std::string> bytes = read_file(path);
   if (!bytes) fail(MPI_ERR_ARG, "cannot read the --tune file {}: {}", path, std::strerror(errno));
   const ParameterFile file = parse_parameter_file(*bytes, path, Source::tune_file);
   if (!file.errors.empty()) fail(MPI_ERR_ARG, "{}", join(file.errors, "\n  "));
 
+  std::size_t taken = 0;
+  const auto add = [&](std::string_view prefix, std::string_view name, std::string_view value) {
+    taken += set(variables, prefix, name, value);
+    if (taken > room_for_variables)
+      fail(MPI_ERR_ARG,
+           "the --tune file {} has {} settings, which do not fit the ranks' environment; is it the right file?",
+           path, file.settings.size() + file.exports.size());
+  };
   for (const Setting& setting : file.settings) {
-    set(entries, variable::tuned, setting.name, setting.value);
-    set(entries, variable::tuned_place, setting.name, setting.place);
+    add(variable::tuned, setting.name, setting.value);
+    add(variable::tuned_place, setting.name, setting.place);
   }
   for (const std::string& entry : file.exports) {
     const std::size_t equals = entry.find('=');
     const char* value = equals == entry.npos ? std::getenv(entry.c_str()) : &entry[equals + 1];
-    if (value) set(entries, "", entry.substr(0, equals), value);
+    if (value) add("", entry.substr(0, equals), value);
   }
 }
 
-Settings settings_of_ranks(const LaunchSettings& settings) {
-  const std::vector<std::string> entries = environment_entries(settings);
-  std::vector<const char*> environment;
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string_view start(*entry, std::strcspn(*entry, "=") + 1);
-    if (std::ranges::none_of(entries, [&](const std::string& own) { return own.starts_with(start); }))
-      environment.push_back(*entry);
+Variables given_variables(const LaunchSettings& settings) {
+  Variables variables;
+  for (const std::string& list : settings.tune_files)
+    for (const std::string_view path : items(list, ",")) add_tune_file(variables, std::string(path));
+
+  for (const auto& [name, value] : settings.command_line) {
+    if (name.empty() || name.find_first_of("= \t\n") != name.npos)
+      fail(MPI_ERR_ARG, "\"{}\" is no parameter name; write --mca NAME VALUE", name);
+    set(variables, variable::ours, name, value);
+    set(variables, variable::command_line, name, value);
   }
+  return variables;
+}
+
+void add_defaults(Variables& variables, const LaunchSettings::Assignments& computed) {
+  std::string defaults;
+  for (const auto& [name, value] : computed) {
+    if (value.find(';') != value.npos) fail(MPI_ERR_INTERN, "the default of {} holds a semicolon", name);
+    defaults += fmt::format("{}={};", name, value);
+  }
+  set(variables, variable::launcher, "", defaults);
+}
+
+std::vector<std::string> entries_of(const Variables& variables) {
+  std::vector<std::string> entries;
+  for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+Settings settings_of_ranks(Variables variables, const LaunchSettings::Assignments& computed_defaults) {
+  add_defaults(variables, computed_defaults);
+  const std::vector<std::string> entries = entries_of(variables);
+  std::vector<const char*> environment;
+  for (char** entry = environ; *entry; ++entry)
+    if (!variables.contains(std::string_view(*entry, std::strcspn(*entry, "="))))
+      environment.push_back(*entry);
   for (const std::string& entry : entries) environment.push_back(entry.c_str());
   environment.push_back(nullptr);
   return Settings::read(environment.data(), installation_prefix());
+}
+
+std::shared_ptr<const ParameterSources> sources_of(const LaunchSettings& settings) {
+  if (settings.sources) return settings.sources;
+  const auto sources = std::make_shared<ParameterSources>();
+  sources->variables = given_variables(settings);
+  sources->of_ranks = settings_of_ranks(sources->variables, settings.computed_defaults);
+  return sources;
 }
 
 // Open MPI 4 has "rsh" where these names have "ssh".
@@ -86,30 +144,17 @@ const Setting* find_under_any_name(const Settings& settings, std::string name) {
 
 }  // namespace
 
+void read_sources(LaunchSettings& settings) { settings.sources = sources_of(settings); }
+
 std::vector<std::string> environment_entries(const LaunchSettings& settings) {
-  std::vector<std::string> entries;
-  for (const std::string& list : settings.tune_files)
-    for (const std::string_view path : items(list, ",")) add_tune_file(entries, std::string(path));
-
-  for (const auto& [name, value] : settings.command_line) {
-    if (name.empty() || name.find_first_of("= \t\n") != name.npos)
-      fail(MPI_ERR_ARG, "\"{}\" is no parameter name; write --mca NAME VALUE", name);
-    set(entries, variable::ours, name, value);
-    set(entries, variable::command_line, name, value);
-  }
-
-  std::string defaults;
-  for (const auto& [name, value] : settings.computed_defaults) {
-    if (value.find(';') != value.npos) fail(MPI_ERR_INTERN, "the default of {} holds a semicolon", name);
-    defaults += fmt::format("{}={};", name, value);
-  }
-  set(entries, variable::launcher, "", defaults);
-  return entries;
+  Variables variables = sources_of(settings)->variables;
+  add_defaults(variables, settings.computed_defaults);
+  return entries_of(variables);
 }
 
 void add_parameter_files(LaunchSettings& settings) {
-  const Settings all = settings_of_ranks(settings);
-  for (const Setting& setting : all.all()) {
+  read_sources(settings);
+  for (const Setting& setting : settings.sources->of_ranks.all()) {
     const bool from_file = setting.source == Source::system_file || setting.source == Source::user_file ||
                            setting.source == Source::override_file;
     if (from_file && setting.value.find(';') == std::string::npos)
@@ -118,8 +163,8 @@ void add_parameter_files(LaunchSettings& settings) {
 }
 
 bool is_switched_on(const LaunchSettings& settings, const char* name) {
-  const Settings all = settings_of_ranks(settings);
-  const Setting* setting = all.find(name);
+  const auto sources = sources_of(settings);
+  const Setting* setting = sources->of_ranks.find(name);
   tessera_parameter boolean{};
   boolean.type = TESSERA_PARAMETER_BOOLEAN;
   boolean.maximum = 1;
@@ -127,7 +172,7 @@ bool is_switched_on(const LaunchSettings& settings, const char* name) {
 }
 
 DaemonSettings daemon_settings(const LaunchSettings& settings) {
-  static Immortal<Settings> all(settings_of_ranks(settings));  // Parameters point into it.
+  static Immortal<Settings> all(sources_of(settings)->of_ranks);  // Parameters point into it.
   for (tessera_parameter* parameter = plugin::declared_parameters; parameter; parameter = parameter->next)
     if (std::string_view(parameter->name).starts_with("plm"))
       assign(*parameter, find_under_any_name(*all, parameter->name));

@@ -1,11 +1,14 @@
 // How mpiexec hands parameters to its ranks: through the environment, in a way that keeps their sources.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace tessera {
+
+struct ParameterSources;
 
 struct LaunchSettings {
   using Assignments = std::vector<std::pair<std::string, std::string>>;
@@ -13,7 +16,12 @@ struct LaunchSettings {
   Assignments command_line;             // --mca NAME VALUE, in order. The last of a name counts.
   std::vector<std::string> tune_files;  // --tune, in order; each may be a list with commas. Later ones win.
   Assignments computed_defaults;        // What the launcher worked out. Every other source beats these.
+  std::shared_ptr<const ParameterSources> sources{};  // Null until `read_sources`.
 };
+
+// Reads the tune files and parameter files, so that the functions below need not. A file may be a pipe, which
+// can be read only once and may keep its reader waiting. Throws for a tune file that cannot be used.
+void read_sources(LaunchSettings& settings);
 
 // NAME=VALUE entries, each of which replaces any inherited variable of that name. Call it even with nothing
 // to hand on, so that a nested job does not inherit computed defaults. Throws for a file that cannot be read.

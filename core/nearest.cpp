@@ -35,6 +35,7 @@ std::string nearest_name(std::string_view word, std::span<const std::string_view
   std::string_view nearest;
   std::size_t to_beat = std::max<std::size_t>(2, word.size() / 3) + 1;
   for (const std::string_view candidate : candidates) {
+    if (word.size() >= candidate.size() + to_beat) continue;  // The distance is at least the difference.
     const std::size_t distance = edit_distance(word, candidate);
     if (distance < to_beat && distance < candidate.size()) {
       nearest = candidate;

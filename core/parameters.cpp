@@ -34,12 +34,15 @@ bool is_for_a_component(const Setting& setting) {
   return false;
 }
 
+bool is_meant_for_another(const Setting& setting) {
+  return setting.open_mpis || setting.source == Source::launcher || is_open_mpi_parameter(setting.name);
+}
+
 void warn_of_unknown(const Setting& setting) {
-  if (setting.open_mpis || setting.source == Source::launcher || is_open_mpi_parameter(setting.name)) return;
   std::vector<std::string> names;
   for (Declaration& declaration : all_declarations()) names.push_back(std::move(declaration.name));
   const std::string nearest = nearest_name(setting.name, names);
-  warn_once(fmt::format("unknown parameter \"{}\" {}. {}", setting.name, setting.where(),
+  warn_once(fmt::format("unknown parameter \"{:.200}\" {}. {}", setting.name, setting.where(),
                         nearest.empty() ? "\"tessera_info --all\" lists the known ones."
                                         : fmt::format("Did you mean \"{}\"?", nearest)));
 }
@@ -76,10 +79,17 @@ void check_parameters() {
   if (!settings().all().empty()) {
     const std::vector<Declaration> own = library_declarations();
     const std::vector<std::string> frameworks = catalogue().frameworks();
+    std::size_t unknown = 0;
     for (const Setting& setting : settings().all()) {
       try {
         if (std::ranges::count(frameworks, setting.name) > 0) selection_of(setting.name);
-        if (!is_among(setting, own) && !is_for_a_component(setting)) warn_of_unknown(setting);
+        if (is_among(setting, own) || is_for_a_component(setting)) continue;
+        if (unknown > most_complaints || is_meant_for_another(setting)) continue;
+        if (++unknown <= most_complaints) {
+          warn_of_unknown(setting);
+        } else {
+          warn_once(fmt::format("more parameters are unknown, from the one {} on.", setting.where()));
+        }
       } catch (const Error& error) {
         errors.emplace_back(error.what());
       }

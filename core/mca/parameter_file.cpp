@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/mca/text.hpp"
+#include "core/mca/warnings.hpp"
 
 namespace tessera::mca {
 namespace {
@@ -35,9 +36,7 @@ std::string plain_text(std::string_view bytes) {
   };
   std::string text(bytes);
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) text = from_utf16(std::move(text));
-  for (const auto& [from, to] : replacements)
-    for (std::size_t at = text.find(from); at != text.npos; at = text.find(from, at + to.size()))
-      text.replace(at, from.size(), to);
+  for (const auto& [from, to] : replacements) text = replace_all(text, from, to);
   return text;
 }
 
@@ -138,11 +137,16 @@ ParameterFile parse_parameter_file(std::string_view bytes, std::string_view path
     ++number;
     Line line(content);
     if (line.at_end() || line.next_is("//") || line.next_is(";")) continue;
+    if (file.errors.size() == most_complaints) {
+      file.errors.push_back(
+          fmt::format("{} is not read beyond line {}; is it the right file?", path, number - 1));
+      break;
+    }
     const Setting setting{{}, {}, source, fmt::format("{}:{}", path, number)};
     try {
       (line.next_is("-") ? parse_options : parse_assignment)(line, setting, file);
     } catch (const Error& error) {
-      file.errors.push_back(fmt::format("{}: {}", setting.place, error.what()));
+      file.errors.push_back(fmt::format("{}: {:.300}", setting.place, error.what()));
     }
   }
   return file;

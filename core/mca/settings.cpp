@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -17,11 +16,10 @@
 namespace tessera::mca {
 namespace {
 
-std::optional<std::string_view> look_up(const char* const* environment, std::string_view prefix,
-                                        std::string_view name = {}) {
+std::optional<std::string_view> look_up(const char* const* environment, std::string_view name) {
   for (; *environment; ++environment) {
     std::string_view entry = *environment;
-    if (remove_prefix(entry, prefix) && remove_prefix(entry, name) && remove_prefix(entry, "=")) return entry;
+    if (remove_prefix(entry, name) && remove_prefix(entry, "=")) return entry;
   }
   return std::nullopt;
 }
@@ -29,6 +27,16 @@ std::optional<std::string_view> look_up(const char* const* environment, std::str
 std::pair<std::string_view, std::string_view> name_and_value(std::string_view entry) {
   const std::size_t equals = entry.find('=');
   return {entry.substr(0, equals), equals == entry.npos ? std::string_view() : entry.substr(equals + 1)};
+}
+
+// The values of the variables that have this prefix, by the rest of their names.
+std::map<std::string_view, std::string_view> variables_with(const char* const* environment,
+                                                            std::string_view prefix) {
+  std::map<std::string_view, std::string_view> values;
+  for (; *environment; ++environment)
+    if (std::string_view entry = *environment; remove_prefix(entry, prefix))
+      values.insert(name_and_value(entry));
+  return values;
 }
 
 Settings& own_settings() {
@@ -61,11 +69,12 @@ Settings Settings::read(const char* const* environment, const std::string& prefi
 void Settings::add(Setting given) {
   std::optional<Setting> setting = translate(std::move(given));
   if (!setting) return;
-  const auto earlier = std::ranges::find(settings_, setting->name, &Setting::name);
-  if (earlier == settings_.end()) {
+  const auto [place, is_new] = places_.try_emplace(setting->name, settings_.size());
+  if (is_new) {
     settings_.push_back(std::move(*setting));
     return;
   }
+  Setting* const earlier = &settings_[place->second];
   if (earlier->source > setting->source) return;
 
   const bool overruled = setting->source == Source::override_file && earlier->source >= Source::tune_file &&
@@ -77,8 +86,8 @@ void Settings::add(Setting given) {
 }
 
 const Setting* Settings::find(std::string_view name) const {
-  const auto found = std::ranges::find(settings_, name, &Setting::name);
-  return found == settings_.end() ? nullptr : &*found;
+  const auto place = places_.find(name);
+  return place == places_.end() ? nullptr : &settings_[place->second];
 }
 
 void Settings::add_file(const std::string& path, Source source) {
@@ -95,6 +104,8 @@ void Settings::add_file(const std::string& path, Source source) {
 }
 
 void Settings::add_environment(const char* const* environment) {
+  const auto typed = variables_with(environment, variable::command_line);
+  const auto tuned_places = variables_with(environment, variable::tuned_place);
   for (const char* const* entry = environment; *entry; ++entry) {
     const auto [variable, value] = name_and_value(*entry);
     std::string_view name = variable;
@@ -103,13 +114,12 @@ void Settings::add_environment(const char* const* environment) {
            source == Source::open_mpi_environment});
     };
     if (remove_prefix(name, variable::ours)) {
-      const bool from_mpiexec = look_up(environment, variable::command_line, name) == value;
+      const bool from_mpiexec = typed.contains(name) && typed.at(name) == value;
       add_from(from_mpiexec ? Source::command_line : Source::environment, variable);
     } else if (remove_prefix(name, variable::open_mpis)) {
       add_from(Source::open_mpi_environment, variable);
     } else if (remove_prefix(name, variable::tuned)) {
-      add_from(Source::tune_file,
-               look_up(environment, variable::tuned_place, name).value_or("a --tune file"));
+      add_from(Source::tune_file, tuned_places.contains(name) ? tuned_places.at(name) : "a --tune file");
     }
   }
   for (const std::string_view entry : items(look_up(environment, variable::launcher).value_or(""), ";")) {
@@ -128,8 +138,9 @@ void Settings::let_pml_choose_btl() {
         trim(btl->value).starts_with('^') && btl->value.find("ucx") == std::string::npos;
     if (!only_excludes_others || btl->source == Source::override_file) return;
   }
-  std::erase_if(settings_, [](const Setting& setting) { return setting.name == "btl"; });
-  settings_.push_back(std::move(choice));
+  const auto [place, is_new] = places_.try_emplace(choice.name, settings_.size());
+  if (is_new) settings_.emplace_back();
+  settings_[place->second] = std::move(choice);
 }
 
 const Settings& settings() { return own_settings(); }

@@ -1,6 +1,7 @@
 // Everything that users have set, from all sources. Only the strongest setting of each name is kept.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +41,7 @@ class Settings {
   void let_pml_choose_btl();
 
   std::vector<Setting> settings_;
+  std::map<std::string, std::size_t, std::less<>> places_;  // In `settings_`, by name.
   std::vector<std::string> errors_;
   std::vector<std::string> warnings_;
 };

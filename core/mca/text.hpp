@@ -12,6 +12,7 @@ namespace tessera::mca {
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool remove_prefix(std::string_view& text, std::string_view prefix);
 
 // Every piece between separators, empty ones too.

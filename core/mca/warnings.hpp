@@ -7,6 +7,9 @@
 
 namespace tessera::mca {
 
+// Of one kind. A file that is no parameter file at all would give one for each of its lines.
+inline constexpr std::size_t most_complaints = 20;
+
 void warn_once(std::string text);
 void warn_of_faults(const Plugin& plugin);
 

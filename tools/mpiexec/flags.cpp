@@ -194,18 +194,29 @@ constexpr Flag flags[] = {
 
 std::string_view without_dashes(std::string_view name) { return name.substr(name.starts_with("--") ? 2 : 1); }
 
+struct Spellings {
+  Spellings() {
+    for (const Flag& flag : flags) {
+      for (std::string& name : split(flag.names, " ")) {
+        meanings.push_back(&flag);
+        bare_names.emplace_back(without_dashes(name));
+        names.push_back(std::move(name));
+      }
+    }
+  }
+
+  Words names;
+  Words bare_names;
+  std::vector<const Flag*> meanings;
+};
+
 }  // namespace
 
 const Flag& find_flag(std::string_view typed) {
-  Words spellings;
-  Words bare_names;
-  for (const Flag& flag : flags) {
-    for (std::string& name : split(flag.names, " ")) {
-      if (without_dashes(name) == without_dashes(typed)) return flag;
-      bare_names.emplace_back(without_dashes(name));
-      spellings.push_back(std::move(name));
-    }
-  }
+  static const Spellings all;
+  const auto& [spellings, bare_names, meanings] = all;
+  if (const auto found = std::ranges::find(bare_names, without_dashes(typed)); found != bare_names.end())
+    return *meanings[found - bare_names.begin()];
   const auto nearest =
       std::find(bare_names.begin(), bare_names.end(), nearest_name(without_dashes(typed), bare_names));
   if (nearest == bare_names.end())

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/job_memory.hpp"
+#include "core/mca/text.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace tessera::launcher {
@@ -95,13 +96,10 @@ void apply_setting(Host& host, std::string_view word) {
 }
 
 // Blanks around '=' and after NAME: mean nothing.
-Words hostfile_words(std::string line) {
+Words hostfile_words(std::string_view line) {
   constexpr std::string_view no_break_space = "\xc2\xa0";
-  for (std::size_t at = 0; (at = line.find(no_break_space, at)) != std::string::npos;)
-    line.replace(at, no_break_space.size(), 1, ' ');
-
   Words words;
-  for (std::string& word : split(line, blanks)) {
+  for (std::string& word : split(mca::replace_all(line, no_break_space, " "), blanks)) {
     const bool continues = !words.empty() && (word.starts_with('=') || word.starts_with(':') ||
                                               words.back().ends_with('=') || words.back().ends_with(':'));
     if (continues)
@@ -112,6 +110,24 @@ Words hostfile_words(std::string line) {
   return words;
 }
 
+struct Addresses {
+  std::vector<in_addr> four;
+  std::vector<in6_addr> six;
+};
+
+Addresses find_own_addresses() {
+  Addresses own;
+  ifaddrs* interfaces = nullptr;
+  if (::getifaddrs(&interfaces) != 0) return own;
+  for (const ifaddrs* entry = interfaces; entry; entry = entry->ifa_next) {
+    const int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
+    if (family == AF_INET) own.four.push_back(reinterpret_cast<sockaddr_in*>(entry->ifa_addr)->sin_addr);
+    if (family == AF_INET6) own.six.push_back(reinterpret_cast<sockaddr_in6*>(entry->ifa_addr)->sin6_addr);
+  }
+  ::freeifaddrs(interfaces);
+  return own;
+}
+
 bool is_own_address(const std::string& text) {
   in_addr four{};
   in6_addr six{};
@@ -119,16 +135,10 @@ bool is_own_address(const std::string& text) {
   if (!is_four && ::inet_pton(AF_INET6, text.c_str(), &six) != 1) return false;
   if (is_four ? text.starts_with("127.") : IN6_IS_ADDR_LOOPBACK(&six)) return true;
 
-  ifaddrs* interfaces = nullptr;
-  if (::getifaddrs(&interfaces) != 0) return false;
-  bool found = false;
-  for (const ifaddrs* entry = interfaces; entry && !found; entry = entry->ifa_next) {
-    if (!entry->ifa_addr || entry->ifa_addr->sa_family != (is_four ? AF_INET : AF_INET6)) continue;
-    found = is_four ? reinterpret_cast<sockaddr_in*>(entry->ifa_addr)->sin_addr.s_addr == four.s_addr
-                    : IN6_ARE_ADDR_EQUAL(&reinterpret_cast<sockaddr_in6*>(entry->ifa_addr)->sin6_addr, &six);
-  }
-  ::freeifaddrs(interfaces);
-  return found;
+  static const Addresses own = find_own_addresses();  // Once, since a hostfile may list thousands.
+  if (is_four) return std::ranges::count(own.four, four.s_addr, &in_addr::s_addr) > 0;
+  return std::ranges::any_of(own.six,
+                             [&](const in6_addr& other) { return IN6_ARE_ADDR_EQUAL(&other, &six); });
 }
 
 }  // namespace

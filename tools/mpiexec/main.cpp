@@ -29,12 +29,14 @@ int print(std::string_view text) {
 int run(const Words& arguments) {
   if (!arguments.empty() && arguments.front() == exec_flag) execute_escaped(std::span(arguments).subspan(1));
   fill_standard_descriptors();
-  const Options options = parse_command_line(arguments);
+  Options options = parse_command_line(arguments);
   if (options.action == Options::Action::help) return print(help_text());
   if (options.action == Options::Action::version)
     return print(fmt::format("mpiexec (Tessera) {}\n", tessera_version()));
   // A singleton's files and pipes must close when it closes them.
   if (options.action == Options::Action::server) ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+  // From the next step on signals wait for the event loop, so one could no longer end a slow read.
+  if (options.action != Options::Action::daemon) read_sources(options.parameters);
   return run_behind_front(options);
 }
 

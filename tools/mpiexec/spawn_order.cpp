@@ -1,6 +1,7 @@
 #include "tools/mpiexec/spawn_order.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "tools/mpiexec/executable.hpp"
 #include "tools/mpiexec/surroundings.hpp"
@@ -90,10 +91,10 @@ SpawnOrder read_spawn_order(std::string_view fields, const Options& command_line
 }
 
 void add_new_hosts(Hosts& hosts, const Hosts& more) {
-  for (const Host& host : merged(more)) {
-    const auto is_same = [&](const Host& known) { return lower_case(known.name) == lower_case(host.name); };
-    if (std::ranges::none_of(hosts, is_same)) hosts.push_back(host);
-  }
+  std::set<std::string> known;
+  for (const Host& host : hosts) known.insert(lower_case(host.name));
+  for (const Host& host : merged(more))
+    if (known.insert(lower_case(host.name)).second) hosts.push_back(host);
 }
 
 }  // namespace tessera::launcher
