@@ -78,7 +78,7 @@ void Plugin::reject(std::string_view reason) {
 Catalogue::Catalogue(std::string_view search_path, const std::string& installed_folder) {
   for (const std::string_view folder : items(search_path, ":")) add_folder(folder);
   const bool can_run_a_job = !plugins("pmi").empty() && !plugins("btl").empty() && !plugins("coll").empty();
-  if (!can_run_a_job) add_folder(installed_folder);
+  if (!can_run_a_job && !installed_folder.empty()) add_folder(installed_folder);
   std::ranges::sort(plugins_, {}, &Plugin::name);
 }
 
@@ -127,7 +127,8 @@ std::vector<std::string> Catalogue::frameworks() const {
 
 Catalogue& catalogue() {
   load_parameters();
-  static Immortal<Catalogue> instance(*component_path, installation_prefix() + "/lib/tessera");
+  static Immortal<Catalogue> instance(
+      *component_path, lack_of_installation().empty() ? installation_prefix() + "/lib/tessera" : "");
   return *instance;
 }
 

@@ -1,6 +1,7 @@
 #include "core/mca/settings.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -59,7 +60,7 @@ Settings Settings::read(const char* const* environment, const std::string& prefi
   Settings settings;
   settings.add_file(prefix + "/etc/tessera-mca-params.conf", Source::system_file);
   if (const auto home = look_up(environment, "HOME"); home && !home->empty())
-    settings.add_file(fmt::format("{}/.tessera/mca-params.conf", *home), Source::user_file);
+    settings.add_user_file(std::string(*home));
   settings.add_environment(environment);
   settings.add_file(prefix + "/etc/tessera-mca-params-override.conf", Source::override_file);
   settings.let_pml_choose_btl();
@@ -101,6 +102,20 @@ void Settings::add_file(const std::string& path, Source source) {
   ParameterFile file = parse_parameter_file(*bytes, path, source);
   for (Setting& setting : file.settings) add(std::move(setting));
   errors_.insert(errors_.end(), file.errors.begin(), file.errors.end());
+}
+
+// Containers and batch systems may set HOME to /tmp, where anyone could have made the file.
+void Settings::add_user_file(const std::string& home) {
+  const std::string folder = home + "/.tessera";
+  const std::string path = folder + "/mca-params.conf";
+  struct stat of_folder {};
+  struct stat of_home {};
+  if (::lstat(folder.c_str(), &of_folder) != 0 || ::stat(home.c_str(), &of_home) != 0) return;
+  const uid_t owner = of_folder.st_uid;
+  if ((of_home.st_mode & S_IWOTH) == 0 || owner == ::geteuid() || owner == of_home.st_uid)
+    return add_file(path, Source::user_file);
+  warnings_.push_back(
+      fmt::format("ignoring {}, which is another user's. Set HOME to a folder of your own.", folder));
 }
 
 void Settings::add_environment(const char* const* environment) {

@@ -37,6 +37,7 @@ class Settings {
 
  private:
   void add_file(const std::string& path, Source source);
+  void add_user_file(const std::string& home);
   void add_environment(const char* const* environment);
   void let_pml_choose_btl();
 

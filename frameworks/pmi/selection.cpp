@@ -27,6 +27,8 @@ std::string_view forced_component(const std::vector<Component>& components) {
 }
 
 [[noreturn]] void refuse(std::string_view forced, bool any_listed, const std::string& absences) {
+  if (const std::string lack = lack_of_installation(); !lack.empty())
+    fail(MPI_ERR_OTHER, "there is no plugin to start this process with, since {}.", lack);
   if (!forced.empty())
     fail(MPI_ERR_OTHER,
          "{} asks for the pmi component {}, which {}. Unset it, and the component that suits the launcher is "

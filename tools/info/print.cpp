@@ -64,7 +64,10 @@ void print_parameter(const ListedParameter& listed) {
   print_paragraph(facts);
 }
 
-void print_heading() { fmt::print("Tessera {} in {}\n", tessera_version(), installation_prefix()); }
+void print_heading() {
+  fmt::print("Tessera {} in {}\n", tessera_version(), installation_prefix());
+  if (const std::string lack = lack_of_installation(); !lack.empty()) fmt::print("{}.\n", lack);
+}
 
 void print_parsable(const ListedParameter& listed) {
   constexpr const char* type_names[] = {"int", "size_t", "bool", "string", "int"};

@@ -73,6 +73,7 @@ void become(Words command, const Language& language) {
 }
 
 void run(std::string_view program, const Words& arguments) {
+  if (const std::string lack = lack_of_installation(); !lack.empty()) fail(MPI_ERR_OTHER, "{}", lack);
   const Language language = language_of(program);
   const Action action = plan(compiler_for(language), installation_prefix(), arguments, language.libraries);
   if (action.kind == Action::Kind::run || action.kind == Action::Kind::show) require_bindings(language);

@@ -1,0 +1,52 @@
+#!/bin/bash
+# A copy of a library or program outside its installation, as sbcast --send-libs leaves one under /tmp, takes no code
+# and no parameters from a folder above it that anyone may write to, or that belongs to another user.
+# shellcheck source=../_helpers.sh
+. "$CASES/_helpers.sh"
+
+mkdir -p above/mine/libs above/lib above/etc
+cp "$PREFIX/lib/libmpi_abi.so.1" "$PREFIX"/bin/{mpiexec,mpicc,tessera_info} above/mine/libs/
+cp "$PREFIX/lib/libmpi_abi.so.1" above/mine/
+cp -r "$PREFIX/lib/tessera" above/lib/
+echo 'planted = 1' >above/etc/tessera-mca-params.conf
+
+takes_nothing() {
+    for folder in mine mine/libs; do
+        refused env LD_LIBRARY_PATH="$PWD/above/$folder" ./job
+        says 'is in no installation'
+    done
+    above/mine/libs/tessera_info >log 2>&1 || true
+    says 'is in no installation'
+    never_says 'planted|native'
+    refused above/mine/libs/mpicc -show
+    works above/mine/libs/mpiexec -n 1 env
+    never_says above/lib
+}
+
+# The user's own folders serve.
+right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" ./job
+says planted
+
+chmod 1777 above
+takes_nothing
+
+# With plugins that the user names, the copy works.
+right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" TESSERA_MCA_mca_base_component_path="$PREFIX/lib/tessera" ./job
+never_says planted
+
+chmod 755 above
+chown -R nobody above/lib above/etc || { echo "giving files to another user takes root"; exit 77; }
+takes_nothing
+
+# An installation that belongs wholly to another user is sound.
+cp "$PREFIX/lib/libmpi_abi.so.1" above/lib/
+chown -R nobody above
+right_on 1 env LD_LIBRARY_PATH="$PWD/above/lib" ./job
+
+mkdir -m 1777 public
+mkdir public/.tessera
+echo 'planted = 1' >public/.tessera/mca-params.conf
+chown -R nobody public/.tessera
+right_on 1 env HOME="$PWD/public" ./job
+says "another user's"
+never_says planted
