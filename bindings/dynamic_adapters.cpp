@@ -48,7 +48,7 @@ Ref<Communicator> spawn(Communicator& parent, Rank root, const SpawnArguments& a
 Ref<Communicator> communicator_for_joining() {
   const Communicator* self = find_object<Communicator>(MPI_COMM_SELF);
   return create_from_group(*group_of_process_set("mpi://SELF", world_model), "join", world_model,
-                           self != nullptr ? *self->error_handler : fatal_error_handler());
+                           self != nullptr ? *self->error_handler : initial_error_handler());
 }
 
 }  // namespace tessera

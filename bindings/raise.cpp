@@ -68,8 +68,9 @@ constinit std::atomic<bool> handler_of_self_was_chosen{false};
 // Until MPI-4.0 such errors went to MPI_COMM_WORLD, so older programs set only that one's handler.
 Target target_without_object() {
   const Communicator* world = find_object<Communicator>(MPI_COMM_WORLD);
-  const bool only_world_was_chosen = !handler_of_self_was_chosen && world != nullptr &&
-                                     world->error_handler->action() != ErrorHandler::Action::end_job;
+  if (world == nullptr) return {&initial_error_handler(), MPI_COMM_NULL};
+  const bool only_world_was_chosen =
+      !handler_of_self_was_chosen && world->error_handler->action() != ErrorHandler::Action::end_job;
   return target_of(only_world_was_chosen ? world : find_object<Communicator>(MPI_COMM_SELF));
 }
 

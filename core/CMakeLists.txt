@@ -9,6 +9,7 @@ tessera_add_layer(core
   framework.cpp
   host_services.cpp
   huge_pages.cpp
+  initial_errhandler.cpp
   installation.cpp
   job_memory.cpp
   launch_settings.cpp

@@ -33,7 +33,7 @@ constinit pthread_t main_thread{};
 
 Ref<Communicator> make_predefined(const char* name, const char* process_set, ContextBlock& contexts) {
   Ref<Communicator> communicator = make<Communicator>(group_of_process_set(process_set, world_model),
-                                                      contexts.take(), world_model, fatal_error_handler());
+                                                      contexts.take(), world_model, initial_error_handler());
   communicator->name = name;
   communicator->spare_contexts = contexts.take_block(contexts.size() / 2);
   agree_on_components(*communicator);

@@ -1,6 +1,7 @@
 #include "engine/error/error_handler.hpp"
 
 #include "core/error.hpp"
+#include "core/initial_errhandler.hpp"
 #include "core/lock.hpp"
 
 namespace tessera {
@@ -25,6 +26,13 @@ void define_predefined_error_handlers() {
   Predefined<ErrorHandler>::define(MPI_ERRORS_ARE_FATAL, make<ErrorHandler>(Action::end_job));
   Predefined<ErrorHandler>::define(MPI_ERRORS_ABORT, make<ErrorHandler>(Action::end_job));
   Predefined<ErrorHandler>::define(MPI_ERRORS_RETURN, make<ErrorHandler>(Action::return_code));
+}
+
+const ErrorHandler& initial_error_handler() {
+  const InitialErrhandler chosen = initial_errhandler();
+  if (chosen == InitialErrhandler::errors_are_fatal) return fatal_error_handler();
+  return *find_object<ErrorHandler>(chosen == InitialErrhandler::errors_abort ? MPI_ERRORS_ABORT
+                                                                              : MPI_ERRORS_RETURN);
 }
 
 }  // namespace tessera

@@ -50,4 +50,7 @@ void define_predefined_error_handlers();
 
 inline const ErrorHandler& fatal_error_handler() { return *find_object<ErrorHandler>(MPI_ERRORS_ARE_FATAL); }
 
+// That of the predefined communicators at first, and of errors while there are none.
+const ErrorHandler& initial_error_handler();
+
 }  // namespace tessera

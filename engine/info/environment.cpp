@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/initial_errhandler.hpp"
 #include "engine/info/info.hpp"
 
 namespace tessera {
@@ -61,6 +62,7 @@ KeyValues describe_environment(std::span<char* const> arguments) {
     entries.set("arch", system.machine);
   }
   if (char folder[PATH_MAX]; getcwd(folder, sizeof folder) != nullptr) set_clipped(entries, "wdir", folder);
+  entries.set(initial_errhandler_key, initial_errhandler_name());
   return entries;
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/escaped_command.hpp"
+#include "core/initial_errhandler.hpp"
 #include "core/installation.hpp"
 #include "core/lock.hpp"
 #include "core/mca/settings.hpp"
@@ -64,26 +65,40 @@ std::optional<std::string> find_program(const Program& program, const std::strin
   return std::nullopt;
 }
 
-// This process's parameters, since other launchers hand on only their own environment, and then the key
-// `env`.
-Words environment_of(const Program& program) {
+void set_entry(Words& entries, std::string entry) {
+  const std::string start = entry.substr(0, entry.find('=') + 1);
+  std::erase_if(entries, [&](const std::string& earlier) { return earlier.starts_with(start); });
+  entries.push_back(std::move(entry));
+}
+
+// This process's parameters, since other launchers hand on only their own environment.
+Words inherited_parameters() {
   Words entries;
   for (char** entry = environ; entry && *entry; ++entry)
     if (std::string_view(*entry).starts_with(mca::variable::ours)) entries.emplace_back(*entry);
+  // The standard gives children the default unless the spawn asks for another.
+  if (initial_errhandler() != InitialErrhandler::errors_are_fatal)
+    set_entry(entries, initial_errhandler_entry("mpi_errors_are_fatal", ""));
+  return entries;
+}
+
+Words environment_of(const Program& program, Words entries) {
+  if (const auto name = program.hints.get(initial_errhandler_key))
+    set_entry(entries, initial_errhandler_entry(*name, "the info key mpi_initial_errhandler"));
   for (const std::string_view line : mca::split(program.hints.get("env").value_or(""), '\n')) {
     if (line.empty()) continue;
     if (line.starts_with('=') || line.find('=') == line.npos)
       fail(MPI_ERR_SPAWN, "the info key env holds \"{:.80}\", but each of its lines must be NAME=VALUE",
            line);
-    entries.emplace_back(line);
+    set_entry(entries, std::string(line));
   }
   return entries;
 }
 
-Command command_of(const Program& program) {
+Command command_of(const Program& program, const Words& parameters) {
   const std::optional<std::string_view> wanted_folder = program.hints.get("wdir");
   Command command{
-      {program.command}, wanted_folder ? absolute(*wanted_folder) : own_folder(), environment_of(program)};
+      {program.command}, wanted_folder ? absolute(*wanted_folder) : own_folder(), environment_of(program, parameters)};
   command.words.insert(command.words.end(), program.arguments.begin(), program.arguments.end());
 
   // The launcher searches each host by itself, but knows nothing of our folder once there is another.
@@ -119,7 +134,7 @@ Command fit_for_the_wire(Command command) {
 Words hints_of(const Program& program) {
   Words hints;
   for (const auto& [key, value] : program.hints) {
-    if (key == "wdir" || key == "env") continue;
+    if (key == "wdir" || key == "env" || key == initial_errhandler_key) continue;
     if (key == "path" && launcher().job().spawns_blindly) continue;  // Hydra would put it before any command.
     const std::string text = key.ends_with("hostfile") || key == "machinefile" ? absolute(value) : value;
     if (!launcher().job().text_only || (survives_the_wire(key) && survives_the_wire(text)))
@@ -131,8 +146,8 @@ Words hints_of(const Program& program) {
 // A program as pmi.h has it.
 class ProgramOrder {
  public:
-  explicit ProgramOrder(const Program& program)
-      : command_(launcher().job().text_only ? fit_for_the_wire(command_of(program)) : command_of(program)),
+  ProgramOrder(const Program& program, const Command& command)
+      : command_(launcher().job().text_only ? fit_for_the_wire(command) : command),
         hints_(hints_of(program)),
         order_{sizeof order_,
                program.count,
@@ -169,7 +184,9 @@ std::optional<std::string> copy_of(const char* text) {
 SpawnedJob spawn(std::span<const Program> programs, std::string_view message) {
   std::list<ProgramOrder> orders;
   std::vector<const tessera_pmi_program*> list;
-  for (const Program& program : programs) list.push_back(orders.emplace_back(program).get());
+  const Words parameters = inherited_parameters();
+  for (const Program& program : programs)
+    list.push_back(orders.emplace_back(program, command_of(program, parameters)).get());
   const std::string text(message);
   tessera_pmi_spawn order{sizeof order, static_cast<int>(list.size()), list.data(), text.c_str(), 0, {}};
 

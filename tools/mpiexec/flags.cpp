@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/error.hpp"
+#include "core/initial_errhandler.hpp"
 #include "core/nearest.hpp"
 
 namespace tessera::launcher {
@@ -103,6 +105,12 @@ void choose_fault_tolerance(const Use& use) {
   set_parameter(use, "mpi_ft_enable", on ? "1" : "0");
 }
 
+void choose_initial_errhandler(const Use& use) try {
+  use.program.environment.assignments.push_back(initial_errhandler_entry(use.value(), use.name));
+} catch (const Error& error) {
+  refuse("{}.", error.what());
+}
+
 constexpr Flag flags[] = {
     {"--help -h", nothing, [](const Use& use) { use.job.action = Options::Action::help; }},
     {"--version -V -info", nothing, [](const Use& use) { use.job.action = Options::Action::version; }},
@@ -111,6 +119,7 @@ constexpr Flag flags[] = {
     {"-n -np -c", value, [](const Use& use) { use.program.ranks = to_count(use.value(), use.name); }},
     {"--wdir -wd", value, [](const Use& use) { use.program.working_directory = use.value(); }},
     {"--path", value, [](const Use& use) { use.program.search_path = use.value(); }},
+    {"--initial-errhandler", value, choose_initial_errhandler},
     {"--app -configfile", app_file, ignore},
 
     // Hosts
@@ -241,7 +250,7 @@ Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
   --stdin RANK         who reads standard input: a rank (default 0), all, none
   --timeout SECONDS    show where each rank is, then end the job
   --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
-  --memory-alloc-kinds LIST   ask for kinds of memory, as mpi:alloc_mem,system
+  --initial-errhandler NAME, --memory-alloc-kinds LIST
   --with-ft ulfm       let the job go on when ranks die
   --explain            tell which components ran, and why
   --check              find mismatched collectives and leftover messages
