@@ -1,5 +1,6 @@
 #include "core/launch_settings.hpp"
 
+#include <tessera/launch.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,6 +18,7 @@
 #include "core/mca/text.hpp"
 #include "core/mca/value.hpp"
 #include "core/parameters.hpp"
+#include "core/trace_names.hpp"
 
 namespace tessera {
 
@@ -50,7 +52,8 @@ constexpr std::size_t longest_variable = 128_KiB;
 constexpr std::size_t room_for_variables = 1_MiB;
 
 // Returns the bytes that it takes in an environment.
-std::size_t set(Variables& variables, std::string_view prefix, std::string_view name, std::string_view value) {
+std::size_t set(Variables& variables, std::string_view prefix, std::string_view name,
+                std::string_view value) {
   const std::size_t bytes = prefix.size() + name.size() + value.size() + sizeof "=";
   if (bytes > longest_variable)
     fail(MPI_ERR_ARG, "the variable {}{:.80} would take {} bytes, but an environment allows {}; set less",
@@ -71,7 +74,8 @@ void add_tune_file(Variables& variables, const std::string& path) {
     taken += set(variables, prefix, name, value);
     if (taken > room_for_variables)
       fail(MPI_ERR_ARG,
-           "the --tune file {} has {} settings, which do not fit the ranks' environment; is it the right file?",
+           "the --tune file {} has {} settings, which do not fit the ranks' environment; is it the right "
+           "file?",
            path, file.settings.size() + file.exports.size());
   };
   for (const Setting& setting : file.settings) {
@@ -126,11 +130,20 @@ Settings settings_of_ranks(Variables variables, const LaunchSettings::Assignment
   return Settings::read(environment.data(), installation_prefix());
 }
 
+// For an mpiexec that a rank has started, unless it was given a trace file itself.
+void avoid_outer_trace(ParameterSources& sources) {
+  const Setting* trace = sources.of_ranks.find(trace_parameter);
+  if (!std::getenv(TESSERA_LAUNCH_VARIABLE) || !trace || trace->value.empty()) return;
+  sources.variables.try_emplace(fmt::format("{}{}", variable::ours, trace_parameter),
+                                trace_file_beside(trace->value, fmt::format("pid-{}", ::getpid())));
+}
+
 std::shared_ptr<const ParameterSources> sources_of(const LaunchSettings& settings) {
   if (settings.sources) return settings.sources;
   const auto sources = std::make_shared<ParameterSources>();
   sources->variables = given_variables(settings);
   sources->of_ranks = settings_of_ranks(sources->variables, settings.computed_defaults);
+  avoid_outer_trace(*sources);
   return sources;
 }
 

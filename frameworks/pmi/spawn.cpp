@@ -17,7 +17,9 @@
 #include "core/mca/settings.hpp"
 #include "core/mca/text.hpp"
 #include "core/parameters.hpp"
+#include "core/trace_names.hpp"
 #include "frameworks/pmi/membership.hpp"
+#include "frameworks/pmi/pmi.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -79,6 +81,12 @@ Words inherited_parameters() {
   // The standard gives children the default unless the spawn asks for another.
   if (initial_errhandler() != InitialErrhandler::errors_are_fatal)
     set_entry(entries, initial_errhandler_entry("mpi_errors_are_fatal", ""));
+  if (const mca::Setting* trace = mca::settings().find(trace_parameter); trace && !trace->value.empty()) {
+    static constinit int spawns = 0;
+    const std::string label = fmt::format("spawn-{}-{}", rank(), ++spawns);
+    set_entry(entries, fmt::format("{}{}={}", mca::variable::ours, trace_parameter,
+                                   trace_file_beside(absolute(trace->value), label)));
+  }
   return entries;
 }
 
@@ -97,8 +105,9 @@ Words environment_of(const Program& program, Words entries) {
 
 Command command_of(const Program& program, const Words& parameters) {
   const std::optional<std::string_view> wanted_folder = program.hints.get("wdir");
-  Command command{
-      {program.command}, wanted_folder ? absolute(*wanted_folder) : own_folder(), environment_of(program, parameters)};
+  Command command{{program.command},
+                  wanted_folder ? absolute(*wanted_folder) : own_folder(),
+                  environment_of(program, parameters)};
   command.words.insert(command.words.end(), program.arguments.begin(), program.arguments.end());
 
   // The launcher searches each host by itself, but knows nothing of our folder once there is another.

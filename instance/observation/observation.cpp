@@ -15,7 +15,9 @@
 #include "core/immortal.hpp"
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
+#include "core/trace_names.hpp"
 #include "engine/progress/stall.hpp"
+#include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/pmi.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/observation/profile.hpp"
@@ -26,7 +28,7 @@ namespace {
 
 const Param<bool> profile_wanted{"mpi_profile", false,
                                  "At the end, print the calls, bytes and time of each MPI function"};
-const Param<const char*> trace_path{"mpi_trace", "",
+const Param<const char*> trace_path{trace_parameter, "",
                                     "Write a timeline of the MPI calls to this file, as Chrome trace JSON"};
 
 struct Recorder {
@@ -63,6 +65,11 @@ int identify_thread() {
   pthread_getname_np(pthread_self(), name, sizeof name);
   if (recorder->trace) recorder->trace->name_thread(gettid(), name);
   return own_thread = gettid();
+}
+
+std::string trace_file_name() {
+  if (pmi::launcher().job().started_by_rank == 0) return *trace_path;
+  return trace_file_beside(*trace_path, fmt::format("pid-{}", getpid()));
 }
 
 void flush_trace() {
@@ -105,7 +112,7 @@ void start() {
   const std::lock_guard guard{recorder->mutex};
   if (traces && !is_on()) {
     const std::uint64_t job = plugin::keyed_hash(pmi::job_services().secret(), {stable_hash("mpi_trace")});
-    recorder->trace.emplace(TraceFile{*trace_path, job, message_hooks().first_to_say}, pmi::rank(),
+    recorder->trace.emplace(TraceFile{trace_file_name(), job, message_hooks().first_to_say}, pmi::rank(),
                             pmi::host_name());
     before_long_sleep = flush_trace;
   }
