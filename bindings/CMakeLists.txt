@@ -28,7 +28,7 @@ tessera_use_precompiled(precompiled_for_product tessera_bindings)
 set_source_files_properties(environment_adapters.cpp PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_library(mpi_abi SHARED)
+add_library(mpi_abi SHARED on_load/line_buffering.cpp)
 add_library(Tessera::MPI ALIAS mpi_abi)
 target_link_libraries(mpi_abi PRIVATE tessera_bindings)
 target_include_directories(mpi_abi INTERFACE

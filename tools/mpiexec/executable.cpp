@@ -32,6 +32,9 @@ Variables environment_of(const EnvironmentOptions& for_job, const EnvironmentOpt
     if (wanted && !matches_any(name, foreign)) assign(variables, *entry);
   }
   forget_drop_ins(variables);
+  // These runtimes have buffers of their own, which would hold whole lines back.
+  variables.try_emplace("PYTHONUNBUFFERED", "1");
+  variables.try_emplace("GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
   for (const std::string& entry : for_job.assignments) assign(variables, entry);
   for (const std::string& entry : own.assignments) assign(variables, entry);
   for (const std::string& entry : identity_variables({}, "")) variables.erase(std::string(name_in(entry)));
