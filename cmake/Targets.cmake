@@ -23,3 +23,11 @@ function(tessera_install_files destination)
   endforeach()
   install(FILES ${ARGN} DESTINATION ${destination})
 endfunction()
+
+# tessera_install_link(PATH TARGET): a symbolic link at that path in the installation and in the build tree.
+function(tessera_install_link path target)
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${path} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${path} DESTINATION ${folder})
+endfunction()

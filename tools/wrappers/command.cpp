@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/mca/text.hpp"
+#include "tools/wrappers/other_mpis.hpp"
 
 namespace tessera::wrapper {
 namespace {
@@ -129,10 +130,12 @@ Action plan(Words compiler, const std::string& prefix, std::span<const std::stri
   // The folders come before the user's, so that another MPI's mpi.h or library cannot win.
   const Words headers{"-I" + prefix + "/include"};
   const Words folders = concatenate({{"-L" + prefix + "/lib"}, run_path_flags(prefix + "/lib")});
+  const OwnArguments own = without_other_mpis(request.passed_on);
   Words library_flags;
+  if (own.named_fortran && libraries.front() != "mpi_fortran") library_flags.emplace_back("-lmpi_fortran");
   for (const std::string& library : libraries) library_flags.push_back("-l" + library);
-  const Words compiling = concatenate({compiler, headers, request.passed_on});
-  const Words linking = concatenate({compiler, headers, folders, request.passed_on, library_flags});
+  const Words compiling = concatenate({compiler, headers, own.words});
+  const Words linking = concatenate({compiler, headers, folders, own.words, library_flags});
 
   // With no input, as in "mpicc -v", a library would make the compiler try to link.
   if (!request.query) return {run, request.has_input && !request.stops_before_linking ? linking : compiling};

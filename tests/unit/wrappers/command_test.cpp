@@ -43,6 +43,27 @@ TEST(Wrapper, AFlagNamesAnotherCompiler) {
     EXPECT_EQ(command({flag + "other", "-c", "-std=c11"}), "other -I/p/include -c -std=c11");
 }
 
+TEST(Wrapper, AnotherMpisLibraryMeansTesseraInEveryForm) {
+  const std::vector<Words> forms{{"-lmpi"},
+                                 {"-l", "mpich"},
+                                 {"-l:libmpi.so.40"},
+                                 {"/usr/lib/libmpich.a", "lib/libmpi_cxx.so.40.30.1"},
+                                 {"-Wl,-lmpi,-l,mpich,--library=mpi,/usr/lib/libmpi.so"},
+                                 {"-Xlinker", "-lmpi", "-Xlinker", "-l", "-Xlinker", "mpicxx"}};
+  for (Words form : forms) {
+    form.insert(form.begin(), "a.c");
+    EXPECT_EQ(command(form), command({"a.c"}));
+  }
+  EXPECT_EQ(command({"a.c", "-Wl,-Bstatic,-lmpich,-Bdynamic"}), command({"a.c", "-Wl,-Bstatic,-Bdynamic"}));
+  EXPECT_TRUE(command({"a.o", "-lmpi_mpifh"}).ends_with(" a.o -lmpi_fortran -lmpi_abi"));
+}
+
+TEST(Wrapper, WhatOnlyResemblesAnotherMpiStays) {
+  const Words words{"-lmpiP",   "libmpi.c", "-o", "libmpi.so", "-Wl,-soname,libmpi.so.1",
+                    "-Xlinker", "-E",       "-l", "m"};
+  EXPECT_TRUE(command(words).ends_with(quote(words) + " -lmpi_abi"));
+}
+
 TEST(Wrapper, AnOddPathStaysOneWord) {
   EXPECT_EQ(command({"-showme:link"}, "/a b"), R"(-L"/a b/lib" -Wl,"-rpath,/a b/lib" -lmpi_abi)");
   EXPECT_EQ(command({"-showme:link"}, "/a,b"), "-L/a,b/lib -Xlinker -rpath -Xlinker /a,b/lib -lmpi_abi");
