@@ -5,6 +5,7 @@ file(GLOB adapters CONFIGURE_DEPENDS *.cpp)
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
 set(removed ${CMAKE_CURRENT_SOURCE_DIR}/api/removed.txt)
 set(interlanguage ${CMAKE_CURRENT_SOURCE_DIR}/api/interlanguage.txt)
+set(note ${CMAKE_CURRENT_SOURCE_DIR}/api/note.txt)
 set(extensions ${PROJECT_SOURCE_DIR}/include/tessera/extensions.h)
 set(header ${PROJECT_BINARY_DIR}/include/mpi.h)
 set(extension_header ${PROJECT_BINARY_DIR}/include/mpi-ext.h)
@@ -16,19 +17,19 @@ endforeach()
 add_custom_command(
   OUTPUT ${header} ${extension_header} ${entry_points}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py
-          --abi ${abi} --extensions ${extensions} --inline ${removed} --inline ${interlanguage}
+          --abi ${abi} --extensions ${extensions} --inline ${removed} --inline ${interlanguage} --inline ${note}
           --header ${header} --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters}
-  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed} ${interlanguage}
+  DEPENDS ${chapters} ${generator} ${abi} ${extensions} ${removed} ${interlanguage} ${note}
   COMMENT "Generating mpi.h and the entry points"
   VERBATIM)
 
-add_library(tessera_bindings OBJECT ${adapters} ${entry_points})
+add_library(tessera_bindings OBJECT ${adapters} compat/mixture.cpp ${entry_points})
 target_link_libraries(tessera_bindings PUBLIC tessera_instance)
 tessera_use_precompiled(precompiled_for_product tessera_bindings)
 set_source_files_properties(environment_adapters.cpp PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_library(mpi_abi SHARED on_load/line_buffering.cpp)
+add_library(mpi_abi SHARED on_load/line_buffering.cpp on_load/other_mpis.cpp)
 add_library(Tessera::MPI ALIAS mpi_abi)
 target_link_libraries(mpi_abi PRIVATE tessera_bindings)
 target_include_directories(mpi_abi INTERFACE

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "bindings/compat/mixture.hpp"
 #include "core/messages.hpp"
 #include "engine/comm/communicator.hpp"
 #include "engine/error/error_codes.hpp"
@@ -78,7 +79,9 @@ Target target_without_object() {
 [[noreturn]] void end_job(const char* call, const Failure& failure, const std::string& text) {
   const auto first_to_say = message_hooks().first_to_say;
   if (first_to_say == nullptr || first_to_say(call + failure.message)) {
-    say(text);
+    // A library that was opened late may have passed another MPI's handle.
+    const std::string mixture = compat::describe_own_mixture();
+    say(mixture.empty() ? text : fmt::format("{}\n  The likely cause is that {}.", text, mixture));
   } else {
     std::this_thread::sleep_for(std::chrono::seconds{2});
   }

@@ -35,16 +35,19 @@ function(tessera_add_drop_in family version)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME mpi SUFFIX .so.${version} LINK_DEPENDS ${exports}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   install(TARGETS ${target} LIBRARY DESTINATION ${destination})
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   foreach(name IN LISTS ARGN)
-    set(link ${PROJECT_BINARY_DIR}/${destination}/lib${name}.so.${version})
-    file(CREATE_LINK libmpi.so.${version} ${link} SYMBOLIC)
-    install(FILES ${link} DESTINATION ${destination})
+    tessera_install_link(${destination}/lib${name}.so.${version} libmpi.so.${version})
   endforeach()
 endfunction()
 
 # Compiler wrappers link libraries that a program does not use, so those of mpi_f08 and C++ are here too.
 tessera_add_drop_in(openmpi 40 mpi_mpifh mpi_usempi mpi_usempi_ignore_tkr mpi_usempif08 mpi_cxx)
 tessera_add_drop_in(mpich 12 mpifort mpicxx mpich mpichfort mpichcxx)
+
+# Other MPIs have the standard ABI's library too, under the same name.
+tessera_install_link(${compat_folder}/standard/libmpi_abi.so.1 ../../../libmpi_abi.so.1)
+if(TARGET mpi_fortran)
+  tessera_install_link(${compat_folder}/standard/libmpi_fortran.so.1 ../../../libmpi_fortran.so.1)
+endif()
 
 add_subdirectory(redirect)

@@ -9,10 +9,13 @@ namespace tessera::compat {
 inline constexpr const char* auditor_file = "/lib/tessera/compat/redirect.so";
 inline constexpr const char* open_mpi_folder = "/lib/tessera/compat/openmpi";
 inline constexpr const char* mpich_folder = "/lib/tessera/compat/mpich";
-inline constexpr const char* family_folders[] = {mpich_folder, open_mpi_folder};
+// Has links to Tessera's own libraries and nothing else, so it can come first in any search path.
+inline constexpr const char* standard_folder = "/lib/tessera/compat/standard";
+inline constexpr const char* family_folders[] = {mpich_folder, open_mpi_folder, standard_folder};
 
 inline bool is_native_library(std::string_view file_name) {
-  return file_name.starts_with("libmpi_abi.so") || file_name.starts_with("libmpi_fortran.so");
+  return file_name == "libmpi_abi.so" || file_name.starts_with("libmpi_abi.so.1") ||
+         file_name.starts_with("libmpi_fortran.so");
 }
 
 // Of any library that another MPI may bring.
@@ -33,7 +36,15 @@ inline const char* lacking_feature(std::string_view symbol) {
 // Of the libraries that hold an MPI itself, and not Tessera's own.
 inline bool is_another_mpi(std::string_view file_name) {
   return file_name.starts_with("libmpi.so") || file_name.starts_with("libmpich.so") ||
-         file_name.starts_with("libmpi_ilp64.so");
+         file_name.starts_with("libmpi_ilp64.so") || file_name.starts_with("libmpi_abi.so.0");
+}
+
+// The MPI that a library of this name belongs to; empty if the name does not show one.
+inline std::string_view family_of(std::string_view file_name) {
+  if (is_native_library(file_name)) return "Tessera";
+  if (is_foreign_library(file_name) && file_name.ends_with(".so.40")) return "Open MPI";
+  if (is_foreign_library(file_name) && file_name.ends_with(".so.12")) return "MPICH or Intel MPI";
+  return is_another_mpi(file_name) ? file_name : std::string_view{};
 }
 
 }  // namespace tessera::compat

@@ -43,6 +43,13 @@ Native handle_numbered(std::uintptr_t number) {
       number);  // NOLINT(performance-no-int-to-ptr): predefined handles are numbers.
 }
 
+// For a handle that stands for one of Tessera's objects by its address. A small number is a predefined handle
+// of the standard ABI, which a program for another MPI can have only by mistake.
+template <class Native>
+Native object_at(std::uintptr_t address) {
+  return handle_numbered<Native>(address < reserved_handles ? 0 : address);
+}
+
 // The entry for one of Tessera's predefined handles; that of the null handle if the other MPI lacks it.
 template <class Native>
 const PredefinedHandle& entry_for(Native handle) {

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +10,8 @@
 #include <iterator>
 #include <string>
 
+#include "bindings/compat/features.hpp"
+#include "bindings/compat/mixture.hpp"
 #include "native.hpp"
 
 namespace tessera::compat {
@@ -19,39 +20,35 @@ constinit NativeFunctions native{};
 
 namespace {
 
+[[noreturn]] void give_up(const char* cause) {
+  std::fprintf(stderr, "tessera: a drop-in library cannot use the library of its installation: %s\n", cause);
+  _exit(1);
+}
+
 // Not by $ORIGIN, which would be a sanitizer's folder if that wraps dlopen.
 std::string native_library() {
   Dl_info own{};
   dladdr(&native, &own);
   char resolved[PATH_MAX];
   const std::string path = realpath(own.dli_fname, resolved) != nullptr ? resolved : own.dli_fname;
-  return path.substr(0, path.rfind('/') + 1) + "../../../libmpi_abi.so.1";
-}
-
-[[noreturn]] void give_up() {
-  std::fprintf(stderr, "tessera: a drop-in library cannot use the library beside it: %s\n", dlerror());
-  _exit(1);
-}
-
-// The parts of such a program would call each other's functions, with handles that mean nothing there.
-[[noreturn]] void refuse_mixture() {
-  std::fprintf(stderr,
-               "tessera: %s cannot run, since parts of it were built for different MPIs. "
-               "\"tessera_info --binary\" says which. Build them all for one.\n",
-               program_invocation_short_name);
-  _exit(1);
+  // What lies above a copy, as under /tmp, may be another user's.
+  const std::string_view folder = std::string_view{path}.substr(0, path.rfind('/'));
+  for (const std::string_view place : family_folders)
+    if (folder.ends_with(place)) return path.substr(0, folder.size() - place.size()) + "/lib/libmpi_abi.so.1";
+  give_up((path + " is in no installation. Use the installed file, or copy the whole installation.").c_str());
 }
 
 [[gnu::constructor]] void load_native_functions() {
   const std::string path = native_library();
-  if (dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) refuse_mixture();
+  if (dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr || !describe_own_mixture().empty())
+    refuse_mixture("it has loaded both Tessera's library and a drop-in library");
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) give_up();
+  if (library == nullptr) give_up(dlerror());
   void* functions[std::size(native_names)];
   static_assert(sizeof functions == sizeof native);
   for (std::size_t place = 0; place < std::size(functions); ++place) {
     functions[place] = dlsym(library, native_names[place]);
-    if (functions[place] == nullptr) give_up();
+    if (functions[place] == nullptr) give_up(dlerror());
   }
   std::memcpy(&native, functions, sizeof native);
 }

@@ -1,4 +1,4 @@
-add_executable(tessera_info_program binary.cpp linkage.cpp listing.cpp main.cpp print.cpp reference.cpp)
+add_executable(tessera_info_program binary.cpp listing.cpp main.cpp print.cpp reference.cpp)
 set_target_properties(tessera_info_program PROPERTIES OUTPUT_NAME tessera_info)
 install(TARGETS tessera_info_program RUNTIME DESTINATION bin)
 
@@ -8,4 +8,4 @@ get_property(layers GLOBAL PROPERTY TESSERA_LIBRARY_LAYERS)
 foreach(layer IN LISTS layers)
   target_link_libraries(tessera_info_program PRIVATE ${layer} $<TARGET_OBJECTS:${layer}>)
 endforeach()
-target_link_libraries(tessera_info_program PRIVATE tessera_bindings)
+target_link_libraries(tessera_info_program PRIVATE tessera_bindings tessera_binaries)

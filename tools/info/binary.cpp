@@ -9,15 +9,19 @@
 #include <cstring>
 
 #include "bindings/compat/features.hpp"
+#include "bindings/compat/mixture.hpp"
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
 #include "core/mca/text.hpp"
-#include "tools/info/linkage.hpp"
+#include "tools/binaries/elf_file.hpp"
+#include "tools/binaries/linkage.hpp"
+#include "tools/binaries/own_mpi.hpp"
 
 namespace tessera::listing {
 namespace {
 
+using binaries::Linkage;
 using Names = std::set<std::string>;
 
 std::string joined(const Names& names, std::string_view separator) {
@@ -53,13 +57,32 @@ bool belongs_to_mpi(std::string_view name) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return symbol.starts_with(prefix); });
 }
 
+Linkage linkage_under_mpiexec(const std::string& path) {
+  std::vector<std::string> environment{"LD_AUDIT=" + installation_prefix() + compat::auditor_file,
+                                       "LD_WARN=1", "LD_BIND_NOW=1"};
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    if (!std::string_view{*entry}.starts_with("LD_AUDIT=")) environment.emplace_back(*entry);
+  return binaries::linkage_of(path, environment);
+}
+
+std::string mixture_of(const std::string& binary, const Linkage& linkage) {
+  std::vector<compat::Part> parts;
+  const auto add = [&](const std::string& path) {
+    const binaries::ElfFile file(path);
+    parts.push_back({path, file.needed_libraries(), file.has_note(compat::compiled_with_own_header)});
+  };
+  add(binary);
+  std::ranges::for_each(linkage.libraries, add);
+  return compat::describe_mixture(parts);
+}
+
 struct Findings {
   Names families;
   Names missing_symbols;
   Names obstacles;
 };
 
-Findings judge(const Linkage& linkage) {
+Findings judge(const std::string& binary, const Linkage& linkage) {
   Findings findings;
   const auto note_library = [&](const std::string& path) {
     const std::string name = path.substr(path.rfind('/') + 1);
@@ -76,7 +99,12 @@ Findings judge(const Linkage& linkage) {
   };
   std::ranges::for_each(linkage.libraries, note_library);
   std::ranges::for_each(linkage.missing_libraries, note_library);
-  if (findings.families.size() > 1) findings.obstacles.emplace("its parts were built for different MPIs");
+  if (const std::string mixture = mixture_of(binary, linkage); !mixture.empty())
+    findings.obstacles.insert(mixture);
+  if (binaries::has_mpi_inside(binary)) {
+    findings.families.emplace("an MPI that is linked into it");
+    findings.obstacles.emplace("it keeps its own MPI. Build it again with Tessera's compiler wrappers");
+  }
   if (!linkage.missing_libraries.empty())
     findings.obstacles.insert("it needs " + joined(linkage.missing_libraries, ", ") +
                               ", which cannot be found");
@@ -98,14 +126,14 @@ Findings judge(const Linkage& linkage) {
 bool report_on_binary(const std::string& name) {
   const std::string path = locate(name);
   require_binary(path);
-  const Linkage linkage = linkage_of(path);
+  const Linkage linkage = linkage_under_mpiexec(path);
   if (!linkage.is_dynamic)
     fail(MPI_ERR_ARG,
          "\"{}\" is linked statically, or is for another kind of machine. If it has an MPI inside, build it "
          "again with Tessera's compiler wrappers",
          path);
 
-  const Findings findings = judge(linkage);
+  const Findings findings = judge(path, linkage);
   fmt::print("Binary:          {}\n", path);
   fmt::print("Built for:       {}\n", findings.families.empty() ? "no MPI, unless it opens one while it runs"
                                                                 : joined(findings.families, " and "));

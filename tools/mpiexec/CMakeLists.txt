@@ -21,6 +21,7 @@ tessera_add_layer(launcher
   mapping.cpp
   options.cpp
   output.cpp
+  own_mpi.cpp
   patron.cpp
   plan.cpp
   policy.cpp
@@ -39,7 +40,7 @@ tessera_add_layer(launcher
   tree.cpp
   wire.cpp
 )
-target_link_libraries(tessera_launcher PUBLIC tessera_hardware)
+target_link_libraries(tessera_launcher PUBLIC tessera_binaries tessera_hardware)
 
 add_executable(mpiexec main.cpp)
 target_link_libraries(mpiexec PRIVATE tessera_launcher)

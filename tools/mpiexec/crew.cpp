@@ -5,6 +5,9 @@
 namespace tessera::launcher {
 namespace {
 
+constexpr Clock::duration shortest_search_interval = std::chrono::milliseconds(10);
+constexpr Clock::duration longest_search_interval = std::chrono::seconds(1);
+
 Descriptor empty_input() {
   if (Descriptor null(::open("/dev/null", O_RDONLY | O_CLOEXEC)); null) return null;
   return std::move(Pipe("standard input").reader);
@@ -33,6 +36,14 @@ void Crew::start_next(const Inheritance& inheritance) {
       capture_.connect({plan_.job, plan_.ranks[next_to_start_].rank}, start_.destination);
   ranks_.start_next(inheritance, input.get(), output.get(), errors.get());
   ++next_to_start_;
+  if (!is_starting() && start_.entries.size() > 1) next_search_ = Clock::now() + shortest_search_interval;
+}
+
+// Often at first, since a small program on another MPI is over in some tens of milliseconds.
+void Crew::search_for_own_mpi() {
+  report(ranks_.find_own_mpi());
+  const Clock::duration interval = (Clock::now() - started_at_) / 16;
+  next_search_ = Clock::now() + std::clamp(interval, shortest_search_interval, longest_search_interval);
 }
 
 void Crew::stop_starting() {
@@ -108,13 +119,15 @@ void Crew::answer(const Request& request, std::uint32_t outcome, std::string val
   tree_.send(node_of(request.asker.rank), Answer{plan_.job, request.ticket, outcome, std::move(value)});
 }
 
-void Crew::add_interests(std::vector<pollfd>& interests) const {
+Time Crew::add_interests(std::vector<pollfd>& interests) const {
   socket_.add_interests(interests);
   feed_.add_interests(interests);
+  return is_starting() ? Clock::now() : next_search_;
 }
 
 void Crew::pump() {
   for (Request& request : socket_.receive()) serve(std::move(request));
+  if (passed(next_search_)) search_for_own_mpi();
   feed_.pump();
   if (feed_.all_sent() && std::exchange(owes_fed_, false))
     tree_.send(root, Fed{plan_.job, feed_.has_readers()});

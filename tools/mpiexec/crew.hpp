@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/mpiexec/capture.hpp"
+#include "tools/mpiexec/clock.hpp"
 #include "tools/mpiexec/input.hpp"
 #include "tools/mpiexec/ranks.hpp"
 #include "tools/mpiexec/request_socket.hpp"
@@ -26,7 +27,7 @@ class Crew {
   void take(const Died& died) { ranks_.announce_death(died.rank.rank); }
   void take(const Answer& answer) { socket_.reply(answer); }
 
-  void add_interests(std::vector<pollfd>& interests) const;
+  Time add_interests(std::vector<pollfd>& interests) const;  // Returns when it has work in any case.
   void pump();
   void tick();
   std::string statistics() const;
@@ -34,6 +35,7 @@ class Crew {
  private:
   bool is_news(const std::optional<Failure>& failure);
   void report(const std::optional<Failure>& failure);
+  void search_for_own_mpi();
   void serve(Request request);
   void look_up(const Request& get);
   void answer(const Request& request, std::uint32_t outcome, std::string value = "");
@@ -52,6 +54,8 @@ class Crew {
   bool has_failed_ = false;
   std::uint32_t latest_round_elsewhere_ = 0;
   std::map<std::uint32_t, long> requests_by_kind_;
+  Time started_at_ = Clock::now();
+  Time next_search_ = never;
 
   Feed feed_;
   std::vector<Descriptor> inputs_;  // By local rank, until that starts.

@@ -20,6 +20,8 @@ Ranks::Ranks(const Plan& plan, const Start& start)
                                  .host_names = start.host_names})),
       ticket_(fmt::format("{}:{}:{:x}", memory_.descriptor(), ::getpid(), memory_.header().cookie)) {
   if (header().local_size != plan.size()) refuse("the job's map does not match this host's ranks.");
+  for (const Executable& executable : plan.executables)
+    if (header().job_size > 1 && !executable.path.empty()) refuse_own_mpi(executable);
   start.secret.copy(reinterpret_cast<char*>(header().secret), sizeof header().secret);
   header().spawned = plan.job != first_job;
   header().tolerates_faults = start.tolerates_faults;
@@ -157,6 +159,17 @@ std::optional<Failure> Ranks::find_absentee(std::uint32_t round) {
     if (processes_[rank].exited && !processes_[rank].dead &&
         atomic(memory_.records()[rank].round).load() < round)
       return death_of(rank, status::failed, "exited without calling MPI_Init, which other ranks did call");
+  return std::nullopt;
+}
+
+std::optional<Failure> Ranks::find_own_mpi() {
+  for (std::size_t tries = 0; tries < processes_.size(); ++tries) {
+    const std::size_t rank = next_to_search_++ % processes_.size();
+    if (processes_[rank].exited || atomic(memory_.records()[rank].round).load() != 0) continue;
+    const std::optional<std::string> deed = own_mpi_search_.look_below(processes_[rank].pid);
+    if (!deed) break;
+    return failure_of(static_cast<int>(rank), status::cannot_execute, *deed);
+  }
   return std::nullopt;
 }
 

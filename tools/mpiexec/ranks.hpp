@@ -7,6 +7,7 @@
 
 #include "core/job_memory.hpp"
 #include "tools/mpiexec/diagnosis.hpp"
+#include "tools/mpiexec/own_mpi.hpp"
 #include "tools/mpiexec/plan.hpp"
 #include "tools/mpiexec/spawn.hpp"
 
@@ -32,6 +33,8 @@ class Ranks {
   std::optional<Failure> inspect(std::uint32_t latest_round_elsewhere);
   // A rank that has exited without joining the MPI program of that round, which another is running.
   std::optional<Failure> find_absentee(std::uint32_t round);
+  // Looks at the next of the ranks that have not joined the job yet.
+  std::optional<Failure> find_own_mpi();
 
   std::uint32_t latest_round() const;  // That any rank is running.
   bool may_yet_act(int local_rank, std::uint32_t round) const;
@@ -60,6 +63,8 @@ class Ranks {
   JobMemory memory_;
   std::string ticket_;
   std::vector<Process> processes_;
+  OwnMpiSearch own_mpi_search_;
+  std::size_t next_to_search_ = 0;
 };
 
 }  // namespace tessera::launcher

@@ -110,12 +110,9 @@ bool Station::reap_all() {
 Time Station::add_interests(std::vector<pollfd>& interests) const {
   if (finished_) return never;
   capture_.add_interests(interests);
-  bool starting = false;
-  for (const auto& [job, crew] : crews_) {
-    crew.add_interests(interests);
-    starting |= crew.is_starting();
-  }
-  return starting ? Clock::now() : never;
+  Time wake_at = never;
+  for (const auto& [job, crew] : crews_) wake_at = std::min(wake_at, crew.add_interests(interests));
+  return wake_at;
 }
 
 // One rank is started at a time, so that signals and neighbours are heard in between.

@@ -16,7 +16,8 @@ class HandleCodec {
   using Own = Native;
 
   static Native to_native(int handle) {
-    if ((handle & made_by_user) == made_by_user) return Integers<Native>::handle(handle & ~made_by_user);
+    if ((handle & made_by_user) == made_by_user)
+      return object_at<Native>(number_of(Integers<Native>::handle(handle & ~made_by_user)));
     const PredefinedHandle& entry = foreign::predefined<Native>[places[key_of(handle)]];
     return handle_numbered<Native>(entry.integer == handle ? entry.native : 0);
   }
@@ -50,7 +51,9 @@ struct HandleCodec<MPI_File> {
   using Foreign = MPI_File;
   using Own = MPI_File;
 
-  static MPI_File to_native(MPI_File file) { return file == nullptr ? MPI_FILE_NULL : file; }
+  static MPI_File to_native(MPI_File file) {
+    return file == nullptr ? MPI_FILE_NULL : object_at<MPI_File>(number_of(file));
+  }
   static MPI_File to_foreign(MPI_File file) { return file == MPI_FILE_NULL ? nullptr : file; }
   static int to_fortran(MPI_File file) { return file == nullptr ? 0 : Integers<MPI_File>::of(file); }
   static MPI_File from_fortran(int value) { return value == 0 ? nullptr : Integers<MPI_File>::handle(value); }

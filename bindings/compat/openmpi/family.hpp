@@ -52,9 +52,9 @@ struct HandleCodec {
 
   static Native to_native(Foreign handle) {
     const std::uintptr_t number = number_of(handle);
-    if ((number & mark) != 0) return handle_numbered<Native>(number - mark);
+    if ((number & mark) != 0) return object_at<Native>(number - mark);
     const std::uintptr_t predefined = predefined_objects.find(handle);
-    return handle_numbered<Native>(predefined == 0 && mark == 0 ? number : predefined);
+    return predefined == 0 && mark == 0 ? object_at<Native>(number) : handle_numbered<Native>(predefined);
   }
 
   static Foreign to_foreign(Native handle) {

@@ -1,4 +1,4 @@
-// Named in LD_AUDIT, this answers the loader's search for another MPI's library with a drop-in one. Unlike
+// Named in LD_AUDIT, this answers the loader's search for any MPI's library with one of Tessera's. Unlike
 // LD_LIBRARY_PATH it also beats DT_RPATH and full paths, and unlike LD_PRELOAD it adds nothing to programs
 // that want no MPI. See rtld-audit(7).
 #include <cstdint>
@@ -15,6 +15,7 @@ namespace {
 constinit Text prefix;                // Of the installation.
 constinit std::string_view own_path;  // Within LD_AUDIT, which the program may overwrite once it runs.
 constinit bool is_starting = true;
+constinit bool must_stay = false;
 
 bool find_own_path() {
   const std::string_view auditors = variable("LD_AUDIT");
@@ -68,7 +69,7 @@ const char* drop_in_behind_links(std::string_view first) {
 
 const char* drop_in_for(std::string_view path) {
   const std::string_view name = file_name_of(path);
-  if (!compat::is_foreign_library(name)) return nullptr;
+  if (!name.starts_with("libmpi")) return nullptr;
   if (!name.ends_with(".so")) return drop_in_named(name);
   return name.size() < path.size() ? drop_in_behind_links(path) : nullptr;
 }
@@ -88,7 +89,8 @@ unsigned la_version(unsigned /*version*/) {
 
 char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned /*flag*/) {
   // A program that was built for Tessera is to run as if there were no drop-in libraries.
-  if (is_starting && (tessera::compat::is_native_library(name) || is_under_memory_checker(name)))
+  if (is_starting && !must_stay &&
+      (tessera::compat::is_native_library(name) || is_under_memory_checker(name)))
     restart_without(own_path, prefix.view());
   const char* const drop_in = drop_in_for(name);
   return const_cast<char*>(drop_in != nullptr ? drop_in : name);
@@ -98,7 +100,10 @@ unsigned la_objopen(link_map* map, Lmid_t /*space*/, std::uintptr_t* /*cookie*/)
   if (map->l_ld == nullptr) return 0;
   const LoadedObject object{*map};
   refuse_if_unsupported(object, is_drop_in(object.path()));
-  if (is_starting) reserve_static_storage(object);
+  if (is_starting) {
+    reserve_static_storage(object);
+    must_stay |= names_folder_of_another_mpi(object, prefix.view());
+  }
   return 0;  // Calls between objects are not audited, and so cost nothing more.
 }
 

@@ -14,10 +14,23 @@ class LoadedObject {
 
   std::string_view path() const { return map_.l_name; }  // Empty for the program.
 
-  bool needs_library(bool (*is_wanted)(std::string_view)) const {
+  template <class Visit>
+  void for_each_needed(Visit visit) const {
     for (const ElfW(Dyn)* entry = map_.l_ld; entry->d_tag != DT_NULL; ++entry)
-      if (entry->d_tag == DT_NEEDED && is_wanted(text_at(entry->d_un.d_val))) return true;
-    return false;
+      if (entry->d_tag == DT_NEEDED) visit(text_at(entry->d_un.d_val));
+  }
+
+  bool needs_library(bool (*is_wanted)(std::string_view)) const {
+    bool needs = false;
+    for_each_needed([&](std::string_view name) { needs |= is_wanted(name); });
+    return needs;
+  }
+
+  // Each is empty if it has none.
+  std::string_view soname() const { return value(DT_SONAME) != 0 ? text_at(value(DT_SONAME)) : ""; }
+  std::string_view rpath() const {
+    const bool counts = value(DT_RPATH) != 0 && value(DT_RUNPATH) == 0;
+    return counts ? text_at(value(DT_RPATH)) : "";
   }
 
   // The first symbol that the loader must look up for it and that `is_wanted` likes; empty if there is none.

@@ -65,7 +65,38 @@ void restart_with_reserve(std::size_t bytes) {
   restart_with({&tunables});
 }
 
+// For one folder of a DT_RPATH.
+bool holds_another_mpi(std::string_view folder, std::string_view origin, std::string_view prefix) {
+  std::string_view start;
+  for (const std::string_view variable : {"$ORIGIN", "${ORIGIN}"}) {
+    if (!folder.starts_with(variable)) continue;
+    folder.remove_prefix(variable.size());
+    start = origin;
+  }
+  static constinit Text path;
+  path = {prefix, "/lib"};
+  if (start.empty() && folder == path.view()) return false;
+  for (const std::string_view name : {"libmpi_abi.so.1", "libmpi.so.40", "libmpi.so.12", "libmpich.so.12"}) {
+    path = {start, folder, "/", name};
+    if (exists(path.c_str())) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool names_folder_of_another_mpi(const LoadedObject& object, std::string_view prefix) {
+  std::string_view folders = object.rpath();
+  if (folders.empty()) return false;
+  std::string_view origin = object.path().empty() ? own_program().view() : object.path();
+  origin.remove_suffix(file_name_of(origin).size());
+  for (;;) {
+    const std::size_t end = folders.find(':');
+    if (end == std::string_view::npos) return holds_another_mpi(folders, origin, prefix);
+    if (holds_another_mpi({folders.data(), end}, origin, prefix)) return true;
+    folders.remove_prefix(end + 1);
+  }
+}
 
 void reserve_static_storage(const LoadedObject& object) {
   static constinit std::size_t wanted = 0;
@@ -87,8 +118,11 @@ void restart_without(std::string_view auditor, std::string_view prefix) {
 
   static constinit Text folders;
   const std::string_view earlier = variable("LD_LIBRARY_PATH");
-  folders = {"LD_LIBRARY_PATH=",         prefix, compat::open_mpi_folder, ":", prefix, compat::mpich_folder,
-             earlier.empty() ? "" : ":", earlier};
+  folders = {"LD_LIBRARY_PATH="};
+  for (const std::string_view folder : compat::family_folders)
+    folders = {folders.view(), prefix, folder, ":"};
+  const std::string_view ours = folders.view();
+  folders = {{ours.data(), earlier.empty() ? ours.size() - 1 : ours.size()}, earlier};
   restart_with({&auditors, &folders});
 }
 

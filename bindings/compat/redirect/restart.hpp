@@ -13,6 +13,10 @@ void reserve_static_storage(const LoadedObject& object);
 // An auditor makes the loader allocate memory in ways that valgrind and LeakSanitizer misjudge.
 bool is_under_memory_checker(std::string_view wanted_library);
 
+// Whether its DT_RPATH, which beats LD_LIBRARY_PATH, leads to an MPI outside the installation at `prefix`.
+// Only the auditor can then keep that MPI out.
+bool names_folder_of_another_mpi(const LoadedObject& object, std::string_view prefix);
+
 // Leaves the choice of the drop-in libraries to LD_LIBRARY_PATH. `auditor` is a part of LD_AUDIT.
 void restart_without(std::string_view auditor, std::string_view prefix);
 

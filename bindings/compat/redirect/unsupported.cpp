@@ -22,7 +22,8 @@ namespace {
 }  // namespace
 
 void refuse_if_unsupported(const LoadedObject& object, bool is_drop_in) {
-  const bool is_mpi = compat::is_another_mpi(file_name_of(object.path()));
+  const bool is_mpi =
+      compat::is_another_mpi(file_name_of(object.path())) && !compat::is_native_library(object.soname());
   if (is_drop_in || (!is_mpi && !object.needs_library(compat::is_foreign_library))) return;
   // ldd and tessera_info run nothing, and want the whole list.
   if (!variable("LD_TRACE_LOADED_OBJECTS").empty()) return;

@@ -28,8 +28,22 @@ for family in "${families[@]}"; do
 
     "mpicc.$family" "$HERE/_which.c" -shared -fPIC -Dmain=other_main -o "$PWD/part.so"
     mpicc "$HERE/_which.c" -Wl,--no-as-needed "$PWD/part.so" -o mixed
-    will_not_run mixed 'different MPIs'
+    will_not_run mixed 'different MPIs: ./mixed for Tessera; .*/part.so for (Open MPI|MPICH).* Build them all'
+    refused ./mixed
+    says 'different MPIs.*part.so'
+
+    mpicc -c "$HERE/_which.c" -o own_header.o
+    "mpicc.$family" own_header.o -o mispaired -Wl,--gc-sections,-s
+    will_not_run mispaired "different MPIs: ./mispaired for .* and Tessera's mpi.h"
 done
+
+# A library that is opened later is named when its first call fails.
+mpicc "$HERE/_which.c" -shared -fPIC -o native.so
+refused mpiexec -n 2 python3 -c '
+import ctypes
+ctypes.CDLL("./part.so", ctypes.RTLD_GLOBAL)
+ctypes.CDLL("./native.so").main()'
+says 'different MPIs.*native.so for Tessera'
 
 mpicc.openmpi "$HERE/_which.c" -Wl,--no-as-needed "$PWD/part.so" -o mixed
 will_not_run mixed 'different MPIs'

@@ -23,6 +23,15 @@ takes_nothing() {
     never_says above/lib
 }
 
+# A drop-in library does not take the library three folders above it. A sanitizer's build has none.
+if [[ -d $PREFIX/lib/tessera/compat ]]; then
+    mkdir -p above/a/b/c
+    cp "$PREFIX/lib/tessera/compat/mpich/libmpi.so.12" above/a/b/c/
+    cp "$PREFIX/lib/libmpi_abi.so.1" above/
+    refused env LD_PRELOAD="$PWD/above/a/b/c/libmpi.so.12" true
+    says 'is in no installation'
+fi
+
 # The user's own folders serve.
 right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" ./job
 says planted

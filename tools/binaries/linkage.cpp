@@ -1,4 +1,4 @@
-#include "tools/info/linkage.hpp"
+#include "tools/binaries/linkage.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -6,16 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string_view>
 
-#include "bindings/compat/features.hpp"
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
-#include "core/installation.hpp"
 #include "core/mca/text.hpp"
 
-namespace tessera::listing {
+namespace tessera::binaries {
 namespace {
 
 const char* own_loader() {
@@ -26,9 +23,12 @@ const char* own_loader() {
   return loader.dli_fname;
 }
 
-// What "ldd -r" prints.
-std::string trace_loading(const std::string& path) {
+// What ldd prints.
+std::string trace_loading(const std::string& path, const std::vector<std::string>& environment) {
   const char* const loader = own_loader();
+  std::vector<const char*> entries{"LD_TRACE_LOADED_OBJECTS=1"};
+  for (const std::string& entry : environment) entries.push_back(entry.c_str());
+  entries.push_back(nullptr);
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) fail(MPI_ERR_OTHER, "cannot make a pipe");
   const Descriptor reading(ends[0]);
@@ -36,9 +36,7 @@ std::string trace_loading(const std::string& path) {
   if (child == 0) {
     ::dup2(ends[1], STDOUT_FILENO);
     ::dup2(ends[1], STDERR_FILENO);
-    ::setenv("LD_AUDIT", (installation_prefix() + compat::auditor_file).c_str(), 1);
-    for (const char* name : {"LD_TRACE_LOADED_OBJECTS", "LD_WARN", "LD_BIND_NOW"}) ::setenv(name, "1", 1);
-    ::execl(loader, loader, path.c_str(), nullptr);
+    ::execle(loader, loader, path.c_str(), nullptr, entries.data());
     ::_exit(1);
   }
   ::close(ends[1]);
@@ -75,11 +73,11 @@ void read_line(std::string_view line, Linkage& linkage) {
 
 }  // namespace
 
-Linkage linkage_of(const std::string& path) {
+Linkage linkage_of(const std::string& path, const std::vector<std::string>& environment) {
   Linkage linkage;
-  const std::string text = trace_loading(path);
+  const std::string text = trace_loading(path, environment);
   for (const std::string_view line : mca::split(text, '\n')) read_line(line, linkage);
   return linkage;
 }
 
-}  // namespace tessera::listing
+}  // namespace tessera::binaries

@@ -1,0 +1,11 @@
+// Recognises an MPI that is not Tessera, in a library or linked into a program.
+#pragma once
+
+#include <string>
+
+namespace tessera::binaries {
+
+bool is_library_of_another_mpi(const std::string& path);
+bool has_mpi_inside(const std::string& program);
+
+}  // namespace tessera::binaries

@@ -1,0 +1,128 @@
+#include "tools/mpiexec/own_mpi.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "bindings/compat/features.hpp"
+#include "core/files.hpp"
+#include "core/installation.hpp"
+#include "tools/binaries/linkage.hpp"
+#include "tools/binaries/own_mpi.hpp"
+#include "tools/mpiexec/executable.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+std::string complaint(std::string_view program, std::string_view library) {
+  return fmt::format(
+      "\"{}\" on an MPI of its own ({}), which would take each rank for a whole job. {}, or use that MPI's "
+      "launcher. If separate jobs are meant, put \"mpiexec -n 1\" before the command",
+      program, library.empty() ? "linked into it" : library,
+      library.empty()
+          ? "Build it with Tessera's compiler wrappers"
+          : "Leave out --no-drop-in and let wrappers pass on LD_AUDIT and LD_LIBRARY_PATH, or build "
+            "it with Tessera's compiler wrappers");
+}
+
+void unset(Words& environment, std::string_view name) {
+  std::erase_if(environment, [&](const std::string& entry) { return name_in(entry) == name; });
+}
+
+std::string_view value_of(const Words& environment, std::string_view name) {
+  const auto entry = std::ranges::find(environment, name, name_in);
+  return entry == environment.end() ? "" : std::string_view(*entry).substr(name.size() + 1);
+}
+
+// Empty if there is none.
+std::string locate(const std::string& name, const Executable& caller) {
+  const std::filesystem::path folder = caller.working_directory;
+  if (name.find('/') != std::string::npos) return folder / name;
+  for (const std::string& place : split(value_of(caller.environment, "PATH"), ":"))
+    if (std::string path = folder / place / name; ::access(path.c_str(), X_OK) == 0) return path;
+  return "";
+}
+
+// What "env -i NAME=VALUE PROGRAM" goes on to run. Any other command stands for itself.
+Executable behind_env(const Executable& executable) {
+  if (!executable.path.ends_with("/env")) return executable;
+  Executable next = executable;
+  for (auto word = executable.arguments.begin() + 1; word < executable.arguments.end(); ++word) {
+    if (*word == "-i" || *word == "-" || *word == "--ignore-environment") {
+      next.environment.clear();
+    } else if (*word == "-u" && word + 1 < executable.arguments.end()) {
+      unset(next.environment, *++word);
+    } else if (word->starts_with('-')) {
+      break;
+    } else if (word->find('=') != std::string::npos) {
+      unset(next.environment, name_in(*word));
+      next.environment.push_back(*word);
+    } else {
+      next.path = locate(*word, next);
+      next.arguments = {*word};
+      return next;
+    }
+  }
+  return executable;
+}
+
+// Where that holds, asking the loader would only slow the start.
+bool gets_drop_ins(const Words& environment) {
+  const std::string& prefix = installation_prefix();
+  return value_of(environment, "LD_AUDIT").starts_with(prefix + compat::auditor_file) ||
+         value_of(environment, "LD_LIBRARY_PATH").starts_with(prefix + compat::standard_folder);
+}
+
+std::string read_proc(pid_t process, std::string_view file) {
+  return read_file(fmt::format("/proc/{}/{}", process, file)).value_or("");
+}
+
+// Another launcher answers for what it starts, and ldd runs nothing.
+bool is_exempt(pid_t process) {
+  if (read_proc(process, "comm") == "tessera-job\n") return true;
+  const Words signs{"PMI_FD", "PMI_PORT", "PMIX_RANK", "LD_TRACE_LOADED_OBJECTS"};
+  return std::ranges::any_of(split(read_proc(process, "environ"), std::string_view("\0", 1)),
+                             [&](const std::string& entry) { return matches_any(name_in(entry), signs); });
+}
+
+}  // namespace
+
+void refuse_own_mpi(const Executable& executable) {
+  const Executable program = behind_env(executable);
+  const auto refuse_for = [&](std::string_view library) {
+    throw Refusal(status::cannot_execute,
+                  fmt::format("cannot run {}.", complaint(program.arguments.front(), library)));
+  };
+  if (binaries::has_mpi_inside(program.path)) refuse_for("");
+  if (gets_drop_ins(program.environment)) return;
+  for (const std::string& library : binaries::linkage_of(program.path, program.environment).libraries)
+    if (binaries::is_library_of_another_mpi(library)) refuse_for(library);
+}
+
+std::optional<std::string> OwnMpiSearch::look_below(pid_t process) {
+  if (is_exempt(process)) return std::nullopt;
+  if (auto found = look_at(process)) return found;
+  for (const std::string& child : split(read_proc(process, fmt::format("task/{}/children", process)), " "))
+    if (auto found = look_below(to_integer(child).value_or(0))) return found;
+  return std::nullopt;
+}
+
+std::optional<std::string> OwnMpiSearch::look_at(pid_t process) {
+  std::error_code error;
+  const std::string program = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process), error);
+  if (programs_seen_.insert(program).second && binaries::has_mpi_inside(program))
+    return "runs " + complaint(program, "");
+
+  // A line is "ADDRESSES PERMISSIONS OFFSET DEVICE INODE PATH". Through its root, a container's files are
+  // seen too.
+  for (const std::string& line : split(read_proc(process, "maps"), "\n")) {
+    if (line.find(" r-xp ") == std::string::npos || line.find("/libmpi") == std::string::npos) continue;
+    const std::string library = line.substr(line.find('/'));
+    if (binaries::is_library_of_another_mpi(fmt::format("/proc/{}/root{}", process, library)))
+      return "runs " + complaint(program, library);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tessera::launcher
