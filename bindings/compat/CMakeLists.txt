@@ -35,6 +35,7 @@ function(tessera_add_drop_in family version)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME mpi SUFFIX .so.${version} LINK_DEPENDS ${exports}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
   install(TARGETS ${target} LIBRARY DESTINATION ${destination})
+  tessera_add_common_blocks(${target} ${family}/common_blocks.cpp ${destination})
   foreach(name IN LISTS ARGN)
     tessera_install_link(${destination}/lib${name}.so.${version} libmpi.so.${version})
   endforeach()

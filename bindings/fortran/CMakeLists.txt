@@ -23,15 +23,20 @@ add_custom_command(
   VERBATIM)
 
 add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90 describe.f90
-  ${fortran_adapters} layout.cpp pending_copies.cpp section.cpp sentinels.cpp)
+  ${fortran_adapters} common_blocks.cpp layout.cpp pending_copies.cpp section.cpp)
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
-target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines)
+target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines ${CMAKE_DL_LIBS})
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Default integers are C's int, which gfortran cannot know. Thin wrappers gain little from long optimizing.
 target_compile_options(mpi_fortran PRIVATE
   $<$<COMPILE_LANGUAGE:Fortran>:-Wno-c-binding-type> $<$<COMPILE_LANGUAGE:CXX>:-O1 -fno-exceptions>)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/entry_points.cpp PROPERTIES COMPILE_OPTIONS -Og)
+
+# Where a shared library has a block as data, GNU ld lets a program's library refer to it and keep no copy. So the
+# sentinels also work in one that hides its symbols, or binds them to itself.
+set_source_files_properties(common_blocks.cpp PROPERTIES COMPILE_OPTIONS -fno-zero-initialized-in-bss)
+tessera_add_common_blocks(mpi_fortran common_blocks.cpp lib)
 
 # ISO_Fortran_binding.h lies among GCC's own headers, where other compilers do not look.
 execute_process(COMMAND ${CMAKE_Fortran_COMPILER} -print-file-name=include

@@ -3,19 +3,20 @@
 namespace tessera::fortran {
 
 void* c_buffer(void* buffer) {
-  if (buffer == sentinels.in_place) return MPI_IN_PLACE;
-  if (buffer == sentinels.bottom) return MPI_BOTTOM;
-  return buffer == sentinels.buffer_automatic ? MPI_BUFFER_AUTOMATIC : buffer;
+  if (is_sentinel(buffer, &Sentinels::in_place)) return MPI_IN_PLACE;
+  if (is_sentinel(buffer, &Sentinels::bottom)) return MPI_BOTTOM;
+  return is_sentinel(buffer, &Sentinels::buffer_automatic) ? MPI_BUFFER_AUTOMATIC : buffer;
 }
 
 int* c_integers(int* integers) {
-  if (integers == sentinels.unweighted) return MPI_UNWEIGHTED;
-  if (integers == sentinels.weights_empty) return MPI_WEIGHTS_EMPTY;
-  return integers == sentinels.errcodes_ignore ? MPI_ERRCODES_IGNORE : integers;
+  if (is_sentinel(integers, &Sentinels::unweighted)) return MPI_UNWEIGHTED;
+  if (is_sentinel(integers, &Sentinels::weights_empty)) return MPI_WEIGHTS_EMPTY;
+  return is_sentinel(integers, &Sentinels::errcodes_ignore) ? MPI_ERRCODES_IGNORE : integers;
 }
 
 MPI_Status* c_status(MPI_Status* status) {
-  const bool is_ignored = status == sentinels.status_ignore || status == sentinels.statuses_ignore;
+  const bool is_ignored =
+      is_sentinel(status, &Sentinels::status_ignore) || is_sentinel(status, &Sentinels::statuses_ignore);
   return is_ignored ? MPI_STATUS_IGNORE : status;
 }
 

@@ -1,28 +1,55 @@
+// A library in Fortran may have common blocks of its own, which the loader unites with the first that it
+// finds. Among libraries opened with RTLD_LOCAL, as Python opens them, it finds each one's own. So unless the
+// global scope has the blocks already, this puts them there, in a library that has nothing else.
 #include "bindings/fortran/sentinels.hpp"
 
-#include <tessera/abi.h>
+#include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-// The linker warns unless they are aligned at least as gfortran aligns common blocks.
-#pragma GCC visibility push(default)
-extern "C" {
-alignas(64) int tessera_bottom_, tessera_in_place_, tessera_buffer_automatic_;
-alignas(64) int tessera_errcodes_ignore_, tessera_unweighted_, tessera_weights_empty_;
-alignas(64) char tessera_argv_null_, tessera_argvs_null_;
-alignas(64) int tessera_status_ignore_[MPI_F_STATUS_SIZE], tessera_statuses_ignore_[MPI_F_STATUS_SIZE];
-}
-#pragma GCC visibility pop
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
 
 namespace tessera::fortran {
 
-constinit const Sentinels sentinels{.bottom = &tessera_bottom_,
-                                    .in_place = &tessera_in_place_,
-                                    .buffer_automatic = &tessera_buffer_automatic_,
-                                    .errcodes_ignore = &tessera_errcodes_ignore_,
-                                    .unweighted = &tessera_unweighted_,
-                                    .weights_empty = &tessera_weights_empty_,
-                                    .argv_null = &tessera_argv_null_,
-                                    .argvs_null = &tessera_argvs_null_,
-                                    .status_ignore = tessera_status_ignore_,
-                                    .statuses_ignore = tessera_statuses_ignore_};
+constinit const Sentinels* global_sentinels = &sentinels;
 
+namespace {
+
+[[noreturn]] void give_up(const std::string& library, const char* cause) {
+  std::fprintf(stderr,
+               "tessera: cannot load %s: %s. Copy it from the installation's lib/ or lib/tessera/compat/.\n",
+               library.c_str(), cause);
+  _exit(1);
+}
+
+std::string own_file() {
+  Dl_info own{};
+  dladdr(&global_sentinels, &own);
+  char resolved[PATH_MAX];
+  return realpath(own.dli_fname, resolved) != nullptr ? resolved : own.dli_fname;
+}
+
+// A copy of this library may lie in a folder such as /tmp.
+bool has_another_owner(const std::string& path, const std::string& own) {
+  struct stat theirs {};
+  struct stat ours {};
+  return lstat(path.c_str(), &theirs) == 0 && stat(own.c_str(), &ours) == 0 && theirs.st_uid != ours.st_uid &&
+         theirs.st_uid != geteuid() && theirs.st_uid != 0;
+}
+
+[[gnu::constructor]] void make_sentinels_global() {
+  if (dlsym(dlopen(nullptr, RTLD_LAZY), sentinels.a_symbol) != nullptr) return;
+  const std::string own = own_file();
+  const std::string path = own.substr(0, own.rfind('/') + 1) + "libtessera_common_blocks.so";
+  if (has_another_owner(path, own)) give_up(path, "it is another user's");
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  const void* table = library != nullptr ? dlsym(library, "tessera_sentinels") : nullptr;
+  if (table == nullptr) give_up(path, dlerror());
+  global_sentinels = static_cast<const Sentinels*>(table);
+}
+
+}  // namespace
 }  // namespace tessera::fortran

@@ -14,9 +14,18 @@ struct Sentinels {
   void* argvs_null;
   void* status_ignore;
   void* statuses_ignore;
+  const char* a_symbol;  // That of any one of the blocks.
 };
 
-// Each drop-in library has its own.
-extern constinit const Sentinels sentinels;
+// Each drop-in library has its own, in a file common_blocks.cpp. The loader may have given it a program's
+// blocks in place of those that it defines.
+[[gnu::visibility("default")]] extern constinit const Sentinels sentinels asm("tessera_sentinels");
+
+// What libraries that are opened later use; see sentinels.cpp.
+[[gnu::visibility("hidden")]] extern constinit const Sentinels* global_sentinels;
+
+inline bool is_sentinel(const void* address, void* Sentinels::*which) {
+  return address == sentinels.*which || address == global_sentinels->*which;
+}
 
 }  // namespace tessera::fortran

@@ -41,7 +41,7 @@ StringList::StringList(const char* texts, std::size_t length, int count, std::si
 }
 
 StringLists::StringLists(const char* texts, std::size_t length, int rows) {
-  if (texts == sentinels.argv_null || texts == sentinels.argvs_null) return;
+  if (is_sentinel(texts, &Sentinels::argv_null) || is_sentinel(texts, &Sentinels::argvs_null)) return;
   for (int row = 0; row < rows; ++row) {
     const char* first = texts + row * length;
     int count = 0;
