@@ -10,14 +10,17 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR CMAKE_Fortran_COMPILER_VERSIO
 endif()
 
 set(include_folder ${PROJECT_BINARY_DIR}/include)
+# For -fdefault-integer-8, under which a call without an interface would pass integers of the wrong size.
+set(checking_header ${include_folder}/tessera/integer8/mpif.h)
+file(MAKE_DIRECTORY ${include_folder}/tessera/integer8)
 set(generated types.f90 mpi.f90 mpi_f08.f90 entry_points.cpp)
 list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 
 add_custom_command(
-  OUTPUT ${include_folder}/mpif.h ${generated}
+  OUTPUT ${include_folder}/mpif.h ${checking_header} ${generated}
   COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bindings/generator/generate_fortran.py
-          --abi ${abi} --header ${include_folder}/mpif.h --sources ${CMAKE_CURRENT_BINARY_DIR}
-          ${chapters} ${fortran_chapters}
+          --abi ${abi} --header ${include_folder}/mpif.h --checking-header ${checking_header}
+          --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters} ${fortran_chapters}
   DEPENDS ${chapters} ${fortran_chapters} ${generator} ${abi}
   COMMENT "Generating mpif.h, the Fortran modules and their entry points"
   VERBATIM)
@@ -50,3 +53,4 @@ set_target_properties(mpi_fortran PROPERTIES SOVERSION 1 EXPORT_NAME MPI_Fortran
 
 install(TARGETS mpi_fortran EXPORT TesseraTargets LIBRARY DESTINATION lib)
 install(FILES ${include_folder}/mpif.h ${include_folder}/mpi.mod ${include_folder}/mpi_f08.mod DESTINATION include)
+install(FILES ${checking_header} DESTINATION include/tessera/integer8)

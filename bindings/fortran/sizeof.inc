@@ -2,8 +2,8 @@
 interface MPI_Sizeof
   subroutine MPI_Sizeof_f08ts(x, size, ierror) bind(C, name="MPI_Sizeof_f08ts")
     type(*), intent(in) :: x(..)
-    integer, intent(out) :: size
-    integer, optional, intent(out) :: ierror
+    integer(4), intent(out) :: size
+    integer(4), optional, intent(out) :: ierror
   end subroutine
 end interface
 

@@ -2,11 +2,12 @@
 from __future__ import annotations
 
 import re
+import string
 import textwrap
 from dataclasses import replace
 
 from c_bindings import NOTICE
-from description import Api
+from description import Api, DescriptionError
 from fortran_arguments import HANDLES, INTEGERS, Argument
 from fortran_procedures import Procedure, procedures
 
@@ -19,6 +20,15 @@ REMOVED = {"MPI_LB": 0x7ffffff0, "MPI_UB": 0x7ffffff1, "MPI_COMBINER_HVECTOR_INT
 CALLBACKS = {"MPI_CONVERSION_FN_NULL": "MPI_Datarep_conversion_function"} | {
     f"MPI_{owner.upper()}_{name}_FN": f"MPI_{owner}_{role}_attr_function" for owner in ("Comm", "Type", "Win")
     for name, role in (("NULL_COPY", "copy"), ("DUP", "copy"), ("NULL_DELETE", "delete"))}
+# Against gfortran's options that change even the kinds given by number: each then divides by zero.
+KIND_GUARDS = {"MPI_FORBIDS_FINTEGER_4_INTEGER_8": "1/(4/kind(0_4))",
+               "MPI_FORBIDS_FREAL_8": "1/(8/kind(0._8)*(kind(0._8)/8))"}
+
+
+def with_kinds(line: str) -> str:
+    """Options such as -fdefault-real-8 change the default kinds in the program, but not in the library."""
+    line = re.sub(r"^(elemental )?(integer|logical)(?=[ ,])", r"\1\2(4)", line)
+    return re.sub(r"^double precision", "real(8)", line)
 
 
 def constants(abi: str, modern: bool) -> list[str]:
@@ -77,14 +87,42 @@ def result_type(procedure: Procedure) -> str:
     return types[procedure.form.function.result]
 
 
-def include_file(api: Api, abi: str) -> str:
+def terse_declaration(dummy: Argument, name: str) -> list[str]:
+    if dummy.fortran_type == "choice" or dummy.name == "baseptr":
+        return [f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}", f"integer {name}(*)"]
+    fortran_type = re.sub(r"MPI_\w+_KIND", lambda kind: str(KINDS[kind[0]]), dummy.fortran_type)
+    return [f"{fortran_type} {name}{'(*)' if dummy.shape else ''}"]
+
+
+def terse_interfaces(api: Api) -> list[str]:
+    """For the include file. Arguments are named by letters, so that each statement fits one line."""
+    lines = ["interface"]
+    for procedure in procedures(api, modern=False):
+        if result_type(procedure) or any(dummy.name == "f08_status" for dummy in procedure.dummies):
+            continue
+        dummies = procedure.dummies + [Argument("ierror", "integer", "", "")] * procedure.has_ierror
+        names = string.ascii_lowercase[:len(dummies)]
+        lines.append(f"subroutine {procedure.specific_name}({','.join(names)})")
+        lines += [line for dummy, name in zip(dummies, names) for line in terse_declaration(dummy, name)]
+        lines.append("end subroutine")
+    return [*lines, "end interface"]
+
+
+def include_file(api: Api, abi: str, checks_arguments: bool) -> str:
     """Statements fill columns 7 to 72 and are never continued, which suits both source forms."""
-    lines = [*sizes(), *constants(abi, False), *sentinels(False), *predefined_callbacks(False)]
+    lines = [line for name, value in KIND_GUARDS.items()
+             for line in (f"integer {name}", f"parameter ({name}={value})")]
+    lines += [*sizes(), *constants(abi, False), *sentinels(False), *predefined_callbacks(False)]
     for procedure in procedures(api, modern=False):
         if result_type(procedure):
             for name in (procedure.specific_name, f"P{procedure.specific_name}"):
                 lines += [f"{result_type(procedure)} {name}", f"external {name}"]
-    return f"! {NOTICE}\n" + "".join(f"      {line}\n" for line in lines)
+    if checks_arguments:
+        lines += terse_interfaces(api)
+    indented = [line if line.startswith("!") else f"      {with_kinds(line)}" for line in lines]
+    if too_long := [line for line in indented if len(line) > 72]:
+        raise DescriptionError(f"a line of mpif.h does not fit fixed form: {too_long[0]}")
+    return "\n".join([f"! {NOTICE}", *indented, ""])
 
 
 def declaration(dummy: Argument, modern: bool) -> list[str]:
@@ -131,12 +169,16 @@ def interfaces(api: Api, modern: bool) -> list[str]:
     return lines
 
 
+def source(lines: list[str]) -> str:
+    return "\n".join([f"! {NOTICE}", *map(with_kinds, lines), ""])
+
+
 def module(api: Api, abi: str, modern: bool) -> str:
-    return "\n".join([f"! {NOTICE}", f"module {'mpi_f08' if modern else 'mpi'}",
-                      "use, intrinsic :: iso_c_binding, only: c_ptr", "use tessera_types",
-                      *(["use tessera_callbacks"] if modern else []), "implicit none", "private :: c_ptr",
-                      *constants(abi, modern), *sentinels(modern), *predefined_callbacks(modern),
-                      *interfaces(api, modern), "end module\n"])
+    return source([f"module {'mpi_f08' if modern else 'mpi'}",
+                   "use, intrinsic :: iso_c_binding, only: c_ptr", "use tessera_types",
+                   *(["use tessera_callbacks"] if modern else []), "implicit none", "private :: c_ptr",
+                   *constants(abi, modern), *sentinels(modern), *predefined_callbacks(modern),
+                   *interfaces(api, modern), "end module"])
 
 
 def types_module() -> str:
@@ -151,7 +193,7 @@ def types_module() -> str:
             comparisons += [f"elemental logical function {name}(left, right)",
                             f"type({handle}), intent(in) :: left, right",
                             f"{name} = left%MPI_VAL {operator} right%MPI_VAL", "end function"]
-    return "\n".join([f"! {NOTICE}", "module tessera_types", "implicit none", *sizes(), *types,
-                      "type, bind(C) :: MPI_Status", "integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR",
-                      "integer :: MPI_internal(5)", "end type", 'include "sizeof.inc"',
-                      "contains", *comparisons, "end module\n"])
+    return source(["module tessera_types", "implicit none", *sizes(), *types,
+                   "type, bind(C) :: MPI_Status", "integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR",
+                   "integer :: MPI_internal(5)", "end type", 'include "sizeof.inc"',
+                   "contains", *comparisons, "end module"])

@@ -11,7 +11,8 @@ from description import Api
 
 
 def generate(api: Api, abi: str, options: argparse.Namespace) -> dict[Path, str]:
-    return {options.header: fortran_modules.include_file(api, abi),
+    return {options.header: fortran_modules.include_file(api, abi, checks_arguments=False),
+            options.checking_header: fortran_modules.include_file(api, abi, checks_arguments=True),
             options.sources / "types.f90": fortran_modules.types_module(),
             options.sources / "mpi.f90": fortran_modules.module(api, abi, modern=False),
             options.sources / "mpi_f08.f90": fortran_modules.module(api, abi, modern=True),
@@ -21,6 +22,7 @@ def generate(api: Api, abi: str, options: argparse.Namespace) -> dict[Path, str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--header", type=Path, required=True, help="the mpif.h to write")
+    parser.add_argument("--checking-header", type=Path, required=True, help="the mpif.h with interfaces")
     command.run(parser, generate)
 
 

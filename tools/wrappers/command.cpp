@@ -77,6 +77,7 @@ struct Request {
   Words passed_on;
   bool has_input = false;
   bool stops_before_linking = false;
+  bool widens_integers = false;
 };
 
 Request read_request(std::span<const std::string> arguments) {
@@ -94,6 +95,7 @@ Request read_request(std::span<const std::string> arguments) {
     }
     request.passed_on.push_back(argument);
     request.stops_before_linking |= is_one_of(argument, {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"});
+    if (argument.ends_with("default-integer-8")) request.widens_integers = argument == "-fdefault-integer-8";
     request.has_input |= !argument.starts_with('-') || argument == "-" || argument.starts_with("-l") ||
                          argument.starts_with("-Wl,") || argument == "-Xlinker";
     const bool takes_value =
@@ -128,7 +130,9 @@ Action plan(Words compiler, const std::string& prefix, std::span<const std::stri
   if (request.compiler) compiler = {*request.compiler};
 
   // The folders come before the user's, so that another MPI's mpi.h or library cannot win.
-  const Words headers{"-I" + prefix + "/include"};
+  Words headers{"-I" + prefix + "/include"};
+  // This mpif.h has interfaces, so the compiler refuses an integer that is too wide for the library.
+  if (request.widens_integers) headers.insert(headers.begin(), "-I" + prefix + "/include/tessera/integer8");
   const Words folders = concatenate({{"-L" + prefix + "/lib"}, run_path_flags(prefix + "/lib")});
   const OwnArguments own = without_other_mpis(request.passed_on);
   Words library_flags;
