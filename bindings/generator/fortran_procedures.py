@@ -23,7 +23,7 @@ CALLEES = {"MPI_Type_create_struct": "create_struct"}
 class Procedure:
     signature: Signature
     arguments: list[Argument]
-    is_for_drop_in: bool = False  # Those lack mpi_f08, whose copies of sections the other calls must track.
+    is_for_drop_in: bool = False
 
     @property
     def form(self) -> Form:
@@ -84,31 +84,16 @@ class Procedure:
                   for section in sections]
         if re.match(r"MPI_(Init$|Init_thread|Session_init|Abi_get_fortran)", self.form.name):
             lines.append("announce_properties();")
-        if not self.is_for_drop_in:
-            lines += self.bookkeeping()
         lines.append(f"const int code = {call};")
-        if self.signature.makes_request and not self.is_for_drop_in:
-            is_started = "false" if self.signature.name.endswith("_init") else "true"
-            kept = ", ".join(f"&{section}" for section in sections)
-            lines.append(f"if (code == MPI_SUCCESS) keep_copies(*request, {{{kept}}}, {is_started});")
+        if self.signature.makes_request and sections:
+            kept = f"keep_copies(request, {{{', '.join(f'&{section}' for section in sections)}}})"
+            return "\n".join([*lines, f"report(ierror, code == MPI_SUCCESS ? {kept} : code);"])
         return "\n".join([*lines, "report(ierror, code);"])
 
     def handler_owner(self) -> str:
         owners = ("comm", "win", "fh", "session")
         return next((dummy.value for dummy in self.dummies if dummy.name in owners and dummy.intent == "in"),
                     "MPI_COMM_SELF")
-
-    def bookkeeping(self) -> list[str]:
-        """What the copies of sections need before the call."""
-        name, first = self.form.name, self.dummies[0].name if self.dummies else ""
-        requests = "request, 1" if first == "request" else f"array_of_requests, *{first}"
-        if name in ("MPI_Start", "MPI_Startall"):
-            return [f"refresh_copies({requests});"]
-        if name == "MPI_Request_free":
-            return ["abandon_copies(*request);"]
-        if re.fullmatch(r"MPI_(Wait|Test|Request_get_status)_?(any|all|some)?", name):
-            return [f"const Completion completion{{{requests}}};"]
-        return []
 
 
 def procedures(api: Api, modern: bool) -> Iterator[Procedure]:
