@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "bindings/p2p_arguments.hpp"
+#include "bindings/private_api.hpp"
 #include "engine/comm/create.hpp"
 #include "instance/process_sets.hpp"
 
 namespace tessera {
 namespace {
+
+constinit thread_local int error_codes_stored = 0;
 
 pmi::Program checked_program(const SpawnArguments& given, int index) {
   pmi::Program program;
@@ -41,7 +44,8 @@ Ref<Communicator> spawn(Communicator& parent, Rank root, const SpawnArguments& a
     return programs;
   };
   return spawn(parent, root, checked_programs, [&](int count, int outcome) {
-    if (error_codes != MPI_ERRCODES_IGNORE) std::fill_n(error_codes, count, outcome);
+    error_codes_stored = error_codes != MPI_ERRCODES_IGNORE ? count : 0;
+    std::fill_n(error_codes, error_codes_stored, outcome);
   });
 }
 
@@ -52,3 +56,5 @@ Ref<Communicator> communicator_for_joining() {
 }
 
 }  // namespace tessera
+
+int MPIX_Tessera_take_count_of_error_codes() { return std::exchange(tessera::error_codes_stored, 0); }

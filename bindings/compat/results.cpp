@@ -67,10 +67,9 @@ void translate_detached(void* address) {
     buffer = handle_numbered<void*>(std::intptr_t{foreign::buffer_automatic});
 }
 
-void translate_error_codes(int* codes, const int* processes, int programs) {
-  if (codes == MPI_ERRCODES_IGNORE) return;
-  for (int program = 0; program < programs; ++program)
-    codes = std::transform(codes, codes + std::max(processes[program], 0), codes, ErrorCode::to_foreign);
+// Only the root's arguments tell how many there are, so the library is asked.
+void translate_error_codes(int* codes) {
+  std::transform(codes, codes + native.take_count_of_error_codes(), codes, ErrorCode::to_foreign);
 }
 
 }  // namespace tessera::compat

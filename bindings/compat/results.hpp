@@ -9,8 +9,6 @@ void translate_attribute(int key, void* value);
 void translate_contents(Handle<MPI_Datatype> datatype, int* integers);
 void remove_long_keys(Handle<MPI_Info> hints);
 void translate_detached(void* address);
-
-// Of a failed spawn. Only its root knows how many there are.
-void translate_error_codes(int* codes, const int* processes, int programs);
+void translate_error_codes(int* codes);  // Of the spawn that has just returned.
 
 }  // namespace tessera::compat

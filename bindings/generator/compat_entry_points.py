@@ -85,12 +85,8 @@ AFTERWARDS = {
         "if (code == MPI_SUCCESS) translate_detached(buffer_addr);",
     r"MPI_(Comm|File|Session|Win)_get_info":
         "if (code == MPI_SUCCESS) remove_long_keys(*info_used);",
-    r"MPI_Comm_spawn":
-        "if (code == MPI_ERR_SPAWN && is_root(root, integer_of(comm))) "
-        "translate_error_codes(array_of_errcodes, &maxprocs, 1);",
-    r"MPI_Comm_spawn_multiple":
-        "if (code == MPI_ERR_SPAWN && is_root(root, integer_of(comm))) "
-        "translate_error_codes(array_of_errcodes, array_of_maxprocs, count);",
+    r"MPI_Comm_spawn(_multiple)?":
+        "translate_error_codes(array_of_errcodes);",
 }
 
 
@@ -213,6 +209,8 @@ def native_table(api: Api) -> str:
     members = "".join(f"  {form.prototype().replace(form.name + '(', f'(*{form.name})(', 1)};\n"
                       for form in all_forms(api))
     names = "".join(f'    "P{form.name}",\n' for form in all_forms(api))
+    members += "  int (*take_count_of_error_codes)();\n"
+    names += '    "MPIX_Tessera_take_count_of_error_codes",\n'
     return (f"// {NOTICE}\n#pragma once\n#include <tessera/abi.h>\n\nnamespace tessera::compat {{\n\n"
             f"struct NativeFunctions {{\n{members}}};\n\n"
             f"inline constexpr const char* native_names[] = {{\n{names}}};\n\n"

@@ -1,4 +1,6 @@
 // The symbols that only Open MPI has.
+#include <atomic>
+
 #include "bindings/compat/entry_point.hpp"
 
 using namespace tessera::compat;
@@ -49,6 +51,11 @@ int PMPIX_Comm_ishrink(Handle<MPI_Comm> comm, Handle<MPI_Comm>* shrunk, Handle<M
   const int code = native.MPIX_Comm_ishrink(HandleCodec<MPI_Comm>::to_native(comm),
                                             reinterpret_cast<MPI_Comm*>(const_cast<void**>(shrunk)),
                                             One<HandleCodec<MPI_Request>, Direction::out>{request});
+  // This stays if no communicator results. A progress thread may be storing one already.
+  Handle<MPI_Comm> own_null = MPI_COMM_NULL;
+  if (code == MPI_SUCCESS)
+    std::atomic_ref{*shrunk}.compare_exchange_strong(own_null,
+                                                     HandleCodec<MPI_Comm>::to_foreign(MPI_COMM_NULL));
   return ErrorCode::to_foreign(code);
 }
 TESSERA_WEAK_TWIN(MPIX_Comm_ishrink);
