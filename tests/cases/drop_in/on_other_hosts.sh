@@ -10,3 +10,8 @@ for family in "${families[@]}"; do
     on_tessera 4 srun -N2 --ntasks-per-node=2 --mpi=pmi2 \
         --export="ALL,LD_AUDIT=$PREFIX/lib/tessera/compat/redirect.so" "./$family"
 done
+
+# Their printed lines survive a crash there too.
+mpicc.mpich "$CASES/launcher/_talker.c" -o talker
+refused mpiexec --host node1,node2 ./talker crash
+[[ $(grep -cE '(early|late) line' log) == 4 ]] || fail "lines are lost"
