@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Head {
-  std::uint32_t mark = 0x0174654d;  // "Met", and the version of the meeting's protocol.
+  std::uint32_t mark = 0x0274654d;  // "Met", and the version of the meeting's protocol.
   std::uint32_t bytes = 0;
 };
 

@@ -1,12 +1,18 @@
 // The groups swap descriptions, and then verdicts on whether shared memory is enough. If it is not, they
 // start their networks and swap addresses too. The last round also shows that all are ready to be spoken to.
+//
+// Descriptions hold the jobs' secrets, so all rounds are encrypted: between the leaders by a LineCipher, and
+// within a group by the secret of its leader's job, which all members know.
 #include "engine/dynamic/meeting.hpp"
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
+#include "engine/collective/vote.hpp"
 #include "engine/comm/consensus.hpp"
 #include "engine/dynamic/departure.hpp"
+#include "engine/dynamic/line_cipher.hpp"
 #include "engine/error/error_codes.hpp"
 #include "frameworks/btl/btl.hpp"
 #include "frameworks/pmi/cards.hpp"
@@ -16,6 +22,11 @@
 namespace tessera {
 namespace {
 
+// The first byte of a leader's greeting.
+constexpr char offers_key = 'k';
+constexpr char cannot_encrypt = '!';
+
+// A rank's verdict.
 constexpr char needs_network = 'n';
 constexpr char memory_out_of_reach = 'm';
 
@@ -37,12 +48,44 @@ Plain take(std::string_view& text) {
   return value;
 }
 
+// What one rank gives in a round.
+struct Entry {
+  struct Head {
+    std::uint32_t rank;
+    std::uint32_t bytes;
+  };
+
+  std::string framed() const { return bytes_of(Head{rank, static_cast<std::uint32_t>(text.size())}) + text; }
+
+  std::uint32_t rank;
+  std::string text;
+};
+
+std::vector<Entry> entries_in(std::string_view rest) {
+  std::vector<Entry> entries;
+  while (!rest.empty()) {
+    const auto [rank, bytes] = take<Entry::Head>(rest);
+    if (bytes > rest.size()) reject_other_job();
+    entries.push_back({rank, std::string{rest.substr(0, bytes)}});
+    rest.remove_prefix(bytes);
+  }
+  return entries;
+}
+
+std::string secret_of_job(Process member) {
+  return {reinterpret_cast<const char*>(pmi::job_services().secret_of(member)), TESSERA_SECRET_BYTES};
+}
+
 class Meeting {
  public:
   Meeting(Communicator& local, Rank leader, const SwapTexts& swap)
-      : local_{local}, leader_{leader}, swap_{swap} {}
+      : local_{local},
+        leader_{leader},
+        swap_{swap},
+        group_secret_{secret_of_job(local.group().process(leader))} {}
 
-  Ref<Group> hold() {
+  Ref<Group> hold(std::string_view leaders_secret) {
+    exchange_keys(leaders_secret);
     pmi::expect_strangers();
     btl::prepare_for_strangers();
     const std::vector<pmi::Acquaintance> others = swap_descriptions();
@@ -62,31 +105,57 @@ class Meeting {
   }
 
  private:
-  struct Entry {
-    std::uint32_t rank;
-    std::uint32_t bytes;
-  };
+  // If any rank lacks OpenSSL, all ranks of both groups fail here.
+  void exchange_keys(std::string_view leaders_secret) {
+    std::optional<KeyExchange> keys;
+    const Failure failure = failure_of([&] {
+      require_libcrypto();
+      if (local_.rank == leader_) keys.emplace();
+    });
+    const auto keep_first = [](const std::string& lower, const std::string& higher) {
+      return lower.empty() ? higher : lower;
+    };
+    const std::string complaint =
+        gather_texts(local_, failure ? fmt::format("on {}, {}", pmi::host_name(), failure->what()) : "",
+                     keep_first, leader_);
 
-  // Returns what the other group's ranks gave, and after that what this group's did if `with_own` is set.
+    ask_leader(local_, leader_, [&] {
+      const bool can = keys && complaint.empty();
+      const std::string greeting = swap_(can ? offers_key + keys->public_key() : cannot_encrypt + complaint);
+      if (!can) fail(MPI_ERR_OTHER, "{}", complaint);
+      if (greeting.starts_with(cannot_encrypt))
+        fail(MPI_ERR_OTHER, "the other group has failed: {:.400}", greeting.substr(1));
+      if (!greeting.starts_with(offers_key)) reject_other_job();
+      line_.emplace(*keys, greeting.substr(1), leaders_secret);
+      return std::string{};
+    });
+  }
+
+  // Returns what the other group's ranks gave, and with it what this group's did if `with_own` is set.
   std::vector<std::string> round(const std::string& own, bool with_own = true) {
-    const Entry entry{static_cast<std::uint32_t>(local_.rank), static_cast<std::uint32_t>(own.size())};
+    ++rounds_;
+    const auto from_rank = [&](std::uint32_t rank) { return fmt::format("round {} from {}", rounds_, rank); };
+    const std::string to_all = fmt::format("round {} to all", rounds_);
     const auto append = [](std::string lower, const std::string& higher) {
       return std::move(lower += higher);
     };
-    const std::string ours = gather_texts(local_, bytes_of(entry) + own, append, leader_);
-    const std::string all = ask_leader(local_, leader_, [&] { return swap_(ours) + (with_own ? ours : ""); });
+    const auto rank = static_cast<std::uint32_t>(local_.rank);
+    const Entry entry{rank, encrypt(group_secret_, from_rank(rank), own)};
+    const std::string gathered = gather_texts(local_, entry.framed(), append, leader_);
 
-    std::vector<std::pair<std::uint32_t, std::string>> entries;
-    for (std::string_view rest = all; !rest.empty();) {
-      const auto [rank, bytes] = take<Entry>(rest);
-      if (bytes > rest.size()) reject_other_job();
-      entries.emplace_back(rank, rest.substr(0, bytes));
-      rest.remove_prefix(bytes);
-    }
-    std::ranges::sort(entries);
+    const std::string answer = ask_leader(local_, leader_, [&] {
+      std::string ours;
+      for (const Entry& given : entries_in(gathered))
+        ours += Entry{given.rank, decrypt(group_secret_, from_rank(given.rank), given.text)}.framed();
+      const std::string theirs = line_->decrypt_next(swap_(line_->encrypt_next(ours)));
+      return encrypt(group_secret_, to_all, with_own ? theirs + ours : theirs);
+    });
+
+    std::vector<Entry> entries = entries_in(decrypt(group_secret_, to_all, answer));
+    std::ranges::stable_sort(entries, {}, &Entry::rank);
     std::vector<std::string> texts;
     texts.reserve(entries.size());
-    for (auto& [rank, text] : entries) texts.push_back(std::move(text));
+    for (Entry& given : entries) texts.push_back(std::move(given.text));
     return texts;
   }
 
@@ -126,6 +195,9 @@ class Meeting {
   Communicator& local_;
   Rank leader_;
   const SwapTexts& swap_;
+  std::string group_secret_;
+  std::optional<LineCipher> line_;  // Only the leader has one.
+  int rounds_ = 0;
 };
 
 }  // namespace
@@ -148,9 +220,15 @@ std::string ask_leader(Communicator& local, Rank leader, const std::function<std
   return answer;
 }
 
-Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap) {
+Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap, std::string_view secret) {
   forget_departed();
-  return Meeting{local, leader, swap}.hold();
+  return Meeting{local, leader, swap}.hold(secret);
+}
+
+std::string secret_shared_with(Process other_leader) {
+  const std::string own = secret_of_job(pmi::job_services().self());
+  const std::string other = secret_of_job(other_leader);
+  return std::min(own, other) + std::max(own, other);
 }
 
 }  // namespace tessera

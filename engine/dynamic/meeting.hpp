@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "engine/comm/communicator.hpp"
 
@@ -15,7 +16,11 @@ using SwapTexts = std::function<std::string(const std::string&)>;
 std::string ask_leader(Communicator& local, Rank leader, const std::function<std::string()>& work);
 
 // Returns the other group. When it has, every process of both can be reached by, and knows, every other.
-// Only the leader's `swap` is called.
-Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap);
+// Only the leader's `swap` and `secret` count. The secret is one that both leaders know, or empty if there is
+// none.
+Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap, std::string_view secret = {});
+
+// For leaders who know each other already.
+std::string secret_shared_with(Process other_leader);
 
 }  // namespace tessera

@@ -41,6 +41,7 @@ runs_a_job_after_moving() {
     run -1 grep -Ev '^\./(opt/(tessera/.*)?)?$' files
     run -0 dpkg-deb --field "$deb" Depends
     says libhwloc
+    says libssl3
     never_says 'mpich|openmpi'
     grep -qxF ".$(dpkg-deb --info "$deb" conffiles)" files
 }

@@ -1,1 +1,1 @@
-tessera_add_unit_test(dynamic SOURCES port_name_test.cpp LIBRARIES tessera_engine)
+tessera_add_unit_test(dynamic SOURCES encryption_test.cpp port_name_test.cpp LIBRARIES tessera_engine)

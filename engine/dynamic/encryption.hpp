@@ -1,0 +1,37 @@
+// What a meeting needs of OpenSSL's libcrypto, which is loaded by the first call here. All of it throws
+// MPI_ERR_OTHER.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_pkey_st;
+
+namespace tessera {
+
+// Finds out beforehand whether the library can be loaded.
+void require_libcrypto();
+
+// HMAC-SHA-256. Different contexts give unrelated keys.
+std::string derive_key(std::string_view secret, std::string_view context);
+
+// AES-256-GCM, under a key that is derived anew for each text from the secret, the context and a random salt.
+std::string encrypt(std::string_view secret, std::string_view context, std::string_view text);
+// Throws unless the message is unaltered, and was made with the same secret and context.
+std::string decrypt(std::string_view secret, std::string_view context, std::string_view message);
+
+// One side of a Diffie-Hellman exchange on the curve P-256, which OpenSSL offers in FIPS mode too.
+class KeyExchange {
+ public:
+  KeyExchange();
+
+  const std::string& public_key() const { return public_key_; }
+  std::string shared_secret(std::string_view other_public_key) const;
+
+ private:
+  std::shared_ptr<evp_pkey_st> pair_;
+  std::string public_key_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,30 @@
+// Encrypts what two leaders tell each other. The keys come of a fresh key exchange, so a listener learns
+// nothing even if it knows the leaders' secret, and of that secret, so nobody who lacks it can stand between
+// them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/dynamic/encryption.hpp"
+
+namespace tessera {
+
+class LineCipher {
+ public:
+  // `secret` is empty if the leaders have none in common.
+  LineCipher(const KeyExchange& own, std::string_view other_public_key, std::string_view secret);
+
+  std::string encrypt_next(std::string_view text);
+  // Throws for any message but the other leader's next one.
+  std::string decrypt_next(std::string_view message);
+
+ private:
+  std::string sending_key_;
+  std::string receiving_key_;
+  std::uint64_t sent_ = 0;
+  std::uint64_t received_ = 0;
+};
+
+}  // namespace tessera
