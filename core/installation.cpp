@@ -40,14 +40,18 @@ class Trust {
 
   // False too if it does not exist.
   bool covers(const std::string& path) const {
+    struct stat link {};
     struct stat status {};
-    if (::stat(path.c_str(), &status) != 0) return false;
+    if (::lstat(path.c_str(), &link) != 0 || ::stat(path.c_str(), &status) != 0) return false;
     if ((status.st_mode & ~file_.st_mode & S_IWOTH) != 0) return false;
-    const uid_t owner = status.st_uid;
-    return owner == 0 || owner == file_.st_uid || owner == folder_.st_uid || owner == ::geteuid();
+    return is_trusted(link.st_uid) && is_trusted(status.st_uid);
   }
 
  private:
+  bool is_trusted(uid_t owner) const {
+    return owner == 0 || owner == file_.st_uid || owner == folder_.st_uid || owner == ::geteuid();
+  }
+
   struct stat file_ {};
   struct stat folder_ {};
 };

@@ -53,6 +53,16 @@ chown -R nobody above
 right_on 1 env LD_LIBRARY_PATH="$PWD/above/lib" ./job
 
 mkdir -m 1777 public
+mkdir public/{bin,lib} elsewhere
+cp "$PREFIX/lib/libmpi_abi.so.1" public/lib/
+ln -s "$PREFIX/lib/tessera" public/lib/
+# Another user's link could be turned to anywhere.
+ln -s "$PWD/elsewhere" public/etc
+right_on 1 env LD_LIBRARY_PATH="$PWD/public/lib" ./job
+chown -h nobody public/etc
+refused env LD_LIBRARY_PATH="$PWD/public/lib" ./job
+says 'is in no installation'
+
 mkdir public/.tessera
 echo 'planted = 1' >public/.tessera/mca-params.conf
 chown -R nobody public/.tessera
