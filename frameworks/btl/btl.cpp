@@ -83,6 +83,35 @@ bool on_this_host(tessera_process peer) { return state().job->doorbell(peer) != 
        whom, running.empty() ? " none" : running, needed);
 }
 
+void check_table(const Transport& transport) {
+  const tessera_btl& table = transport.table;
+  if (!table.start || !table.reaches || !table.connect || !table.reserve || !table.commit || !table.progress)
+    fail(MPI_ERR_OTHER,
+         "btl {} lacks one of start, reaches, connect, reserve, commit and progress, which btl.h requires; "
+         "mend the plugin, or leave it out with \"--mca btl ^{}\"",
+         transport.name, transport.name);
+}
+
+void check_limits(const Channel& channel) {
+  const auto reject = [&](const std::string& fault) {
+    fail(MPI_ERR_OTHER, "btl {} {}; mend the plugin's connect, or leave it out with \"--mca btl ^{}\"",
+         channel.name, fault, channel.name);
+  };
+  const auto require = [&](const char* name, std::size_t bytes, std::size_t least) {
+    if (bytes < least || bytes > PTRDIFF_MAX)
+      reject(
+          fmt::format("gives {} bytes as {}, which must be at least {} and below 2^63", bytes, name, least));
+  };
+  const tessera_btl_endpoint* limits = channel.endpoint;
+  if (limits == nullptr) return reject("has connected, but gives no endpoint");
+  constexpr std::size_t least_fragment = 64;
+  require("smallest_fragment", limits->smallest_fragment, least_fragment);
+  require("largest_fragment", limits->largest_fragment, limits->smallest_fragment);
+  if (channel.send_directly == nullptr) return;
+  require("smallest_direct", limits->smallest_direct, 1);
+  require("largest_direct", limits->largest_direct, 1);
+}
+
 void start_component(const Component& component, const tessera_btl_host& host) {
   if (std::find(state().asked.begin(), state().asked.end(), component.name) != state().asked.end()) return;
   state().asked.push_back(component.name);
@@ -90,6 +119,7 @@ void start_component(const Component& component, const tessera_btl_host& host) {
   const auto& given = component.interface<tessera_btl>();
   Transport transport{component.name, component.priority};
   std::memcpy(&transport.table, &given, std::min<std::size_t>(given.size, sizeof given));
+  check_table(transport);
 
   const auto drives_card = [](const Transport& one) { return (one.table.flags & TESSERA_BTL_RDMA) != 0; };
   if (drives_card(transport) && !framework.requested(component.name) &&
@@ -204,6 +234,7 @@ Channel connect(tessera_process peer) {
     if (outcome != MPI_SUCCESS)
       fail(outcome, "btl {} cannot connect to rank {}{}", transport.name, static_cast<std::uint32_t>(peer),
            outcome == MPI_ERR_NO_MEM ? ": out of memory" : "");
+    check_limits(channel);
     if (!std::exchange(transport.used, true)) explain::used("btl", transport.name);
     return channel;
   }
