@@ -57,10 +57,19 @@ struct SizeClass {
   std::uint64_t tag;
 };
 
-// A memfd has no limit of its own: asking for too much would wake the OOM killer instead of failing.
-bool memory_suffices(std::size_t bytes) {
-  constexpr std::size_t worth_checking = std::size_t{8} << 20;
-  return bytes < worth_checking || bytes < available_memory();
+// A memfd has no limit of its own: asking for too much would wake the OOM killer instead of failing. Reading
+// what is available is slow, so the host's processes do it once for this much, however small the requests.
+constexpr std::size_t worth_checking = std::size_t{8} << 20;
+
+// Leaves room for what may be taken until the next check, and for the program to deal with the refusal.
+bool memory_suffices(Word& unchecked_bytes, std::size_t bytes) {
+  if (unchecked_bytes.fetch_add(bytes) + bytes < worth_checking) return true;
+  if (bytes + 3 * worth_checking > available_memory()) {
+    unchecked_bytes = worth_checking;
+    return false;
+  }
+  unchecked_bytes = 0;
+  return true;
 }
 
 bool allocate(int descriptor, off_t offset, std::size_t bytes) {
@@ -91,7 +100,8 @@ struct Arena::Names {
 struct Arena::Ledger {
   Word pages_handed_out;
   Word last_serial;
-  Word free_extents[510];
+  Word unchecked_bytes;
+  Word free_extents[509];
   Names names;
 };
 
@@ -197,7 +207,7 @@ int Arena::back_with_memory(void* start, std::size_t bytes) {
     if (offset >= region.bytes) continue;
     if (bytes > region.bytes - offset) return MPI_ERR_ARG;
     const bool backed =
-        memory_suffices(bytes) &&
+        memory_suffices(ledger_->unchecked_bytes, bytes) &&
         allocate(checked_descriptor(), offset_of(region.page) + static_cast<off_t>(offset), bytes);
     return backed ? MPI_SUCCESS : MPI_ERR_NO_MEM;
   }
@@ -205,8 +215,9 @@ int Arena::back_with_memory(void* start, std::size_t bytes) {
 }
 
 int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
-  if (bytes > largest_request || !memory_suffices(bytes)) return MPI_ERR_NO_MEM;
   const std::size_t total = page_size() + bytes;
+  if (bytes > largest_request || !memory_suffices(ledger_->unchecked_bytes, pages_for(total) * page_size()))
+    return MPI_ERR_NO_MEM;
   const std::uint64_t page = take_extent(pages_for(total));
   if (page == 0) return MPI_ERR_NO_MEM;
   std::byte* mapping = map(page, total);
