@@ -9,7 +9,10 @@
 namespace tessera {
 namespace {
 
-constinit int next_number = static_cast<int>(reserved_handles);
+NumberPool& numbers() {
+  static Immortal<NumberPool> pool(static_cast<int>(reserved_handles), std::numeric_limits<int>::max());
+  return *pool;
+}
 
 std::unordered_map<int, Keyval*>& living_keys() {
   static Immortal<std::unordered_map<int, Keyval*>> keys;
@@ -29,13 +32,11 @@ bool is_predefined_key(int number) {
 }  // namespace
 
 Keyval::Keyval(AttributeOwner owner, const KeyCallbacks& callbacks)
-    : number_{next_number}, owner_{owner}, callbacks_{callbacks} {
-  if (number_ == std::numeric_limits<int>::max()) fail(MPI_ERR_OTHER, "all attribute keys have been used up");
-  living_keys().emplace(number_, this);
-  ++next_number;
+    : number_{numbers()}, owner_{owner}, callbacks_{callbacks} {
+  living_keys().emplace(number(), this);
 }
 
-Keyval::~Keyval() { living_keys().erase(number_); }
+Keyval::~Keyval() { living_keys().erase(number()); }
 
 void Keyval::free() {
   if (!std::exchange(freed_, true)) Ref<Keyval>::adopt(this);

@@ -1,6 +1,7 @@
 // Attribute keys, for every kind of object that has attributes.
 #pragma once
 
+#include "core/number_pool.hpp"
 #include "engine/object/object.hpp"
 
 namespace tessera {
@@ -55,7 +56,7 @@ class Keyval : public Object {
   Keyval(AttributeOwner owner, const KeyCallbacks& callbacks);
   ~Keyval();
 
-  int number() const { return number_; }
+  int number() const { return number_.value(); }
   AttributeOwner owner() const { return owner_; }
   const KeyCallbacks& callbacks() const { return callbacks_; }
   bool is_freed() const { return freed_; }
@@ -64,7 +65,7 @@ class Keyval : public Object {
   void free();
 
  private:
-  int number_;
+  PooledNumber number_;
   AttributeOwner owner_;
   KeyCallbacks callbacks_;
   bool freed_ = false;

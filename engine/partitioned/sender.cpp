@@ -4,6 +4,8 @@
 #include <numeric>
 #include <vector>
 
+#include "core/immortal.hpp"
+#include "core/number_pool.hpp"
 #include "engine/partitioned/partitioned.hpp"
 #include "engine/partitioned/protocol.hpp"
 #include "engine/request/completion.hpp"
@@ -11,9 +13,9 @@
 namespace tessera::partitioned {
 namespace {
 
-Tag next_data_tag() {
-  static constinit unsigned made = 0;
-  return static_cast<Tag>(made++ & std::numeric_limits<Tag>::max());
+NumberPool& data_tags() {
+  static Immortal<NumberPool> pool(0, std::numeric_limits<Tag>::max());
+  return *pool;
 }
 
 template <class Note>
@@ -29,7 +31,7 @@ class Sender final : public Activity {
         partitions_{partitions},
         items_each_{partitions > 0 ? whole.count / partitions : 0},
         user_tag_{to.tag},
-        to_{to.communicator, to.rank, next_data_tag(), Traffic::partition_data} {}
+        to_{to.communicator, to.rank, data_tag_.value(), Traffic::partition_data} {}
 
   void introduce() const {
     send_note(Introduction{items_each_ * whole_.type->size, partitions_, to_.tag},
@@ -108,6 +110,7 @@ class Sender final : public Activity {
   int partitions_;
   Count items_each_;
   Tag user_tag_;
+  PooledNumber data_tag_{data_tags()};
   Address to_;
 
   std::vector<bool> is_ready_;

@@ -23,14 +23,14 @@ class Turns {
 
    private:
     Turns* turns_;
-    std::uint32_t number_;
+    std::uint64_t number_;
   };
 
   bool none_taken() const { return taken_ == served_; }
 
  private:
-  std::uint32_t taken_ = 0;
-  std::uint32_t served_ = 0;
+  std::uint64_t taken_ = 0;
+  std::uint64_t served_ = 0;
 };
 
 using Turn = Turns::Turn;
