@@ -49,6 +49,7 @@ class Job {
   void add_to(Load& load) const;
   Words awaited_hosts() const;  // That keep it from starting.
 
+  bool has_deaths() const { return deaths_ > 0; }
   // That of the first death, if there was no survivor; else 0.
   int status_of_deaths() const { return deaths_ == std::ssize(nodes_) ? first_death_status_ : 0; }
 

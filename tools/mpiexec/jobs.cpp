@@ -45,13 +45,20 @@ void Jobs::serve(Node node, const Request& request) {
   if (request.kind == TESSERA_REQUEST_SPAWN) {
     spawn(node, request);
   } else if (request.kind == TESSERA_REQUEST_SPAWN_FAILURE) {
-    const auto cause = causes_.extract(static_cast<JobNumber>(request.subject));
-    answer(cause ? std::optional(cause.mapped()) : std::nullopt);
+    answer(cause_of_failed_spawn(static_cast<JobNumber>(request.subject)));
   } else if (NameTable::takes(request)) {
     answer(names_.serve(request));
   } else if (Job* job = find(request.asker.job); job && !failed_.contains(request.asker.job)) {
     job->serve(node, request);
   }
+}
+
+// A parent asks only until it has met the children, which takes all of them.
+std::optional<std::string> Jobs::cause_of_failed_spawn(JobNumber number) {
+  if (const auto cause = causes_.extract(number)) return cause.mapped();
+  const Job* job = find(number);
+  if (!job || job->has_deaths()) return "a process of the spawned job has died in MPI_Init";
+  return std::nullopt;
 }
 
 void Jobs::spawn(Node node, const Request& request) {

@@ -35,6 +35,7 @@ class Jobs {
     Hosts added_hosts{};
   };
 
+  std::optional<std::string> cause_of_failed_spawn(JobNumber number);
   void spawn(Node node, const Request& request);
   void answer_parent(JobNumber child, std::uint32_t outcome, std::string value);
 
