@@ -29,6 +29,11 @@ void require_heap() {
 
 }  // namespace
 
+void Call::enter(unsigned mode, const char* name) {
+  if ((mode & CallMode::locked) != 0) library_lock::end_eliding();
+  begin(mode, name);
+}
+
 void Call::begin(unsigned mode, const char* name) {
   if ((mode & CallMode::observed) != 0) observation::begin_call(name);
   if ((mode & CallMode::locked) != 0) library_lock::acquire();
@@ -39,7 +44,11 @@ void Call::begin(unsigned mode, const char* name) {
 }
 
 void Call::leave(unsigned mode) {
-  if ((mode & CallMode::locked) != 0) library_lock::release();
+  if (library_lock::held()) {
+    library_lock::release();
+  } else {
+    library_lock::end_eliding();
+  }
   if ((mode & CallMode::observed) != 0) observation::end_call();
   if ((mode & CallMode::events) != 0) tool::deliver_events();
 }

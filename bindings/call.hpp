@@ -13,19 +13,31 @@
 namespace tessera {
 
 // Locks, and records the call for --profile and --trace, as far as the mode asks. In the usual mode that
-// costs one load and one branch.
+// costs a load, a store and a branch at each end.
 class Call {
  public:
   enum Anytime { anytime };
 
-  explicit Call(const char* name) : mode_{call_mode.load(std::memory_order_relaxed)} { enter(name); }
-  Call(const char* name, Anytime) : mode_{call_mode.load(std::memory_order_relaxed) | CallMode::locked} {
-    enter_aside(name);
+  explicit Call(const char* name) {
+    library_lock::begin_eliding();
+    mode_ = call_mode.load(std::memory_order_relaxed);
+    if (mode_ != CallMode::plain) [[unlikely]]
+      enter(mode_, name);
+    current_call = name;
   }
 
+  // Leaves `current_call` alone: below MPI_THREAD_MULTIPLE it belongs to a thread that takes no lock.
+  Call(const char* name, Anytime) : mode_{call_mode.load(std::memory_order_relaxed) | CallMode::locked} {
+    begin(mode_, name);
+  }
+
+  // The mode may have changed during the call, which may then have taken the lock.
   ~Call() {
-    if (mode_ != CallMode::plain) [[unlikely]]
+    if ((mode_ | call_mode.load(std::memory_order_relaxed)) != CallMode::plain) [[unlikely]] {
       leave(mode_);
+    } else {
+      library_lock::end_eliding();
+    }
   }
 
   Call(const Call&) = delete;
@@ -40,15 +52,7 @@ class Call {
   static void count_bytes(std::int64_t bytes);
 
  private:
-  void enter(const char* name) const {
-    if (mode_ != CallMode::plain) [[unlikely]]
-      begin(mode_, name);
-    current_call = name;
-  }
-
-  // Leaves `current_call` alone: below MPI_THREAD_MULTIPLE it belongs to a thread that takes no lock.
-  void enter_aside(const char* name) const { begin(mode_, name); }
-
+  static void enter(unsigned mode, const char* name);
   static void begin(unsigned mode, const char* name);
   static void leave(unsigned mode);
   [[noreturn]] static void reject_closed();

@@ -1,9 +1,12 @@
 #include "core/lock.hpp"
 
+#include <linux/membarrier.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "core/wait.hpp"
 
@@ -13,7 +16,19 @@ namespace {
 constinit std::mutex mutex;
 constinit std::atomic<int> contenders{0};
 constinit std::atomic<unsigned> handovers{0};
+constinit std::atomic<bool> elision_allowed{false};
 constinit thread_local bool holding = false;
+
+bool is_eliding() {
+  return library_lock::eliding_thread.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+}
+
+void elide_or_acquire() {
+  library_lock::begin_eliding();
+  if (elision_allowed.load(std::memory_order_relaxed)) return;
+  library_lock::end_eliding();
+  library_lock::acquire();
+}
 
 void unlock() {
   holding = false;
@@ -50,18 +65,37 @@ void library_lock::release() {
 bool library_lock::held() { return holding; }
 
 void library_lock::give_way() {
-  if (contenders.load(std::memory_order_relaxed) == 0 || !holding) return;
+  if (contenders.load(std::memory_order_relaxed) == 0 || !(holding || is_eliding())) return;
   const unsigned before = handovers;
   const Unlocked unlocked;
   while (handovers == before && contenders > 0) sched_yield();
 }
 
-Unlocked::Unlocked() : call_{current_call}, was_held_{holding} {
+void library_lock::allow_elision() { elision_allowed = true; }
+
+void library_lock::forbid_elision() {
+  const bool was_allowed = elision_allowed.exchange(false);
+  if (!holding) return;  // The caller is the one that elides.
+  // Afterwards a call either shows in `eliding_thread` or sees that it must lock. Where the barrier is
+  // denied, a nap lets the other CPU's store arrive.
+  if (was_allowed && syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0) != 0)
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  ++contenders;
+  while (eliding_thread.load(std::memory_order_acquire) != nullptr) {  // Pairs with end_eliding.
+    const Unlocked since_that_call_may_lock_to_count_for_a_tool;
+    sched_yield();
+  }
+  --contenders;
+}
+
+Unlocked::Unlocked() : call_{current_call}, was_held_{holding}, was_elided_{!holding && is_eliding()} {
   if (was_held_) unlock();
+  if (was_elided_) library_lock::end_eliding();
 }
 
 Unlocked::~Unlocked() {
   if (was_held_) library_lock::acquire();
+  if (was_elided_) elide_or_acquire();
   current_call = call_;
 }
 

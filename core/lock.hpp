@@ -1,5 +1,10 @@
 // The one lock of the library. It is taken only where threads may call at the same time.
+//
+// Elsewhere a call elides it, and only shows that it is inside the library. Any thread may open a session at
+// any time, though. That one forbids elision, and waits until the call has left or has taken the lock.
 #pragma once
+
+#include <atomic>
 
 namespace tessera {
 
@@ -16,12 +21,30 @@ void release();
 // Whether the calling thread holds the lock.
 bool held();
 
-// Lets any thread that waits for the lock have it once. Does nothing unless the caller holds it.
+// Lets any thread that waits for the lock have it once. Does nothing unless the caller holds or elides it.
 void give_way();
+
+// The thread that is inside the library without the lock, if any.
+inline constinit std::atomic<void*> eliding_thread{nullptr};
+
+// The caller checks afterwards that elision is allowed. The barrier in `forbid_elision` stands in for a fence
+// between the two.
+inline void begin_eliding() {
+  eliding_thread.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+// Publishes the call's work to `forbid_elision`.
+inline void end_eliding() { eliding_thread.store(nullptr, std::memory_order_release); }
+
+// For the lock's holder.
+void allow_elision();
+// For the thread that holds or elides the lock. When it returns, no other thread is inside the library.
+void forbid_elision();
 
 }  // namespace library_lock
 
-// Gives up the lock, if this thread holds it, for a user's callback or a sleep.
+// Leaves the library to other threads, for a user's callback or a sleep.
 class Unlocked {
  public:
   Unlocked();
@@ -32,6 +55,7 @@ class Unlocked {
  private:
   const char* call_;
   bool was_held_;
+  bool was_elided_ = false;
 };
 
 }  // namespace tessera

@@ -1,8 +1,11 @@
 #include "instance/instance.hpp"
 
+#include <thread>
+
 #include "core/cleanup.hpp"
 #include "core/framework.hpp"
 #include "engine/collective/services.hpp"
+#include "engine/fault/agreement.hpp"
 #include "engine/fault/sentry.hpp"
 #include "engine/op/operator.hpp"
 #include "engine/op/services.hpp"
@@ -27,6 +30,22 @@ namespace {
 constinit int open_instances = 0;
 constinit int concurrent_instances = 0;
 constinit bool was_set_up = false;
+constinit bool is_in_transition = false;  // Setting up or tearing down, which may give up the lock.
+
+// Its constructor waits for another thread's set-up or tear-down to end.
+class Transition {
+ public:
+  Transition() {
+    while (is_in_transition) {
+      const Unlocked unlocked;
+      std::this_thread::sleep_for(std::chrono::microseconds{100});
+    }
+    is_in_transition = true;
+  }
+  ~Transition() { is_in_transition = false; }
+  Transition(const Transition&) = delete;
+  Transition& operator=(const Transition&) = delete;
+};
 
 const tessera_services& services() {
   static const tessera_services table{.size = sizeof table,
@@ -91,32 +110,36 @@ void set_up() {
   }
 }
 
-void update_call_mode() {
-  unsigned mode = call_mode & (CallMode::observed | CallMode::events);
-  if (open_instances == 0) mode |= CallMode::closed | CallMode::locked;
-  calls_may_overlap = concurrent_instances > 0;
-  if (calls_may_overlap || background_progress::is_running()) mode |= CallMode::locked;
-  call_mode = mode;
-}
-
 }  // namespace
 
+// Only the first instance lets calls elide the lock. Once it is needed, it stays so until all have closed.
 Instance::Instance(bool concurrent) : concurrent_{concurrent} {
+  const Transition transition;
+  require_lock();  // Whoever has just set up may have allowed elision.
   if (open_instances == 0) set_up();
   ++open_instances;
   if (concurrent_) ++concurrent_instances;
-  update_call_mode();
+  calls_may_overlap = concurrent_instances > 0;
+  call_mode &= ~CallMode::closed;
+  if (open_instances > 1 || concurrent_ || background_progress::is_running()) return;
+  library_lock::allow_elision();
+  call_mode &= ~CallMode::locked;
 }
 
 Instance::~Instance() {
+  const Transition transition;
   if (concurrent_) --concurrent_instances;
-  if (open_instances == 1) background_progress::stop();
-  if (--open_instances == 0) {
-    cleanup_chain().run();
-  } else {
-    background_progress::start_if_wanted();  // Another thread may have opened a session while it stopped.
-  }
-  update_call_mode();
+  calls_may_overlap = concurrent_instances > 0;
+  if (--open_instances > 0) return;
+  background_progress::stop();
+  cleanup_chain().run();
+  require_lock();
+  call_mode |= CallMode::closed;
+}
+
+void require_lock() {
+  call_mode |= CallMode::locked;
+  library_lock::forbid_elision();
 }
 
 bool start_up_has_begun() { return was_set_up; }
@@ -124,6 +147,7 @@ bool start_up_has_begun() { return was_set_up; }
 void finish_sends(std::uint32_t session) {
   close_send_buffer(session);
   finish_disowned(session);
+  fault::leave_agreements(session);
   wait_until([] { return !owes_answers(); },
              [] { return std::string{"for room to answer another rank's send"}; });
 }

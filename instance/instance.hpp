@@ -18,6 +18,10 @@ class Instance {
   bool concurrent_;
 };
 
+// Makes all calls take the lock from now on. A call that any thread may make at any time does this before it
+// touches what other calls use.
+void require_lock();
+
 // From then on parameters are in use, and stay as they are.
 bool start_up_has_begun();
 

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <climits>
 #include <map>
 
 #include "core/immortal.hpp"
 #include "engine/info/memory_kinds.hpp"
 #include "engine/object/live.hpp"
 #include "engine/p2p/buffered.hpp"
+#include "engine/progress/stall.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/thread_level.hpp"
 #include "instance/world.hpp"
@@ -15,8 +17,12 @@
 namespace tessera {
 namespace {
 
-constinit std::uint32_t sessions_made = 0;
 constinit std::uint32_t sessions_open = 0;
+
+NumberPool& numbers() {
+  static Immortal<NumberPool> pool(world_model + 1, INT_MAX);
+  return *pool;
+}
 
 // Of the open sessions that were given one.
 std::map<std::uint32_t, std::string>& names() {
@@ -43,27 +49,29 @@ void flush_other_buffers(std::uint32_t session) {
 Session::Session(const KeyValues& hints, const ErrorHandler& handler)
     : error_handler{handler.checked_for(ErrorHandler::Owner::session)},
       thread_level_{thread_level_named(hints.get("thread_level").value_or("MPI_THREAD_MULTIPLE"))},
-      number_{++sessions_made},
+      number_{numbers()},
       instance_{std::in_place, thread_level_ != MPI_THREAD_SINGLE} {
   ++sessions_open;
-  if (const auto name = hints.get("name")) names()[number_] = *name;
-  if (const auto kinds = hints.get(memory_kinds_key)) request_memory_kinds(number_, *kinds);
+  if (thread_level_ != MPI_THREAD_SINGLE) ++sessions_with_threads;
+  if (const auto name = hints.get("name")) names()[number()] = *name;
+  if (const auto kinds = hints.get(memory_kinds_key)) request_memory_kinds(number(), *kinds);
 }
 
 KeyValues Session::hints_in_effect() const {
   KeyValues hints;
   hints.set("thread_level", name_of_thread_level(thread_level_));
-  hints.set(memory_kinds_key, memory_kinds_of(number_));
-  if (const auto name = names().find(number_); name != names().end()) hints.set("name", name->second);
+  hints.set(memory_kinds_key, memory_kinds_of(number()));
+  if (const auto name = names().find(number()); name != names().end()) hints.set("name", name->second);
   return hints;
 }
 
 void Session::finalize() {
-  flush_other_buffers(number_);
-  finish_sends(number_);
-  list_leftovers(number_);
-  names().erase(number_);
-  forget_memory_kinds(number_);
+  flush_other_buffers(number());
+  finish_sends(number());
+  list_leftovers(number());
+  names().erase(number());
+  forget_memory_kinds(number());
+  if (thread_level_ != MPI_THREAD_SINGLE) --sessions_with_threads;
   instance_.reset();
 }
 

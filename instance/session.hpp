@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "core/number_pool.hpp"
 #include "engine/error/error_handler.hpp"
 #include "info/key_values.hpp"
 #include "instance/instance.hpp"
@@ -18,7 +19,7 @@ class Session : public Object {
   Session(const KeyValues& hints, const ErrorHandler& handler);
 
   // Groups and communicators know their session by this.
-  std::uint32_t number() const { return number_; }
+  std::uint32_t number() const { return static_cast<std::uint32_t>(number_.value()); }
   KeyValues hints_in_effect() const;
 
   void finalize();
@@ -30,7 +31,7 @@ class Session : public Object {
 
  private:
   int thread_level_;
-  std::uint32_t number_;
+  PooledNumber number_;
   std::optional<Instance> instance_;
 };
 

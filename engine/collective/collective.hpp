@@ -33,6 +33,12 @@ class Collective : public tessera_coll_call {
 
   Communicator& communicator() const { return *communicator_; }
 
+  // To a duplicate of the communicator.
+  void move_to(Communicator& twin) {
+    team.communicator = &twin;
+    communicator_ = twin;
+  }
+
   void set_send(const Buffer& buffer) {
     send = buffer;
     send_type_ = *buffer.type;

@@ -2,6 +2,7 @@
 #include <tessera/coll/memory.hpp>
 
 #include "engine/collective/collective.hpp"
+#include "engine/comm/duplicate.hpp"
 #include "engine/error/error_codes.hpp"
 #include "engine/fault/sentry.hpp"
 #include "engine/fault/trouble.hpp"
@@ -17,11 +18,29 @@ using Task = std::unique_ptr<tessera_coll_task, DestroyTask>;
 
 using coll::Sequence;
 
+constexpr std::uint64_t calls_per_epoch = coll::tags_per_sequence / TESSERA_COLL_TAGS;
+
+// A call may outlast any number of later ones, which get its tag again. So each time that a sequence's tags
+// wrap, its calls go on in a new hidden duplicate of the communicator.
+[[gnu::noinline]] void move_to_latest_epoch(Collective& collective, std::uint32_t sequence,
+                                            std::uint64_t number) {
+  Communicator& communicator = collective.communicator();
+  Ref<Communicator>& epoch = communicator.latest_epochs[sequence];
+  if (number % calls_per_epoch == 0) epoch = duplicate_locally(communicator, number + sequence);
+  collective.move_to(*epoch);
+}
+
 // Tags are given when a collective is made.
-Tag next_tag(Communicator& communicator, Sequence sequence) {
+void give_tag(Collective& collective, Sequence sequence) {
   const auto range = static_cast<std::uint32_t>(sequence);
-  return static_cast<Tag>(range * coll::tags_per_sequence + communicator.collectives_made[range]++ *
-                                                                TESSERA_COLL_TAGS % coll::tags_per_sequence);
+  const std::uint64_t number = collective.communicator().collectives_made[range]++;
+  collective.tag =
+      static_cast<Tag>(range * coll::tags_per_sequence + number % calls_per_epoch * TESSERA_COLL_TAGS);
+  // Blocking calls end in their order, and their messages keep it, so alone they can share tags.
+  if (number >= calls_per_epoch &&
+      (sequence != Sequence::blocking || collective.communicator().collectives.lineup().has_one_order))
+      [[unlikely]]
+    move_to_latest_epoch(collective, range, number);
 }
 
 [[noreturn, gnu::noinline]] void raise(int result, const Communicator& communicator) {
@@ -98,7 +117,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 }  // namespace
 
 [[gnu::flatten]] void run(Collective&& collective) {
-  collective.tag = next_tag(collective.communicator(), Sequence::blocking);
+  give_tag(collective, Sequence::blocking);
   const Task task = start_task(collective);
   if (!task) return;
   const fault::InCollective in_collective;
@@ -109,8 +128,8 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 [[gnu::flatten]] Ref<Request> start_nonblocking(Collective&& collective) {
   Communicator& communicator = collective.communicator();
   const bool has_one_order = communicator.collectives.lineup().has_one_order;
-  collective.tag = next_tag(communicator, has_one_order ? Sequence::blocking : Sequence::nonblocking);
   Ref<Request> request = make<Request>(communicator);
+  give_tag(collective, has_one_order ? Sequence::blocking : Sequence::nonblocking);
   auto activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
   CollectiveActivity& own = *activity;
   request->activity = std::move(activity);
@@ -119,10 +138,10 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 }
 
 Ref<Request> prepare_persistent(Collective&& collective) {
-  Communicator& communicator = collective.communicator();
-  collective.tag = next_tag(communicator, Sequence::persistent);
+  const Ref<Communicator> communicator = collective.communicator();
+  give_tag(collective, Sequence::persistent);
   collective.flags |= TESSERA_COLL_UNORDERED;
-  return make_persistent(communicator, std::make_unique<CollectiveActivity>(std::move(collective), true));
+  return make_persistent(*communicator, std::make_unique<CollectiveActivity>(std::move(collective), true));
 }
 
 }  // namespace tessera

@@ -75,10 +75,13 @@ class Communicator : public tessera_communicator, public Object {
   bool is_troubled = false;
   bool is_revoked = false;
   int deaths_acknowledged = 0;
-  std::uint32_t agreements_started = 0;
+  std::uint64_t agreements_started = 0;
+  // The context of a communicator that this one serves, and whose revocation ends it too. Zero is none.
+  ContextId revoked_with{};
 
   coll::Selection collectives;
-  std::uint32_t collectives_made[3] = {};  // In each coll::Sequence.
+  std::uint64_t collectives_made[3] = {};  // In each coll::Sequence.
+  Ref<Communicator> latest_epochs[3];      // Carry a sequence's calls once its tags have wrapped.
 
   ContextBlock spare_contexts;
   std::uint32_t next_refill = 8;  // How many ids to get when those run out.

@@ -4,6 +4,7 @@
 
 #include "engine/p2p/probe.hpp"
 #include "engine/p2p/send.hpp"
+#include "frameworks/pmi/exchanges.hpp"
 
 namespace tessera {
 namespace {
@@ -11,9 +12,14 @@ namespace {
 // No user's tag is negative, and this is no wildcard.
 constexpr Tag round_tag = -100;
 
+// These rounds make the first communicators, so only here can a peer have yet to start.
 Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const std::string& text) {
-  return send_nonblocking(Buffer::of_bytes(text.data(), std::ssize(text)),
-                          {communicator, to, tag, Traffic::setup});
+  const Process peer = communicator.peers().process(to);
+  if (find_peer(peer) == nullptr && !btl::shares_memory_with(peer)) pmi::await_start_of(peer);
+  const Buffer buffer = Buffer::of_bytes(text.data(), std::ssize(text));
+  const Address address{communicator, to, tag, Traffic::setup};
+  // From a copy, since a failure can end the round while the send is under way.
+  return send_at_once(buffer, address) ? completed_request() : start_send_of_copy(buffer, address);
 }
 
 std::string receive_text(Communicator& communicator, Rank from, Tag tag) {
@@ -61,8 +67,20 @@ std::string broadcast_text(Communicator& communicator, std::string text, Rank ro
   return text;
 }
 
-std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text) {
+std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text,
+                           const Communicator& own_group) {
   const Ref<Request> sending = start_sending(communicator, peer, tag, text);
+  const Selector from{communicator, peer, tag, Traffic::setup};
+  wait_until(
+      [&] {
+        return own_group.is_revoked || communicator.is_troubled ||
+               unexpected_messages.find(from.pattern()) != nullptr;
+      },
+      [&] { return "on " + communicator.describe(); });
+  if (own_group.is_revoked) {
+    start_receive(Buffer::of_bytes(nullptr, 0), from);  // So that a later exchange does not take this answer.
+    fault::refuse_if_troubled(own_group);
+  }
   std::string answer = receive_text(communicator, peer, tag);
   complete(*sending);
   return answer;

@@ -1,5 +1,9 @@
 #include "engine/comm/context.hpp"
 
+#include <tessera/job.h>
+
+#include <tessera/keyed_hash.hpp>
+
 #include "core/error.hpp"
 #include "core/random.hpp"
 
@@ -13,6 +17,11 @@ constexpr std::uint64_t ids_per_process = 1ULL << counter_bits;
 
 constinit std::uint64_t ids_used = 0;
 
+std::uint64_t place_among_random_ids(std::uint64_t chance, std::uint64_t size) {
+  constexpr std::uint64_t first = 1ULL << random_bits;
+  return first + chance % (first - size);
+}
+
 }  // namespace
 
 ContextBlock ContextBlock::fresh(Rank own_rank_in_job, std::uint64_t size) {
@@ -23,8 +32,13 @@ ContextBlock ContextBlock::fresh(Rank own_rank_in_job, std::uint64_t size) {
 }
 
 ContextBlock ContextBlock::random(std::uint64_t size) {
-  constexpr std::uint64_t first = 1ULL << random_bits;
-  return {first + random_value<std::uint64_t>() % (first - size), size};
+  return {place_among_random_ids(random_value<std::uint64_t>(), size), size};
+}
+
+ContextBlock ContextBlock::derived(ContextId base, std::uint64_t salt, std::uint64_t size) {
+  constexpr std::uint8_t no_secret[TESSERA_SECRET_BYTES] = {};
+  const std::uint64_t hash = plugin::keyed_hash(no_secret, {static_cast<std::uint64_t>(base), salt});
+  return {place_among_random_ids(hash, size), size};
 }
 
 // Id 0 is that of a duplicate which has yet to get its own.

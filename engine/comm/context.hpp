@@ -30,6 +30,8 @@ class ContextBlock {
   static ContextBlock fresh(Rank own_rank_in_job, std::uint64_t size);
   // For processes of several jobs, which share no space: one from a random place among 2^59 ids.
   static ContextBlock random(std::uint64_t size);
+  // One from among the same ids, which every process that knows `base` and `salt` finds without talking.
+  static ContextBlock derived(ContextId base, std::uint64_t salt, std::uint64_t size);
   // The one that every process knows from the start, for the world model.
   static ContextBlock initial();
 
@@ -48,7 +50,5 @@ class ContextBlock {
 constexpr ContextId provisional_context(std::uint64_t hash) {
   return ContextId{hash << traffic_bits | 1ULL << 63};
 }
-
-constexpr bool is_provisional(ContextId context) { return static_cast<std::uint64_t>(context) >> 63 != 0; }
 
 }  // namespace tessera

@@ -71,7 +71,7 @@ Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, Con
   return child;
 }
 
-void agree_on_components(Communicator& communicator) {
+ContextBlock agree_on_components(Communicator& communicator) {
   require_all_reachable(communicator.group());
   std::string terms = gather_texts(communicator, coll::Agreement::own_terms(), coll::Agreement::common_terms);
 
@@ -84,17 +84,18 @@ void agree_on_components(Communicator& communicator) {
   terms.resize(length);
 
   communicator.collectives = coll::Selection{coll::Agreement{terms}};
-  if (!is_provisional(communicator.context(Traffic::user))) return;
-  communicator.set_context(contexts.take());
-  communicator.spare_contexts = contexts;
+  return contexts;
 }
 
 Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,
-                                    const ErrorHandler& handler) {
+                                    const ErrorHandler& handler, const fault::Creation& creation) {
   if (group.own_rank() == MPI_UNDEFINED) return nullptr;
   Ref<Communicator> communicator =
       make<Communicator>(group, provisional_context(hash_of(group, label)), session, handler);
-  agree_on_components(*communicator);
+  ContextBlock contexts;
+  creation.run(*communicator, [&] { contexts = agree_on_components(*communicator); });
+  communicator->set_context(contexts.take());
+  communicator->spare_contexts = contexts;
   return communicator;
 }
 
@@ -102,7 +103,7 @@ Ref<Communicator> create_from_subgroup(Communicator& parent, const Group& group,
   require_subgroup(group, parent);
   const std::string label =
       fmt::format("\n{} {}", static_cast<std::uint64_t>(parent.context(Traffic::user)), tag);
-  return create_from_group(group, label, parent.session(), *parent.error_handler);
+  return create_from_group(group, label, parent.session(), *parent.error_handler, {.parent = &parent});
 }
 
 // Disjoint groups may share an id, since no message passes between them.

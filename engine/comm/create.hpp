@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "engine/comm/communicator.hpp"
+#include "engine/fault/creation.hpp"
 
 namespace tessera {
 
@@ -17,13 +18,13 @@ ContextBlock take_contexts(Communicator& parent, std::uint32_t count);
 // A communicator of some of the parent's processes, which inherits its error handler and agreements. Local.
 Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context);
 
-// Has the ranks of a new communicator agree on its components, and on its id if that is provisional.
-void agree_on_components(Communicator& communicator);
+// Has the ranks of a new communicator agree on its components. Returns fresh ids, which are the same on all.
+ContextBlock agree_on_components(Communicator& communicator);
 
 // For processes that need have no communicator in common. The label tells this meeting from others of the
 // group.
 Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,
-                                    const ErrorHandler& handler);
+                                    const ErrorHandler& handler, const fault::Creation& creation = {});
 
 Ref<Communicator> create_from_subgroup(Communicator& parent, const Group& group, Tag tag);
 Ref<Communicator> create_collectively(Communicator& parent, const Group& group);

@@ -65,6 +65,14 @@ Ref<Communicator> duplicate_for_library(Communicator& original) {
   return twin;
 }
 
+Ref<Communicator> duplicate_locally(const Communicator& original, std::uint64_t salt) {
+  Ref<Communicator> twin = twin_of(original);
+  twin->name = original.name;
+  twin->revoked_with = original.context(Traffic::user);
+  assign_contexts(*twin, ContextBlock::derived(twin->revoked_with, salt, contexts_needed(original)));
+  return twin;
+}
+
 Ref<Communicator> duplicate(Communicator& original, const KeyValues& hints) {
   Ref<Communicator> twin = duplicate_for_library(original);
   copy_users_state(original, *twin, hints);

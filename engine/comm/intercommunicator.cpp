@@ -1,5 +1,6 @@
 #include "engine/comm/intercommunicator.hpp"
 
+#include "core/random.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/consensus.hpp"
 #include "engine/comm/create.hpp"
@@ -46,7 +47,8 @@ Ref<Communicator> make_intercommunicator(Communicator& both, const Group& local,
 }
 
 Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::string_view label,
-                                 std::uint32_t session, const ErrorHandler& handler) {
+                                 std::uint32_t session, const ErrorHandler& handler,
+                                 const fault::Creation& creation) {
   if (local.size() == 0 || remote.size() == 0) return nullptr;
   if (local.own_rank() == MPI_UNDEFINED)
     fail(MPI_ERR_GROUP, "the calling process is no member of local_group");
@@ -55,29 +57,35 @@ Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::s
       fail(MPI_ERR_COMM, "the two groups overlap: rank {} of the remote one is in the local one too", rank);
   }
   const Ref<Group> members = joined(local, remote, comes_first(local, remote));
-  const Ref<Communicator> both = create_from_group(*members, label, session, handler);
-  return make_intercommunicator(*both, local, remote, take_contexts(*both, 2));
+  const Ref<Communicator> both = create_from_group(*members, label, session, handler, creation);
+  return make_intercommunicator(*both, local, remote, both->spare_contexts.take_block(2));
 }
 
 Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader, Communicator* meeting_place,
                                           Rank remote_leader, Tag tag) {
   const SwapTexts swap = [&](const std::string& text) {
-    return exchange_texts(*meeting_place, remote_leader, tag, text);
+    return exchange_texts(*meeting_place, remote_leader, tag, text, local);
   };
+  std::string secret;
+  // The label tells this call from all others of the same groups, those that have failed among them.
+  constexpr std::size_t label_length = 8;
   const std::string news = ask_leader(local, local_leader, [&] {
-    const std::string ours = members_within_job(local.group(), meeting_place->peers().process(remote_leader));
-    const std::string theirs = swap(ours);
-    return fmt::format("leaders {} {}\n{}", static_cast<std::uint64_t>(meeting_place->context(Traffic::user)),
-                       tag, ours.empty() ? "" : theirs);
+    const Process other_leader = meeting_place->peers().process(remote_leader);
+    const std::string ours = members_within_job(local.group(), other_leader);
+    std::string label(label_length, '\0');
+    fill_randomly(label.data(), label.size());
+    const std::string theirs = swap(label + ours);
+    if (ours.empty() || theirs.size() == label_length) secret = secret_shared_with(other_leader);
+    return std::min(label, theirs.substr(0, label_length)) +
+           (ours.empty() ? "" : theirs.substr(label_length));
   });
-  const std::size_t label_length = news.find('\n') + 1;
   std::vector<Process> members((news.size() - label_length) / sizeof(Process));
   news.copy(reinterpret_cast<char*>(members.data()), members.size() * sizeof(Process), label_length);
 
-  const Ref<Group> remote =
-      members.empty() ? meet(local, local_leader, swap) : make_group(std::move(members), local.session());
+  const Ref<Group> remote = members.empty() ? meet(local, local_leader, swap, secret)
+                                            : make_group(std::move(members), local.session());
   return connect_groups(local.group(), *remote, news.substr(0, label_length), local.session(),
-                        *local.error_handler);
+                        *local.error_handler, {.parent = &local, .is_all_or_none = true});
 }
 
 Ref<Communicator> merge_groups(Communicator& inter, bool high) {

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "engine/comm/communicator.hpp"
+#include "engine/fault/creation.hpp"
 
 namespace tessera {
 
@@ -13,7 +14,8 @@ Ref<Communicator> make_intercommunicator(Communicator& both, const Group& local,
                                          ContextBlock contexts);
 
 Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::string_view label,
-                                 std::uint32_t session, const ErrorHandler& handler);
+                                 std::uint32_t session, const ErrorHandler& handler,
+                                 const fault::Creation& creation = {});
 
 // The leaders meet through `meeting_place`, which only they need give.
 Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader, Communicator* meeting_place,

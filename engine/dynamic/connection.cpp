@@ -6,10 +6,16 @@
 #include "core/immortal.hpp"
 #include "core/parameters.hpp"
 #include "core/random.hpp"
+#include "engine/collective/collective.hpp"
+#include "engine/comm/duplicate.hpp"
 #include "engine/comm/intercommunicator.hpp"
+#include "engine/dynamic/encryption.hpp"
 #include "engine/dynamic/line.hpp"
 #include "engine/dynamic/meeting.hpp"
 #include "engine/dynamic/port.hpp"
+#include "engine/fault/creation.hpp"
+#include "engine/fault/trouble.hpp"
+#include "frameworks/pmi/deaths.hpp"
 
 namespace tessera {
 namespace {
@@ -48,9 +54,18 @@ std::chrono::milliseconds patience_from(const KeyValues& hints) {
   return std::chrono::milliseconds{static_cast<std::int64_t>(1000 * seconds)};
 }
 
-// `socket` gives the root its connection to the other group's, and is called first.
-Ref<Communicator> connect_over(Communicator& local, Rank root, int error_class,
-                               const std::function<int()>& socket) {
+// Once the groups talk, each counts on the other to go on, and only a death may stop it. So they use a
+// communicator that the program cannot revoke.
+Ref<Communicator> enter_together(Communicator& given) {
+  Ref<Communicator> own = duplicate_for_library(given);
+  fault::Creation{.parent = &given, .is_all_or_none = true}.run(*own, [&] {
+    run(Collective{TESSERA_BARRIER, *own});
+  });
+  return own;
+}
+
+Ref<Communicator> connect_groups_over(Communicator& local, Rank root, int error_class,
+                                      const std::function<int()>& socket, const std::string& secret) {
   int line = -1;
   const SwapTexts swap = [&](const std::string& text) { return swap_over_socket(line, text, error_class); };
   // The label tells this connection from others that the same groups make in other threads.
@@ -60,14 +75,27 @@ Ref<Communicator> connect_over(Communicator& local, Rank root, int error_class,
     fill_randomly(own.data(), own.size());
     return std::min(own, swap(own));
   });
-  const Ref<Group> remote = meet(local, root, swap);
-  return connect_groups(local.group(), *remote, label, local.session(), *local.error_handler);
+  const Ref<Group> remote = meet(local, root, swap, secret);
+  return connect_groups(local.group(), *remote, label, local.session(), *local.error_handler,
+                        {.is_all_or_none = true});
+}
+
+// `socket` gives the root its connection to the other group's, and is called first. `secret` is read only
+// after that.
+Ref<Communicator> connect_over(Communicator& given, Rank root, int error_class,
+                               const std::function<int()>& socket, const std::string& secret = {}) {
+  const Ref<Communicator> local = enter_together(given);
+  Ref<Communicator> connected;
+  fault::raise_errors_on(nullptr,
+                         [&] { connected = connect_groups_over(*local, root, error_class, socket, secret); });
+  return connected;
 }
 
 Ref<Communicator> connect_over_own(Communicator& local, Rank root, int error_class,
-                                   const std::function<Descriptor()>& open) {
-  Descriptor socket;
-  return connect_over(local, root, error_class, [&] { return (socket = open()).get(); });
+                                   const std::function<Line()>& open) {
+  Line line;
+  return connect_over(
+      local, root, error_class, [&] { return (line = open()).socket.get(); }, line.secret);
 }
 
 }  // namespace
@@ -82,7 +110,9 @@ void close_port(std::string_view name) {
 
 Ref<Communicator> accept_on_port(Communicator& local, Rank root,
                                  const std::function<PortRequest()>& at_root) {
-  return connect_over_own(local, root, MPI_ERR_PORT, [&] { return own_port(at_root().name)->accept([] {}); });
+  return connect_over_own(local, root, MPI_ERR_PORT, [&] {
+    return own_port(at_root().name)->accept([&] { fault::refuse_if_troubled(local); });
+  });
 }
 
 Ref<Communicator> connect_to_port(Communicator& local, Rank root,
@@ -103,6 +133,7 @@ Ref<Communicator> spawn(Communicator& local, Rank root,
   std::vector<pmi::Program> programs;
   const int count = std::stoi(ask_leader(local, root, [&] {
     programs = at_root();
+    require_libcrypto();  // Before there are children who could not be met.
     std::int64_t total = 0;
     for (const pmi::Program& program : programs) total += program.count;
     if (total == 0 || total > INT32_MAX) fail(MPI_ERR_SPAWN, "a job cannot have {} processes", total);
@@ -115,6 +146,7 @@ Ref<Communicator> spawn(Communicator& local, Rank root,
     Port port;
     const pmi::SpawnedJob job = pmi::spawn(programs, port.name().text());
     return port.accept([&] {
+      fault::refuse_if_troubled(local);
       if (const std::optional<std::string> cause = pmi::spawn_failure(job)) fail(MPI_ERR_SPAWN, "{}", *cause);
     });
   });
@@ -122,7 +154,7 @@ Ref<Communicator> spawn(Communicator& local, Rank root,
   return children;
 }
 
-Ref<Communicator> connect_to_parent(Communicator& world) {
+Ref<Communicator> connect_to_parent(Communicator& world) try {
   const std::optional<std::string> port = pmi::message_from_parent();
   if (!port) return nullptr;
   Ref<Communicator> parent = connect_over_own(world, 0, MPI_ERR_SPAWN, [&] {
@@ -130,6 +162,10 @@ Ref<Communicator> connect_to_parent(Communicator& world) {
   });
   parent->name = "MPI_COMM_PARENT";
   return parent;
+} catch (const Error& error) {
+  if (!pmi::tolerates_faults()) throw;
+  // An error here would abort the parents too, whose own call fails, and who can go on.
+  pmi::die(fmt::format("a spawned job ends, because it cannot meet its parents: {}", error.what()));
 }
 
 }  // namespace tessera

@@ -7,7 +7,15 @@
 #include <span>
 #include <string>
 
+#include "core/descriptor.hpp"
+
 namespace tessera {
+
+// A connection made through a port, and the secret of that port.
+struct Line {
+  Descriptor socket;
+  std::string secret;
+};
 
 // Waits a moment for these descriptors, and drives progress meanwhile. Sets their `revents`.
 class SocketWait {

@@ -12,7 +12,6 @@
 #include "core/error.hpp"
 #include "core/parameters.hpp"
 #include "core/random.hpp"
-#include "engine/dynamic/line.hpp"
 #include "engine/dynamic/sockets.hpp"
 
 namespace tessera {
@@ -35,6 +34,10 @@ enum Role : Word { client, owner };
 
 Word proof(const PortName& port, Role role, Word challenge, Word reply) {
   return plugin::keyed_hash(port.secret.data(), {role, challenge, reply});
+}
+
+Line line_to(const PortName& port, Descriptor socket) {
+  return {std::move(socket), {port.secret.begin(), port.secret.end()}};
 }
 
 // A connection in its handshake, which consists of whole words.
@@ -152,12 +155,12 @@ Descriptor Port::take_proven_visitor() {
   return {};
 }
 
-Descriptor Port::accept(const std::function<void()>& check) {
+Line Port::accept(const std::function<void()>& check) {
   Clock::time_point last_check = Clock::now();
   for (SocketWait wait;;) {
     if (!socket_) fail(MPI_ERR_PORT, "the port was closed while this call waited for a client");
     admit();
-    if (Descriptor socket = take_proven_visitor()) return socket;
+    if (Descriptor socket = take_proven_visitor()) return line_to(name_, std::move(socket));
     if (Clock::now() - last_check > 100ms) {
       check();
       last_check = Clock::now();
@@ -168,7 +171,7 @@ Descriptor Port::accept(const std::function<void()>& check) {
   }
 }
 
-Descriptor dial(const PortName& port, std::chrono::milliseconds patience) {
+Line dial(const PortName& port, std::chrono::milliseconds patience) {
   const std::vector<std::string> addresses = addresses_to_dial(port);
   std::vector<Handshake> attempts;
   attempts.reserve(addresses.size());
@@ -180,7 +183,7 @@ Descriptor dial(const PortName& port, std::chrono::milliseconds patience) {
     for (Handshake& attempt : attempts) {
       if (advance_as_client(attempt, port)) {
         attempt.say({0});
-        return std::move(attempt.socket);
+        return line_to(port, std::move(attempt.socket));
       }
       if (attempt.socket && Clock::now() - began > time_to_answer && !is_connected(attempt.socket)) {
         attempt.error = ETIMEDOUT;

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "core/descriptor.hpp"
+#include "engine/dynamic/line.hpp"
 #include "engine/dynamic/port_name.hpp"
 
 namespace tessera {
@@ -23,7 +24,7 @@ class Port {
   const PortName& name() const { return name_; }
 
   // Waits for a client. `check` is called now and then, and may throw to end the wait.
-  Descriptor accept(const std::function<void()>& check);
+  Line accept(const std::function<void()>& check);
 
   // Ends the `accept` of another thread too.
   void close();
@@ -40,6 +41,6 @@ class Port {
 };
 
 // Waits until the port's owner accepts, but no longer than `patience`.
-Descriptor dial(const PortName& port, std::chrono::milliseconds patience);
+Line dial(const PortName& port, std::chrono::milliseconds patience);
 
 }  // namespace tessera

@@ -1,5 +1,7 @@
 target_sources(tessera_engine PRIVATE
   agreement.cpp
+  assembly.cpp
+  creation.cpp
   deaths.cpp
   note.cpp
   recovery.cpp

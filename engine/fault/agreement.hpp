@@ -23,6 +23,15 @@ Ref<Request> start_agreement(Communicator& communicator, int flag,
 // A barrier for the survivors. Afterwards none of them needs this process, which may exit.
 void meet_survivors(Communicator& communicator);
 
+// Waits until all members have called this, and then returns true on all. A member that never will revokes
+// the communicator instead, or dies. Then it returns false on all, who must do the same and abandon the
+// agreement.
+bool commit(Communicator& communicator);
+void abandon_agreements(Communicator& communicator);
+
+// Waits until no process needs this one for an agreement of the session.
+void leave_agreements(std::uint32_t session);
+
 void on_agreement_message(Ref<Message> message);
 
 }  // namespace tessera::fault

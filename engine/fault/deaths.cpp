@@ -4,8 +4,11 @@
 
 #include "core/immortal.hpp"
 #include "engine/fault/revocation.hpp"
+#include "engine/fault/sentry.hpp"
 #include "engine/fault/trouble.hpp"
 #include "engine/progress/progress.hpp"
+#include "frameworks/pmi/deaths.hpp"
+#include "frameworks/pmi/pmi.hpp"
 
 namespace tessera::fault {
 namespace {
@@ -13,6 +16,7 @@ namespace {
 struct Dead {
   std::vector<Process> in_order;
   std::unordered_set<Process> all;
+  std::unordered_set<Process> excluded;  // And not yet known to be dead.
 };
 
 Dead& dead() {
@@ -37,6 +41,7 @@ void declare_dead(Process process) {
   take_in_last_words();
   dead().all.insert(process);
   dead().in_order.push_back(process);
+  dead().excluded.erase(process);
   any_deaths = true;
 
   // From here on no transport touches a buffer for it, so its requests may end.
@@ -45,6 +50,22 @@ void declare_dead(Process process) {
   btl::forget(process);
   spread_trouble();
   repeat_revocations();
+}
+
+void exclude(Process process) {
+  if (process == static_cast<Process>(pmi::rank())) on_exclusion();
+  if (is_dead(process) || !dead().excluded.insert(process).second) return;
+  peer_of(process).send_control(FrameKind::exclusion, {});
+  look_for_losses();
+}
+
+bool is_excluded(Process process) { return is_dead(process) || dead().excluded.contains(process); }
+
+void on_exclusion() {
+  pmi::die(
+      fmt::format("rank {} on {} ends, because another process has lost its connection to it, and the "
+                  "others go on as if it had died",
+                  pmi::rank(), pmi::host_name()));
 }
 
 }  // namespace tessera::fault

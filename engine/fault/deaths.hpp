@@ -16,4 +16,10 @@ bool is_dead(Process process);
 // Records a death, and fails all that waits for that process. Never from within a btl's progress.
 void declare_dead(Process process);
 
+// For a process that another one counts as dead. It may be alive, behind a broken connection, so it is told
+// to die. This process then learns of its death like any other, and meanwhile believes nothing that it says.
+void exclude(Process process);
+bool is_excluded(Process process);  // Or dead.
+[[noreturn]] void on_exclusion();
+
 }  // namespace tessera::fault

@@ -5,7 +5,7 @@
 
 namespace tessera::fault {
 
-Note Note::parse(const std::string& text) {
+Note Note::parse(std::string_view text) {
   Note note{};
   std::vector<Rank> ranks((text.size() - sizeof note.head) / sizeof(Rank));
   text.copy(reinterpret_cast<char*>(&note.head), sizeof note.head);

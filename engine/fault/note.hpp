@@ -3,32 +3,34 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "engine/comm/context.hpp"
 
 namespace tessera::fault {
 
 struct Note {
-  enum class Kind : std::uint32_t { ballot, question, verdict };
+  enum class Kind : std::uint32_t { ballot, question, verdict, receipt, release };
 
   struct Head {
     Kind kind;
-    std::uint32_t number;       // Counts the communicator's agreements.
-    std::uint32_t oldest_open;  // Nobody who has had a say still needs a verdict from before this.
-    std::uint32_t dead;
-    int flags[2];
-    ContextBlock contexts;
+    std::uint32_t dead = 0;
+    std::uint64_t number;                  // Counts the communicator's agreements.
+    std::uint64_t oldest_open = 0;         // Nobody who has had a say still needs a verdict from before this.
+    std::int64_t decider = MPI_UNDEFINED;  // Of a verdict: the rank that wants receipts for it, if any.
+    int flags[2] = {~0, ~0};
+    ContextBlock contexts{};
   };
 
   // The text is a Head, then ranks: `dead` of them that are dead, and then those that are acknowledged.
-  static Note parse(const std::string& text);
+  static Note parse(std::string_view text);
   std::string text() const;
 
   void merge(const Note& ballot);
 
   Head head;
-  std::set<Rank> dead;
-  std::set<Rank> acknowledged;
+  std::set<Rank> dead{};
+  std::set<Rank> acknowledged{};
 };
 
 }  // namespace tessera::fault

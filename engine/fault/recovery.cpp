@@ -70,8 +70,12 @@ int acknowledge_deaths(Communicator& communicator, int count) {
              std::max(communicator.deaths_acknowledged, std::min(count, known));
 }
 
+bool may_lose_members(Communicator& communicator) {
+  return pmi::tolerates_faults() || communicator.everyone().group().has_strangers();
+}
+
 void part_company(Communicator& communicator) {
-  if (pmi::tolerates_faults()) return meet_survivors(communicator);
+  if (may_lose_members(communicator)) return meet_survivors(communicator);
   run(Collective{TESSERA_BARRIER, communicator.everyone()});
 }
 

@@ -1,7 +1,8 @@
 #include "engine/fault/revocation.hpp"
 
 #include <algorithm>
-#include <unordered_set>
+#include <optional>
+#include <unordered_map>
 
 #include "core/immortal.hpp"
 #include "engine/fault/deaths.hpp"
@@ -14,7 +15,10 @@ namespace tessera::fault {
 namespace {
 
 struct Revocations {
-  std::unordered_set<ContextId> known;
+  // For each, how many had been learnt of when its communicator was last seen. One that never was may be yet
+  // to be made.
+  std::unordered_map<ContextId, std::optional<std::uint64_t>> known;
+  std::uint64_t count = 0;
   std::vector<ContextId> news;
 };
 
@@ -38,15 +42,44 @@ void pass_on(Wanted is_wanted) {
   });
 }
 
+// A revocation outlasts its communicator for a while, so that its repetitions are recognised.
+void forget_old_revocations() {
+  constexpr std::uint64_t remembered = 256;
+  for_each_live<Communicator>([](const Communicator& communicator) {
+    const auto found = revocations().known.find(communicator.context(Traffic::user));
+    if (found != revocations().known.end()) found->second = revocations().count;
+  });
+  if (++revocations().count % remembered == 0)
+    std::erase_if(revocations().known, [](const auto& entry) {
+      return entry.second && *entry.second + remembered < revocations().count;
+    });
+}
+
+// Returns whether it is news.
+bool record(ContextId context) {
+  if (!revocations().known.try_emplace(context).second) return false;
+  spread_trouble();
+  forget_old_revocations();
+  return true;
+}
+
+void record_and_pass_on(ContextId context) {
+  if (record(context)) pass_on([context](ContextId other) { return other == context; });
+}
+
 }  // namespace
 
 // It tells all itself, since those who have freed the communicator pass nothing on.
 void revoke(Communicator& communicator) {
-  if (!revocations().known.insert(communicator.context(Traffic::user)).second) return;
-  spread_trouble();
+  if (!record(communicator.context(Traffic::user))) return;
   const Communicator& everyone = communicator.everyone();
   for (Rank rank = 0; rank < everyone.size; ++rank)
     if (rank != everyone.rank) tell(communicator, rank);
+  move_frames();
+}
+
+void revoke_through_neighbours(Communicator& communicator) {
+  record_and_pass_on(communicator.context(Traffic::user));
   move_frames();
 }
 
@@ -58,10 +91,7 @@ void on_revocation(ContextId context) {
 
 bool take_revocations() {
   if (revocations().news.empty()) return false;
-  const std::vector<ContextId> news = std::exchange(revocations().news, {});
-  revocations().known.insert(news.begin(), news.end());
-  spread_trouble();
-  pass_on([&](ContextId context) { return std::ranges::count(news, context) > 0; });
+  for (const ContextId context : std::exchange(revocations().news, {})) record_and_pass_on(context);
   return true;
 }
 

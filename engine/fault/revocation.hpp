@@ -7,6 +7,9 @@ namespace tessera::fault {
 
 void revoke(Communicator& communicator);
 
+// The same with fewer messages, for where many processes do it at once.
+void revoke_through_neighbours(Communicator& communicator);
+
 // Another process says so, perhaps of a communicator that this one has yet to make. It may be called from a
 // btl.
 void on_revocation(ContextId context);

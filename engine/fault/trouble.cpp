@@ -21,7 +21,8 @@ bool is_member(const Communicator& communicator, Process process) {
 
 // The parts of an intercommunicator share its fate, since its collectives use them.
 void mark(Communicator& communicator) {
-  communicator.is_revoked |= was_revoked(communicator.context(Traffic::user));
+  communicator.is_revoked |=
+      was_revoked(communicator.context(Traffic::user)) || was_revoked(communicator.revoked_with);
   communicator.is_troubled |=
       communicator.is_revoked ||
       std::ranges::any_of(dead_processes(), [&](Process dead) { return is_member(communicator, dead); });

@@ -24,6 +24,7 @@ enum class FrameKind : std::uint32_t {
   retraction,    // Reference: asks to cancel an offer. No answer comes if it has been matched.
   retracted,     // Reference: the offer is cancelled.
   revocation,    // Revocation.
+  exclusion,     // Nothing: some process counts the receiver as dead, so it must die.
 };
 
 // A request's index in its own process's pool.

@@ -96,9 +96,9 @@ bool announce(Peer& peer, const Request& send, FrameKind kind) {
 }
 
 bool send_envelope(Peer& peer, Request& send) {
-  const bool eager = !send.synchronous &&
-                     send.total <= static_cast<Count>(peer.channel.endpoint->eager_limit) &&
-                     credit_for(send.total) <= peer.credit;
+  const bool is_within_limits = send.total <= static_cast<Count>(peer.channel.endpoint->eager_limit) &&
+                                credit_for(send.total) <= peer.credit;
+  const bool eager = send.eager || (is_within_limits && !send.synchronous);
   const bool sent = !eager                             ? announce(peer, send, FrameKind::offer)
                     : send.total <= peer.largest_whole ? send_whole(peer, send)
                                                        : announce(peer, send, FrameKind::head);

@@ -107,17 +107,18 @@ Request* take_posted(const Envelope& envelope) {
   return receive;
 }
 
+// A handler may drop the message at once, while its data is yet to come.
 template <class... Arguments>
-[[gnu::noinline]] Message& keep_unexpected(Arguments&&... arguments) {
-  Message& message = *make<Message>(std::forward<Arguments>(arguments)...).release();
-  if (traffic_of(message.envelope.context) != Traffic::one_sided) {
-    unexpected_messages.push(message);
-    note_unexpected(message);
-    tell_monitor(&Monitor::kept_unexpected, message);
-  } else if (message.envelope.tag == fault::agreement_tag) {
-    fault::on_agreement_message(Ref<Message>::adopt(&message));
-  } else {
-    on_one_sided_message(Ref<Message>::adopt(&message));
+[[gnu::noinline]] Ref<Message> keep_unexpected(Arguments&&... arguments) {
+  Ref<Message> message = make<Message>(std::forward<Arguments>(arguments)...);
+  if (traffic_of(message->envelope.context) != Traffic::one_sided) {
+    unexpected_messages.push(*Ref<Message>{message}.release());
+    note_unexpected(*message);
+    tell_monitor(&Monitor::kept_unexpected, *message);
+  } else if (message->envelope.tag == fault::agreement_tag) {
+    fault::on_agreement_message(message);
+  } else if (on_one_sided_message != nullptr) {
+    on_one_sided_message(message);
   }
   return message;
 }
@@ -141,7 +142,7 @@ bool on_whole(Peer& from, const Envelope& envelope, Payload data) {
   tell_monitor(&Monitor::arrived, from, bytes);
   Request* receive = take_posted(envelope);
   if (receive == nullptr) {
-    append(keep_unexpected(from, envelope, bytes), data);
+    append(*keep_unexpected(from, envelope, bytes), data);
     return false;
   }
   record_match(*receive, envelope, bytes);
@@ -211,6 +212,8 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
     case FrameKind::revocation:
       fault::on_revocation(std::bit_cast<Revocation>(header).context);
       return false;
+    case FrameKind::exclusion:
+      fault::on_exclusion();
     default:
       say_and_end_job("a frame of an unknown kind arrived; do all ranks use the same release of Tessera?");
   }

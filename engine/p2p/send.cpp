@@ -20,6 +20,7 @@ void start_send(Request& request, const Address& to, SendMode mode) {
   request.destination = to.rank;
   request.peer = &peer;
   request.synchronous = mode == SendMode::synchronous;
+  request.eager = mode == SendMode::eager;
   request.total = request.buffer.bytes();
   request.moved = 0;
   request.remote_id = 0;
@@ -38,11 +39,11 @@ Ref<Request> start_send(const Buffer& buffer, const Address& to, SendMode mode) 
   return request;
 }
 
-Ref<Request> start_send_of_copy(const Buffer& buffer, const Address& to) {
+Ref<Request> start_send_of_copy(const Buffer& buffer, const Address& to, SendMode mode) {
   Ref<Request> request = make<Request>(to.communicator);
   request->use_buffer(buffer);
   request->copy_buffer();
-  start_send(*request, to, SendMode::standard);
+  start_send(*request, to, mode);
   return request;
 }
 

@@ -7,7 +7,9 @@
 namespace tessera {
 
 // Ready sends are standard ones. Buffered sends are in buffered.hpp.
-enum class SendMode { standard, synchronous };
+// An eager send never waits for its receiver, whatever the limits. It is for short notes to a process that
+// may be about to exit.
+enum class SendMode { standard, synchronous, eager };
 
 // Where a message goes. `rank` may be MPI_PROC_NULL.
 struct Address {
@@ -54,7 +56,7 @@ void start_send(Request& request, const Address& to, SendMode mode);
 
 // These two always make a request. The second sends from a copy, so the buffer is free at once.
 Ref<Request> start_send(const Buffer& buffer, const Address& to, SendMode mode);
-Ref<Request> start_send_of_copy(const Buffer& buffer, const Address& to);
+Ref<Request> start_send_of_copy(const Buffer& buffer, const Address& to, SendMode mode = SendMode::standard);
 
 void send_and_wait(const Buffer& buffer, const Address& to, SendMode mode);
 

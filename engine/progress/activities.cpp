@@ -3,6 +3,9 @@
 // Asking all of them on every look would make a long list quadratic, since mostly they move one after
 // another. So a look asks a few from where one last moved, and the next few in turn. Only a look that has
 // asked all may say that nothing has happened, as the caller may then sleep.
+//
+// A step may give up the lock, for a user's operator or a file. Other threads then go on with the other
+// requests, and pass over that one.
 #include <list>
 
 #include "core/immortal.hpp"
@@ -26,7 +29,7 @@ class Agenda {
   void add(Request& request) {
     if (spare_.empty()) spare_.emplace_back();
     driven_.splice(driven_.end(), spare_, spare_.begin());
-    driven_.back() = &request;
+    driven_.back() = {&request};
   }
 
   bool empty() const { return driven_.empty(); }
@@ -41,7 +44,12 @@ class Agenda {
   }
 
  private:
-  using Place = std::list<Request*>::iterator;
+  struct Entry {
+    Request* request;
+    bool is_claimed = false;  // By the thread that is advancing it. Only that one may remove it.
+  };
+
+  using Place = std::list<Entry>::iterator;
   static constexpr std::size_t few = 32;
 
   struct Round {
@@ -63,24 +71,32 @@ class Agenda {
   Round ask_from(Place place, std::size_t before, std::size_t after, bool marks_first_mover = true) {
     bool worked = false;
     for (std::size_t waiting = 0; place != driven_.end() && waiting < (worked ? after : before);) {
-      const Step step = advance(**place);
+      const Step step = place->is_claimed ? Step::waiting : take_step(*place);
       if (step != Step::waiting && !std::exchange(worked, true) && marks_first_mover) last_moved_ = place;
       waiting = step == Step::waiting ? waiting + 1 : 0;
       const auto asked = place++;
-      if (step == Step::done) finish(asked);
+      if (step == Step::done) remove(asked);
     }
     return {worked, place};
   }
 
-  void finish(Place place) {
+  // Finishing can run a user's callback too, by freeing the last reference to a datatype.
+  static Step take_step(Entry& entry) {
+    entry.is_claimed = true;
+    const Step step = advance(*entry.request);
+    if (step == Step::done) entry.request->finish();
+    entry.is_claimed = false;
+    return step;
+  }
+
+  void remove(Place place) {
     if (last_moved_ == place) ++last_moved_;
     if (in_turn_ == place) ++in_turn_;
     spare_.splice(spare_.begin(), driven_, place);
-    (*place)->finish();
   }
 
-  std::list<Request*> driven_;  // Oldest first, as later ones often wait for earlier ones.
-  std::list<Request*> spare_;   // Nodes, so that starting a request seldom allocates.
+  std::list<Entry> driven_;  // Oldest first, as later ones often wait for earlier ones.
+  std::list<Entry> spare_;   // Nodes, so that starting a request seldom allocates.
   Place last_moved_ = driven_.end();
   Place in_turn_ = driven_.end();
   std::size_t fruitless_looks_ = 0;
@@ -91,9 +107,6 @@ Agenda& agenda() {
   return *instance;
 }
 
-// A step may call a user's operator, during which this or another thread can come here again.
-constinit bool advancing = false;
-
 }  // namespace
 
 void drive(Request& request) {
@@ -103,10 +116,8 @@ void drive(Request& request) {
 }
 
 bool detail::advance_activities() {
-  if (std::exchange(advancing, true)) return false;
   const bool worked = agenda().look();
   any_activities = !agenda().empty();
-  advancing = false;
   return worked;
 }
 

@@ -8,6 +8,7 @@
 #include "core/messages.hpp"
 #include "core/parameters.hpp"
 #include "engine/progress/progress.hpp"
+#include "engine/progress/stall.hpp"
 
 namespace tessera::background_progress {
 namespace {
@@ -31,8 +32,9 @@ void work_until_stopped() {
       backoff.reset();
     } else if (!backoff.pause() && !stopping) {
       asleep = true;
-      backoff.sleep(btl::all_wake_sleepers() ? std::chrono::nanoseconds{1h} : 1ms);
+      backoff.sleep(btl::all_wake_sleepers() && !TimedWait::any() ? std::chrono::nanoseconds{1h} : 1ms);
       asleep = false;
+      doubt_shown_wait();
     }
     library_lock::give_way();
   }

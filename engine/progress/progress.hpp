@@ -18,6 +18,8 @@ namespace detail {
 inline constinit bool any_activities = false;
 bool advance_activities();
 
+inline constinit unsigned polling_calls = 0;
+
 // Calls a wait's description without knowing its type.
 struct Description {
   std::string (*write)(const void* closure);
@@ -67,9 +69,20 @@ void wait_until(Done done, const Describe& describe) {
   if (!done()) wait_stepping([&] { return done() ? Step::done : Step::waiting; }, describe);
 }
 
+// For calls that programs poll with, and that may find their answer with no look. Others may need this
+// process's progress meanwhile, as the target of a one-sided operation.
+inline void progress_now_and_then() {
+  constexpr unsigned calls_per_look = 64;
+  if (++detail::polling_calls % calls_per_look != 0) [[likely]]
+    return;
+  if (!progress()) yield_if_crowded();
+  library_lock::give_way();
+}
+
 // One look, for the calls that never wait.
 template <class Done>
 bool test(Done done) {
+  progress_now_and_then();
   if (done()) return true;
   if (!progress()) yield_if_crowded();
   return done();

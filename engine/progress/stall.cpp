@@ -26,16 +26,24 @@ constexpr auto launcher_check_interval = 1s;
 
 constinit int stalled_threads = 0;
 
-// Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it.
-bool other_threads_may_help() {
-  if (!library_lock::held()) return false;
-  const bool has_background = background_progress::is_running();
-  if (has_background && !background_progress::is_asleep()) return true;
-  if (has_background && !calls_may_overlap) return false;
+bool has_other_threads() {
   struct stat tasks {};
   constexpr nlink_t links_of_one_thread = 3;
   return stat("/proc/self/task", &tasks) != 0 ||
-         tasks.st_nlink != links_of_one_thread + (has_background ? 1 : 0);
+         tasks.st_nlink != links_of_one_thread + (background_progress::is_running() ? 1 : 0);
+}
+
+// Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it, but to open a session.
+bool other_threads_may_help() {
+  if (background_progress::is_running() && !background_progress::is_asleep()) return true;
+  return calls_may_overlap && has_other_threads();
+}
+
+// A session that another thread has yet to open could end the wait of a rank that has opened its own.
+void show_threads() {
+  const std::uint32_t threading = (sessions_with_threads > 0 ? TESSERA_HAS_THREADED_SESSION : 0) |
+                                  (has_other_threads() ? TESSERA_HAS_OTHER_THREADS : 0);
+  std::atomic_ref{pmi::record().threading}.store(threading, std::memory_order_relaxed);
 }
 
 bool others_may_help() { return other_threads_may_help() || fault::strangers_may_help(); }
@@ -73,6 +81,7 @@ class StallNotice {
     record.traffic_sent = traffic.sent;
     record.traffic_received = traffic.received;
     std::atomic_ref{record.doubt}.store(others_may_help() || !traffic.certain, std::memory_order_relaxed);
+    show_threads();
     advance_epoch();
   }
 
@@ -92,8 +101,13 @@ class StallNotice {
 
 }  // namespace
 
+void doubt_shown_wait() {
+  // Comes before the next announcement of a sleep, which the launcher reads first.
+  if (stalled_threads > 0) std::atomic_ref{pmi::record().doubt}.store(1, std::memory_order_seq_cst);
+}
+
 void detail::sleep_until_woken(Backoff& backoff, Description description) {
-  if (!btl::all_wake_sleepers()) {
+  if (!btl::all_wake_sleepers() || TimedWait::any()) {
     backoff.sleep(polling_interval);
     return;
   }
@@ -105,6 +119,7 @@ void detail::sleep_until_woken(Backoff& backoff, Description description) {
     const bool doubt = others_may_help();
     if (backoff.sleep(launcher_check_interval)) return;
     if (!doubt) std::atomic_ref{pmi::record().doubt}.store(0, std::memory_order_relaxed);
+    show_threads();
     fault::look_for_losses();
     end_if_waiting_for_itself();
   }

@@ -89,7 +89,8 @@ class Conclusion {
 };
 
 std::string describe_first_pending(std::span<MPI_Request> handles) {
-  return describe(*active_request(*std::find_if(handles.begin(), handles.end(), is_pending)));
+  const auto pending = std::find_if(handles.begin(), handles.end(), is_pending);
+  return pending != handles.end() ? describe(*active_request(*pending)) : "";
 }
 
 // A receive from any source that a death interrupts stays pending, for the user to wait for again.
@@ -189,6 +190,7 @@ void raise_failure(const Request& request, int error_class) {
 bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Effect effect) {
   Request* request = active_request(handle);
   if (request == nullptr) {
+    progress_now_and_then();
     report_empty(status);
     return true;
   }
@@ -204,6 +206,7 @@ bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status
   auto first_active = handles.begin();
   while (first_active != handles.end() && active_request(*first_active) == nullptr) ++first_active;
   if (first_active == handles.end()) {
+    progress_now_and_then();
     report_empty(status);
     return true;
   }
@@ -239,7 +242,7 @@ bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience
 void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* statuses, Patience patience,
                    Effect effect, int& completed) {
   completed = any_active(handles) ? 0 : MPI_UNDEFINED;
-  if (completed == MPI_UNDEFINED) return;
+  if (completed == MPI_UNDEFINED) return progress_now_and_then();
   progress();  // Even if some are ready, so that a server's busy clients cannot starve the others.
   auto none_pending = none_pending_in(handles);
   keep_pace(handles, std::ref(none_pending));

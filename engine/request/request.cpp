@@ -45,8 +45,9 @@ void cancel(Request& request) {
 }
 
 std::string describe(const Request& request) {
-  return request.stage != Request::Stage::none ? describe_transfer(request)
-                                               : request.activity->describe(request);
+  if (request.stage != Request::Stage::none) return describe_transfer(request);
+  // Another thread may have completed it since its waiter last looked.
+  return request.is_complete() ? "" : request.activity->describe(request);
 }
 
 }  // namespace tessera

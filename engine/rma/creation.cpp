@@ -5,6 +5,7 @@
 #include "core/limits.hpp"
 #include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
+#include "engine/fault/creation.hpp"
 #include "engine/fault/recovery.hpp"
 #include "engine/rma/hints.hpp"
 #include "engine/rma/server.hpp"
@@ -196,6 +197,14 @@ class Builder {
   std::vector<Rank> neighbours_;
 };
 
+// Null if none is open. A fence opens one only if an operation follows.
+const char* call_that_ends_epoch(const Epochs& epochs) {
+  if (epochs.is_passive()) return "MPI_Win_unlock or MPI_Win_unlock_all";
+  if (epochs.started) return "MPI_Win_complete";
+  if (epochs.posted) return "MPI_Win_wait";
+  return epochs.fence == Epochs::Fence::used ? "MPI_Win_fence" : nullptr;
+}
+
 }  // namespace
 
 Ref<Window> create_window(Communicator& parent, Flavour flavour,
@@ -204,7 +213,8 @@ Ref<Window> create_window(Communicator& parent, Flavour flavour,
   // Others may begin as soon as they have left the last round.
   start_serving(*window);
   try {
-    Builder{*window}.build(checked_offer);
+    fault::Creation{.parent = &parent, .is_all_or_none = true}.run(
+        window->communicator(), [&] { Builder{*window}.build(checked_offer); });
   } catch (...) {
     stop_serving(*window);
     throw;
@@ -213,12 +223,9 @@ Ref<Window> create_window(Communicator& parent, Flavour flavour,
 }
 
 void close(Window& window) {
-  const Epochs& epochs = window.epochs;
-  if ((epochs.is_passive() || epochs.started || epochs.posted) && !window.communicator().is_troubled)
-    fail(MPI_ERR_RMA_SYNC, "an epoch is still open; end it with {} first",
-         epochs.is_passive() ? "MPI_Win_unlock or MPI_Win_unlock_all"
-         : epochs.started    ? "MPI_Win_complete"
-                             : "MPI_Win_wait");
+  const char* missing_call = call_that_ends_epoch(window.epochs);
+  if (missing_call != nullptr && !window.communicator().is_troubled)
+    fail(MPI_ERR_RMA_SYNC, "an epoch is still open; end it with {} first", missing_call);
   window.attributes.clear(handle_of(window));
   // Even after a death the survivors' answers must come in, while there is a place for them. What has failed
   // was left open by the user, and must not keep this rank from those who wait for it.

@@ -20,9 +20,39 @@ const btl::Channel& channel_to(const Communicator& communicator, Rank rank) {
   return peer_of(communicator.peers().process(rank)).channel;
 }
 
+// The links that may have a partly filled batch. One request, which is used again and again, sends those.
+class FillingLinks final : public Activity {
+ public:
+  static FillingLinks& instance() {
+    static FillingLinks* const links = new FillingLinks;
+    return *links;
+  }
+
+  void add(Link& link) {
+    links_.push_back(&link);
+    if (request_->is_complete()) drive(*request_);
+  }
+
+  void remove(Link& link) { std::erase(links_, &link); }
+
+  Step advance(Request&) override {
+    const bool any_sent =
+        std::erase_if(links_, [](Link* link) { return link->send_batch_unless_busy(); }) > 0;
+    if (links_.empty()) return Step::done;
+    return any_sent ? Step::advanced : Step::waiting;
+  }
+
+ private:
+  FillingLinks() { request_->activity.reset(this); }
+
+  Request* request_ = make<Request>().release();
+  std::vector<Link*> links_;
+};
+
 }  // namespace
 
 Link::~Link() {
+  if (is_listed_) FillingLinks::instance().remove(*this);
   if (region_ != nullptr) channel_to(communicator_, target_).table->close_region(region_);
 }
 
@@ -37,6 +67,7 @@ void Link::make_room() {
 }
 
 std::span<std::byte> Link::add(Command command, std::span<const Segment> segments, Count data_bytes) {
+  if (!std::exchange(is_listed_, true)) FillingLinks::instance().add(*this);
   command.segments = std::ssize(segments);
   std::vector<std::byte>& commands = open_.commands;
   const std::size_t start = commands.size();
@@ -118,6 +149,18 @@ void Link::send_batch() {
   batch.messages.push_back(
       send_nonblocking(Buffer::of_bytes(batch.commands.data(), std::ssize(batch.commands)),
                        {communicator_, target_, batch_tag, Traffic::one_sided}));
+}
+
+bool Link::send_batch_unless_busy() {
+  if (!open_.commands.empty()) take_answers();
+  if (unanswered_.empty()) send_batch();
+  is_listed_ = !open_.commands.empty();
+  return !is_listed_;
+}
+
+bool Link::has_left(Mark mark) const {
+  // Messages to one peer leave in order.
+  return mark <= answered_ || unanswered_[mark - answered_ - 1].messages[1]->is_complete();
 }
 
 void Link::take_answers() {

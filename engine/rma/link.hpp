@@ -40,12 +40,19 @@ class Link {
   void lock_before_access() { locked_by_ = sent_ + 1; }
   void finish_accesses();
 
-  // Sends what waits for company.
+  // Sends the partly filled batch.
   Mark mark(Completion completion);
   // Throws what the target refused.
   bool has_reached(Mark mark);
   void await(Mark mark);
+  // Whether the transport has all of those batches.
+  bool has_left(Mark mark) const;
 
+  // For progress, which leaves no batch partly filled for long. While the target has yet to answer earlier
+  // ones, the batch goes on filling. Returns whether it is empty now.
+  bool send_batch_unless_busy();
+
+  bool is_idle() const { return open_.commands.empty() && unanswered_.empty() && !is_accessing(); }
   bool uses_origin_buffers() const { return last_with_buffers_ > answered_ || is_accessing(); }
   std::string describe() const;
 
@@ -62,7 +69,7 @@ class Link {
     std::vector<Fetch> fetches;
     Count answer_bytes = sizeof(AnswerHead);
     std::unique_ptr<std::byte[]> answer;
-    std::vector<Ref<Request>> messages;
+    std::vector<Ref<Request>> messages;  // The answer's receive, the batch's send, and any long transfer.
   };
 
   using Access = decltype(tessera_btl::put);
@@ -77,6 +84,7 @@ class Link {
   Communicator& communicator_;
   Rank target_;
   Batch open_;
+  bool is_listed_ = false;  // Among the links with a partly filled batch.
   std::deque<Batch> unanswered_;
   Mark sent_ = 0;
   Mark answered_ = 0;

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "core/wait.hpp"
 #include "engine/fault/trouble.hpp"
@@ -13,8 +14,15 @@ namespace {
 
 constexpr std::uint32_t exclusive = 1U << 31;
 
-// Shorter than a wait stays awake, since nobody rings when it has passed.
+using Clock = std::chrono::steady_clock;
+
 constexpr auto courtesy = std::chrono::milliseconds{1};
+
+// The second half of the time between each power of two and the next.
+bool is_spell_of_writers(Clock::duration waited) {
+  const auto periods = static_cast<std::uint64_t>(std::max<Clock::rep>(waited / courtesy, 0));
+  return (periods & std::bit_floor(periods) / 2) != 0;
+}
 
 // It asks the launcher's list itself, since no progress runs meanwhile.
 bool has_dead_member(const Communicator& communicator) {
@@ -42,7 +50,11 @@ void spin_while(const Neighbourhood& neighbourhood, Busy busy) {
 }  // namespace
 
 LockAttempt::~LockAttempt() {
-  if (waiting_) --control_.lock_waiters;
+  if (!waiting_) return;
+  --control_.lock_waiters;
+  if (mode_ == LockMode::shared) return;
+  control_.writers_wait_since = Clock::now();
+  --control_.waiting_writers;
 }
 
 bool LockAttempt::advance() {
@@ -51,15 +63,30 @@ bool LockAttempt::advance() {
   if (waiting_) return take();
   if (control_.lock_waiters == 0) {
     if (take()) return true;
-  } else {
-    const auto now = std::chrono::steady_clock::now();
-    if (stand_back_until_ == decltype(now){}) stand_back_until_ = now + courtesy;
-    if (now < stand_back_until_) return false;
+  } else if (stands_back()) {
+    return false;
   }
-  // Either this next look sees a release, or release_lock sees the waiter.
-  ++control_.lock_waiters;
+  begin_waiting();
+  return take();  // Either this look sees a release, or release_lock sees the waiter.
+}
+
+bool LockAttempt::stands_back() {
+  const Clock::time_point now = Clock::now();
+  if (!standing_back_) {
+    standing_back_.emplace();
+    stand_back_until_ = now + courtesy;
+  }
+  if (now < stand_back_until_) return true;
+  return mode_ == LockMode::shared && control_.waiting_writers > 0 &&
+         is_spell_of_writers(now - control_.writers_wait_since.load());
+}
+
+void LockAttempt::begin_waiting() {
+  standing_back_.reset();
   waiting_ = true;
-  return take();
+  if (mode_ == LockMode::exclusive && control_.waiting_writers++ == 0)
+    control_.writers_wait_since = Clock::now();
+  ++control_.lock_waiters;
 }
 
 bool LockAttempt::take() {

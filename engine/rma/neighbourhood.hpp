@@ -6,10 +6,12 @@
 
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "engine/comm/communicator.hpp"
+#include "engine/progress/stall.hpp"
 
 namespace tessera::rma {
 
@@ -20,6 +22,8 @@ using Place = int;
 struct Control {
   alignas(64) std::atomic<std::uint32_t> lock_holders;
   std::atomic<std::uint32_t> lock_waiters;
+  std::atomic<std::uint32_t> waiting_writers;  // Those of the waiters that want the lock exclusively.
+  std::atomic<std::chrono::steady_clock::time_point> writers_wait_since;  // Or since one last got it.
   alignas(64) std::atomic<bool> in_bulk_update;  // Someone has this neighbour's memory to itself.
   alignas(64) std::atomic<Place> working_at;     // 1 + where this neighbour is using a CPU atomic, or 0.
 };
@@ -38,6 +42,10 @@ enum class LockMode : std::uint8_t { shared, exclusive };
 // A strict queue could deadlock two calls of MPI_Win_lock_all that meet exclusive requests in different
 // orders, and with none a rank that polls under the lock would starve the rest. So a newcomer stands back for
 // those who wait, but only for a moment.
+//
+// Readers whose turns overlap would still starve a writer. So while one waits, new readers are kept out half
+// of the time, in spells that double in length. In the end a spell outlasts any reader's turn. A reader that
+// holds the lock while it waits for other readers is only slowed.
 class LockAttempt {
  public:
   LockAttempt(const Neighbourhood& neighbourhood, Place place, LockMode mode)
@@ -52,12 +60,15 @@ class LockAttempt {
 
  private:
   bool take();
+  bool stands_back();
+  void begin_waiting();
 
   Control& control_;
   const Communicator& communicator_;
   LockMode mode_;
   bool waiting_ = false;
   std::chrono::steady_clock::time_point stand_back_until_;
+  std::optional<TimedWait> standing_back_;
 };
 
 void release_lock(const Neighbourhood& neighbourhood, Place place, LockMode mode);

@@ -114,18 +114,33 @@ void carry_out(const Accumulation& accumulation, const Destination& to, const Re
   accumulate_locally(to.window.neighbourhood, reached.target->place, accumulation, reached.buffer);
 }
 
+// It also waits until the operations have left this process, which may compute for long afterwards. Those
+// that need no answer stay in their batch until the first look, so that the next ones can join them.
 class EarlierOperations final : public Activity {
  public:
-  EarlierOperations(Window& window, Link& link)
-      : window_{window}, link_{link}, mark_{link.mark(Completion::local)} {}
+  EarlierOperations(Window& window, Link& link) : window_{window}, link_{link} {
+    if (link.uses_origin_buffers()) send();
+  }
 
-  Step advance(Request&) override { return link_.has_reached(mark_) ? Step::done : Step::waiting; }
+  Step advance(Request&) override {
+    const bool was_sent = last_batch_ != 0;
+    if (!was_sent) send();
+    if (link_.has_reached(mark_) && link_.has_left(last_batch_)) return Step::done;
+    return was_sent ? Step::waiting : Step::advanced;
+  }
+
   std::string describe(const Request&) const override { return link_.describe(); }
 
  private:
+  void send() {
+    last_batch_ = link_.mark(Completion::remote);
+    mark_ = link_.mark(Completion::local);
+  }
+
   Ref<Window> window_;
   Link& link_;
-  Link::Mark mark_;
+  Link::Mark last_batch_ = 0;
+  Link::Mark mark_ = 0;
 };
 
 }  // namespace
@@ -197,7 +212,10 @@ void compare_and_swap(const void* origin, const void* expected, void* result, co
 
 Ref<Request> request_for_earlier_operations(Window& window, Rank rank) {
   Link* link = rank != MPI_PROC_NULL ? window.targets[rank].link.get() : nullptr;
-  if (link == nullptr || !link->uses_origin_buffers()) return completed_request();
+  if (link == nullptr || link->is_idle()) {
+    progress_now_and_then();
+    return completed_request();
+  }
   Ref<Request> request = make<Request>(window.communicator());
   request->activity = std::make_unique<EarlierOperations>(window, *link);
   drive(*request);

@@ -268,7 +268,10 @@ class Visit final : public Activity {
 
 void on_batch(Ref<Message> batch) {
   const auto found = served().find(batch->envelope.context);
-  if (found == served().end()) return;  // From a process that died before the window was freed.
+  if (found == served().end()) {  // From a process that died, or one for which a failed creation succeeded.
+    if (!batch->is_offer) batch->from->refund(batch->bytes);
+    return;
+  }
   Visit*& visit = found->second.visits[batch->envelope.source];
   if (visit == nullptr) {
     auto activity = std::make_unique<Visit>(*found->second.window, batch->envelope.source);

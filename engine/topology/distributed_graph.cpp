@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/collective/collective.hpp"
+#include "engine/fault/creation.hpp"
 #include "engine/p2p/probe.hpp"
 #include "engine/p2p/send.hpp"
 
@@ -32,8 +33,9 @@ EdgesByRank by_end(std::span<const Edge> edges) {
 EdgesByRank deliver(Communicator& communicator, const EdgesByRank& outgoing) {
   std::vector<Ref<Request>> sends;
   for (const auto& [rank, edges] : outgoing) {
-    sends.push_back(
-        start_send(bytes_of(edges), {communicator, rank, edge_tag, Traffic::setup}, SendMode::synchronous));
+    // From a copy, since a failure can end the call while the send is under way.
+    sends.push_back(start_send_of_copy(bytes_of(edges), {communicator, rank, edge_tag, Traffic::setup},
+                                       SendMode::synchronous));
   }
 
   EdgesByRank incoming;
@@ -81,7 +83,9 @@ Ref<Communicator> create_distributed_graph(Communicator& parent, std::span<const
     adjacency.ranks.push_back(other_end);
     if (weighted) adjacency.weights.push_back(weight);
   };
-  for (const auto& [giver, given] : deliver(*graph, by_end(edges))) {
+  EdgesByRank delivered;
+  fault::Creation{.parent = &parent}.run(*graph, [&] { delivered = deliver(*graph, by_end(edges)); });
+  for (const auto& [giver, given] : delivered) {
     for (const Edge& edge : given) {
       if (edge.destination == graph->rank) add(incoming, edge.source, edge.weight);
       if (edge.source == graph->rank) add(outgoing, edge.destination, edge.weight);

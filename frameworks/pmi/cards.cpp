@@ -85,11 +85,14 @@ const std::uint8_t* secret_of_round() {
 
 // Null if that rank published no such value.
 const std::string* find_value(int peer, std::string_view key) noexcept try {
-  const std::lock_guard guard(state().mutex);
+  std::unique_lock lock(state().mutex);
   auto card = state().cards.find(peer);
   if (card == state().cards.end()) {
     if (!state().finished) return nullptr;
-    card = state().cards.emplace(peer, parse_card(fetch(peer))).first;
+    lock.unlock();  // The rank may be late.
+    Card fetched = parse_card(fetch(peer));
+    lock.lock();
+    card = state().cards.emplace(peer, std::move(fetched)).first;
   }
   const auto value = card->second.find(key);
   return value != card->second.end() ? &value->second : nullptr;
@@ -161,6 +164,14 @@ int look_up(tessera_process process, const char* key, const void** value, std::s
   *value = found->data();
   *bytes = found->size();
   return MPI_SUCCESS;
+}
+
+bool may_be_late(tessera_process process) {
+  // Under other launchers, ranks start together.
+  if (is_stranger(process) || !watched_by_launcher()) return false;
+  if (!member().uses_store()) return !host_cards::has_finished_publishing(process);
+  const std::lock_guard guard(state().mutex);
+  return !state().cards.contains(static_cast<int>(process)) && !kept_for_host(static_cast<int>(process));
 }
 
 void look_up_all() {

@@ -25,6 +25,9 @@ void finish_publishing();
 
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept;
 
+// Whether a look-up might have to wait for the process to start.
+bool may_be_late(tessera_process process);
+
 // Afterwards no look-up needs the launcher.
 void look_up_all();
 

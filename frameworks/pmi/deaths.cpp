@@ -1,11 +1,15 @@
 #include "frameworks/pmi/deaths.hpp"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 
 #include "core/immortal.hpp"
+#include "core/messages.hpp"
 #include "core/parameters.hpp"
 #include "core/wait.hpp"
 #include "frameworks/pmi/membership.hpp"
@@ -76,6 +80,12 @@ void note_death(int rank) noexcept {
 
 bool tolerates_faults() {
   return fault_tolerance || (connected() && member().memory.header().tolerates_faults != 0);
+}
+
+void die(std::string_view reason) {
+  std::fflush(stdout);
+  say(reason);
+  ::_exit(EXIT_FAILURE);
 }
 
 std::span<const int> dead_ranks() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 namespace tessera::pmi {
 
@@ -12,5 +13,8 @@ bool tolerates_faults();
 // ended without finalizing. Whoever learns of a death rings this process's doorbell, and this call costs a
 // load or two unless there is news.
 std::span<const int> dead_ranks();
+
+// Says why, and ends this process alone. To the others it is one more death.
+[[noreturn]] void die(std::string_view reason);
 
 }  // namespace tessera::pmi

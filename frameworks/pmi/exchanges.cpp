@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/lock.hpp"
 #include "core/messages.hpp"
+#include "core/wait.hpp"
 #include "frameworks/pmi/cards.hpp"
 #include "frameworks/pmi/host_segment.hpp"
 #include "frameworks/pmi/membership.hpp"
@@ -19,8 +20,11 @@ namespace {
 // With more hosts, a second fence costs less than each leader's getting from every other.
 constexpr int most_hosts_that_ask_each_other = 8;
 
+// For the transports that wake no sleeper.
+constexpr std::chrono::milliseconds longest_nap{1};
+
 bool (*drive_progress)() = nullptr;
-constinit unsigned keys_used = 0;
+constinit std::uint64_t keys_used = 0;
 
 bool is_leader() { return member().local_rank == 0; }
 bool spans_hosts(int scope) { return scope != TESSERA_SCOPE_HOST && member().host_count > 1; }
@@ -113,16 +117,19 @@ void or_end_job(const std::function<void()>& work) noexcept try {
 }
 
 // A component's calls block, so another thread makes them.
-void keep_messages_moving(int scope, const std::function<void()>& exchange) {
-  if (spans_hosts(scope)) look_up_all();  // A fence leaves the launcher deaf to gets.
+void keep_messages_moving(const std::function<void()>& blocking_calls) {
   std::atomic<bool> done = false;
   std::thread thread = plugin::start_quiet_thread([&] {
-    or_end_job(exchange);
+    or_end_job(blocking_calls);
     done = true;
+    wake(&record().doorbell);
   });
-  while (!done) {
-    if (!drive_progress()) ::usleep(100);
-    library_lock::give_way();
+  for (Backoff backoff; !done; library_lock::give_way()) {
+    if (drive_progress()) {
+      backoff.reset();
+    } else if (!backoff.pause()) {
+      backoff.sleep(longest_nap);
+    }
   }
   thread.join();
 }
@@ -130,7 +137,11 @@ void keep_messages_moving(int scope, const std::function<void()>& exchange) {
 int run(int scope, std::size_t bytes, const std::function<void()>& exchange) {
   if (scope < TESSERA_SCOPE_JOB || scope > TESSERA_SCOPE_LEADERS || bytes > longest_whole_value / size())
     return MPI_ERR_ARG;
-  or_end_job([&] { drive_progress ? keep_messages_moving(scope, exchange) : exchange(); });
+  or_end_job([&] {
+    if (!drive_progress) return exchange();
+    if (spans_hosts(scope)) keep_messages_moving(look_up_all);  // A fence leaves the launcher deaf to gets.
+    keep_messages_moving(exchange);
+  });
   return MPI_SUCCESS;
 }
 
@@ -158,6 +169,15 @@ int shared_broadcast(int scope, const void* data, std::size_t bytes, const void*
 
 int shared_allgather(int scope, const void* own, std::size_t bytes, const void** all) noexcept {
   return run(scope, bytes, [=] { *all = allgather_to_hosts(scope, own, bytes).release(); });
+}
+
+void await_start_of(tessera_process process) {
+  if (!may_be_late(process)) return;
+  keep_messages_moving([process] {
+    const void* value = nullptr;
+    std::size_t bytes = 0;
+    look_up(process, "none", &value, &bytes);  // Any key's answer comes once the process has published all.
+  });
 }
 
 void set_progress(bool (*progress)()) { drive_progress = progress; }

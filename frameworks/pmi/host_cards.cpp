@@ -66,6 +66,11 @@ void finish_publishing() {
   finished->store(true, std::memory_order_release);  // Publishes the cards to look_up.
 }
 
+bool has_finished_publishing(tessera_process process) {
+  const std::atomic<bool>* finished = finished_flag(process);
+  return finished != nullptr && finished->load(std::memory_order_acquire);
+}
+
 // The peer has no doorbell to ring for this, and the wait ends as soon as it has started.
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept {
   const std::atomic<bool>* finished = finished_flag(process);

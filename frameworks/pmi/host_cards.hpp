@@ -10,6 +10,7 @@ namespace tessera::pmi::host_cards {
 
 int publish(const char* key, const void* value, std::size_t bytes) noexcept;
 void finish_publishing();
+bool has_finished_publishing(tessera_process process);
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept;
 const std::uint8_t* job_secret() noexcept;
 

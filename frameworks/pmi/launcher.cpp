@@ -76,7 +76,8 @@ void Launcher::commit() {
 
 std::optional<std::string> Launcher::get(int rank, std::string_view key) {
   require_store();
-  const std::lock_guard guard(mutex_);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!job_.gets_overlap) lock.lock();
   bool present = false;
   const auto get_piece = [&](std::size_t number) -> std::optional<std::string> {
     std::string piece(limits().longest, '\0');

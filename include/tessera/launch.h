@@ -96,6 +96,11 @@ typedef struct tessera_rank_entry {
 #define TESSERA_RANK_FINALIZED 2u
 #define TESSERA_RANK_ABORTED 3u
 
+/* Bits of tessera_rank_record.threading. Any thread may yet open a session, so there is no deadlock if some
+ * rank has the first bit and some rank the second. */
+#define TESSERA_HAS_THREADED_SESSION 1u
+#define TESSERA_HAS_OTHER_THREADS 2u
+
 /* A rank's record is ten cache lines, and only the doorbell is written by others.
  *
  * When a wait has slept for a while with nothing left to do, the rank writes `wait_text` and `doubt`, and
@@ -117,7 +122,7 @@ typedef struct tessera_rank_record {
   uint32_t asleep_epoch;  /* atomic */
   uint32_t doubt;         /* atomic: nonzero if something outside MPI could end the wait. */
   uint32_t detection_off; /* atomic: nonzero if the user asked never to have a deadlock reported. */
-  uint32_t reserved;
+  uint32_t threading;     /* atomic: written with `doubt`. */
   /* Written with `wait_text`, and when the last session closes: what the rank has sent and received through
    * networks. Nothing is in flight only if the two sums over all ranks are equal. */
   uint64_t traffic_sent;

@@ -51,6 +51,9 @@ typedef struct tessera_pmi_job {
   int32_t signals_deaths;
   /* The launcher would hang or end the job over a missing program or folder, so the framework looks first. */
   int32_t spawns_blindly;
+  /* Threads may be in `get` beside any other call, so that one which waits for a late rank holds up nobody.
+   */
+  int32_t gets_overlap;
 } tessera_pmi_job;
 
 /* Each list ends with NULL. */

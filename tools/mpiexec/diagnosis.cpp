@@ -32,6 +32,7 @@ Sighting look_at(tessera_rank_record& record, bool exited) {
                         atomic(record.detection_off).load() != 0;
   std::string text(record.wait_text, ::strnlen(record.wait_text, sizeof record.wait_text));
   const std::uint64_t balance = record.traffic_sent - record.traffic_received;
+  const std::uint32_t threading = atomic(record.threading).load();
   // What was read counts only if the rank slept throughout.
   std::atomic_thread_fence(std::memory_order_acquire);
   if (atomic(record.asleep_epoch).load() != epoch) return sighting;
@@ -39,6 +40,7 @@ Sighting look_at(tessera_rank_record& record, bool exited) {
   sighting.epoch = epoch;
   sighting.wakeable = wakeable;
   sighting.sent_minus_received = balance;
+  sighting.threading = threading;
   sighting.text = printable(std::move(text));  // Users name their communicators.
   return sighting;
 }
@@ -49,7 +51,12 @@ bool proves_deadlock(const Scan& earlier, const Scan& later) {
            (first.asleep() && first.epoch == second.epoch && !first.wakeable && !second.wakeable);
   };
   std::uint64_t in_flight = 0;
-  for (const Sighting& rank : later) in_flight += rank.sent_minus_received;
+  std::uint32_t threading = 0;
+  for (const Sighting& rank : later) {
+    in_flight += rank.sent_minus_received;
+    threading |= rank.threading;
+  }
+  if (threading == (TESSERA_HAS_THREADED_SESSION | TESSERA_HAS_OTHER_THREADS)) return false;
   return in_flight == 0 && std::equal(earlier.begin(), earlier.end(), later.begin(), later.end(), stuck) &&
          std::any_of(later.begin(), later.end(), [](const Sighting& rank) { return !rank.exited; });
 }

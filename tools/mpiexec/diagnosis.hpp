@@ -18,6 +18,7 @@ struct Sighting {
   bool wakeable = true;     // Its doorbell has rung, or something outside MPI could end its wait.
   std::string text;
   std::uint64_t sent_minus_received = 0;  // Through networks. It wraps around.
+  std::uint32_t threading = 0;            // As in its record.
 
   bool asleep() const { return epoch % 2 == 1; }
 };

@@ -25,7 +25,7 @@ void fields(auto& each, tessera_locality& it) {
 void fields(auto& each, tessera_rank_entry& it) { each(it.locality, it.appnum); }
 void fields(auto& each, Destination& it) { each(it.one_channel, it.terminal, it.rows, it.columns); }
 void fields(auto& each, Sighting& it) {
-  each(it.exited, it.state, it.epoch, it.wakeable, it.text, it.sent_minus_received);
+  each(it.exited, it.state, it.epoch, it.wakeable, it.text, it.sent_minus_received, it.threading);
 }
 void fields(auto& each, Request& it) {
   each(it.asker, it.ticket, it.kind, it.round, it.owner, it.subject, it.key, it.value);

@@ -151,6 +151,7 @@ void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t r
   job->longest_value = TESSERA_REQUEST_VALUE_BYTES;
   job->text_only = 0;
   job->gets_wait = 1;
+  job->gets_overlap = 1;
 }
 
 int put(const char* key, const void* value, std::size_t bytes) {

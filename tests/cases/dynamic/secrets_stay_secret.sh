@@ -40,3 +40,5 @@ works timeout 60 mpiexec -n 1 ./secrets_job try_connect : -n 1 "${lacking[@]}" t
 wait $! || fail "the server failed"
 cat server.log >>log
 [[ $(grep -c '^rank .*on node1, jobs need OpenSSL 3.*libssl3' log) == 4 ]] || fail "not all four ranks were told"
+works timeout 60 mpiexec -n 1 "${lacking[@]}" try_spawn
+says 'jobs need OpenSSL 3'
