@@ -74,6 +74,7 @@ void join_job() {
   pmi::finish_publishing();
   if (pmi::tolerates_faults()) fault::post_sentry();
   pmi::set_progress(progress);
+  poll_during_sleep(move_frames);
   explain_at_exit();
 }
 

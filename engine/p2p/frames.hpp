@@ -26,6 +26,8 @@ enum class FrameKind : std::uint32_t {
   revocation,    // Revocation.
   exclusion,     // Nothing: some process counts the receiver as dead, so it must die.
 };
+static_assert(TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::credit)) &&
+              TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::revocation)));
 
 // A request's index in its own process's pool.
 using RequestId = std::uint32_t;

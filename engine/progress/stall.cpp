@@ -116,7 +116,7 @@ void detail::sleep_until_woken(Backoff& backoff, Description description) {
   const StallNotice notice{description.write(description.closure)};
   while (true) {
     // Asked before the sleep: a thread that has gone since may have ended the wait first.
-    const bool doubt = others_may_help();
+    const bool doubt = others_may_help() || !btl::count_traffic().certain;
     if (backoff.sleep(launcher_check_interval)) return;
     if (!doubt) std::atomic_ref{pmi::record().doubt}.store(0, std::memory_order_relaxed);
     show_threads();

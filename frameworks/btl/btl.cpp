@@ -162,8 +162,9 @@ int prepare_to_sleep(int* descriptors) {
   for (const Transport& transport : state().transports) {
     if (transport.table.prepare_to_sleep == nullptr) continue;
     if (count == most_descriptors) return -1;
-    descriptors[count] = transport.table.prepare_to_sleep();
-    if (descriptors[count++] < 0) return -1;
+    const int descriptor = transport.table.prepare_to_sleep();
+    if (descriptor < 0 && descriptor != TESSERA_BTL_NO_DESCRIPTOR) return -1;
+    descriptors[count++] = descriptor;
   }
   return count;
 }
