@@ -72,6 +72,20 @@ bool memory_suffices(Word& unchecked_bytes, std::size_t bytes) {
   return true;
 }
 
+// Each MPI program that a script runs in turn has a stretch of the memfd to itself, so that all that it
+// leaves can be freed at once. Rounds share one if a limit on file sizes leaves no room for two.
+constexpr std::uint64_t stretch_bytes = std::uint64_t{1} << 44;
+
+struct Stretch {
+  Stretch(std::uint64_t arena_offset, std::uint64_t file_bytes, std::uint32_t round)
+      : count(std::max<std::uint64_t>(file_bytes / stretch_bytes, 1)),
+        start(std::max(arena_offset, round % count * stretch_bytes)),
+        end(count == 1 ? file_bytes : (round % count + 1) * stretch_bytes) {}
+  std::uint64_t count;
+  std::uint64_t start;
+  std::uint64_t end;
+};
+
 bool allocate(int descriptor, off_t offset, std::size_t bytes) {
   // In pieces, since a signal makes the kernel undo the whole call.
   constexpr std::size_t piece = std::size_t{1} << 20;
@@ -115,10 +129,20 @@ Arena::Arena(int descriptor, std::uint64_t offset, std::uint32_t round)
     fail(MPI_ERR_NO_MEM, "the job's shared memory is too small to use");
   device_ = status.st_dev;
   inode_ = status.st_ino;
-  first_page_ = pages_for(offset + smallest_size());
-  end_page_ = std::min(static_cast<std::uint64_t>(status.st_size) / page_size(), page_mask);
-  ledger_ = reinterpret_cast<Ledger*>(map(pages_for(offset), sizeof(Ledger)));
+  const Stretch stretch(offset, status.st_size, round);
+  first_page_ = pages_for(stretch.start + smallest_size());
+  end_page_ = std::min(stretch.end / page_size(), page_mask);
+  ledger_ = reinterpret_cast<Ledger*>(map(pages_for(stretch.start), sizeof(Ledger)));
   if (!ledger_) fail(MPI_ERR_NO_MEM, "cannot map the job's shared memory: {}", std::strerror(errno));
+}
+
+void Arena::free_round(int descriptor, std::uint64_t offset, std::uint32_t round, std::uint32_t latest) {
+  struct stat status {};
+  if (::fstat(descriptor, &status) != 0) return;
+  const Stretch stretch(offset, status.st_size, round);
+  if (latest - round >= stretch.count / 2) return;  // A later round has the stretch, or soon may.
+  ::fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(stretch.start),
+              static_cast<off_t>(stretch.end - stretch.start));
 }
 
 Arena::~Arena() {

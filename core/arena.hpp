@@ -24,6 +24,9 @@ class Arena {
   // The size that a memfd needs beyond `offset` to hold an empty arena.
   static std::size_t smallest_size();
 
+  // Frees the memory of a round that all processes have left. None has come further than round `latest`.
+  static void free_round(int descriptor, std::uint64_t offset, std::uint32_t round, std::uint32_t latest);
+
   void* named_region(std::string_view name, std::size_t bytes);
   int back_with_memory(void* start, std::size_t bytes);
 

@@ -166,6 +166,17 @@ bool JobMemory::first_to_say(std::string_view text) const {
   return true;  // Better twice than never.
 }
 
+void JobMemory::free_finished_round(std::uint32_t rounds) const {
+  if (rounds < 2) return;
+  std::uint32_t most = rounds;
+  for (tessera_rank_record& record : records()) {
+    const std::uint32_t theirs = atomic(record.round).load();
+    if (theirs < rounds) return;
+    most = std::max(most, theirs);
+  }
+  Arena::free_round(descriptor(), header().arena_offset, rounds - 2, most - 1);
+}
+
 void JobMemory::add_mask(const Cpus& cpus) const {
   std::uint64_t words[TESSERA_LAUNCH_CPU_WORDS] = {};
   for (const int cpu : cpus) words[cpu / 64 % TESSERA_LAUNCH_CPU_WORDS] |= std::uint64_t{1} << cpu % 64;

@@ -56,6 +56,9 @@ class JobMemory {
   // True for only the first of the host's processes to ask about this text.
   bool first_to_say(std::string_view text) const;
 
+  // After a rank's count of rounds has risen to `rounds`: frees the last round's memory if all have left it.
+  void free_finished_round(std::uint32_t rounds) const;
+
   void add_mask(const Cpus& cpus) const;  // Once for each rank.
   bool looks_crowded() const;
   bool settle_crowding() const;  // As looks_crowded, but the first answer stands for all and for ever.

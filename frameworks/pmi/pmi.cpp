@@ -105,7 +105,7 @@ Membership::Membership(JobMemory host_memory, int rank)
   if (record.round == 0) memory.add_mask(allowed_cpus());
   atomic(record.detection_off).store(*deadlock_detection ? 0 : 1);
   atomic(record.pid).store(::getpid());
-  ++atomic(record.round);
+  memory.free_finished_round(++atomic(record.round));
 }
 
 Launcher& launcher() { return *joined; }
