@@ -19,6 +19,11 @@ void reject_handle(const char* name, const void* handle, std::uintptr_t null, co
     if (error_class != MPI_ERR_COMM) fail(error_class, "{} is {}, which is no {}", name, builtin, noun);
     fail(error_class, "{} is {}, which exists only between MPI_Init and MPI_Finalize", name, builtin);
   }
+  if (number == world_of_mpich)
+    fail(error_class,
+         "{} is MPICH's MPI_COMM_WORLD, so the program mixes different MPIs: a part of it was compiled with "
+         "MPICH's mpi.h, and linked with Tessera's library. Compile that part again with Tessera's mpicc",
+         name);
   fail(error_class, "{} is {:#x}, which is no {}; was it freed, or never made?", name, number, noun);
 }
 

@@ -67,7 +67,7 @@ bool library_lock::held() { return holding; }
 void library_lock::give_way() {
   if (contenders.load(std::memory_order_relaxed) == 0 || !(holding || is_eliding())) return;
   const unsigned before = handovers;
-  const Unlocked unlocked;
+  const Unlocked unlocked{Unlocked::to_wait};
   while (handovers == before && contenders > 0) sched_yield();
 }
 
@@ -82,13 +82,15 @@ void library_lock::forbid_elision() {
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
   ++contenders;
   while (eliding_thread.load(std::memory_order_acquire) != nullptr) {  // Pairs with end_eliding.
-    const Unlocked since_that_call_may_lock_to_count_for_a_tool;
+    const Unlocked unlocked{Unlocked::to_wait};  // That call may need the lock, to count for a tool.
     sched_yield();
   }
   --contenders;
 }
 
-Unlocked::Unlocked() : call_{current_call}, was_held_{holding}, was_elided_{!holding && is_eliding()} {
+Unlocked::Unlocked(Purpose purpose)
+    : call_{current_call}, was_held_{holding}, was_elided_{!holding && is_eliding()} {
+  if (was_held_ && purpose == to_work) wake_own_threads();
   if (was_held_) unlock();
   if (was_elided_) library_lock::end_eliding();
 }

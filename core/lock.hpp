@@ -47,7 +47,10 @@ void forbid_elision();
 // Leaves the library to other threads, for a user's callback or a sleep.
 class Unlocked {
  public:
-  Unlocked();
+  // Work may take long, so it first wakes the sleeping threads, whose waits the caller may have ended.
+  enum Purpose { to_work, to_wait };
+
+  explicit Unlocked(Purpose purpose = to_work);
   ~Unlocked();
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;

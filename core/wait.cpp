@@ -86,7 +86,7 @@ bool watch(std::span<const int> descriptors, std::chrono::nanoseconds limit) {
   descriptors_watched = true;
   int ready = 0;
   {
-    const Unlocked unlocked;
+    const Unlocked unlocked{Unlocked::to_wait};
     ready = ppoll(watched, count, &timeout, nullptr);
   }
   descriptors_watched = false;
@@ -126,7 +126,7 @@ void wake_own_threads() {
 
 void yield_if_crowded() {
   if (!cpus_are_short) return;
-  const Unlocked unlocked;
+  const Unlocked unlocked{Unlocked::to_wait};
   sched_yield();
 }
 
@@ -140,7 +140,7 @@ bool Backoff::pause_longer() {
     return true;
   }
   if (phase_ == Phase::yielding) {
-    const Unlocked unlocked;
+    const Unlocked unlocked{Unlocked::to_wait};
     sched_yield();
     return true;
   }
@@ -176,7 +176,7 @@ bool Backoff::sleep(std::chrono::nanoseconds limit) {
   tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
   ++sleeping_threads;
   {
-    const Unlocked unlocked;
+    const Unlocked unlocked{Unlocked::to_wait};
     syscall(SYS_futex, word, FUTEX_WAIT, announcement_, &timeout, nullptr, 0);
   }
   --sleeping_threads;

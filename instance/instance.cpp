@@ -37,7 +37,7 @@ class Transition {
  public:
   Transition() {
     while (is_in_transition) {
-      const Unlocked unlocked;
+      const Unlocked unlocked{Unlocked::to_wait};
       std::this_thread::sleep_for(std::chrono::microseconds{100});
     }
     is_in_transition = true;

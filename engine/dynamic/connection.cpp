@@ -58,9 +58,8 @@ std::chrono::milliseconds patience_from(const KeyValues& hints) {
 // communicator that the program cannot revoke.
 Ref<Communicator> enter_together(Communicator& given) {
   Ref<Communicator> own = duplicate_for_library(given);
-  fault::Creation{.parent = &given, .is_all_or_none = true}.run(*own, [&] {
-    run(Collective{TESSERA_BARRIER, *own});
-  });
+  const fault::Creation creation{.parent = &given, .is_all_or_none = true};
+  creation.run(*own, [&] { run(Collective{TESSERA_BARRIER, *own}); });
   return own;
 }
 
@@ -119,7 +118,8 @@ Ref<Communicator> connect_to_port(Communicator& local, Rank root,
                                   const std::function<PortRequest()>& at_root) {
   return connect_over_own(local, root, MPI_ERR_PORT, [&] {
     const PortRequest request = at_root();
-    return dial(checked_port_name(request.name), patience_from(request.hints));
+    return dial(checked_port_name(request.name), patience_from(request.hints),
+                [&] { fault::refuse_if_troubled(local); });
   });
 }
 
@@ -158,7 +158,8 @@ Ref<Communicator> connect_to_parent(Communicator& world) try {
   const std::optional<std::string> port = pmi::message_from_parent();
   if (!port) return nullptr;
   Ref<Communicator> parent = connect_over_own(world, 0, MPI_ERR_SPAWN, [&] {
-    return dial(checked_port_name(*port), std::chrono::milliseconds{INT32_MAX});
+    return dial(checked_port_name(*port), std::chrono::milliseconds{INT32_MAX},
+                [&] { fault::refuse_if_troubled(world); });
   });
   parent->name = "MPI_COMM_PARENT";
   return parent;

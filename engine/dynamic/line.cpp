@@ -30,7 +30,7 @@ void SocketWait::pause(std::span<pollfd> descriptors) {
     last_check_ = now;
     fault::look_for_losses();
   }
-  const Unlocked unlocked;
+  const Unlocked unlocked{Unlocked::to_wait};
   if (::poll(descriptors.data(), descriptors.size(), (idle_rounds_ + 15) / 16) > 0) return;
   for (pollfd& descriptor : descriptors) descriptor.revents = 0;
 }

@@ -171,7 +171,7 @@ Line Port::accept(const std::function<void()>& check) {
   }
 }
 
-Line dial(const PortName& port, std::chrono::milliseconds patience) {
+Line dial(const PortName& port, std::chrono::milliseconds patience, const std::function<void()>& check) {
   const std::vector<std::string> addresses = addresses_to_dial(port);
   std::vector<Handshake> attempts;
   attempts.reserve(addresses.size());
@@ -192,6 +192,7 @@ Line dial(const PortName& port, std::chrono::milliseconds patience) {
       if (attempt.socket) descriptors.push_back({attempt.socket.get(), POLLIN, 0});
     }
     if (descriptors.empty()) break;
+    check();
     if (Clock::now() - began > patience)
       fail(MPI_ERR_PORT, "nobody has accepted within {} s; the info key \"timeout\" allows more",
            patience / 1s);

@@ -40,7 +40,7 @@ class Port {
   std::list<Visitor> visitors_;
 };
 
-// Waits until the port's owner accepts, but no longer than `patience`.
-Line dial(const PortName& port, std::chrono::milliseconds patience);
+// Waits until the port's owner accepts, but no longer than `patience`. `check` may throw to give up.
+Line dial(const PortName& port, std::chrono::milliseconds patience, const std::function<void()>& check);
 
 }  // namespace tessera

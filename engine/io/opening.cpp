@@ -7,6 +7,7 @@
 
 #include "engine/collective/vote.hpp"
 #include "engine/comm/duplicate.hpp"
+#include "engine/fault/creation.hpp"
 #include "engine/info/memory_kinds.hpp"
 
 namespace tessera::io {
@@ -78,23 +79,28 @@ Failure sync_and_close(File& file) {
   return unsynced ? unsynced : unclosed;
 }
 
+void open_together(File& file, const std::function<Opening()>& arguments) {
+  Communicator& own = file.communicator();
+  const Failure bad_arguments = failure_of([&] { describe(file, arguments()); });
+  if (!were_same(agree(own, bad_arguments, to_compare(file.mode))))
+    fail(MPI_ERR_NOT_SAME, "amode is {} here, but not on all ranks that open \"{}\"", file.mode, file.name);
+  take_from_first_rank(own, file.hints);
+
+  const auto open_if = [&](bool due) {
+    return due ? failure_of([&] { open_on_this_rank(file); }) : Failure{};
+  };
+  agree(own, open_if(own.rank == 0));
+  const Failure failure = open_if(own.rank != 0);
+  file.pointer = agree(own, failure, {file.pointer})[0];
+  file.shared_pointer.create(own, file.is_on_one_host(), file.absolute_path, file.pointer);
+}
+
 }  // namespace
 
 Ref<File> open_file(Communicator& communicator, const std::function<Opening()>& arguments) {
   Ref<File> file = make<File>(duplicate_for_library(communicator));
-  Communicator& own = file->communicator();
-  const Failure bad_arguments = failure_of([&] { describe(*file, arguments()); });
-  if (!were_same(agree(own, bad_arguments, to_compare(file->mode))))
-    fail(MPI_ERR_NOT_SAME, "amode is {} here, but not on all ranks that open \"{}\"", file->mode, file->name);
-  take_from_first_rank(own, file->hints);
-
-  const auto open_if = [&](bool due) {
-    return due ? failure_of([&] { open_on_this_rank(*file); }) : Failure{};
-  };
-  agree(own, open_if(own.rank == 0));
-  const Failure failure = open_if(own.rank != 0);
-  file->pointer = agree(own, failure, {file->pointer})[0];
-  file->shared_pointer.create(own, file->is_on_one_host(), file->absolute_path, file->pointer);
+  const fault::Creation creation{.parent = &communicator, .is_all_or_none = true};
+  creation.run(file->communicator(), [&] { open_together(*file, arguments); });
   return file;
 }
 
@@ -102,7 +108,9 @@ void agree_to_close(File& file) {
   file.refuse_if_split_is_open();
   const Turn turn{file};
   turn.await();
-  agree(file.communicator(), {});
+  const Failure failure = failure_of([&] { agree(file.communicator(), {}); });
+  // After a death each survivor still syncs and closes its own part, and then reports it.
+  if (failure && !file.communicator().is_troubled) throw Error{*failure};
 }
 
 void close_file(File& file) {
@@ -114,7 +122,7 @@ void close_file(File& file) {
   if (file.has_mode(MPI_MODE_DELETE_ON_CLOSE)) {
     const Failure undeleted = failure_of([&] {
       const Unlocked unlocked;
-      if (own.rank == 0) delete_file(file.absolute_path);
+      if (own.rank == 0 || own.is_troubled) delete_file(file.absolute_path);
     });
     // Several communicators may have the file open, and each deletes it.
     if (!failure && undeleted && undeleted->error_class() != MPI_ERR_NO_SUCH_FILE) failure = undeleted;

@@ -131,11 +131,26 @@ class Predefined {
   static inline constinit T* objects[count] = {};
 };
 
+// What a program passes for MPI_COMM_WORLD if it was compiled with MPICH's mpi.h.
+inline constexpr std::uintptr_t world_of_mpich = 0x44000000;
+
+// For an address that may not be readable.
+template <class T>
+[[gnu::cold, gnu::noinline]] T* search_pool(std::uintptr_t address) {
+  for (std::uint32_t index = 0; index < Pool<T>::capacity(); ++index)
+    if (reinterpret_cast<std::uintptr_t>(Pool<T>::at(index)) == address) return Pool<T>::at(index);
+  return nullptr;
+}
+
 // The object behind a handle, or null if the handle is null, freed or of another kind.
 template <class T>
 T* find_object(HandleOf<T> handle) {
   const auto number = reinterpret_cast<std::uintptr_t>(handle);
   if (number < reserved_handles) return Predefined<T>::find(number);
+  if constexpr (std::is_same_v<HandleOf<T>, MPI_Comm>) {
+    if (number == world_of_mpich) [[unlikely]]
+      return search_pool<T>(number);
+  }
   return number % 16 == 0 && Pool<T>::holds(handle) ? reinterpret_cast<T*>(handle) : nullptr;
 }
 

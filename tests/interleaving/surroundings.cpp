@@ -88,7 +88,7 @@ Call::~Call() {
 
 namespace tessera {
 
-Unlocked::Unlocked() : call_{current_call}, was_held_{has_lock} {
+Unlocked::Unlocked(Purpose) : call_{current_call}, was_held_{has_lock} {
   if (was_held_) kernel::unlock(library_mutex());
 }
 

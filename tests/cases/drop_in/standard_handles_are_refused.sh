@@ -1,5 +1,5 @@
 #!/bin/bash
-# A drop-in library takes none of the standard ABI's predefined handles for one of its own.
+# A drop-in library takes none of the standard ABI's predefined handles for one of its own, nor the reverse.
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
 
@@ -27,3 +27,9 @@ for family in openmpi mpich; do
     "mpicc.$family" -I"$CASES" handles.c -o handles
     works mpiexec -n 1 ./handles
 done
+
+# The other way round: an object with MPICH's handles, linked with Tessera's library.
+mpicc.mpich -c "$CASES/_job.c" -o for_mpich.o
+mpicc for_mpich.o -o mixed -lmpich -lm
+refused mpiexec -n 1 ./mixed
+says "compiled with MPICH's mpi.h"

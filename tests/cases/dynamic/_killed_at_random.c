@@ -4,28 +4,12 @@
 #include <mpi.h>
 
 #include <mpi-ext.h>
-#include <signal.h>
-#include <time.h>
 
-#include "../expect.h"
+#include "_random_deaths.h"
 
 enum { LONG = 60000, KINDS = 10, MOST_RANKS = 64 };
 
 static int out[LONG], in[LONG];
-static unsigned long long state;
-
-static int draw(int limit) {
-  state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-  return (int)((state >> 33) % (unsigned)limit);
-}
-
-/* A timer's signal strikes at any instruction, inside the library too. */
-static void die_after(long microseconds) {
-  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-  const struct itimerspec when = {.it_value = {0, 1000 * microseconds + 1}};
-  timer_t timer;
-  EXPECT(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 && timer_settime(timer, 0, &when, NULL) == 0);
-}
 
 static void fill(int length, int value) {
   for (int i = 0; i < length; i++) out[i] = value + i;
