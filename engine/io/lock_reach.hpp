@@ -8,9 +8,8 @@
 namespace tessera::io {
 
 inline constexpr const char* why_locks_fall_short =
-    "the file system's locks do not reach all hosts; mount it without nolock or local_lock (NFS), or with "
-    "flock "
-    "(Lustre)";
+    "the file system's locks do not reach all hosts; mount it without nolock or local_lock (NFS), "
+    "or with flock (Lustre)";
 
 // Collective. Each rank has the file open for writing.
 bool locks_reach_all_ranks(Communicator& communicator, const SystemFile& file);

@@ -185,7 +185,7 @@ void start_stream(Peer& peer, const Acceptance& acceptance) {
 bool owes_answers() {
   for (const Peer* peer : busy_peers())
     for (const Peer::ControlFrame& frame : peer->controls)
-      if (frame.kind != FrameKind::credit) return true;
+      if (frame.kind != FrameKind::credit && !peer->is_lost) return true;
   return false;
 }
 

@@ -16,8 +16,8 @@ void mark_busy(Peer& peer);
 // For a peer that is gone: what waits to go to it fails.
 void stop_sending(Peer& peer);
 
-// Whether a peer waits for a control frame that has yet to go. Credit does not count: its peer may have
-// exited.
+// Whether a peer waits for a control frame that has yet to go. Credit does not count, since its peer may have
+// exited, and neither does a peer that is known to be gone.
 bool owes_answers();
 
 namespace detail {

@@ -5,7 +5,9 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <climits>
+#include <thread>
 
 #include "core/error.hpp"
 #include "frameworks/pmi/membership.hpp"
@@ -18,6 +20,7 @@ struct Board {
   std::atomic<std::uint32_t> arrivals;
   std::atomic<std::uint32_t> barriers_passed;
   std::atomic<std::uint64_t> newest_segment;
+  std::atomic<std::uint32_t> departures;
 };
 
 Board& board() {
@@ -40,6 +43,14 @@ void host_barrier() {
   while (shared.barriers_passed == passed)
     if (::syscall(SYS_futex, &shared.barriers_passed, FUTEX_WAIT, passed, &patience) != 0 && errno != EAGAIN)
       end_if_abandoned();
+}
+
+void depart_together() {
+  constexpr std::chrono::seconds patience{2};
+  std::atomic<std::uint32_t>& departures = board().departures;
+  const auto limit = std::chrono::steady_clock::now() + patience;
+  for (++departures; departures < host_ranks().size() && std::chrono::steady_clock::now() < limit;)
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
 }
 
 HostSegment::HostSegment(std::size_t bytes) : bytes_(bytes) {

@@ -9,6 +9,10 @@ namespace tessera::pmi {
 
 void host_barrier();
 
+// For a process that has taken leave of the launcher. Waits a short while for the host's other ranks to do
+// so.
+void depart_together();
+
 // Zeroed memory that they all map. A host_barrier must follow before any of them drops it or makes another.
 class HostSegment {
  public:

@@ -13,6 +13,7 @@
 #include "core/parameters.hpp"
 #include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/host_memory.hpp"
+#include "frameworks/pmi/host_segment.hpp"
 #include "frameworks/pmi/localities.hpp"
 #include "frameworks/pmi/membership.hpp"
 #include "frameworks/pmi/node_map.hpp"
@@ -55,10 +56,17 @@ void organise_job() try {
   say_and_end_job(fmt::format("rank {} on {} cannot start: {}", rank(), this_host_name(), error.what()));
 }
 
+// A script may go on to its next MPI program. If a neighbour disconnected during that one's first fence, a
+// PMIx server would stop waiting for that rank, whose next program would then fence alone for ever.
+void take_leave() {
+  joined->leave();
+  if (joined->job().store_outlives_program && host_ranks().size() > 1) depart_together();
+}
+
 // Not an atexit handler, since one of the user's that calls MPI_Finalize might run after it.
 [[gnu::destructor]] void leave_job() {
   if (!membership || !joined->knows_this_process()) return;
-  if (record().state == TESSERA_RANK_FINALIZED) return joined->leave();
+  if (record().state == TESSERA_RANK_FINALIZED) return take_leave();
   if (joined->watches() || !joined->can_abort()) return;
   // Some launchers would let the other ranks wait for ever, and some would report success.
   ::fcloseall();  // As `exit` is about to: it flushes without waiting for any stream's lock.

@@ -52,9 +52,10 @@ runs_a_job_after_moving() {
 }
 
 @test "without the optional libraries and gfortran, the project configures and says what it leaves out" {
-    mkdir only_hwloc
-    grep -v '^Requires.private' "$(pkg-config --variable=pcfiledir hwloc)/hwloc.pc" >only_hwloc/hwloc.pc
-    run -0 env PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/only_hwloc" \
+    mkdir required
+    grep -v '^Requires.private' "$(pkg-config --variable=pcfiledir hwloc)/hwloc.pc" >required/hwloc.pc
+    cp "$(pkg-config --variable=pcfiledir libcrypto)/libcrypto.pc" required/
+    run -0 env PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/required" \
         cmake -S "$BATS_TEST_DIRNAME/../.." -B build -G Ninja -DCMAKE_Fortran_COMPILER=NOTFOUND
     for part in btl.ucx btl.ofi pmi.pmix 'the Fortran'; do says "Leaving out $part"; done
     # Ninja refuses a plan that needs something for which there is no rule.

@@ -23,6 +23,8 @@ static void finish(void) {
   if (rank == 0) printf("right on %d\n", size);
 }
 
+static void linger(void) { sleep(1); }
+
 /* Meets in each process set that has this rank, whose first member says so. */
 static void run_session(void) {
   MPI_Session session;
@@ -77,6 +79,7 @@ int main(int argc, char** argv, char** environment) {
   if (!strcmp(way, "sessions"))
     for (int round = 0; round < 2; round++) run_session();
 
+  if (!strcmp(way, "lingers1")) atexit(linger);
   atexit(finish);
   MPI_Init(NULL, NULL);
   meet(MPI_COMM_WORLD);

@@ -31,5 +31,8 @@ done
 
 # A script runs one program after another where the launcher allows it, and is told so where not.
 right_on 3 by_pmix -n 3 sh -c './job >/dev/null && ./job'
+# One rank's first program ends while the others' second ones wait for it.
+# shellcheck disable=SC2016  # The ranks expand these.
+right_on 3 by_pmix -n 3 sh -c './life "lingers$PMIX_RANK" >/dev/null && ./job'
 ends_with 1 by_pmi1 -n 1 sh -c './job && ./job || exit 1'
 says 'has run an MPI program before'
