@@ -3,6 +3,7 @@
 #include <cstring>
 #include <tessera/pmi.hpp>
 #include <tessera/quiet_thread.hpp>
+#include <vector>
 
 #include "../shared/inheritance.hpp"
 #include "../shared/orphan.hpp"
@@ -19,6 +20,7 @@ constexpr std::size_t longest_value = std::size_t{64} << 10;
 constexpr int seconds_to_get = 120;
 
 constinit pmix_proc_t self{};
+constinit int job_size = 0;
 constinit std::atomic<bool> leaving = false;
 constinit char* last_attribute = nullptr;
 
@@ -62,7 +64,7 @@ int join(tessera_pmi_job* job) try {
 
   const pmix_proc_t all = with_rank(self, PMIX_RANK_WILDCARD);
   job->rank = static_cast<int>(self.rank);
-  job->job_size = number_about(all, PMIX_JOB_SIZE).value_or(0);
+  job->job_size = job_size = number_about(all, PMIX_JOB_SIZE).value_or(0);
   job->universe_size = number_about(all, PMIX_UNIV_SIZE).value_or(0);
   job->appnum = number_about(self, PMIX_APPNUM).value_or(0);
   job->longest_key = longest_key;
@@ -85,12 +87,24 @@ int put(const char* key, const void* value, std::size_t bytes) {
   return outcome_of("PMIx_Put", PMIx_Put(PMIX_GLOBAL, Key(key).text, &given));
 }
 
+// Open MPI 4's server may take a program that finalizes for one that has died. In a script's next program, a
+// fence of the wildcard then waits for one rank too few, while one of named ranks is right. The server's work
+// grows with the square of that list, though, and Slurm's never ends such a fence.
+std::vector<pmix_proc_t> all_ranks() {
+  constexpr int most_named = 128;
+  if (job_size > most_named || !std::getenv("OMPI_MCA_orte_launch"))
+    return {with_rank(self, PMIX_RANK_WILDCARD)};
+  std::vector<pmix_proc_t> ranks(job_size);
+  for (int rank = 0; rank < job_size; ++rank) ranks[rank] = with_rank(self, rank);
+  return ranks;
+}
+
 // It collects the data on each host: a server that fetches on demand keeps serving what it fetched first.
 int fence() {
   plugin::verbose(2, "request fence");
   if (const int error = outcome_of("PMIx_Commit", PMIx_Commit())) return error;
-  const pmix_proc_t all = with_rank(self, PMIX_RANK_WILDCARD);
-  return outcome_of("PMIx_Fence", PMIx_Fence(&all, 1, Directive(PMIX_COLLECT_DATA).get(), 1));
+  const std::vector<pmix_proc_t> all = all_ranks();
+  return outcome_of("PMIx_Fence", PMIx_Fence(all.data(), all.size(), Directive(PMIX_COLLECT_DATA).get(), 1));
 }
 
 int get(int rank, const char* key, void* value, std::size_t* bytes) {
