@@ -82,8 +82,10 @@ void library_lock::forbid_elision() {
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
   ++contenders;
   while (eliding_thread.load(std::memory_order_acquire) != nullptr) {  // Pairs with end_eliding.
-    const Unlocked unlocked{Unlocked::to_wait};  // That call may need the lock, to count for a tool.
+    // That call may need the lock, to count for a tool. Unlocked would touch its `current_call`.
+    unlock();
     sched_yield();
+    acquire();
   }
   --contenders;
 }
