@@ -164,14 +164,13 @@ listeners_of_ucx() {
 }
 
 @test "a btl that breaks its contract is named, with the fault" {
-    mkdir broken
-    cp "$BATS_TEST_DIRNAME/transport_plugin/CMakeLists.txt" broken/
-    local source=$BATS_TEST_DIRNAME/transport_plugin/pigeon.c
-    local path=(--mca mca_base_component_path "$BATS_FILE_TMPDIR/broken/lib/tessera")
+    local sound=$BATS_TEST_DIRNAME/transport_plugin
     for limit in smallest_fragment largest_fragment; do
-        sed "s/limits.$limit = LARGEST_PAYLOAD/limits.$limit = 0/" "$source" >broken/pigeon.c
-        install_project "$PWD/broken"
-        run ! mpiexec "${path[@]}" -n 2 "$ring"
+        mkdir $limit
+        cp "$sound/CMakeLists.txt" $limit/
+        sed "s/limits.$limit = LARGEST_PAYLOAD/limits.$limit = 0/" "$sound/pigeon.c" >$limit/pigeon.c
+        install_project "$PWD/$limit"
+        run ! mpiexec --mca mca_base_component_path "$BATS_FILE_TMPDIR/$limit/lib/tessera" -n 2 "$ring"
         says "btl pigeon gives 0 bytes as $limit, .*--mca btl \\^pigeon"
     done
 }
