@@ -11,14 +11,13 @@ include(cmake/Precompiled.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Components.cmake)
 
-# In the order of the layers: each may use only those before it.
+# Here and in each folder, a subfolder may use only those added before it. tests/layers checks that.
 add_subdirectory(include)
+add_subdirectory(sdk)
 add_subdirectory(core)
 add_subdirectory(info)
-add_subdirectory(frameworks/pmi)
-add_subdirectory(frameworks/btl)
-add_subdirectory(frameworks/bcol)
-add_subdirectory(frameworks/coll)
+add_subdirectory(frameworks)
+add_subdirectory(runtime)
 add_subdirectory(engine)
 add_subdirectory(instance)
 add_subdirectory(bindings)

@@ -4,8 +4,8 @@
 #include <bit>
 #include <optional>
 
-#include "core/error.hpp"
-#include "core/immortal.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
 
 namespace tessera {
 namespace {

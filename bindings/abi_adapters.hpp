@@ -2,7 +2,7 @@
 // library.
 #pragma once
 
-#include "engine/info/info.hpp"
+#include "info/info.hpp"
 
 namespace tessera {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/object/object.hpp"
+#include "core/base/object.hpp"
 
 namespace tessera {
 

@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/messages.hpp"
-#include "engine/error/error_handler.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/base/error.hpp"
+#include "core/report/messages.hpp"
+#include "engine/objects/error/error_handler.hpp"
 #include "instance/observation/observation.hpp"
 #include "instance/tool/events.hpp"
 #include "instance/world.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -22,7 +22,7 @@ void require_heap() {
   void* volatile sample = std::malloc(enough_to_fail_well);
   if (sample == nullptr) {
     write_to_stderr("tessera: there is no memory to start with; raise the limits \"ulimit -v\" and \"-d\"\n");
-    pmi::abort(MPI_ERR_NO_MEM);
+    runtime::abort(MPI_ERR_NO_MEM);
   }
   std::free(sample);
 }

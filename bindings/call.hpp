@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "bindings/raise.hpp"
-#include "core/lock.hpp"
+#include "core/sync/lock.hpp"
 #include "instance/call_mode.hpp"
 
 namespace tessera {

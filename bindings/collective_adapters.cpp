@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "core/parameters.hpp"
+#include "core/mca/parameters.hpp"
 
 namespace tessera::collective {
 namespace {

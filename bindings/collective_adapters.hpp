@@ -5,7 +5,7 @@
 #include "bindings/late_arguments.hpp"
 #include "bindings/p2p_arguments.hpp"
 #include "engine/collective/collective.hpp"
-#include "engine/info/info.hpp"
+#include "info/info.hpp"
 
 namespace tessera {
 

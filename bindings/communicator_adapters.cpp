@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "bindings/p2p_arguments.hpp"
+#include "core/base/live.hpp"
 #include "engine/comm/create.hpp"
-#include "engine/comm/predefined_attributes.hpp"
 #include "engine/comm/split.hpp"
-#include "engine/fault/recovery.hpp"
-#include "engine/group/algebra.hpp"
-#include "engine/object/live.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
+#include "engine/objects/communicator/predefined_attributes.hpp"
+#include "engine/objects/group/algebra.hpp"
+#include "engine/ulfm/recovery.hpp"
 #include "instance/process_sets.hpp"
 
 namespace tessera {

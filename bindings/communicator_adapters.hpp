@@ -1,8 +1,8 @@
 // What the communicator calls need besides the engine.
 #pragma once
 
-#include "engine/comm/communicator.hpp"
-#include "engine/info/info.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+#include "info/info.hpp"
 
 namespace tessera {
 

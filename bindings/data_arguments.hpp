@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/arguments.hpp"
-#include "engine/datatype/buffer.hpp"
+#include "engine/objects/datatype/buffer.hpp"
 
 namespace tessera {
 

@@ -1,6 +1,6 @@
 #include "bindings/datatype_adapters.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tessera {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bindings/data_arguments.hpp"
-#include "engine/datatype/constructors.hpp"
-#include "engine/datatype/decoding.hpp"
+#include "engine/objects/datatype/constructors.hpp"
+#include "engine/objects/datatype/decoding.hpp"
 
 namespace tessera {
 

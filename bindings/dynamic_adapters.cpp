@@ -12,8 +12,8 @@ namespace {
 
 constinit thread_local int error_codes_stored = 0;
 
-pmi::Program checked_program(const SpawnArguments& given, int index) {
-  pmi::Program program;
+runtime::Program checked_program(const SpawnArguments& given, int index) {
+  runtime::Program program;
   program.command =
       checked_string("command", checked_array("array_of_commands", given.commands, 1).data()[index]);
   program.count =
@@ -39,7 +39,7 @@ PortRequest checked_port_request(const char* port_name, MPI_Info info) {
 
 Ref<Communicator> spawn(Communicator& parent, Rank root, const SpawnArguments& arguments, int* error_codes) {
   const auto checked_programs = [&] {
-    std::vector<pmi::Program> programs(checked_length("count", arguments.count));
+    std::vector<runtime::Program> programs(checked_length("count", arguments.count));
     for (int index = 0; index < arguments.count; ++index) programs[index] = checked_program(arguments, index);
     return programs;
   };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/dynamic/connection.hpp"
-#include "engine/info/info.hpp"
+#include "info/info.hpp"
 
 namespace tessera {
 

@@ -6,7 +6,7 @@
 #include <ctime>
 
 #include "bindings/arguments.hpp"
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "instance/process_sets.hpp"
 
 namespace tessera {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "engine/object/object.hpp"
+#include "core/base/object.hpp"
 #include "info/key_values.hpp"
 
 namespace tessera {

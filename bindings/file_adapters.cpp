@@ -1,6 +1,6 @@
 #include "bindings/file_adapters.hpp"
 
-#include "engine/collective/vote.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/io/collective_access.hpp"
 #include "instance/call_mode.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/arguments.hpp"
-#include "engine/info/info.hpp"
+#include "info/info.hpp"
 
 namespace tessera {
 

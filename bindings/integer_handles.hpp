@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings/call.hpp"
-#include "engine/object/object.hpp"
+#include "core/base/object.hpp"
 
 namespace tessera {
 

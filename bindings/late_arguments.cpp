@@ -1,6 +1,6 @@
 #include "bindings/late_arguments.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tessera {
 

@@ -4,7 +4,7 @@
 
 #include "bindings/late_arguments.hpp"
 #include "engine/collective/collective.hpp"
-#include "engine/info/info.hpp"
+#include "info/info.hpp"
 
 namespace tessera::collective {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/arguments.hpp"
-#include "engine/request/request.hpp"
+#include "engine/messaging/request.hpp"
 
 namespace tessera {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/data_arguments.hpp"
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tessera {
 

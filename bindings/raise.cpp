@@ -8,13 +8,13 @@
 #include <thread>
 
 #include "bindings/compat/mixture.hpp"
-#include "core/messages.hpp"
-#include "engine/comm/communicator.hpp"
-#include "engine/error/error_codes.hpp"
+#include "core/report/messages.hpp"
 #include "engine/io/file.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+#include "engine/objects/error/error_codes.hpp"
 #include "engine/rma/window.hpp"
-#include "frameworks/pmi/pmi.hpp"
 #include "instance/session.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -85,7 +85,7 @@ Target target_without_object() {
   } else {
     std::this_thread::sleep_for(std::chrono::seconds{2});
   }
-  pmi::abort(failure.code);
+  runtime::abort(failure.code);
 }
 
 int raise(const char* call, const Failure& failure, Target target) {
@@ -96,7 +96,7 @@ int raise(const char* call, const Failure& failure, Target target) {
   const bool is_fatal = target.handler == nullptr || target.handler->action() == Action::end_job;
   try {
     std::string text = call;
-    if (pmi::connected()) text += fmt::format(" on rank {}", pmi::rank());
+    if (runtime::connected()) text += fmt::format(" on rank {}", runtime::rank());
     if (target.session != world_model) text += " in " + Session::describe(target.session);
     text += ": " + failure.message;
     remember_failure(failure.code, text);
@@ -104,7 +104,7 @@ int raise(const char* call, const Failure& failure, Target target) {
   } catch (const std::bad_alloc&) {  // The error must arrive even if there is no memory to describe it.
     if (is_fatal) {
       std::fprintf(stderr, "tessera: %s: %s\n", call, failure.message.c_str());
-      pmi::abort(failure.code);
+      runtime::abort(failure.code);
     }
   }
   if (target.handler->action() != Action::call_user) return failure.code;

@@ -1,7 +1,7 @@
 // What the calls on requests need besides the engine.
 #pragma once
 
-#include "engine/request/request.hpp"
+#include "engine/messaging/request.hpp"
 
 namespace tessera {
 

@@ -2,8 +2,8 @@
 #include "bindings/arguments.hpp"
 #include "bindings/call.hpp"
 #include "bindings/private_api.hpp"
-#include "engine/progress/progress.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
+#include "engine/messaging/progress.hpp"
 
 namespace tessera {
 namespace {

@@ -1,5 +1,5 @@
 #include "bindings/tool_adapters.hpp"
-#include "engine/error/error_codes.hpp"
+#include "engine/objects/error/error_codes.hpp"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "bindings/arguments.hpp"
-#include "engine/info/info.hpp"
+#include "info/info.hpp"
 #include "instance/tool/events.hpp"
 #include "instance/tool/interface.hpp"
 

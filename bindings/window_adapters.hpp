@@ -2,9 +2,9 @@
 #pragma once
 
 #include "bindings/data_arguments.hpp"
-#include "engine/info/info.hpp"
 #include "engine/rma/creation.hpp"
 #include "engine/rma/operations.hpp"
+#include "info/info.hpp"
 
 namespace tessera {
 

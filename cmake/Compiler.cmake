@@ -25,6 +25,7 @@ endif()
 if(TESSERA_SANITIZE)
   add_compile_options(-fsanitize=${TESSERA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${TESSERA_SANITIZE})
+  add_compile_definitions(TESSERA_ASSERTIONS)
 endif()
 
 # The build tree has the shape of an installation, so that its programs run where they are.

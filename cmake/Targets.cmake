@@ -1,5 +1,5 @@
 # tessera_add_layer(NAME SOURCE...): a static library tessera_NAME whose headers are included by their
-# path from the project's root, as in "core/pool.hpp".
+# path from the project's root, as in "core/base/pool.hpp".
 function(tessera_add_layer name)
   add_library(tessera_${name} STATIC ${ARGN})
   target_include_directories(tessera_${name} PUBLIC ${PROJECT_SOURCE_DIR})

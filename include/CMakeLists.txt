@@ -5,8 +5,5 @@ set_target_properties(tessera_plugin PROPERTIES EXPORT_NAME Plugin)
 target_include_directories(tessera_plugin INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>)
 
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h *.hpp)
-foreach(header IN LISTS headers)
-  cmake_path(GET header PARENT_PATH folder)
-  tessera_install_files(include/${folder} ${header})
-endforeach()
+file(GLOB headers CONFIGURE_DEPENDS tessera/*.h)
+tessera_install_files(include/tessera ${headers})

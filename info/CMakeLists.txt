@@ -1,1 +1,2 @@
-tessera_add_layer(info key_values.cpp)
+tessera_add_layer(info info.cpp key_values.cpp memory_kinds.cpp)
+target_link_libraries(tessera_info PUBLIC tessera_core)

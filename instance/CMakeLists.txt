@@ -1,6 +1,7 @@
 tessera_add_layer(instance
   explanation.cpp
   farewell.cpp
+  info_environment.cpp
   instance.cpp
   observation/check.cpp
   observation/observation.cpp

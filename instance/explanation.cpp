@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
-#include "core/explain.hpp"
-#include "core/parameters.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/report/explain.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -34,7 +34,7 @@ void print_explanation_if_due() {
 }
 
 void explain_at_exit() {
-  if (!wanted || pmi::rank() != 0 || speaker != 0) return;
+  if (!wanted || runtime::rank() != 0 || speaker != 0) return;
   speaker = getpid();
   std::atexit(print_explanation_if_due);
 }

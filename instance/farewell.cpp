@@ -2,11 +2,11 @@
 
 #include <charconv>
 
-#include "engine/comm/consensus.hpp"
-#include "engine/fault/agreement.hpp"
-#include "frameworks/pmi/deaths.hpp"
+#include "engine/collective/bootstrap.hpp"
+#include "engine/ulfm/agreement.hpp"
 #include "instance/explanation.hpp"
 #include "instance/observation/observation.hpp"
+#include "runtime/failures.hpp"
 
 namespace tessera {
 namespace {
@@ -44,7 +44,7 @@ void report_together(Communicator& world) {
 }  // namespace
 
 void say_farewell(Communicator& world) {
-  if (!pmi::tolerates_faults()) return report_together(world);
+  if (!runtime::tolerates_faults()) return report_together(world);
   try {
     report_together(world);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): reports need every rank, and one has died.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/comm/communicator.hpp"
+#include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera {
 

@@ -2,27 +2,27 @@
 
 #include <thread>
 
-#include "core/cleanup.hpp"
-#include "core/framework.hpp"
+#include "core/base/cleanup.hpp"
+#include "core/mca/framework.hpp"
 #include "engine/collective/services.hpp"
-#include "engine/fault/agreement.hpp"
-#include "engine/fault/sentry.hpp"
-#include "engine/op/operator.hpp"
-#include "engine/op/services.hpp"
+#include "engine/messaging/background.hpp"
+#include "engine/messaging/services.hpp"
+#include "engine/messaging/stall.hpp"
+#include "engine/objects/op/operator.hpp"
+#include "engine/objects/op/services.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "engine/p2p/probe.hpp"
-#include "engine/p2p/services.hpp"
-#include "engine/progress/background.hpp"
-#include "engine/progress/stall.hpp"
+#include "engine/ulfm/agreement.hpp"
+#include "engine/ulfm/sentry.hpp"
 #include "frameworks/coll/coll.hpp"
-#include "frameworks/pmi/cards.hpp"
-#include "frameworks/pmi/deaths.hpp"
 #include "frameworks/pmi/exchanges.hpp"
-#include "frameworks/pmi/pmi.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/observation/observation.hpp"
+#include "runtime/addresses.hpp"
+#include "runtime/failures.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -51,7 +51,7 @@ const tessera_services& services() {
   static const tessera_services table{.size = sizeof table,
                                       .version = TESSERA_SERVICES_VERSION,
                                       .host = &host_services(),
-                                      .job = &pmi::job_services(),
+                                      .job = &runtime::job_services(),
                                       .data = &data_services(),
                                       .message = &message_services(),
                                       .coll = &coll_services(),
@@ -61,19 +61,19 @@ const tessera_services& services() {
 
 // All this lasts until the process exits, so doing it again changes nothing.
 void join_job() {
-  pmi::connect(services());
+  runtime::connect(services());
   check_parameters();
-  configure_waiting(&pmi::record().doorbell, pmi::looks_crowded());
-  set_own_process(pmi::rank());
+  configure_waiting(&runtime::record().doorbell, runtime::looks_oversubscribed());
+  set_own_process(runtime::rank());
   define_predefined_datatypes();
   define_predefined_operators();
   define_predefined_groups();
   define_predefined_messages();
-  prepare_peers(pmi::size());
+  prepare_peers(runtime::size());
   btl::start(services(), frame_receiver);
-  pmi::finish_publishing();
-  if (pmi::tolerates_faults()) fault::post_sentry();
-  pmi::set_progress(progress);
+  runtime::finish_publishing();
+  if (runtime::tolerates_faults()) fault::post_sentry();
+  runtime::set_progress(progress);
   poll_during_sleep(move_frames);
   explain_at_exit();
 }
@@ -89,8 +89,8 @@ void settle_transports() {
     }
   }
   const btl::TrafficCount traffic = btl::count_traffic();
-  pmi::record().traffic_sent = traffic.sent;
-  pmi::record().traffic_received = traffic.received;
+  runtime::record().traffic_sent = traffic.sent;
+  runtime::record().traffic_received = traffic.received;
 }
 
 void set_up() {
@@ -98,8 +98,8 @@ void set_up() {
   try {
     join_job();
     observation::start();
-    pmi::mark_running();
-    cleanup_chain().add(pmi::mark_finalized);
+    runtime::mark_running();
+    cleanup_chain().add(runtime::mark_finalized);
     cleanup_chain().add(settle_transports);
     cleanup_chain().add(coll::close);
     coll::open(services());

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "core/error.hpp"
-#include "core/immortal.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -22,16 +22,16 @@ bool is_built_in(std::string_view name) {
 }
 
 // A launcher may have two names that differ only in case.
-const pmi::ProcessSet* launchers_set(std::string_view name) {
-  const pmi::ProcessSet* found = nullptr;
-  for (const pmi::ProcessSet& set : pmi::process_sets())
+const runtime::ProcessSet* launchers_set(std::string_view name) {
+  const runtime::ProcessSet* found = nullptr;
+  for (const runtime::ProcessSet& set : runtime::process_sets())
     if (set.name == name || (!found && same_name(set.name, name))) found = &set;
   return found;
 }
 
 std::vector<std::string_view> list_names() {
   std::vector<std::string_view> names{world, self, host};
-  for (const pmi::ProcessSet& set : pmi::process_sets())
+  for (const runtime::ProcessSet& set : runtime::process_sets())
     if (!is_built_in(set.name) && set.name.size() < MPI_MAX_PSET_NAME_LEN) names.push_back(set.name);
   return names;
 }
@@ -50,11 +50,11 @@ std::span<const std::string_view> process_set_names() {
 bool is_process_set(std::string_view name) { return is_built_in(name) || launchers_set(name) != nullptr; }
 
 Ref<Group> group_of_process_set(std::string_view name, std::uint32_t session) {
-  if (same_name(name, world)) return make_group(ProcessRange{.first = 0, .size = pmi::size()}, session);
+  if (same_name(name, world)) return make_group(ProcessRange{.first = 0, .size = runtime::size()}, session);
   if (same_name(name, self))
-    return make_group(ProcessRange{.first = static_cast<Process>(pmi::rank()), .size = 1}, session);
-  if (same_name(name, host)) return group_of_ranks(pmi::host_ranks(), session);
-  if (const pmi::ProcessSet* set = launchers_set(name)) return group_of_ranks(set->ranks, session);
+    return make_group(ProcessRange{.first = static_cast<Process>(runtime::rank()), .size = 1}, session);
+  if (same_name(name, host)) return group_of_ranks(runtime::host_ranks(), session);
+  if (const runtime::ProcessSet* set = launchers_set(name)) return group_of_ranks(set->ranks, session);
 
   const std::span<const std::string_view> names = process_set_names();
   std::string known{names.front()};

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/group/group.hpp"
+#include "engine/objects/group/group.hpp"
 
 namespace tessera {
 

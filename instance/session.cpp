@@ -5,11 +5,11 @@
 #include <climits>
 #include <map>
 
-#include "core/immortal.hpp"
-#include "engine/info/memory_kinds.hpp"
-#include "engine/object/live.hpp"
+#include "core/base/immortal.hpp"
+#include "core/base/live.hpp"
+#include "engine/messaging/stall.hpp"
 #include "engine/p2p/buffered.hpp"
-#include "engine/progress/stall.hpp"
+#include "info/memory_kinds.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/thread_level.hpp"
 #include "instance/world.hpp"

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "core/number_pool.hpp"
-#include "engine/error/error_handler.hpp"
+#include "core/base/number_pool.hpp"
+#include "engine/objects/error/error_handler.hpp"
 #include "info/key_values.hpp"
 #include "instance/instance.hpp"
 

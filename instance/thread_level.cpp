@@ -1,6 +1,6 @@
 #include "instance/thread_level.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tessera {
 namespace {

@@ -5,19 +5,19 @@
 #include <atomic>
 #include <memory>
 
-#include "core/lock.hpp"
-#include "core/wait.hpp"
+#include "core/sync/lock.hpp"
+#include "core/sync/wait.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/dynamic/connection.hpp"
-#include "engine/info/info.hpp"
-#include "engine/info/memory_kinds.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "info/info.hpp"
+#include "info/memory_kinds.hpp"
 #include "instance/farewell.hpp"
 #include "instance/instance.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/observation/observation.hpp"
 #include "instance/process_sets.hpp"
 #include "instance/thread_level.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera::world {
 namespace {
@@ -41,7 +41,7 @@ Ref<Communicator> make_predefined(const char* name, const char* process_set, Con
 }
 
 void describe_launch(KeyValues& entries) {
-  entries.set("maxprocs", std::to_string(pmi::size()));
+  entries.set("maxprocs", std::to_string(runtime::size()));
   entries.set("thread_level", name_of_thread_level(level));
   entries.set(memory_kinds_key, memory_kinds_requested_at_launch());
 }
@@ -62,7 +62,7 @@ void initialize(int thread_level) {
                                    make_predefined("MPI_COMM_WORLD", "mpi://WORLD", contexts));
   Predefined<Communicator>::define(MPI_COMM_SELF, make_predefined("MPI_COMM_SELF", "mpi://SELF", contexts));
   // Now that all ranks have started, their CPU masks are known.
-  configure_waiting(&pmi::record().doorbell, pmi::job_services().crowded() != 0);
+  configure_waiting(&runtime::record().doorbell, runtime::job_services().crowded() != 0);
 
   parent_communicator = connect_to_parent(*find_object<Communicator>(MPI_COMM_WORLD)).release();
 

@@ -1,7 +1,7 @@
 // The world model: one instance, plus MPI_COMM_WORLD and MPI_COMM_SELF.
 #pragma once
 
-#include "engine/comm/communicator.hpp"
+#include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera::world {
 

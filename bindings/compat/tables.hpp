@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/datatype/escaped_block_length.hpp"
+#include "engine/objects/datatype/escaped_block_length.hpp"
 
 namespace tessera::compat {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
 
 namespace tessera::fortran {
 namespace {

@@ -3,7 +3,7 @@
 #include <forward_list>
 #include <mutex>
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
 
 // Never called: only its address matters.
 #pragma GCC visibility push(default)

@@ -4,14 +4,14 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/framework.hpp"
-#include "core/immortal.hpp"
-#include "core/installation.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
+#include "core/base/text.hpp"
+#include "core/mca/framework.hpp"
+#include "core/mca/parameters.hpp"
 #include "core/mca/shared_object.hpp"
-#include "core/mca/text.hpp"
-#include "core/parameters.hpp"
+#include "core/os/files.hpp"
+#include "core/os/installation.hpp"
 
 namespace tessera::mca {
 namespace {

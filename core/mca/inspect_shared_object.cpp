@@ -5,9 +5,9 @@
 #include <cstring>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/base/error.hpp"
 #include "core/mca/shared_object.hpp"
+#include "core/os/files.hpp"
 
 namespace tessera::mca {
 namespace {

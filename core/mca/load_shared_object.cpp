@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/immortal.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
 #include "core/mca/shared_object.hpp"
 
 namespace tessera::mca {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera::mca {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera::mca {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/warnings.hpp"
 
 namespace tessera::mca {

@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/files.hpp"
-#include "core/immortal.hpp"
-#include "core/installation.hpp"
+#include "core/base/immortal.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/open_mpi_names.hpp"
 #include "core/mca/parameter_file.hpp"
-#include "core/mca/text.hpp"
+#include "core/os/files.hpp"
+#include "core/os/installation.hpp"
 
 namespace tessera::mca {
 namespace {

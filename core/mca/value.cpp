@@ -4,8 +4,8 @@
 #include <charconv>
 #include <limits>
 
-#include "core/error.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera::mca {
 namespace {

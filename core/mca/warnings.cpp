@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/immortal.hpp"
-#include "core/messages.hpp"
+#include "core/base/immortal.hpp"
+#include "core/report/messages.hpp"
 
 namespace tessera::mca {
 namespace {

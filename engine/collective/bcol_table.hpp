@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "engine/datatype/buffer.hpp"
-#include "engine/error/error_codes.hpp"
-#include "engine/op/operator.hpp"
+#include "engine/objects/datatype/buffer.hpp"
+#include "engine/objects/error/error_codes.hpp"
+#include "engine/objects/op/operator.hpp"
 #include "frameworks/coll/selection.hpp"
 
 namespace tessera {

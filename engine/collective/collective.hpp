@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "core/lock.hpp"
-#include "engine/op/operator.hpp"
-#include "engine/request/request.hpp"
+#include "core/sync/lock.hpp"
+#include "engine/messaging/request.hpp"
+#include "engine/objects/op/operator.hpp"
 
 namespace tessera {
 

@@ -3,10 +3,10 @@
 
 #include "engine/collective/collective.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "engine/error/error_codes.hpp"
-#include "engine/fault/sentry.hpp"
-#include "engine/fault/trouble.hpp"
-#include "engine/progress/progress.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/objects/error/error_codes.hpp"
+#include "engine/ulfm/sentry.hpp"
+#include "engine/ulfm/trouble.hpp"
 
 namespace tessera {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "engine/collective/bcol_table.hpp"
-#include "engine/comm/communicator.hpp"
-#include "engine/error/error_codes.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+#include "engine/objects/error/error_codes.hpp"
 
 namespace tessera {
 namespace {

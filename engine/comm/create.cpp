@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/collective/bootstrap.hpp"
 #include "engine/collective/collective.hpp"
-#include "engine/comm/consensus.hpp"
 #include "engine/comm/split.hpp"
-#include "engine/fault/trouble.hpp"
 #include "engine/p2p/buffered.hpp"
-#include "frameworks/pmi/pmi.hpp"
-#include "frameworks/pmi/strangers.hpp"
+#include "engine/ulfm/trouble.hpp"
+#include "runtime/job.hpp"
+#include "runtime/remote_jobs.hpp"
 
 namespace tessera {
 namespace {
@@ -27,7 +27,7 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 std::uint64_t hash_of(const Group& group, std::string_view label) {
   std::uint64_t hash = mix(1, group.size());
   for (Rank rank = 0; rank < group.size(); ++rank)
-    hash = mix(hash, group.has_strangers() ? pmi::name_of(group.process(rank)) : group.process(rank));
+    hash = mix(hash, group.has_remote_jobs() ? runtime::name_of(group.process(rank)) : group.process(rank));
   for (const char letter : label) hash = mix(hash, static_cast<unsigned char>(letter));
   return hash;
 }
@@ -48,8 +48,8 @@ void require_subgroup(const Group& group, const Communicator& parent) {
 }  // namespace
 
 ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size) {
-  return communicator.group().has_strangers() ? ContextBlock::random(size)
-                                              : ContextBlock::fresh(pmi::rank(), size);
+  return communicator.group().has_remote_jobs() ? ContextBlock::random(size)
+                                                : ContextBlock::fresh(runtime::rank(), size);
 }
 
 ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {

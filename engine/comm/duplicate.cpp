@@ -2,7 +2,7 @@
 
 #include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
-#include "engine/progress/progress.hpp"
+#include "engine/messaging/progress.hpp"
 
 namespace tessera {
 namespace {

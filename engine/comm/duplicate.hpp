@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/request/request.hpp"
+#include "engine/messaging/request.hpp"
 
 namespace tessera {
 

@@ -1,11 +1,11 @@
 #include "engine/comm/intercommunicator.hpp"
 
-#include "core/random.hpp"
+#include "core/os/random.hpp"
+#include "engine/collective/bootstrap.hpp"
 #include "engine/collective/collective.hpp"
-#include "engine/comm/consensus.hpp"
 #include "engine/comm/create.hpp"
-#include "engine/dynamic/meeting.hpp"
-#include "frameworks/pmi/strangers.hpp"
+#include "engine/dynamic/connect_handshake.hpp"
+#include "runtime/remote_jobs.hpp"
 
 namespace tessera {
 namespace {
@@ -18,13 +18,13 @@ std::vector<Process> processes_of(const Group& group) {
 
 // An order on which the processes of all jobs agree.
 bool comes_first(const Group& one, const Group& other) {
-  if (!one.has_strangers() && !other.has_strangers()) return one.process(0) < other.process(0);
-  return pmi::name_of(one.process(0)) < pmi::name_of(other.process(0));
+  if (!one.has_remote_jobs() && !other.has_remote_jobs()) return one.process(0) < other.process(0);
+  return runtime::name_of(one.process(0)) < runtime::name_of(other.process(0));
 }
 
 // Within one job all know each other, and by the same numbers. Empty if the leader sees more jobs than one.
 std::string members_within_job(const Group& own, Process other_leader) {
-  if (own.has_strangers() || pmi::is_stranger(other_leader)) return {};
+  if (own.has_remote_jobs() || runtime::is_of_remote_job(other_leader)) return {};
   const std::vector<Process> members = processes_of(own);
   return {reinterpret_cast<const char*>(members.data()), members.size() * sizeof(Process)};
 }

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "engine/comm/communicator.hpp"
-#include "engine/fault/creation.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+#include "engine/ulfm/creation.hpp"
 
 namespace tessera {
 

@@ -9,7 +9,7 @@
 #include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/comm/intercommunicator.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -52,7 +52,7 @@ std::vector<int> colours_by(const Resource& resource, const Group& group) {
   std::vector<int> colours(group.size(), MPI_UNDEFINED);
   for (Rank rank = 0; rank < group.size(); ++rank) {
     tessera_locality where;
-    pmi::job_services().locate(group.process(rank), &where);
+    runtime::job_services().locate(group.process(rank), &where);
     if (where.*resource.domain >= 0)
       colours[rank] = lowest.try_emplace({where.host, where.*resource.domain}, rank).first->second;
   }
@@ -129,7 +129,7 @@ Ref<Communicator> split_by_type(Communicator& parent, int type, int key, const K
 
 KeyValues describe_hardware_resources() {
   tessera_locality where;
-  pmi::job_services().locate(pmi::job_services().self(), &where);
+  runtime::job_services().locate(runtime::job_services().self(), &where);
   KeyValues entries;
   for (const Resource& resource : resources)
     entries.set(resource.uri(), where.*resource.domain >= 0 ? "true" : "false");

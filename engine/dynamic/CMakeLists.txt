@@ -1,10 +1,10 @@
 target_sources(tessera_engine PRIVATE
+  connect_handshake.cpp
   connection.cpp
   departure.cpp
   encryption.cpp
   line.cpp
   line_cipher.cpp
-  meeting.cpp
   port.cpp
   port_name.cpp
   sockets.cpp

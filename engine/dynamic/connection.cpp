@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/immortal.hpp"
-#include "core/parameters.hpp"
-#include "core/random.hpp"
+#include "core/base/immortal.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/os/random.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/duplicate.hpp"
 #include "engine/comm/intercommunicator.hpp"
+#include "engine/dynamic/connect_handshake.hpp"
 #include "engine/dynamic/encryption.hpp"
 #include "engine/dynamic/line.hpp"
-#include "engine/dynamic/meeting.hpp"
 #include "engine/dynamic/port.hpp"
-#include "engine/fault/creation.hpp"
-#include "engine/fault/trouble.hpp"
-#include "frameworks/pmi/deaths.hpp"
+#include "engine/ulfm/creation.hpp"
+#include "engine/ulfm/trouble.hpp"
+#include "runtime/failures.hpp"
 
 namespace tessera {
 namespace {
@@ -128,26 +128,27 @@ Ref<Communicator> join_over_socket(Communicator& self, int socket) {
 }
 
 Ref<Communicator> spawn(Communicator& local, Rank root,
-                        const std::function<std::vector<pmi::Program>()>& at_root,
+                        const std::function<std::vector<runtime::Program>()>& at_root,
                         const std::function<void(int count, int outcome)>& set_error_codes) {
-  std::vector<pmi::Program> programs;
+  std::vector<runtime::Program> programs;
   const int count = std::stoi(ask_leader(local, root, [&] {
     programs = at_root();
     require_libcrypto();  // Before there are children who could not be met.
     std::int64_t total = 0;
-    for (const pmi::Program& program : programs) total += program.count;
+    for (const runtime::Program& program : programs) total += program.count;
     if (total == 0 || total > INT32_MAX) fail(MPI_ERR_SPAWN, "a job cannot have {} processes", total);
-    std::erase_if(programs, [](const pmi::Program& program) { return program.count == 0; });
+    std::erase_if(programs, [](const runtime::Program& program) { return program.count == 0; });
     return std::to_string(total);
   }));
 
   set_error_codes(count, MPI_ERR_SPAWN);
   Ref<Communicator> children = connect_over_own(local, root, MPI_ERR_SPAWN, [&] {
     Port port;
-    const pmi::SpawnedJob job = pmi::spawn(programs, port.name().text());
+    const runtime::SpawnedJob job = runtime::spawn(programs, port.name().text());
     return port.accept([&] {
       fault::refuse_if_troubled(local);
-      if (const std::optional<std::string> cause = pmi::spawn_failure(job)) fail(MPI_ERR_SPAWN, "{}", *cause);
+      if (const std::optional<std::string> cause = runtime::spawn_failure(job))
+        fail(MPI_ERR_SPAWN, "{}", *cause);
     });
   });
   set_error_codes(count, MPI_SUCCESS);
@@ -155,7 +156,7 @@ Ref<Communicator> spawn(Communicator& local, Rank root,
 }
 
 Ref<Communicator> connect_to_parent(Communicator& world) try {
-  const std::optional<std::string> port = pmi::message_from_parent();
+  const std::optional<std::string> port = runtime::message_from_parent();
   if (!port) return nullptr;
   Ref<Communicator> parent = connect_over_own(world, 0, MPI_ERR_SPAWN, [&] {
     return dial(checked_port_name(*port), std::chrono::milliseconds{INT32_MAX},
@@ -164,9 +165,9 @@ Ref<Communicator> connect_to_parent(Communicator& world) try {
   parent->name = "MPI_COMM_PARENT";
   return parent;
 } catch (const Error& error) {
-  if (!pmi::tolerates_faults()) throw;
+  if (!runtime::tolerates_faults()) throw;
   // An error here would abort the parents too, whose own call fails, and who can go on.
-  pmi::die(fmt::format("a spawned job ends, because it cannot meet its parents: {}", error.what()));
+  runtime::die(fmt::format("a spawned job ends, because it cannot meet its parents: {}", error.what()));
 }
 
 }  // namespace tessera

@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "engine/comm/communicator.hpp"
-#include "frameworks/pmi/spawn.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+#include "runtime/spawn.hpp"
 
 namespace tessera {
 
@@ -24,7 +24,7 @@ Ref<Communicator> join_over_socket(Communicator& self, int socket);
 
 // `set_error_codes` is given the number of processes that were asked for and the outcome, on all ranks.
 Ref<Communicator> spawn(Communicator& local, Rank root,
-                        const std::function<std::vector<pmi::Program>()>& at_root,
+                        const std::function<std::vector<runtime::Program>()>& at_root,
                         const std::function<void(int count, int outcome)>& set_error_codes);
 
 // Null unless this job was spawned.

@@ -1,9 +1,9 @@
 #include "engine/dynamic/departure.hpp"
 
-#include "engine/p2p/outgoing.hpp"
-#include "engine/p2p/receive.hpp"
-#include "engine/progress/progress.hpp"
-#include "frameworks/pmi/strangers.hpp"
+#include "engine/messaging/outgoing.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/messaging/receive.hpp"
+#include "runtime/remote_jobs.hpp"
 
 namespace tessera {
 namespace {
@@ -18,19 +18,19 @@ void drop_unreceived_messages(const Peer& from) {
 }  // namespace
 
 void forget_departed() {
-  if (!pmi::has_met_strangers()) return;
+  if (!runtime::knows_remote_jobs()) return;
   move_frames();
-  for (const Process stranger : pmi::known_strangers()) {
-    if (pmi::is_needed(stranger)) continue;
+  for (const Process stranger : runtime::remote_job_processes()) {
+    if (runtime::is_needed(stranger)) continue;
     if (Peer* peer = find_peer(stranger)) {
-      const bool has_exited = peer->is_lost || pmi::find_stranger(stranger)->has_exited();
+      const bool has_exited = peer->is_lost || runtime::find_remote_job_process(stranger)->has_exited();
       if (!has_exited || peer->channel.table->forget == nullptr) continue;
       drop_unreceived_messages(*peer);
       stop_sending(*peer);
       forget_peer(stranger);
     }
     btl::forget(stranger);
-    pmi::forget(stranger);
+    runtime::forget(stranger);
   }
 }
 

@@ -7,8 +7,8 @@
 #include <climits>
 #include <tessera/foreign_library.hpp>
 
-#include "core/error.hpp"
-#include "core/random.hpp"
+#include "core/base/error.hpp"
+#include "core/os/random.hpp"
 
 namespace tessera {
 namespace {

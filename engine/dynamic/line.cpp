@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "engine/fault/sentry.hpp"
-#include "engine/progress/progress.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/ulfm/sentry.hpp"
 
 namespace tessera {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera {
 

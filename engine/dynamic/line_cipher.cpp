@@ -1,6 +1,6 @@
 #include "engine/dynamic/line_cipher.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tessera {
 

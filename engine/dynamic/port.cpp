@@ -9,9 +9,9 @@
 #include <cstring>
 #include <tessera/keyed_hash.hpp>
 
-#include "core/error.hpp"
-#include "core/parameters.hpp"
-#include "core/random.hpp"
+#include "core/base/error.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/os/random.hpp"
 #include "engine/dynamic/sockets.hpp"
 
 namespace tessera {

@@ -7,7 +7,7 @@
 #include <list>
 #include <memory>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "engine/dynamic/line.hpp"
 #include "engine/dynamic/port_name.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <charconv>
 
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera {
 namespace {

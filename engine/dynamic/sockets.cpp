@@ -12,8 +12,8 @@
 #include <cstring>
 #include <memory>
 
-#include "core/hash.hpp"
-#include "core/job_memory.hpp"
+#include "core/base/hash.hpp"
+#include "core/shm/job_memory.hpp"
 
 namespace tessera {
 namespace {

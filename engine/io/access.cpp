@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "engine/collective/vote.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/io/collective_access.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
 
 namespace tessera::io {
 namespace {

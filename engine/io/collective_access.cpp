@@ -4,7 +4,7 @@
 
 #include "engine/io/management.hpp"
 #include "engine/io/two_phase.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
 
 namespace tessera::io {
 namespace {
@@ -112,7 +112,7 @@ class CollectiveAccess {
   std::optional<Transfer> transfer_;
   Failure failure_;
   Step (CollectiveAccess::*phase_)() = &CollectiveAccess::await_turn;
-  std::optional<Vote> vote_;
+  std::optional<ErrorAllreduce> vote_;
   Claim own_claim_;
   std::vector<Claim> claims_;
   Ref<Request> gathering_;

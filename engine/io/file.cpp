@@ -4,10 +4,10 @@
 #include <map>
 #include <numeric>
 
-#include "core/immortal.hpp"
-#include "engine/info/memory_kinds.hpp"
-#include "engine/progress/progress.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/base/immortal.hpp"
+#include "engine/messaging/progress.hpp"
+#include "info/memory_kinds.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera::io {
 
@@ -19,7 +19,7 @@ File::File(Ref<Communicator> own) : communicator_{std::move(own)}, ranks_by_pref
   std::vector<int> places_on_host;
   for (Rank rank = 0; rank < communicator_->size; ++rank) {
     tessera_locality where;
-    pmi::job_services().locate(communicator_->group().process(rank), &where);
+    runtime::job_services().locate(communicator_->group().process(rank), &where);
     places_on_host.push_back(ranks_on_host[where.host]++);
   }
   hosts_ = std::ssize(ranks_on_host);

@@ -7,7 +7,7 @@
 #include "engine/io/hints.hpp"
 #include "engine/io/shared_pointer.hpp"
 #include "engine/io/view.hpp"
-#include "engine/request/request.hpp"
+#include "engine/messaging/request.hpp"
 
 namespace tessera::io {
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <span>
 
-#include "engine/object/object.hpp"
+#include "core/base/object.hpp"
 
 namespace tessera::io {
 

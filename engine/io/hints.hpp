@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/object/object.hpp"
+#include "core/base/object.hpp"
 #include "info/key_values.hpp"
 
 namespace tessera::io {

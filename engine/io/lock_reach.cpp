@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/random.hpp"
-#include "engine/collective/vote.hpp"
+#include "core/os/random.hpp"
+#include "engine/collective/error_allreduce.hpp"
 
 namespace tessera::io {
 

@@ -2,8 +2,8 @@
 // local_lock, and Lustre with localflock. A trial shows that, whatever the file system and its options.
 #pragma once
 
-#include "engine/comm/communicator.hpp"
 #include "engine/io/system_file.hpp"
+#include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera::io {
 

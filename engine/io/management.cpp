@@ -1,9 +1,9 @@
 #include "engine/io/management.hpp"
 
-#include "core/hash.hpp"
-#include "engine/collective/vote.hpp"
-#include "engine/info/memory_kinds.hpp"
+#include "core/base/hash.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/io/lock_reach.hpp"
+#include "info/memory_kinds.hpp"
 
 namespace tessera::io {
 namespace {

@@ -14,7 +14,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera::io {
 namespace {

@@ -5,10 +5,10 @@
 #include <bit>
 #include <climits>
 
-#include "engine/collective/vote.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "engine/fault/creation.hpp"
-#include "engine/info/memory_kinds.hpp"
+#include "engine/ulfm/creation.hpp"
+#include "info/memory_kinds.hpp"
 
 namespace tessera::io {
 namespace {

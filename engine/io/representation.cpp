@@ -4,12 +4,12 @@
 #include <list>
 #include <unordered_map>
 
-#include "core/error.hpp"
-#include "core/immortal.hpp"
-#include "core/lock.hpp"
-#include "engine/datatype/constructors.hpp"
-#include "engine/datatype/external32.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
+#include "core/sync/lock.hpp"
 #include "engine/io/system_file.hpp"
+#include "engine/objects/datatype/constructors.hpp"
+#include "engine/objects/datatype/external32.hpp"
 
 namespace tessera::io {
 namespace {

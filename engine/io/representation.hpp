@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/datatype/buffer.hpp"
+#include "engine/objects/datatype/buffer.hpp"
 
 namespace tessera::io {
 

@@ -6,9 +6,9 @@
 #include <atomic>
 #include <optional>
 
-#include "core/files.hpp"
-#include "core/random.hpp"
-#include "engine/collective/vote.hpp"
+#include "core/os/files.hpp"
+#include "core/os/random.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/io/lock_reach.hpp"
 
 namespace tessera::io {

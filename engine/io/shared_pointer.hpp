@@ -6,8 +6,8 @@
 
 #include <memory>
 
-#include "engine/comm/communicator.hpp"
 #include "engine/io/system_file.hpp"
+#include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera::io {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/datatype/arithmetic.hpp"
+#include "engine/objects/datatype/arithmetic.hpp"
 
 namespace tessera::io {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/datatype/cursor.hpp"
+#include "engine/objects/datatype/cursor.hpp"
 
 namespace tessera::io {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "engine/io/file_system.hpp"
 
 namespace tessera::io {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/lock.hpp"
+#include "core/sync/lock.hpp"
 #include "engine/io/run_writer.hpp"
 
 namespace tessera::io {

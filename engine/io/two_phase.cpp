@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "engine/io/run_writer.hpp"
-#include "engine/p2p/receive.hpp"
-#include "engine/p2p/send.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
+#include "engine/messaging/receive.hpp"
+#include "engine/messaging/send.hpp"
 
 namespace tessera::io {
 namespace {

@@ -5,7 +5,7 @@
 // read or written in as few calls as its holes allow. A rank that fails goes on taking part.
 #pragma once
 
-#include "engine/collective/vote.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/io/plan.hpp"
 #include "engine/io/stripes.hpp"
 #include "engine/io/transfer.hpp"

@@ -4,8 +4,8 @@
 #include <limits>
 #include <unordered_map>
 
-#include "core/error.hpp"
-#include "engine/datatype/loop.hpp"
+#include "core/base/error.hpp"
+#include "engine/objects/datatype/loop.hpp"
 
 namespace tessera::io {
 namespace {

@@ -1,13 +1,8 @@
 target_sources(tessera_engine PRIVATE
   buffered.cpp
-  cancel.cpp
-  describe.cpp
-  exchange.cpp
-  outgoing.cpp
-  peer.cpp
+  partitioned_receiver.cpp
+  partitioned_sender.cpp
   persistent.cpp
   probe.cpp
-  receive.cpp
-  send.cpp
-  services.cpp
+  send_receive.cpp
 )

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "core/error.hpp"
-#include "core/immortal.hpp"
-#include "engine/fault/trouble.hpp"
-#include "engine/request/completion.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
+#include "engine/messaging/completion.hpp"
+#include "engine/ulfm/trouble.hpp"
 
 namespace tessera {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "engine/p2p/send.hpp"
+#include "engine/messaging/send.hpp"
 
 namespace tessera {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/p2p/receive.hpp"
-#include "engine/p2p/send.hpp"
+#include "engine/messaging/receive.hpp"
+#include "engine/messaging/send.hpp"
 
 namespace tessera {
 

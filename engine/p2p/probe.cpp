@@ -1,7 +1,7 @@
 #include "engine/p2p/probe.hpp"
 
-#include "engine/fault/trouble.hpp"
-#include "engine/p2p/describe.hpp"
+#include "engine/messaging/describe.hpp"
+#include "engine/ulfm/trouble.hpp"
 
 namespace tessera {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/p2p/receive.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
+#include "engine/messaging/receive.hpp"
 
 namespace tessera {
 

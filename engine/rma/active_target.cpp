@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "engine/collective/collective.hpp"
-#include "engine/p2p/receive.hpp"
-#include "engine/p2p/send.hpp"
-#include "engine/request/completion.hpp"
+#include "engine/messaging/completion.hpp"
+#include "engine/messaging/receive.hpp"
+#include "engine/messaging/send.hpp"
 #include "engine/rma/synchronisation.hpp"
 
 namespace tessera::rma {

@@ -4,7 +4,7 @@
 // origin's commands in order, and answers each batch with an error class and all that the batch fetched.
 #pragma once
 
-#include "engine/object/object.hpp"
+#include "core/base/object.hpp"
 
 namespace tessera::rma {
 

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "core/limits.hpp"
-#include "engine/collective/vote.hpp"
+#include "core/os/limits.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "engine/fault/creation.hpp"
-#include "engine/fault/recovery.hpp"
 #include "engine/rma/hints.hpp"
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
+#include "engine/ulfm/creation.hpp"
+#include "engine/ulfm/recovery.hpp"
 #include "frameworks/btl/btl.hpp"
-#include "frameworks/pmi/pmi.hpp"
-#include "frameworks/pmi/strangers.hpp"
+#include "runtime/job.hpp"
+#include "runtime/remote_jobs.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -44,7 +44,7 @@ std::vector<Plain> allgather(Communicator& communicator, const Plain& own) {
 }
 
 tessera_doorbell* doorbell_of(const Communicator& communicator, Rank rank) {
-  return pmi::doorbell_in_reach(communicator.group().process(rank));
+  return runtime::doorbell_in_reach(communicator.group().process(rank));
 }
 
 // Shared windows follow the node map, while allocated ones also keep off shared memory if messages do.
@@ -136,7 +136,7 @@ class Builder {
     }
     if (wanted > available)
       fail(MPI_ERR_NO_MEM, "the window's ranks on {} ask for {} bytes together, but it has only {} to give",
-           pmi::host_name(), wanted, available);
+           runtime::host_name(), wanted, available);
   }
 
   // Made by its owner, so that it lies in that rank's NUMA node.

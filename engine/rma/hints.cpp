@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/mca/text.hpp"
-#include "engine/info/memory_kinds.hpp"
+#include "core/base/text.hpp"
+#include "info/memory_kinds.hpp"
 
 namespace tessera::rma {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/explain.hpp"
-#include "core/hash.hpp"
-#include "engine/error/error_codes.hpp"
-#include "engine/p2p/receive.hpp"
-#include "engine/p2p/send.hpp"
-#include "engine/progress/progress.hpp"
+#include "core/base/hash.hpp"
+#include "core/report/explain.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/messaging/receive.hpp"
+#include "engine/messaging/send.hpp"
+#include "engine/objects/error/error_codes.hpp"
 
 namespace tessera::rma {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/request/request.hpp"
+#include "engine/messaging/request.hpp"
 #include "engine/rma/commands.hpp"
 
 namespace tessera::rma {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/wait.hpp"
-#include "engine/fault/trouble.hpp"
-#include "frameworks/pmi/deaths.hpp"
+#include "core/sync/wait.hpp"
+#include "engine/ulfm/trouble.hpp"
+#include "runtime/failures.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -26,7 +26,7 @@ bool is_spell_of_writers(Clock::duration waited) {
 
 // It asks the launcher's list itself, since no progress runs meanwhile.
 bool has_dead_member(const Communicator& communicator) {
-  return communicator.is_troubled || std::ranges::any_of(pmi::dead_ranks(), [&](int rank) {
+  return communicator.is_troubled || std::ranges::any_of(runtime::dead_ranks(), [&](int rank) {
            return communicator.group().rank_of(rank) != MPI_UNDEFINED;
          });
 }

@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/comm/communicator.hpp"
-#include "engine/progress/stall.hpp"
+#include "engine/messaging/stall.hpp"
+#include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera::rma {
 

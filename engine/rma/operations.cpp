@@ -1,6 +1,6 @@
 #include "engine/rma/operations.hpp"
 
-#include "engine/progress/progress.hpp"
+#include "engine/messaging/progress.hpp"
 #include "engine/rma/remote_operations.hpp"
 #include "engine/rma/synchronisation.hpp"
 #include "engine/rma/update.hpp"

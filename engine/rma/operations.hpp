@@ -1,7 +1,7 @@
 // Puts, gets and accumulations. Those on a neighbour are done when they return.
 #pragma once
 
-#include "engine/op/operator.hpp"
+#include "engine/objects/op/operator.hpp"
 #include "engine/rma/window.hpp"
 
 namespace tessera::rma {

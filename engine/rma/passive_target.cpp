@@ -1,9 +1,9 @@
 // Locks and flushes.
 #include <tessera/extensions.h>
 
-#include "engine/fault/deaths.hpp"
-#include "engine/progress/progress.hpp"
+#include "engine/messaging/progress.hpp"
 #include "engine/rma/synchronisation.hpp"
+#include "engine/ulfm/deaths.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -17,7 +17,7 @@ using LockAll = Epochs::LockAll;
 constexpr unsigned flushes_per_progress = 16;
 
 void let_others_on() {
-  if (!progress()) yield_if_crowded();
+  if (!progress()) yield_if_oversubscribed();
   library_lock::give_way();
 }
 

@@ -1,7 +1,7 @@
 // Turns operations into commands. Each `target` has its offset from the window's base in place of an address.
 #pragma once
 
-#include "engine/op/operator.hpp"
+#include "engine/objects/op/operator.hpp"
 #include "engine/rma/link.hpp"
 
 namespace tessera::rma {

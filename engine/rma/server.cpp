@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/immortal.hpp"
-#include "core/messages.hpp"
-#include "engine/datatype/parameterised.hpp"
-#include "engine/p2p/receive.hpp"
-#include "engine/p2p/send.hpp"
-#include "engine/progress/progress.hpp"
+#include "core/base/immortal.hpp"
+#include "core/report/messages.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/messaging/receive.hpp"
+#include "engine/messaging/send.hpp"
+#include "engine/objects/datatype/parameterised.hpp"
 #include "engine/rma/update.hpp"
-#include "frameworks/pmi/deaths.hpp"
+#include "runtime/failures.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -61,7 +61,7 @@ class Visit final : public Activity {
   Step advance(Request&) override try {
     return take_steps();
   } catch (const std::exception& error) {  // The origin would wait for ever.
-    if (!communicator().is_troubled && pmi::dead_ranks().empty())
+    if (!communicator().is_troubled && runtime::dead_ranks().empty())
       say_and_end_job(fmt::format("cannot serve a one-sided operation: {}", error.what()));
     // What it asks from now on would count on a lock that it has not got.
     window_->targets[origin_].is_refused = true;

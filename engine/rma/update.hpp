@@ -1,7 +1,7 @@
 // Accumulations on memory that this process can reach, for itself or on behalf of an origin elsewhere.
 #pragma once
 
-#include "engine/op/operator.hpp"
+#include "engine/objects/op/operator.hpp"
 #include "engine/rma/neighbourhood.hpp"
 
 namespace tessera::rma {

@@ -1,9 +1,9 @@
 #include "engine/rma/window.hpp"
 
-#include "core/hash.hpp"
+#include "core/base/hash.hpp"
 #include "frameworks/btl/btl.hpp"
-#include "frameworks/pmi/pmi.hpp"
-#include "frameworks/pmi/strangers.hpp"
+#include "runtime/job.hpp"
+#include "runtime/remote_jobs.hpp"
 
 namespace tessera::rma {
 
@@ -16,14 +16,14 @@ SharedSegment& SharedSegment::operator=(SharedSegment&& other) noexcept {
 }
 
 SharedSegment::~SharedSegment() {
-  if (start_ != nullptr) pmi::arena_of(owner_).detach_segment(key_, bytes_, start_);
+  if (start_ != nullptr) runtime::arena_of(owner_).detach_segment(key_, bytes_, start_);
 }
 
 SharedSegment SharedSegment::create(Count bytes) {
   SharedSegment segment;
   segment.bytes_ = static_cast<std::size_t>(bytes);
-  if (pmi::job_services().create_segment(segment.bytes_, &segment.key_, &segment.start_) != MPI_SUCCESS)
-    fail(MPI_ERR_NO_MEM, "{} has not enough memory for a window of {} bytes", pmi::host_name(), bytes);
+  if (runtime::job_services().create_segment(segment.bytes_, &segment.key_, &segment.start_) != MPI_SUCCESS)
+    fail(MPI_ERR_NO_MEM, "{} has not enough memory for a window of {} bytes", runtime::host_name(), bytes);
   return segment;
 }
 
@@ -32,7 +32,7 @@ SharedSegment SharedSegment::attach(Process owner, std::uint64_t key, Count byte
   segment.owner_ = owner;
   segment.key_ = key;
   segment.bytes_ = static_cast<std::size_t>(bytes);
-  if (pmi::arena_of(owner).attach_segment(key, segment.bytes_, &segment.start_) != MPI_SUCCESS)
+  if (runtime::arena_of(owner).attach_segment(key, segment.bytes_, &segment.start_) != MPI_SUCCESS)
     fail(MPI_ERR_NO_MEM, "cannot map {} bytes of another rank's window; check \"ulimit -v\"", bytes);
   return segment;
 }

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "engine/collective/collective.hpp"
-#include "engine/fault/creation.hpp"
+#include "engine/messaging/send.hpp"
 #include "engine/p2p/probe.hpp"
-#include "engine/p2p/send.hpp"
+#include "engine/ulfm/creation.hpp"
 
 namespace tessera {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/comm/communicator.hpp"
+#include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera {
 

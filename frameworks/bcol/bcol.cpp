@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/explain.hpp"
+#include "core/report/explain.hpp"
 
 namespace tessera::bcol {
 

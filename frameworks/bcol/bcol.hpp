@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/framework.hpp"
+#include "core/mca/framework.hpp"
 
 namespace tessera::bcol {
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/explain.hpp"
-#include "core/framework.hpp"
-#include "core/immortal.hpp"
-#include "core/wait.hpp"
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
+#include "core/mca/framework.hpp"
+#include "core/report/explain.hpp"
+#include "core/sync/wait.hpp"
 
 namespace tessera::btl {
 namespace {
@@ -34,7 +34,7 @@ struct State {
   std::vector<std::string_view> asked;
   std::string refusal;  // Why a component that the user named did not start.
   bool started = false;
-  bool is_prepared_for_strangers = false;
+  bool is_prepared_for_remote_jobs = false;
   bool reaches_further = false;
 };
 
@@ -43,10 +43,10 @@ State& state() {
   return *instance;
 }
 
-bool takes_strangers(const tessera_btl& table) { return (table.flags & TESSERA_BTL_OTHER_JOBS) != 0; }
+bool takes_remote_jobs(const tessera_btl& table) { return (table.flags & TESSERA_BTL_OTHER_JOBS) != 0; }
 
 bool reaches(const Transport& transport, tessera_process peer) {
-  return (!TESSERA_IS_OF_OTHER_JOB(peer) || takes_strangers(transport.table)) &&
+  return (!TESSERA_IS_OF_OTHER_JOB(peer) || takes_remote_jobs(transport.table)) &&
          transport.table.reaches(peer) != 0;
 }
 
@@ -191,10 +191,10 @@ void start(const tessera_services& services, const tessera_btl_host& host) {
   state().started = true;
 }
 
-void prepare_for_strangers() {
-  if (std::exchange(state().is_prepared_for_strangers, true)) return;
+void prepare_for_remote_jobs() {
+  if (std::exchange(state().is_prepared_for_remote_jobs, true)) return;
   for (const Component& component : framework.components())
-    if (takes_strangers(component.interface<tessera_btl>()) &&
+    if (takes_remote_jobs(component.interface<tessera_btl>()) &&
         std::ranges::count(state().transports, component.name, &Transport::name) == 0)
       std::erase(state().asked, component.name);
   start_components(false);
@@ -202,7 +202,7 @@ void prepare_for_strangers() {
 
 bool offers_shared_memory() {
   return std::ranges::any_of(state().transports, [](const Transport& transport) {
-    return takes_strangers(transport.table) && (transport.table.flags & TESSERA_BTL_SHARES_MEMORY) != 0;
+    return takes_remote_jobs(transport.table) && (transport.table.flags & TESSERA_BTL_SHARES_MEMORY) != 0;
   });
 }
 

@@ -26,7 +26,7 @@ struct Channel {
 void start(const tessera_services& services, const tessera_btl_host& host);
 
 // Before processes of other jobs are met: starts the btls that had nobody to talk to.
-void prepare_for_strangers();
+void prepare_for_remote_jobs();
 bool offers_shared_memory();
 // For when shared memory does not reach some of them: starts the networks, and opens them to other hosts.
 void reach_further();

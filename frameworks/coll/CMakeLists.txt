@@ -1,2 +1,2 @@
-tessera_add_layer(coll agreement.cpp coll.cpp selection.cpp)
+tessera_add_layer(coll coll.cpp component_set.cpp selection.cpp)
 target_link_libraries(tessera_coll PUBLIC tessera_bcol)

@@ -3,8 +3,8 @@
 
 #include <tessera/coll.h>
 
-#include "core/framework.hpp"
-#include "core/parameters.hpp"
+#include "core/mca/framework.hpp"
+#include "core/mca/parameters.hpp"
 
 namespace tessera::coll {
 

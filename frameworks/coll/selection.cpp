@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/explain.hpp"
+#include "core/base/error.hpp"
+#include "core/report/explain.hpp"
 #include "frameworks/coll/coll.hpp"
 
 namespace tessera::coll {

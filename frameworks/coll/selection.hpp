@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frameworks/bcol/bcol.hpp"
-#include "frameworks/coll/agreement.hpp"
+#include "frameworks/coll/component_set.hpp"
 
 namespace tessera::coll {
 

@@ -1,24 +1,10 @@
 tessera_add_layer(pmi
-  card_cache.cpp
-  cards.cpp
-  deaths.cpp
-  descriptor_socket.cpp
-  domains.cpp
   exchanges.cpp
-  host_cards.cpp
-  host_memory.cpp
-  host_segment.cpp
   launcher.cpp
-  localities.cpp
-  names.cpp
   node_map.cpp
   pieces.cpp
-  pmi.cpp
   process_mapping.cpp
   rank_list.cpp
   selection.cpp
-  services.cpp
-  spawn.cpp
-  strangers.cpp
 )
-target_link_libraries(tessera_pmi PUBLIC tessera_core tessera_info)
+target_link_libraries(tessera_pmi PUBLIC tessera_core tessera_info tessera_runtime)

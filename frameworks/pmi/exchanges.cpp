@@ -6,15 +6,15 @@
 #include <functional>
 #include <tessera/quiet_thread.hpp>
 
-#include "core/error.hpp"
-#include "core/lock.hpp"
-#include "core/messages.hpp"
-#include "core/wait.hpp"
-#include "frameworks/pmi/cards.hpp"
-#include "frameworks/pmi/host_segment.hpp"
-#include "frameworks/pmi/membership.hpp"
+#include "core/base/error.hpp"
+#include "core/report/messages.hpp"
+#include "core/sync/lock.hpp"
+#include "core/sync/wait.hpp"
+#include "runtime/addresses.hpp"
+#include "runtime/host_segment.hpp"
+#include "runtime/membership.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 namespace {
 
 // With more hosts, a second fence costs less than each leader's getting from every other.
@@ -182,4 +182,4 @@ void await_start_of(tessera_process process) {
 
 void set_progress(bool (*progress)()) { drive_progress = progress; }
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 
 int barrier(int scope) noexcept;
 int broadcast(int scope, void* data, std::size_t bytes) noexcept;
@@ -20,4 +20,4 @@ void await_start_of(tessera_process process);
 // `progress` returns whether anything happened.
 void set_progress(bool (*progress)());
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

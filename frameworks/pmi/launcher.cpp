@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 namespace {
 
 void require_success(int outcome, const char* request) {
@@ -139,4 +139,4 @@ void Launcher::leave() {
   component_.leave();
 }
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

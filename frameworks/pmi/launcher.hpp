@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "frameworks/pmi/pieces.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "runtime/job.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 
 class Launcher {
  public:
@@ -68,4 +68,4 @@ class Launcher {
   std::mutex mutex_;
 };
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

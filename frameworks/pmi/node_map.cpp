@@ -3,13 +3,13 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "core/error.hpp"
-#include "core/explain.hpp"
-#include "core/files.hpp"
-#include "core/job_memory.hpp"
-#include "core/parameters.hpp"
+#include "core/base/error.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/os/files.hpp"
+#include "core/report/explain.hpp"
+#include "core/shm/job_memory.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 namespace {
 
 const Param<bool> separate_hosts{"pmi_base_separate_hosts", false,
@@ -61,4 +61,4 @@ NodeMap find_hosts(Launcher& launcher) {
   return std::move(*hosts);
 }
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 namespace {
 
 using Length = std::uint32_t;
@@ -77,4 +77,4 @@ std::optional<std::string> join_pieces(const std::function<std::optional<std::st
   }
 }
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <string>
 
-#include "core/error.hpp"
-#include "core/explain.hpp"
-#include "core/installation.hpp"
+#include "core/base/error.hpp"
+#include "core/os/installation.hpp"
+#include "core/report/explain.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 namespace {
 
 constexpr Framework framework{"pmi", TESSERA_PMI_VERSION};
@@ -98,4 +98,4 @@ const Component& join(const tessera_services& services, tessera_pmi_job& job) {
   return *chosen;
 }
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

@@ -3,11 +3,11 @@
 
 #include <tessera/pmi.h>
 
-#include "core/framework.hpp"
+#include "core/mca/framework.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 
 // Has it join, and fill in `job`. Throws an Error that explains why if none can.
 const Component& join(const tessera_services& services, tessera_pmi_job& job);
 
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

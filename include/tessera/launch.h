@@ -34,7 +34,7 @@
 
 /* Values of tessera_launch_header.crowding. */
 #define TESSERA_CROWDING_UNDECIDED 0u
-#define TESSERA_CROWDED 1u
+#define TESSERA_OVERSUBSCRIBED 1u
 #define TESSERA_ROOMY 2u
 
 typedef struct tessera_launch_header {

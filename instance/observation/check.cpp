@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/messages.hpp"
-#include "core/parameters.hpp"
-#include "engine/object/live.hpp"
-#include "engine/p2p/receive.hpp"
-#include "engine/progress/progress.hpp"
+#include "core/base/live.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/report/messages.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/messaging/receive.hpp"
 #include "frameworks/coll/coll.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -118,7 +118,7 @@ void list_leftovers(std::uint32_t session) {
   constexpr int most_looks = 100'000;
   for (int looks = 0; looks < most_looks && move_frames();) ++looks;
   const std::string list = leftover_requests(session) + leftover_messages(session);
-  if (!list.empty()) say("left over at {} on rank {}:{}", current_call, pmi::rank(), list);
+  if (!list.empty()) say("left over at {} on rank {}:{}", current_call, runtime::rank(), list);
 }
 
 }  // namespace tessera

@@ -11,17 +11,17 @@
 
 #include <tessera/keyed_hash.hpp>
 
-#include "core/hash.hpp"
-#include "core/immortal.hpp"
-#include "core/messages.hpp"
-#include "core/parameters.hpp"
-#include "core/trace_names.hpp"
-#include "engine/progress/stall.hpp"
-#include "frameworks/pmi/membership.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/base/hash.hpp"
+#include "core/base/immortal.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/mca/trace_names.hpp"
+#include "core/report/messages.hpp"
+#include "engine/messaging/stall.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/observation/profile.hpp"
 #include "instance/observation/trace.hpp"
+#include "runtime/job.hpp"
+#include "runtime/membership.hpp"
 
 namespace tessera::observation {
 namespace {
@@ -68,7 +68,7 @@ int identify_thread() {
 }
 
 std::string trace_file_name() {
-  if (pmi::launcher().job().started_by_rank == 0) return *trace_path;
+  if (runtime::launcher().job().started_by_rank == 0) return *trace_path;
   return trace_file_beside(*trace_path, fmt::format("pid-{}", getpid()));
 }
 
@@ -91,8 +91,8 @@ void finish_alone(bool aborts) noexcept try {
     recorder->add(call);
   }
   if (recorder->trace) recorder->trace->flush();
-  if (recorder->tally && (aborts ? message_hooks().first_to_say("mpi_profile") : pmi::rank() == 0))
-    say(recorder->tally->profile(pmi::rank()).table(pmi::size()));
+  if (recorder->tally && (aborts ? message_hooks().first_to_say("mpi_profile") : runtime::rank() == 0))
+    say(recorder->tally->profile(runtime::rank()).table(runtime::size()));
   recorder->tally.reset();
   recorder->trace.reset();
 } catch (const std::bad_alloc&) {
@@ -111,13 +111,14 @@ void start() {
   recorder = &*the_recorder;
   const std::lock_guard guard{recorder->mutex};
   if (traces && !is_on()) {
-    const std::uint64_t job = plugin::keyed_hash(pmi::job_services().secret(), {stable_hash("mpi_trace")});
-    recorder->trace.emplace(TraceFile{trace_file_name(), job, message_hooks().first_to_say}, pmi::rank(),
-                            pmi::host_name());
+    const std::uint64_t job =
+        plugin::keyed_hash(runtime::job_services().secret(), {stable_hash("mpi_trace")});
+    recorder->trace.emplace(TraceFile{trace_file_name(), job, message_hooks().first_to_say}, runtime::rank(),
+                            runtime::host_name());
     before_long_sleep = flush_trace;
   }
   if (profile_wanted && !recorder->tally) recorder->tally.emplace();
-  pmi::set_last_words([] { finish_alone(true); });
+  runtime::set_last_words([] { finish_alone(true); });
   call_mode |= CallMode::observed;
 }
 
@@ -169,7 +170,7 @@ std::string take_profile() {
   if (!is_on()) return "";
   const std::lock_guard guard{recorder->mutex};
   const std::optional<Tally> tally = std::exchange(recorder->tally, std::nullopt);
-  return tally ? tally->profile(pmi::rank()).serialise() : "";
+  return tally ? tally->profile(runtime::rank()).serialise() : "";
 }
 
 std::string merge_profiles(const std::string& lower, const std::string& higher) {
@@ -180,7 +181,7 @@ std::string merge_profiles(const std::string& lower, const std::string& higher) 
 }
 
 void print_profile(const std::string& profile) {
-  if (!profile.empty()) say(Profile::parse(profile).table(pmi::size()));
+  if (!profile.empty()) say(Profile::parse(profile).table(runtime::size()));
 }
 
 }  // namespace tessera::observation

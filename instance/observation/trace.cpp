@@ -7,7 +7,7 @@
 #include <cstring>
 #include <iterator>
 
-#include "core/messages.hpp"
+#include "core/report/messages.hpp"
 
 namespace tessera::observation {
 namespace {

@@ -12,7 +12,7 @@
 #include <limits>
 #include <optional>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tessera::observation {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "instance/observation/record.hpp"
 
 namespace tessera::observation {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
 #include "instance/tool/control_variables.hpp"
 #include "instance/tool/events.hpp"
 #include "instance/tool/performance_variables.hpp"

@@ -4,12 +4,12 @@
 #include <cstring>
 #include <utility>
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/declarations.hpp"
+#include "core/mca/parameters.hpp"
 #include "core/mca/settings.hpp"
-#include "core/mca/text.hpp"
 #include "core/mca/value.hpp"
-#include "core/parameters.hpp"
 #include "instance/instance.hpp"
 
 namespace tessera::tool {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/tool/watcher.hpp"
 

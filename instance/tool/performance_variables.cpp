@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
 #include "core/mca/catalogue.hpp"
-#include "engine/p2p/receive.hpp"
+#include "engine/messaging/receive.hpp"
 #include "instance/tool/watcher.hpp"
 
 namespace tessera::tool {

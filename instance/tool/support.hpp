@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/lock.hpp"
+#include "core/base/error.hpp"
+#include "core/sync/lock.hpp"
 
 namespace tessera::tool {
 

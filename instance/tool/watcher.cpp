@@ -1,10 +1,10 @@
 #include "instance/tool/watcher.hpp"
 
-#include "core/immortal.hpp"
+#include "core/base/immortal.hpp"
 #include "core/mca/catalogue.hpp"
-#include "engine/p2p/message.hpp"
-#include "engine/p2p/monitor.hpp"
-#include "engine/p2p/peer.hpp"
+#include "engine/messaging/message.hpp"
+#include "engine/messaging/monitor.hpp"
+#include "engine/messaging/peer.hpp"
 #include "instance/tool/events.hpp"
 #include "instance/tool/performance_variables.hpp"
 

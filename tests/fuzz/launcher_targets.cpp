@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "fuzz.hpp"
 #include "tools/mpiexec/distribution.hpp"
 #include "tools/mpiexec/mapping.hpp"

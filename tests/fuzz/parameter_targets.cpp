@@ -1,12 +1,12 @@
 // Parameter files, values and lists of components, and what is read of a plugin before it is loaded.
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/manifest.hpp"
 #include "core/mca/parameter_file.hpp"
 #include "core/mca/selection.hpp"
 #include "core/mca/shared_object.hpp"
-#include "core/mca/text.hpp"
 #include "core/mca/value.hpp"
 #include "fuzz.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "components/pmi/shared/connection.hpp"
-#include "core/descriptor.hpp"
-#include "core/escaped_command.hpp"
+#include "core/base/escaped_command.hpp"
+#include "core/os/descriptor.hpp"
 #include "frameworks/pmi/pieces.hpp"
 #include "frameworks/pmi/process_mapping.hpp"
 #include "frameworks/pmi/rank_list.hpp"

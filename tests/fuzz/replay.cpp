@@ -1,7 +1,7 @@
 // Runs every target on each of its seeds, whole and cut short. Usage: replay_seeds FOLDER_OF_SEEDS
 #include <cstdio>
 
-#include "core/files.hpp"
+#include "core/os/files.hpp"
 #include "fuzz.hpp"
 
 using namespace tessera;

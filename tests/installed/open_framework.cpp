@@ -1,11 +1,11 @@
 // open_framework [remote]: does to the framework "demo" what start-up does to a real one, twice over.
 #include <cstdio>
 
-#include "core/error.hpp"
-#include "core/framework.hpp"
+#include "core/base/error.hpp"
 #include "core/mca/catalogue.hpp"
-#include "core/messages.hpp"
-#include "core/parameters.hpp"
+#include "core/mca/framework.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/report/messages.hpp"
 
 int main(int argc, char**) {
   using namespace tessera;

@@ -7,7 +7,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET default)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(modelled_rank SHARED
-  board.cpp rank.cpp surroundings.cpp ${PROJECT_SOURCE_DIR}/components/btl/sm/sm.cpp ${PROJECT_SOURCE_DIR}/core/wait.cpp)
+  board.cpp rank.cpp surroundings.cpp ${PROJECT_SOURCE_DIR}/components/btl/sm/sm.cpp ${PROJECT_SOURCE_DIR}/core/sync/wait.cpp)
 target_include_directories(modelled_rank PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(modelled_rank PRIVATE Tessera::Plugin)
 target_compile_options(modelled_rank PRIVATE -O1 -fsanitize=thread -U_FORTIFY_SOURCE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)

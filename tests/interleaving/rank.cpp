@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "core/wait.hpp"
+#include "core/sync/wait.hpp"
 #include "explorer.hpp"
 #include "layout.hpp"
 #include "waiting.hpp"

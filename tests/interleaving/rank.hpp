@@ -1,4 +1,4 @@
-// A rank made of the product's btl/sm and core/wait.cpp, with just enough of a job around them.
+// A rank made of the product's btl/sm and core/sync/wait.cpp, with just enough of a job around them.
 #pragma once
 
 #include <cstdint>

@@ -6,9 +6,9 @@
 
 #include <cstdarg>
 
-#include "core/lock.hpp"
-#include "core/wait.hpp"
-#include "core/wake_socket.hpp"
+#include "core/sync/lock.hpp"
+#include "core/sync/wait.hpp"
+#include "core/sync/wake_socket.hpp"
 #include "explorer.hpp"
 #include "kernel.hpp"
 #include "waiting.hpp"

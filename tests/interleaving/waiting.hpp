@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/wait.hpp"
+#include "core/sync/wait.hpp"
 
 namespace tessera::interleaving {
 

@@ -9,7 +9,7 @@ test_ranks_learn_the_job_and_their_locality() {
     HWLOC_SYNTHETIC='pack:2 core:2 pu:1' exits 0 mpiexec -usize 9 --map-by package \
         -n 1 taskset -c "${allowed##*[ ,-]}" rank join meet print finalize : \
         -n 1 taskset -c "${allowed##*[ ,-]}" rank join meet print finalize
-    printed '0 of 2, app 0, universe 9, package 0, crowded' '1 of 2, app 1, universe 9, package 1, crowded'
+    printed '0 of 2, app 0, universe 9, package 0, oversubscribed' '1 of 2, app 1, universe 9, package 1, oversubscribed'
 }
 
 test_a_message_is_said_once_per_job() {

@@ -13,14 +13,14 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/framework.hpp"
-#include "core/job_memory.hpp"
-#include "core/messages.hpp"
-#include "core/wait.hpp"
-#include "frameworks/pmi/cards.hpp"
-#include "frameworks/pmi/deaths.hpp"
-#include "frameworks/pmi/membership.hpp"
-#include "frameworks/pmi/pmi.hpp"
+#include "core/mca/framework.hpp"
+#include "core/report/messages.hpp"
+#include "core/shm/job_memory.hpp"
+#include "core/sync/wait.hpp"
+#include "runtime/addresses.hpp"
+#include "runtime/failures.hpp"
+#include "runtime/job.hpp"
+#include "runtime/membership.hpp"
 
 namespace {
 
@@ -31,22 +31,24 @@ void join() {
   services.size = sizeof services;
   services.version = TESSERA_SERVICES_VERSION;
   services.host = &host_services();
-  services.job = &pmi::job_services();
-  pmi::connect(services);
-  pmi::mark_running();
+  services.job = &runtime::job_services();
+  runtime::connect(services);
+  runtime::mark_running();
 }
 
 void meet() {
-  const auto arrived = atomic(*static_cast<int*>(pmi::job_services().named_region("arrived", sizeof(int))));
-  if (++arrived > pmi::size()) say_and_end_job("the region was not fresh");
-  while (arrived.load() < pmi::size()) ::usleep(1000);
+  const auto arrived =
+      atomic(*static_cast<int*>(runtime::job_services().named_region("arrived", sizeof(int))));
+  if (++arrived > runtime::size()) say_and_end_job("the region was not fresh");
+  while (arrived.load() < runtime::size()) ::usleep(1000);
 }
 
 void print() {
   tessera_locality locality{};
-  pmi::job_services().locate(pmi::rank(), &locality);
-  std::printf("%d of %d, app %d, universe %d, package %d, %s\n", pmi::rank(), pmi::size(), pmi::appnum(),
-              pmi::universe_size(), locality.package, pmi::looks_crowded() ? "crowded" : "roomy");
+  runtime::job_services().locate(runtime::rank(), &locality);
+  std::printf("%d of %d, app %d, universe %d, package %d, %s\n", runtime::rank(), runtime::size(),
+              runtime::appnum(), runtime::universe_size(), locality.package,
+              runtime::looks_oversubscribed() ? "oversubscribed" : "roomy");
   std::fflush(stdout);
 }
 
@@ -61,33 +63,33 @@ std::string value_of(int rank) {
 void get(const char* rank_and_key) {
   char* colon = nullptr;
   const auto rank = static_cast<int>(std::strtol(rank_and_key, &colon, 10));
-  const std::optional<std::string> value = pmi::launcher().get(rank, colon + 1);
+  const std::optional<std::string> value = runtime::launcher().get(rank, colon + 1);
   std::printf("%s is %s\n", rank_and_key, !value ? "absent" : *value == value_of(rank) ? "right" : "wrong");
 }
 
 void sleep_as(std::string_view call) {
-  tessera_rank_record& record = pmi::record();
+  tessera_rank_record& record = runtime::record();
   call.copy(record.wait_text, sizeof record.wait_text - 1);
   atomic(record.doorbell).store(TESSERA_SLEEPS_ON_FUTEX);
   ++atomic(record.asleep_epoch);
-  while (pmi::launcher_alive()) ::usleep(50'000);
+  while (runtime::launcher_alive()) ::usleep(50'000);
 }
 
 void await_deaths(int count) {
-  configure_waiting(&pmi::record().doorbell, true);
-  for (Backoff backoff; std::ssize(pmi::dead_ranks()) < count;)
+  configure_waiting(&runtime::record().doorbell, true);
+  for (Backoff backoff; std::ssize(runtime::dead_ranks()) < count;)
     if (!backoff.pause()) backoff.sleep(std::chrono::hours(1));
   std::string line = "dead:";
-  for (const int rank : pmi::dead_ranks()) line += fmt::format(" {}", rank);
+  for (const int rank : runtime::dead_ranks()) line += fmt::format(" {}", rank);
   std::puts(line.c_str());
 }
 
 void look_up_card(int rank) {
-  pmi::finish_publishing();
-  pmi::job_secret();
+  runtime::finish_publishing();
+  runtime::job_secret();
   const void* value = nullptr;
   std::size_t bytes = 0;
-  const bool died = pmi::look_up(rank, "any", &value, &bytes) == MPI_ERR_PROC_ABORTED;
+  const bool died = runtime::look_up(rank, "any", &value, &bytes) == MPI_ERR_PROC_ABORTED;
   std::printf("%d %s\n", rank, died ? "has died" : "has a card");
 }
 
@@ -97,19 +99,19 @@ void perform(std::string_view step) {
   if (verb == "join")
     join();
   else if (verb == "finalize")
-    pmi::mark_finalized();
+    runtime::mark_finalized();
   else if (verb == "meet")
     meet();
   else if (verb == "print")
     print();
   else if (verb == "put")
-    pmi::launcher().put(value, value_of(pmi::rank()));
+    runtime::launcher().put(value, value_of(runtime::rank()));
   else if (verb == "get")
     get(value);
   else if (verb == "fence")
-    pmi::launcher().fence();
+    runtime::launcher().fence();
   else if (verb == "doubt")
-    atomic(pmi::record().doubt).store(1);
+    atomic(runtime::record().doubt).store(1);
   else if (verb == "sleep")
     sleep_as(value);
   else if (verb == "deaths")
@@ -119,7 +121,7 @@ void perform(std::string_view step) {
   else if (verb == "die")
     std::raise(SIGKILL);
   else if (verb == "abort")
-    pmi::abort(std::atoi(value));
+    runtime::abort(std::atoi(value));
   else if (verb == "say")
     say_once(value);
   else if (verb != "run" || std::system(value) != 0)

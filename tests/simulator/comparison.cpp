@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <tessera/coll.hpp>
 
-#include "engine/op/services.hpp"
+#include "engine/objects/op/services.hpp"
 
 namespace tessera::simulator {
 namespace {

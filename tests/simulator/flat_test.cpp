@@ -50,7 +50,7 @@ class Tuned : public testing::TestWithParam<tessera_coll_operation> {
     const Comparison comparison{ranks, {Case::sampled(GetParam(), units, ranks, seed)}};
     for (const Settings& settings : every_algorithm(GetParam()))
       ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks), settings, ++seed), "") << label(settings);
-    ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks, true), tuned, seed), "") << "crowded";
+    ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks, true), tuned, seed), "") << "oversubscribed";
   }
 
   // Whether a rank's buffer grows with the number of ranks.

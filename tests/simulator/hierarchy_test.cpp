@@ -47,7 +47,7 @@ Placement sampled_placement(int ranks, std::mt19937_64& random) {
     ranks_per_host.push_back(std::min(left, 1 + static_cast<int>(random() % 16)));
   Placement placement = Placement::on_hosts(small_host, ranks_per_host,
                                             random() % 2 == 0 ? Mapping::by_core : Mapping::round_robin);
-  placement.crowded = random() % 4 == 0;
+  placement.oversubscribed = random() % 4 == 0;
   placement.shared_memory = random() % 8 != 0;
   for (tessera_locality& locality : placement.localities)
     if (random() % 10 == 0) locality = {locality.host, locality.local_rank, -1, -1, -1, -1};
@@ -90,7 +90,7 @@ TEST(Hierarchy, GivesTheResultsOfBasicForLongCalls) {
     const int ranks = std::accumulate(hosts.begin(), hosts.end(), 0);
     const Comparison comparison{ranks, sampled_cases(ranks, {36'001}, random)};
     Placement placement = Placement::on_hosts(small_host, hosts, Mapping::round_robin);
-    placement.crowded = ranks % 2 == 1;
+    placement.oversubscribed = ranks % 2 == 1;
     const Settings settings = with(both_bcols, {{"coll_ml_levels", "host"}});
     EXPECT_EQ(comparison.faults_of(placement, settings, random(), Pace::nonblocking), "");
   }

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "engine/op/operator.hpp"
+#include "engine/objects/op/operator.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "tests/simulator/services.hpp"
 

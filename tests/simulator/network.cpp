@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/op/services.hpp"
+#include "engine/objects/op/services.hpp"
 
 namespace tessera::simulator {
 

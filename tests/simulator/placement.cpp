@@ -5,7 +5,7 @@
 #include <iterator>
 #include <stdexcept>
 
-#include "core/topology.hpp"
+#include "core/os/topology.hpp"
 
 namespace tessera::simulator {
 namespace {
@@ -29,8 +29,8 @@ std::vector<tessera_locality> cores_of(const char* description, Mapping mapping)
 
 }  // namespace
 
-Placement Placement::on_one_host(int ranks, bool crowded) {
-  Placement placement{.localities = {}, .crowded = crowded};
+Placement Placement::on_one_host(int ranks, bool oversubscribed) {
+  Placement placement{.localities = {}, .oversubscribed = oversubscribed};
   for (int rank = 0; rank < ranks; ++rank) placement.localities.push_back({0, rank, -1, -1, -1, -1});
   return placement;
 }

@@ -14,11 +14,11 @@ enum class Mapping {
 
 struct Placement {
   std::vector<tessera_locality> localities;  // By rank.
-  bool crowded = false;
+  bool oversubscribed = false;
   bool shared_memory = true;  // Whether it connects the ranks of a host.
 
   // Unbound ranks.
-  static Placement on_one_host(int ranks, bool crowded = false);
+  static Placement on_one_host(int ranks, bool oversubscribed = false);
   // Each rank is bound to a core. `topology` describes a host as HWLOC_SYNTHETIC does.
   static Placement on_hosts(const char* topology, const std::vector<int>& ranks_per_host, Mapping mapping);
 

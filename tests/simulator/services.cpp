@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "engine/collective/bcol_table.hpp"
-#include "engine/op/operator.hpp"
-#include "engine/op/services.hpp"
+#include "engine/objects/op/operator.hpp"
+#include "engine/objects/op/services.hpp"
 #include "tests/simulator/job.hpp"
 
 namespace tessera::simulator {
@@ -57,7 +57,7 @@ constexpr tessera_job_services job_table{
     .local_size = local_size,
     .locate = [](tessera_process process,
                  tessera_locality* locality) { *locality = job().placement().localities[process]; },
-    .crowded = []() -> int { return job().placement().crowded; },
+    .crowded = []() -> int { return job().placement().oversubscribed; },
     .named_region = [](const char*, std::size_t) -> void* { return nullptr; },  // Only transports need one.
     .back_with_memory = [](void*, std::size_t) -> int { return MPI_SUCCESS; },
     .create_segment = create_segment,

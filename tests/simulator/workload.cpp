@@ -6,7 +6,7 @@
 #include <bit>
 #include <limits>
 
-#include "engine/datatype/constructors.hpp"
+#include "engine/objects/datatype/constructors.hpp"
 
 namespace tessera::simulator {
 namespace {

@@ -1,7 +1,7 @@
 // One collective on all of a communicator's ranks: their calls, as the bindings make them, and their memory.
 #pragma once
 
-#include "engine/op/operator.hpp"
+#include "engine/objects/op/operator.hpp"
 #include "tests/simulator/job.hpp"
 
 namespace tessera::simulator {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera::binaries {
 namespace {

@@ -8,9 +8,9 @@
 
 #include <string_view>
 
-#include "core/descriptor.hpp"
-#include "core/error.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera::binaries {
 namespace {

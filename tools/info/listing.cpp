@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/open_mpi_names.hpp"
 #include "core/mca/settings.hpp"
-#include "core/mca/text.hpp"
 #include "core/mca/value.hpp"
 #include "core/mca/warnings.hpp"
 

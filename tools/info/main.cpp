@@ -1,10 +1,10 @@
 #include <cstdio>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/installation.hpp"
-#include "core/nearest.hpp"
-#include "core/parameters.hpp"
+#include "core/base/error.hpp"
+#include "core/base/nearest.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/os/installation.hpp"
 #include "tools/info/binary.hpp"
 #include "tools/info/print.hpp"
 #include "tools/info/reference.hpp"

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/installation.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/value.hpp"
+#include "core/os/installation.hpp"
 
 namespace tessera::listing {
 namespace {

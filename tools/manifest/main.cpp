@@ -1,10 +1,10 @@
 // write_manifest PLUGIN MANIFEST: run by tessera_add_component after it links a plugin.
 #include <fstream>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "core/mca/catalogue.hpp"
 #include "core/mca/shared_object.hpp"
-#include "core/messages.hpp"
+#include "core/report/messages.hpp"
 
 int main(int argc, char** argv) {
   using namespace tessera;

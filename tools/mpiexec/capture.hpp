@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "tools/mpiexec/tree.hpp"
 
 namespace tessera::launcher {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/installation.hpp"
-#include "core/job_memory.hpp"
+#include "core/os/installation.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/slurm.hpp"
 #include "tools/mpiexec/surroundings.hpp"
 

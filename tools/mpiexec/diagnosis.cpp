@@ -4,7 +4,7 @@
 #include <cstring>
 #include <map>
 
-#include "core/job_memory.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace tessera::launcher {

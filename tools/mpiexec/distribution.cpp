@@ -4,7 +4,7 @@
 #include <climits>
 #include <map>
 
-#include "core/job_memory.hpp"
+#include "core/shm/job_memory.hpp"
 
 namespace tessera::launcher {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bindings/compat/features.hpp"
-#include "core/installation.hpp"
+#include "core/os/installation.hpp"
 #include "tools/binaries/elf_file.hpp"
 
 namespace tessera::launcher {

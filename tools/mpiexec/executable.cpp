@@ -8,7 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "core/installation.hpp"
+#include "core/os/installation.hpp"
 #include "tools/mpiexec/drop_ins.hpp"
 
 namespace tessera::launcher {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/error.hpp"
-#include "core/initial_errhandler.hpp"
-#include "core/nearest.hpp"
+#include "core/base/error.hpp"
+#include "core/base/nearest.hpp"
+#include "core/report/initial_errhandler.hpp"
 
 namespace tessera::launcher {
 namespace {

@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "core/messages.hpp"
+#include "core/report/messages.hpp"
 #include "tools/mpiexec/daemon.hpp"
 #include "tools/mpiexec/input.hpp"
 #include "tools/mpiexec/processes.hpp"

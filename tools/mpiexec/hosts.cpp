@@ -7,8 +7,8 @@
 #include <cstring>
 #include <map>
 
-#include "core/job_memory.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace tessera::launcher {

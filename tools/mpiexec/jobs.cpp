@@ -1,6 +1,6 @@
 #include "tools/mpiexec/jobs.hpp"
 
-#include "core/job_memory.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/distribution.hpp"
 #include "tools/mpiexec/spawn_order.hpp"
 

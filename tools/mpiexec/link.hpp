@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "tools/mpiexec/clock.hpp"
 #include "tools/mpiexec/wire.hpp"
 

@@ -5,9 +5,9 @@
 
 #include <cstdio>
 
-#include "core/escaped_command.hpp"
-#include "core/installation.hpp"
-#include "core/messages.hpp"
+#include "core/base/escaped_command.hpp"
+#include "core/os/installation.hpp"
+#include "core/report/messages.hpp"
 #include "tools/mpiexec/front.hpp"
 
 namespace {

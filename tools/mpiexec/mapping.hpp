@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/topology.hpp"
+#include "core/os/topology.hpp"
 #include "tools/mpiexec/policy.hpp"
 
 namespace tessera::launcher {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/launch_settings.hpp"
+#include "core/mca/launch_settings.hpp"
 #include "tools/mpiexec/hosts.hpp"
 #include "tools/mpiexec/policy.hpp"
 #include "tools/mpiexec/text.hpp"

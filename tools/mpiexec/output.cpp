@@ -11,7 +11,7 @@
 #include <ctime>
 #include <filesystem>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera::launcher {
 namespace {

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "bindings/compat/features.hpp"
-#include "core/files.hpp"
-#include "core/installation.hpp"
+#include "core/os/files.hpp"
+#include "core/os/installation.hpp"
 #include "tools/binaries/linkage.hpp"
 #include "tools/binaries/own_mpi.hpp"
 #include "tools/mpiexec/executable.hpp"

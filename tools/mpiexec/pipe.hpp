@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace tessera::launcher {

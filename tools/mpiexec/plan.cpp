@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "core/files.hpp"
-#include "core/job_memory.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
+#include "core/os/files.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/executable.hpp"
 #include "tools/mpiexec/mapping.hpp"
 #include "tools/mpiexec/text.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/topology.hpp"
+#include "core/os/topology.hpp"
 #include "tools/mpiexec/protocol.hpp"
 
 namespace tessera::launcher {

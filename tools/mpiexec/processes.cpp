@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <memory>
 
-#include "core/files.hpp"
-#include "core/limits.hpp"
+#include "core/os/files.hpp"
+#include "core/os/limits.hpp"
 #include "tools/mpiexec/clock.hpp"
 #include "tools/mpiexec/text.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/job_memory.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/diagnosis.hpp"
 #include "tools/mpiexec/own_mpi.hpp"
 #include "tools/mpiexec/plan.hpp"

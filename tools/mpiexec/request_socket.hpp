@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "tools/mpiexec/protocol.hpp"
 
 namespace tessera::launcher {

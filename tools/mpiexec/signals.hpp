@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera::launcher {
 

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace tessera::launcher {
 namespace {

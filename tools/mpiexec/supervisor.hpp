@@ -1,7 +1,7 @@
 // Runs a job from its first rank's start until nothing of it is left on any host, and decides how it ends.
 #pragma once
 
-#include "core/descriptor.hpp"
+#include "core/os/descriptor.hpp"
 #include "tools/mpiexec/signals.hpp"
 #include "tools/mpiexec/spawn.hpp"
 

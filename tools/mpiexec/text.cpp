@@ -5,10 +5,10 @@
 #include <charconv>
 #include <cstring>
 
-#include "core/files.hpp"
-#include "core/limits.hpp"
-#include "core/nearest.hpp"
-#include "core/random.hpp"
+#include "core/base/nearest.hpp"
+#include "core/os/files.hpp"
+#include "core/os/limits.hpp"
+#include "core/os/random.hpp"
 
 namespace tessera::launcher {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera::launcher {
 

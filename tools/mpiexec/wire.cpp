@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include "core/installation.hpp"
+#include "core/os/installation.hpp"
 #include "tools/mpiexec/wire_fields.hpp"
 
 namespace tessera::launcher {

@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <optional>
 
-#include "core/error.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "tools/wrappers/other_mpis.hpp"
 
 namespace tessera::wrapper {

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/error.hpp"
-#include "core/installation.hpp"
-#include "core/mca/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/os/installation.hpp"
 #include "tools/wrappers/command.hpp"
 
 namespace tessera::wrapper {

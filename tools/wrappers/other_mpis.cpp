@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/mca/text.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera::wrapper {
 namespace {

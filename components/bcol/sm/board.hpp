@@ -9,7 +9,7 @@
 #include <atomic>
 #include <tessera/coll.hpp>
 #include <tessera/doorbell.hpp>
-#include <tessera/handover.hpp>
+#include <tessera/shm/adaptive_copy.hpp>
 #include <vector>
 
 #include "segment.hpp"
@@ -70,7 +70,7 @@ class Board {
   // Packs part of a buffer into this rank's payload. On a shelf, `place` is a whole number of lines.
   void write(Count place, const plugin::Buffer& from, Count offset, Count bytes) {
     if (!from.is_contiguous() || bytes <= card_bytes) return from.pack(offset, bytes, payload(rank_) + place);
-    handover_.copy(payload(rank_) + place, from.data() + offset, static_cast<std::size_t>(bytes));
+    adaptive_copy_.copy(payload(rank_) + place, from.data() + offset, static_cast<std::size_t>(bytes));
   }
   void write(Count place, const plugin::Buffer& from) { write(place, from, 0, from.bytes()); }
 
@@ -178,7 +178,7 @@ class Board {
   Count shelf_count_;
   Segment cards_;
   Segment shelves_;
-  plugin::Handover handover_;
+  plugin::AdaptiveCopy adaptive_copy_;
 
   std::uint64_t round_ = 0;
   std::size_t card_index_ = 0;

@@ -80,14 +80,15 @@ class Module {
 
   explicit Module(const tessera_team& team)
       : size_{team.size},
-        crowded_{services().job->crowded() != 0},
-        uses_tree_{!crowded_ && team.size > agreed(team, largest_flat)},
+        oversubscribed_{services().job->crowded() != 0},
+        uses_tree_{!oversubscribed_ && team.size > agreed(team, largest_flat)},
         warm_up_{agreed(team, warm_up)},
         // Where ranks take turns on the CPUs, each round costs a turn of all, so rounds are made few.
-        piece_{crowded_ ? shelf_bytes : static_cast<Count>(agreed(team, piece_size))},
-        shelf_count_{crowded_ ? fewest_shelves
-                              : std::max(fewest_shelves, static_cast<Count>(agreed(team, buffer_size)) /
-                                                             shelf_bytes / std::max(size_ / 2, 1))},
+        piece_{oversubscribed_ ? shelf_bytes : static_cast<Count>(agreed(team, piece_size))},
+        shelf_count_{oversubscribed_
+                         ? fewest_shelves
+                         : std::max(fewest_shelves, static_cast<Count>(agreed(team, buffer_size)) /
+                                                        shelf_bytes / std::max(size_ / 2, 1))},
         // The same order as on the board, so that a sum's bits do not change when a communicator warms up.
         messages_{team, true} {
     for (Rank rank = 0; rank < team.size; ++rank)
@@ -151,7 +152,8 @@ class Module {
     constexpr Count pieces = 8;
     constexpr Count shortest_piece = 4 * 1024;
     Plan plan = plan_one(bytes);
-    if (!crowded_) plan.piece = std::min(piece_, std::max(shortest_piece, in_whole_lines(bytes / pieces)));
+    if (!oversubscribed_)
+      plan.piece = std::min(piece_, std::max(shortest_piece, in_whole_lines(bytes / pieces)));
     return plan;
   }
 
@@ -166,7 +168,7 @@ class Module {
     if (bytes == 0) return {Method::nothing};
     if (bytes <= card_bytes) return {uses_tree_ ? Method::tree : Method::flat, piece_, bytes};
     // Splitting costs a second round, and saves each rank from reading all the others' data.
-    const Count worth_a_round = crowded_ ? 32 * 1024 : 4 * 1024;
+    const Count worth_a_round = oversubscribed_ ? 32 * 1024 : 4 * 1024;
     if (size_ > 2 && bytes * size_ > worth_a_round) return plan_each(bytes, input.type->size, Method::split);
     return {piece_ < input.type->size ? Method::messages : Method::flat, piece_, bytes};
   }
@@ -234,7 +236,7 @@ class Module {
   }
 
   Rank size_;
-  bool crowded_;
+  bool oversubscribed_;
   bool uses_tree_;
   Count warm_up_;
   Count piece_;

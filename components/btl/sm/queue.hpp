@@ -10,7 +10,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <tessera/cache_lines.hpp>
+#include <tessera/shm/cache_lines.hpp>
 
 namespace tessera::sm {
 

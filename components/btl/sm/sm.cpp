@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <tessera/btl.hpp>
 #include <tessera/doorbell.hpp>
-#include <tessera/handover.hpp>
+#include <tessera/shm/adaptive_copy.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -84,7 +84,7 @@ class SharedMemory {
  public:
   struct Endpoint : tessera_btl_endpoint {
     Writer writer;
-    Handover handover;
+    AdaptiveCopy handover;
     tessera_doorbell* doorbell = nullptr;
     Inbox* inbox = nullptr;       // Null once the frames go through a ring.
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.

@@ -11,8 +11,8 @@ constexpr auto head_start = 250ms;
 
 constexpr auto pause_between_dials = 250ms;
 
-// A listener that is crowded drops those who are slow to greet it. It also drops a wrong greeting, so this
-// cannot be endless.
+// A listener that is oversubscribed drops those who are slow to greet it. It also drops a wrong greeting, so
+// this cannot be endless.
 constexpr int most_prompt_redials = 8;
 constexpr auto prompt = 5s;
 

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <tessera/btl.hpp>
-#include <tessera/burst.hpp>
+#include <tessera/packets/burst.hpp>
 #include <unordered_map>
 
 #include "connector.hpp"

@@ -10,7 +10,7 @@ namespace {
 using std::to_string;
 
 // One rank's value for one thing. Ranks agree if their keys are equal.
-struct Vote {
+struct ErrorAllreduce {
   Who who;
   std::string key;
   std::string words;  // "passes root 1"
@@ -33,20 +33,20 @@ std::string root_text(Rank root) {
 }
 
 // Names the first rank that is not with the majority. Of equally common values, the lowest rank's counts.
-std::string dissent(const char* subject, const std::vector<Vote>& votes) {
-  std::map<std::string, std::vector<const Vote*>> parties;
-  for (const Vote& vote : votes) {
-    std::vector<const Vote*>& party = parties[vote.key];
+std::string dissent(const char* subject, const std::vector<ErrorAllreduce>& votes) {
+  std::map<std::string, std::vector<const ErrorAllreduce*>> parties;
+  for (const ErrorAllreduce& vote : votes) {
+    std::vector<const ErrorAllreduce*>& party = parties[vote.key];
     if (party.empty() || party.back()->who.process != vote.who.process) party.push_back(&vote);
   }
   if (parties.size() < 2) return "";
 
-  const std::vector<const Vote*>* majority = &parties[votes.front().key];
-  for (const Vote& vote : votes)
+  const std::vector<const ErrorAllreduce*>* majority = &parties[votes.front().key];
+  for (const ErrorAllreduce& vote : votes)
     if (parties[vote.key].size() > majority->size()) majority = &parties[vote.key];
-  const Vote& usual = *majority->front();
-  const Vote& odd =
-      *std::find_if(votes.begin(), votes.end(), [&](const Vote& vote) { return vote.key != usual.key; });
+  const ErrorAllreduce& usual = *majority->front();
+  const ErrorAllreduce& odd = *std::find_if(
+      votes.begin(), votes.end(), [&](const ErrorAllreduce& vote) { return vote.key != usual.key; });
 
   std::string text = std::string{subject} + " differs: " + name_of(odd.who) + " " + odd.words + ", but " +
                      name_of(usual.who) + " " + usual.words;
@@ -56,7 +56,7 @@ std::string dissent(const char* subject, const std::vector<Vote>& votes) {
 }
 
 std::string judge_calls(std::span<const Claim> claims) {
-  std::vector<Vote> votes;
+  std::vector<ErrorAllreduce> votes;
   for (const Claim& claim : claims)
     votes.push_back({claim.who, claim.name + to_string(claim.operation), std::string{"calls "} + claim.name});
   return dissent("the call", votes);
@@ -81,14 +81,14 @@ std::string judge_roots_across(std::span<const Claim> claims, Rank group_size) {
 std::string judge_roots(std::span<const Claim> claims, Rank group_size) {
   if (!is_rooted(claims.front().operation)) return "";
   if (claims.front().who.is_inter != 0) return judge_roots_across(claims, group_size);
-  std::vector<Vote> votes;
+  std::vector<ErrorAllreduce> votes;
   for (const Claim& claim : claims)
     votes.push_back({claim.who, to_string(claim.root), "passes root " + to_string(claim.root)});
   return dissent("the root", votes);
 }
 
 std::string judge_operators(std::span<const Claim> claims) {
-  std::vector<Vote> votes;
+  std::vector<ErrorAllreduce> votes;
   for (const Claim& claim : claims)
     if (claim.op[0] != '\0') votes.push_back({claim.who, claim.op, std::string{"passes "} + claim.op});
   return dissent("the operator", votes);
@@ -96,8 +96,8 @@ std::string judge_operators(std::span<const Claim> claims) {
 
 // Sizes are compared apart from signatures, as packed data has only a size.
 std::string judge_amounts(std::span<const Claim> claims) {
-  std::vector<Vote> sizes;
-  std::vector<Vote> signatures;
+  std::vector<ErrorAllreduce> sizes;
+  std::vector<ErrorAllreduce> signatures;
   for (const Claim& claim : claims) {
     const auto add = [&](const Amount& amount, const char* verb) {
       if (!amount.is_significant()) return;

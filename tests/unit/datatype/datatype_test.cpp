@@ -4,9 +4,9 @@
 #include <functional>
 #include <set>
 
-#include "core/error.hpp"
-#include "engine/datatype/external32.hpp"
-#include "engine/datatype/loop.hpp"
+#include "core/base/error.hpp"
+#include "engine/objects/datatype/external32.hpp"
+#include "engine/objects/datatype/loop.hpp"
 #include "tests/unit/datatype/type_map.hpp"
 
 namespace tessera {

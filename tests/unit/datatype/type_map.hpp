@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "engine/datatype/constructors.hpp"
+#include "engine/objects/datatype/constructors.hpp"
 
 namespace tessera {
 

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "core/error.hpp"
-#include "engine/group/algebra.hpp"
+#include "core/base/error.hpp"
+#include "engine/objects/group/algebra.hpp"
 
 namespace tessera {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/job_memory.hpp"
+#include "core/shm/job_memory.hpp"
 #include "tests/unit/launcher/refusal.hpp"
 #include "tools/mpiexec/options.hpp"
 

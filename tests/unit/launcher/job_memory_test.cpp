@@ -1,4 +1,4 @@
-#include "core/job_memory.hpp"
+#include "core/shm/job_memory.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <random>
 
-#include "core/arena.hpp"
+#include "core/shm/arena.hpp"
 
 namespace tessera {
 namespace {
@@ -140,11 +140,11 @@ JobMemory job_of_two(int cpus, int quota) {
 }
 
 TEST(Crowding, FollowsTheQuotaAndTheUnionOfTheRanksOwnMasks) {
-  EXPECT_TRUE(job_of_two(1, 0).looks_crowded());
-  EXPECT_TRUE(job_of_two(8, 1).looks_crowded());
+  EXPECT_TRUE(job_of_two(1, 0).looks_oversubscribed());
+  EXPECT_TRUE(job_of_two(8, 1).looks_oversubscribed());
   const JobMemory job = job_of_two(8, 0);
   job.add_mask({70});
-  EXPECT_FALSE(job.looks_crowded());
+  EXPECT_FALSE(job.looks_oversubscribed());
   job.add_mask({70});
   EXPECT_TRUE(job.settle_crowding());
 }

@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "core/cleanup.hpp"
-#include "core/error.hpp"
-#include "core/explain.hpp"
+#include "core/base/cleanup.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/manifest.hpp"
 #include "core/mca/selection.hpp"
-#include "core/mca/text.hpp"
+#include "core/report/explain.hpp"
 
 namespace tessera::mca {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/number_pool.hpp"
+#include "core/base/number_pool.hpp"
 
 #include <gtest/gtest.h>
 

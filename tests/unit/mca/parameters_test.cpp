@@ -1,4 +1,4 @@
-#include "core/parameters.hpp"
+#include "core/mca/parameters.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,13 +7,13 @@
 #include <map>
 #include <random>
 
-#include "core/error.hpp"
-#include "core/launch_settings.hpp"
+#include "core/base/error.hpp"
+#include "core/base/nearest.hpp"
+#include "core/mca/launch_settings.hpp"
 #include "core/mca/open_mpi_names.hpp"
 #include "core/mca/parameter_file.hpp"
 #include "core/mca/settings.hpp"
 #include "core/mca/value.hpp"
-#include "core/nearest.hpp"
 
 namespace tessera::mca {
 namespace {

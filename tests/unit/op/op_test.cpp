@@ -4,12 +4,12 @@
 #include <complex>
 #include <random>
 
-#include "core/error.hpp"
-#include "core/lock.hpp"
-#include "engine/datatype/constructors.hpp"
-#include "engine/datatype/parameterised.hpp"
-#include "engine/op/operator.hpp"
-#include "engine/op/services.hpp"
+#include "core/base/error.hpp"
+#include "core/sync/lock.hpp"
+#include "engine/objects/datatype/constructors.hpp"
+#include "engine/objects/datatype/parameterised.hpp"
+#include "engine/objects/op/operator.hpp"
+#include "engine/objects/op/services.hpp"
 
 namespace tessera {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <random>
 #include <tessera/descriptor.hpp>
-#include <tessera/handover.hpp>
+#include <tessera/shm/adaptive_copy.hpp>
 #include <vector>
 
-#include "core/huge_pages.hpp"
+#include "core/shm/huge_pages.hpp"
 
 namespace tessera {
 namespace {
@@ -42,7 +42,7 @@ TEST(Copying, MovesExactlyTheBytesThatAreAskedFor) { expect_exact_copies(plugin:
 TEST(Copying, PastTheCachesMovesThemToo) { expect_exact_copies(plugin::copy_past_caches); }
 
 TEST(Copying, LosesNothingToItsTrials) {
-  plugin::Handover handover;
+  plugin::AdaptiveCopy handover;
   expect_exact_copies(
       [&](std::byte* to, const std::byte* from, std::size_t bytes) { handover.copy(to, from, bytes); });
 }

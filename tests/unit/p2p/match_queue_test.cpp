@@ -1,5 +1,5 @@
 // The queues that match messages with receives, against a plain list.
-#include "engine/p2p/match_queue.hpp"
+#include "engine/messaging/match_queue.hpp"
 
 #include <gtest/gtest.h>
 

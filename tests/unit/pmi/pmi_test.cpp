@@ -8,14 +8,14 @@
 #include <thread>
 
 #include "components/pmi/shared/replies.hpp"
-#include "core/escaped_command.hpp"
-#include "frameworks/pmi/descriptor_socket.hpp"
-#include "frameworks/pmi/domains.hpp"
+#include "core/base/escaped_command.hpp"
 #include "frameworks/pmi/pieces.hpp"
 #include "frameworks/pmi/process_mapping.hpp"
 #include "frameworks/pmi/rank_list.hpp"
+#include "runtime/descriptor_socket.hpp"
+#include "runtime/domains.hpp"
 
-namespace tessera::pmi {
+namespace tessera::runtime {
 namespace {
 
 using pmi_wire::frame_length;
@@ -265,4 +265,4 @@ TEST(EscapedCommand, AnyBytesComeBackFromWordsThatTheWireCanCarry) {
 }
 
 }  // namespace
-}  // namespace tessera::pmi
+}  // namespace tessera::runtime

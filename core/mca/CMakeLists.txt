@@ -1,0 +1,16 @@
+target_sources(tessera_core PRIVATE
+  catalogue.cpp
+  declarations.cpp
+  framework.cpp
+  inspect_shared_object.cpp
+  launch_settings.cpp
+  load_shared_object.cpp
+  manifest.cpp
+  open_mpi_names.cpp
+  parameter_file.cpp
+  parameters.cpp
+  selection.cpp
+  settings.cpp
+  value.cpp
+  warnings.cpp
+)

@@ -1,0 +1,202 @@
+#include "core/mca/framework.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <forward_list>
+
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
+#include "core/base/text.hpp"
+#include "core/mca/declarations.hpp"
+#include "core/mca/settings.hpp"
+#include "core/mca/value.hpp"
+#include "core/mca/warnings.hpp"
+#include "core/report/explain.hpp"
+#include "core/report/messages.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace mca;
+
+bool is_set_to_true(std::string_view name) {
+  tessera_parameter boolean{};
+  boolean.type = TESSERA_PARAMETER_BOOLEAN;
+  const Setting* setting = settings().find(name);
+  return setting && parse_value(boolean, setting->value) == 1;
+}
+
+// NAME, or NAME=VALUE.
+bool environment_has(std::string_view entry) {
+  const std::size_t equals = entry.find('=');
+  const char* value = std::getenv(std::string(entry.substr(0, equals)).c_str());
+  return value && (equals == entry.npos || entry.substr(equals + 1) == value);
+}
+
+bool condition_holds(std::string_view kind, std::string_view argument, bool remote_peers) {
+  if (kind == "environment") return environment_has(argument);
+  if (kind == "path") return ::access(std::string(argument).c_str(), F_OK) == 0;
+  if (kind == "parameter") return is_set_to_true(argument);
+  if (kind == "remote_peers") return remote_peers;
+  // A condition from a later release holds, so that the plugin gets to decide for itself.
+  return kind != "requested";
+}
+
+// The state that all handles of one framework share.
+class Loader {
+ public:
+  explicit Loader(std::string_view framework)
+      : framework_(framework),
+        selection_(selection_of(framework)),
+        verbosity_(static_cast<int>(number_of(verbosity_declaration(framework)))) {}
+
+  const std::string& framework() const { return framework_; }
+  const Selection& selection() const { return selection_; }
+  int verbosity() const { return verbosity_; }
+  const std::vector<Component>& components() const { return open_; }
+
+  void open_all(const tessera_services& services, std::uint32_t interface_version, bool remote_peers) {
+    std::vector<Component> candidates;
+    for (Plugin* plugin : catalogue().plugins(framework_)) {
+      if (std::ranges::count(tried_, plugin->name()) > 0 || !is_wanted(*plugin, remote_peers)) continue;
+      if (tessera_component* descriptor = load(*plugin, services, interface_version))
+        candidates.push_back(configure(*plugin, *descriptor));
+    }
+    sort_by_priority(candidates);
+    for (Component& candidate : candidates) open(std::move(candidate));
+    sort_by_priority(open_);
+  }
+
+  void close(std::string_view name) {
+    const auto found = std::ranges::find(open_, name, &Component::name);
+    if (found == open_.end()) return;
+    if (found->descriptor->close) found->descriptor->close();
+    open_.erase(found);
+  }
+
+  void close_all() {
+    while (!open_.empty()) close(open_.back().name);
+    tried_.clear();
+  }
+
+ private:
+  static void sort_by_priority(std::vector<Component>& components) {
+    std::ranges::sort(components, [](const Component& left, const Component& right) {
+      return left.priority != right.priority ? left.priority > right.priority : left.name < right.name;
+    });
+  }
+
+  void trace(std::string_view name, std::string_view text) const {
+    if (verbosity_ > 0) say_verbosely(framework_, name, text);
+  }
+
+  void pass_over(std::string_view name, std::string_view reason) const {
+    explain::lost(framework_, name, reason);
+    trace(name, reason);
+  }
+
+  bool is_wanted(Plugin& plugin, bool remote_peers) const {
+    if (selection_.requests(plugin.name())) return true;
+    if (!selection_.allows(plugin.name())) {
+      const Setting& list = *settings().find(framework_);
+      pass_over(plugin.name(), fmt::format("excluded by {} = {} {}", framework_, list.value, list.where()));
+      return false;
+    }
+    const tessera_component* description = plugin.describe();
+    if (!description || !description->needed_when) return true;  // Loading reports a broken one.
+    const auto holds = [&](std::string_view kind, std::string_view argument) {
+      return condition_holds(kind, argument, remote_peers);
+    };
+    if (is_needed(description->needed_when, holds)) return true;
+    pass_over(plugin.name(), fmt::format("not needed (it loads when: {})", description->needed_when));
+    return false;
+  }
+
+  tessera_component* load(Plugin& plugin, const tessera_services& services, std::uint32_t version) const {
+    tessera_component* descriptor = plugin.load(services);
+    while (descriptor && (descriptor->interface_version == 0 || descriptor->interface_version > version)) {
+      plugin.reject(
+          fmt::format("it has version {} of the {} interface, but this Tessera knows up to {}; rebuild it",
+                      descriptor->interface_version, framework_, version));
+      descriptor = plugin.load(services);
+    }
+    if (!descriptor && selection_.requests(plugin.name()))
+      fail(MPI_ERR_OTHER, "{} component \"{}\" was asked for {}, but is broken. {}", framework_,
+           plugin.name(), settings().find(framework_)->where(), join(plugin.faults(), "; "));
+    warn_of_faults(plugin);
+    if (!descriptor) pass_over(plugin.name(), "broken: " + plugin.faults().back());
+    return descriptor;
+  }
+
+  Component configure(const Plugin& plugin, tessera_component& descriptor) {
+    descriptor.priority = static_cast<int>(number_of(priority_declaration(descriptor)));
+    descriptor.verbosity = verbosity_;
+    if (descriptor.size >= offsetof(tessera_component, requested) + sizeof descriptor.requested)
+      descriptor.requested = selection_.requests(plugin.name());
+    Component component{plugin.name(), descriptor.priority, &descriptor, {}};
+    for (tessera_parameter* parameter = descriptor.parameters; parameter; parameter = parameter->next) {
+      parameter->full_name = keep(plugin.prefix() + parameter->name);
+      assign(*parameter, settings().find(parameter->full_name));
+      if (parameter->flags & TESSERA_PARAMETER_STEERING) component.steering.push_back(parameter);
+    }
+    std::ranges::sort(component.steering, {}, [](const tessera_parameter* parameter) {
+      return std::string_view(parameter->full_name);
+    });
+    return component;
+  }
+
+  const char* keep(std::string name) {
+    const auto found = std::ranges::find(full_names_, name);
+    return (found != full_names_.end() ? *found : full_names_.emplace_front(std::move(name))).c_str();
+  }
+
+  void open(Component component) {
+    tried_.push_back(component.name);
+    explain::opened(framework_, component.name, component.priority);
+    if (component.descriptor->open && component.descriptor->open() != MPI_SUCCESS) {
+      pass_over(component.name, "declined");
+      return;
+    }
+    trace(component.name, fmt::format("open, with priority {}", component.priority));
+    open_.push_back(std::move(component));
+  }
+
+  std::string framework_;
+  Selection selection_;
+  int verbosity_;
+  std::vector<Component> open_;
+  std::vector<std::string_view> tried_;  // Since the framework last closed.
+  std::forward_list<std::string> full_names_;
+};
+
+Loader& loader_of(std::string_view framework) {
+  static Immortal<std::forward_list<Loader>> loaders;
+  const auto found = std::ranges::find(*loaders, framework, &Loader::framework);
+  return found != loaders->end() ? *found : loaders->emplace_front(framework);
+}
+
+}  // namespace
+
+const std::vector<Component>& Framework::open(const tessera_services& services, bool remote_peers) const {
+  Loader& loader = loader_of(name_);
+  loader.open_all(services, interface_version_, remote_peers);
+  // With no component the job is about to fail, and the warnings may hold the cause.
+  if (loader.components().empty()) release_warnings();
+  return loader.components();
+}
+
+const std::vector<Component>& Framework::components() const { return loader_of(name_).components(); }
+
+void Framework::close() const { loader_of(name_).close_all(); }
+
+void Framework::close(std::string_view component) const { loader_of(name_).close(component); }
+
+bool Framework::requested(std::string_view component) const {
+  return loader_of(name_).selection().requests(component);
+}
+
+int Framework::verbosity() const { return loader_of(name_).verbosity(); }
+
+}  // namespace tessera

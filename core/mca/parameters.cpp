@@ -1,0 +1,101 @@
+#include "core/mca/parameters.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "core/base/error.hpp"
+#include "core/base/nearest.hpp"
+#include "core/base/text.hpp"
+#include "core/mca/declarations.hpp"
+#include "core/mca/open_mpi_names.hpp"
+#include "core/mca/settings.hpp"
+#include "core/mca/value.hpp"
+#include "core/mca/warnings.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace mca;
+
+// Throws if the setting is for one of these and its value is bad.
+bool is_among(const Setting& setting, std::span<const Declaration> declarations) {
+  const auto found = std::ranges::find(declarations, setting.name, &Declaration::name);
+  if (found != declarations.end()) number_of(*found);
+  return found != declarations.end();
+}
+
+// Reads only the manifests that the name points to. A broken plugin gets the benefit of the doubt.
+bool is_for_a_component(const Setting& setting) {
+  for (Plugin* plugin : catalogue().plugins(setting.name.substr(0, setting.name.find('_'))))
+    if (setting.name.starts_with(plugin->prefix()) &&
+        (is_among(setting, declarations_of(*plugin)) || plugin->is_broken()))
+      return true;
+  return false;
+}
+
+bool is_meant_for_another(const Setting& setting) {
+  return setting.open_mpis || setting.source == Source::launcher || is_open_mpi_parameter(setting.name);
+}
+
+void warn_of_unknown(const Setting& setting) {
+  std::vector<std::string> names;
+  for (Declaration& declaration : all_declarations()) names.push_back(std::move(declaration.name));
+  const std::string nearest = nearest_name(setting.name, names);
+  warn_once(fmt::format("unknown parameter \"{:.200}\" {}. {}", setting.name, setting.where(),
+                        nearest.empty() ? "\"tessera_info --all\" lists the known ones."
+                                        : fmt::format("Did you mean \"{}\"?", nearest)));
+}
+
+void assign_own_parameters() {
+  for (tessera_parameter* parameter = plugin::declared_parameters; parameter; parameter = parameter->next) {
+    try {
+      assign(*parameter, settings().find(parameter->name));
+    } catch (const Error&) {
+      continue;  // check_parameters finds the bad value again, at a time when the job can be ended.
+    }
+  }
+}
+
+}  // namespace
+
+void load_parameters() {
+  static bool loaded = false;
+  if (!std::exchange(loaded, true)) assign_own_parameters();
+}
+
+void change_parameter(const char* name, const char* value) {
+  add_setting({name, value, Source::tool, {}});
+  assign_own_parameters();
+}
+
+void check_parameters() {
+  load_parameters();
+  release_warnings();
+  for (const std::string& warning : settings().warnings()) warn_once(warning);
+  for (const std::string& warning : catalogue().warnings()) warn_once(warning);
+
+  std::vector<std::string> errors(settings().errors().begin(), settings().errors().end());
+  if (!settings().all().empty()) {
+    const std::vector<Declaration> own = library_declarations();
+    const std::vector<std::string> frameworks = catalogue().frameworks();
+    std::size_t unknown = 0;
+    for (const Setting& setting : settings().all()) {
+      try {
+        if (std::ranges::count(frameworks, setting.name) > 0) selection_of(setting.name);
+        if (is_among(setting, own) || is_for_a_component(setting)) continue;
+        if (unknown > most_complaints || is_meant_for_another(setting)) continue;
+        if (++unknown <= most_complaints) {
+          warn_of_unknown(setting);
+        } else {
+          warn_once(fmt::format("more parameters are unknown, from the one {} on.", setting.where()));
+        }
+      } catch (const Error& error) {
+        errors.emplace_back(error.what());
+      }
+    }
+  }
+  if (!errors.empty()) fail(MPI_ERR_ARG, "{}", join(errors, "\n  "));
+}
+
+}  // namespace tessera

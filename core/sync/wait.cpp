@@ -1,0 +1,216 @@
+#include "core/sync/wait.hpp"
+
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <climits>
+#include <ctime>
+#include <span>
+
+#include "core/sync/lock.hpp"
+#include "core/sync/wake_socket.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Some microseconds: longer than a peer needs to answer, and far shorter than a time slice.
+constexpr std::uint32_t spins_with_own_cpu = 256;
+
+// Going to sleep and being woken costs tens of microseconds, which is little beside this.
+constexpr auto yielding_time = 2ms;
+
+// Where membarrier is denied, to this process or to a peer, a wake-up can be lost just as the sleep is
+// announced. The first sleep is therefore short, and another look follows it.
+constexpr auto first_nap = 1ms;
+
+// Between two polls of the networks a sleep lasts for an eighth of its length so far, within these bounds. So
+// a descriptor that stays silent prolongs a wait by little, and an idle rank wakes ten times a second.
+constexpr int poll_divisor = 8;
+constexpr std::chrono::nanoseconds shortest_nap = 500us;
+constexpr std::chrono::nanoseconds longest_nap = 100ms;
+
+// The bits above these count announcements, so that a thread never sleeps on a later one than it saw.
+constexpr unsigned manner_bits = 2;
+
+constinit tessera_doorbell private_doorbell = TESSERA_AWAKE;
+constinit tessera_doorbell* own_doorbell = &private_doorbell;
+constinit std::uint32_t announcements = UINT32_MAX - 1;  // So that every process, and every test, wraps it.
+constinit bool cpus_are_short = false;
+
+int (*prepare_descriptors)(int*) = nullptr;
+bool (*poll_networks)() = nullptr;
+constinit int wake_socket = -1;
+// One thread sleeps on the descriptors, and any others on the futex until it wakes them.
+constinit bool descriptors_watched = false;
+
+std::atomic_ref<tessera_doorbell> doorbell() { return std::atomic_ref{*own_doorbell}; }
+tessera_rank_record& own_record() { return *reinterpret_cast<tessera_rank_record*>(own_doorbell); }
+
+timespec as_timespec(std::chrono::nanoseconds time) {
+  return {.tv_sec = time / 1s, .tv_nsec = (time % 1s).count()};
+}
+
+// The launcher may see this rank as asleep, and must not take it for stuck while it takes in a frame. If one
+// comes the doubt stays, until the rank describes its next wait.
+bool poll_finds_work() {
+  if (poll_networks == nullptr) return false;
+  const std::atomic_ref doubt{own_record().doubt};
+  const std::uint32_t before = doubt.exchange(1, std::memory_order_seq_cst);
+  if (poll_networks()) return true;
+  doubt.store(before, std::memory_order_seq_cst);
+  return false;
+}
+
+std::chrono::nanoseconds time_until_poll(std::span<const int> descriptors,
+                                         std::chrono::steady_clock::time_point asleep_since) {
+  if (poll_networks == nullptr) return std::chrono::nanoseconds::max();
+  if (std::ranges::any_of(descriptors, [](int descriptor) { return descriptor < 0; })) return shortest_nap;
+  return std::clamp((std::chrono::steady_clock::now() - asleep_since) / poll_divisor, shortest_nap,
+                    longest_nap);
+}
+
+// Sleeps until a knock at the latest. Returns whether one of the descriptors is readable.
+bool watch(std::span<const int> descriptors, std::chrono::nanoseconds limit) {
+  pollfd watched[most_descriptors + 1] = {{wake_socket, POLLIN, 0}};
+  nfds_t count = 1;
+  for (const int descriptor : descriptors) watched[count++] = {descriptor, POLLIN, 0};
+  const timespec timeout = as_timespec(limit);
+  descriptors_watched = true;
+  int ready = 0;
+  {
+    const Unlocked unlocked{Unlocked::to_wait};
+    ready = ppoll(watched, count, &timeout, nullptr);
+  }
+  descriptors_watched = false;
+  if (watched[0].revents == 0) return ready > 0;
+  forget_knocks(wake_socket);
+  return ready > 1;
+}
+
+}  // namespace
+
+void configure_waiting(tessera_doorbell* doorbell, bool oversubscribed) {
+  own_doorbell = doorbell;
+  cpus_are_short = oversubscribed;
+  Backoff::spins = oversubscribed ? 0 : spins_with_own_cpu;
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0);
+}
+
+void wake(tessera_doorbell* doorbell) {
+  // Publishes the waker's work to the acquiring loads in Backoff.
+  const tessera_doorbell was = std::atomic_ref{*doorbell}.exchange(TESSERA_AWAKE, std::memory_order_acq_rel);
+  if (was == TESSERA_AWAKE) return;
+  syscall(SYS_futex, doorbell, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+  if ((was & TESSERA_SLEEPS_ON_DESCRIPTOR) != 0)
+    knock(*reinterpret_cast<const tessera_rank_record*>(doorbell));
+}
+
+void wait_on_descriptors(int (*prepare)(int* descriptors)) {
+  if (wake_socket < 0) wake_socket = open_wake_socket(own_record());
+  prepare_descriptors = prepare;
+}
+
+void poll_during_sleep(bool (*poll)()) { poll_networks = poll; }
+
+void wake_own_threads() {
+  if (Backoff::sleeping_threads > 0) wake(own_doorbell);
+}
+
+void yield_if_oversubscribed() {
+  if (!cpus_are_short) return;
+  const Unlocked unlocked{Unlocked::to_wait};
+  sched_yield();
+}
+
+bool Backoff::pause_longer() {
+  pauses_ = spins;
+  if (phase_ == Phase::spinning) {
+    phase_ = Phase::yielding;
+    yield_until_ = std::chrono::steady_clock::now() + yielding_time;
+  } else if (phase_ == Phase::yielding && std::chrono::steady_clock::now() > yield_until_) {
+    announce_sleep();
+    return true;
+  }
+  if (phase_ == Phase::yielding) {
+    const Unlocked unlocked{Unlocked::to_wait};
+    sched_yield();
+    return true;
+  }
+  if (has_rung()) {
+    announce_sleep();
+    return true;
+  }
+  if (phase_ == Phase::napped) return false;
+  phase_ = Phase::napped;
+  sleep(first_nap);
+  return true;
+}
+
+// A peer publishes a message and then reads the doorbell, with no fence between. The barrier stands in for
+// that fence: afterwards either the peer sees the announcement or the waiter's next look sees the message.
+void Backoff::announce_sleep() {
+  announcement_ = doorbell().load(std::memory_order_acquire);  // Another thread may be asleep already.
+  if (announcement_ == TESSERA_AWAKE) {
+    announcement_ = ++announcements << manner_bits |
+                    (wake_socket < 0 ? TESSERA_SLEEPS_ON_FUTEX : TESSERA_SLEEPS_ON_DESCRIPTOR);
+    doorbell().store(announcement_, std::memory_order_seq_cst);
+  }
+  syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
+  phase_ = Phase::announced;
+}
+
+// Pairs with the exchange in wake.
+bool Backoff::has_rung() const { return doorbell().load(std::memory_order_acquire) != announcement_; }
+
+bool Backoff::sleep(std::chrono::nanoseconds limit) {
+  if (prepare_descriptors != nullptr && !descriptors_watched) return sleep_on_descriptors(limit);
+  const timespec timeout = as_timespec(limit);
+  tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
+  ++sleeping_threads;
+  {
+    const Unlocked unlocked{Unlocked::to_wait};
+    syscall(SYS_futex, word, FUTEX_WAIT, announcement_, &timeout, nullptr, 0);
+  }
+  --sleeping_threads;
+  return has_rung();
+}
+
+bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit) {
+  while (limit > 0ns) {
+    int stored[most_descriptors];
+    const int count = prepare_descriptors(stored);
+    if (count < 0) return true;
+    // On an RDMA card, what came between the last poll and the arming of the descriptor raises no event.
+    if (poll_finds_work()) {
+      reset();
+      return true;
+    }
+    const std::span<const int> descriptors{stored, static_cast<std::size_t>(count)};
+    const auto nap = std::min(limit, time_until_poll(descriptors, yield_until_));
+    ++sleeping_threads;
+    const bool is_ready = watch(descriptors, nap);
+    --sleeping_threads;
+    if (is_ready || has_rung()) return true;
+    limit -= nap;
+  }
+  return false;
+}
+
+void Backoff::become_busy() {
+  if (sleeping_threads > 0) {
+    wake(own_doorbell);
+  } else if (phase_ >= Phase::announced) {
+    doorbell().store(TESSERA_AWAKE, std::memory_order_relaxed);  // Only spares peers a system call.
+  }
+  phase_ = Phase::spinning;
+}
+
+}  // namespace tessera

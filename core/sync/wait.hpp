@@ -1,0 +1,77 @@
+// The one way to wait: spin briefly, yield, then sleep until woken.
+#pragma once
+
+#include <tessera/job.h>
+
+#include <chrono>
+#include <cstdint>
+#include <tessera/shm/cache_lines.hpp>
+
+namespace tessera {
+
+// Names the doorbell by which this process is woken. Where CPUs are short, waits skip the spin.
+void configure_waiting(tessera_doorbell* own_doorbell, bool oversubscribed);
+
+// Makes sleeps end also when one of a network's descriptors is readable. `prepare` stores up to
+// `most_descriptors` of them and returns how many, or -1 if there is work already. A negative descriptor
+// stands for a network that has none. The doorbell must be that of a tessera_rank_record.
+inline constexpr int most_descriptors = 15;
+void wait_on_descriptors(int (*prepare)(int* descriptors));
+
+// A network's descriptor may miss an event or never be signalled, and its library may resend a lost packet
+// only when called. So a sleep on descriptors calls `poll` now and then, and ends if that has found work.
+void poll_during_sleep(bool (*poll)());
+
+// Wakes every thread that sleeps on that doorbell, of this process or another.
+void wake(tessera_doorbell* doorbell);
+void wake_own_threads();
+
+// For calls that poll and return, such as MPI_Test: gives the CPU away if others are short of it.
+void yield_if_oversubscribed();
+
+// Paces one wait. The waiter looks for work, then calls `reset` if it found some and `pause` if it did not.
+class Backoff {
+ public:
+  Backoff() = default;
+  ~Backoff() { reset(); }
+  Backoff(const Backoff&) = delete;
+  Backoff& operator=(const Backoff&) = delete;
+
+  // Returns false, without pausing, once nothing is left to do but `sleep`.
+  bool pause() {
+    if (++pauses_ > spins) return pause_longer();
+    plugin::relax_cpu();
+    return true;
+  }
+
+  // Returns whether there may be work: the doorbell rang within the time, or a network has news.
+  bool sleep(std::chrono::nanoseconds limit);
+
+  void reset() {
+    pauses_ = 0;
+    if (phase_ != Phase::spinning || sleeping_threads > 0) [[unlikely]]
+      become_busy();
+  }
+
+ private:
+  enum class Phase : std::uint8_t { spinning, yielding, announced, napped };
+
+  friend void configure_waiting(tessera_doorbell*, bool);
+  friend void wake_own_threads();
+
+  bool pause_longer();
+  void announce_sleep();
+  bool has_rung() const;
+  bool sleep_on_descriptors(std::chrono::nanoseconds limit);
+  void become_busy();
+
+  static inline constinit std::uint32_t spins = 0;
+  static inline constinit int sleeping_threads = 0;
+
+  std::uint32_t pauses_ = 0;
+  Phase phase_ = Phase::spinning;
+  tessera_doorbell announcement_ = TESSERA_AWAKE;
+  std::chrono::steady_clock::time_point yield_until_;
+};
+
+}  // namespace tessera

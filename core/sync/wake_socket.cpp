@@ -1,0 +1,56 @@
+#include "core/sync/wake_socket.hpp"
+
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+
+#include "core/base/error.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr char prefix[] = "tessera";
+constexpr socklen_t address_length =
+    offsetof(sockaddr_un, sun_path) + sizeof prefix + sizeof(tessera_rank_record::wake_address);
+
+// The first byte stays zero, which makes the name abstract.
+sockaddr_un address_of(const tessera_rank_record& record) {
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  std::memcpy(&address.sun_path[1], prefix, sizeof prefix - 1);
+  std::memcpy(&address.sun_path[sizeof prefix], record.wake_address, sizeof record.wake_address);
+  return address;
+}
+
+int own_socket() {
+  static const int descriptor = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  return descriptor;
+}
+
+}  // namespace
+
+int open_wake_socket(tessera_rank_record& own) {
+  const bool named = getrandom(own.wake_address, sizeof own.wake_address, 0) == sizeof own.wake_address;
+  const sockaddr_un address = address_of(own);
+  if (!named || bind(own_socket(), reinterpret_cast<const sockaddr*>(&address), address_length) != 0)
+    fail(MPI_ERR_OTHER, "cannot make the socket by which other ranks wake this one: {}",
+         std::strerror(errno));
+  return own_socket();
+}
+
+void forget_knocks(int wake_socket) {
+  char knock = 0;
+  while (recv(wake_socket, &knock, sizeof knock, 0) >= 0) continue;
+}
+
+// If the sleeper's queue is full it will wake anyway.
+void knock(const tessera_rank_record& sleeper) {
+  const sockaddr_un address = address_of(sleeper);
+  sendto(own_socket(), "", 1, MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address), address_length);
+}
+
+}  // namespace tessera

@@ -1,1 +1,0 @@
-target_sources(tessera_engine PRIVATE attributes.cpp keyval.cpp)

@@ -1,0 +1,89 @@
+#include "engine/collective/bootstrap.hpp"
+
+#include <bit>
+
+#include "engine/messaging/send.hpp"
+#include "engine/p2p/probe.hpp"
+#include "frameworks/pmi/exchanges.hpp"
+
+namespace tessera {
+namespace {
+
+// No user's tag is negative, and this is no wildcard.
+constexpr Tag round_tag = -100;
+
+// These rounds make the first communicators, so only here can a peer have yet to start.
+Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const std::string& text) {
+  const Process peer = communicator.peers().process(to);
+  if (find_peer(peer) == nullptr && !btl::shares_memory_with(peer)) runtime::await_start_of(peer);
+  const Buffer buffer = Buffer::of_bytes(text.data(), std::ssize(text));
+  const Address address{communicator, to, tag, Traffic::setup};
+  // From a copy, since a failure can end the round while the send is under way.
+  return send_at_once(buffer, address) ? completed_request() : start_send_of_copy(buffer, address);
+}
+
+std::string receive_text(Communicator& communicator, Rank from, Tag tag) {
+  const Ref<Message> message =
+      probe_and_claim({communicator, from, tag, Traffic::setup}, MPI_STATUS_IGNORE, Patience::wait);
+  std::string text(message->bytes, '\0');
+  complete(*start_receive(Buffer::of_bytes(text.data(), message->bytes), *message));
+  return text;
+}
+
+// A rank's place in a binomial tree, counted from the root.
+struct Tree {
+  Tree(const Communicator& communicator, Rank root)
+      : size{communicator.size}, root{root}, place{(communicator.rank - root + size) % size} {}
+
+  // Its parent is this far below it, and its children are nearer powers of two above.
+  Rank reach() const {
+    return place == 0 ? static_cast<Rank>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
+  }
+  Rank parent() const { return (place - reach() + root) % size; }
+  bool has_child(Rank distance) const { return place + distance < size; }
+  Rank child(Rank distance) const { return (place + distance + root) % size; }
+
+  Rank size;
+  Rank root;
+  Rank place;
+};
+
+}  // namespace
+
+std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root) {
+  const Tree tree{communicator, root};
+  for (Rank distance = 1; distance < tree.reach() && tree.has_child(distance); distance *= 2)
+    own = merge(std::move(own), receive_text(communicator, tree.child(distance), round_tag));
+  if (tree.place != 0) complete(*start_sending(communicator, tree.parent(), round_tag, own));
+  return own;
+}
+
+std::string broadcast_text(Communicator& communicator, std::string text, Rank root) {
+  const Tree tree{communicator, root};
+  if (tree.place != 0) text = receive_text(communicator, tree.parent(), round_tag);
+  for (Rank distance = tree.reach() / 2; distance > 0; distance /= 2)
+    if (tree.has_child(distance))
+      complete(*start_sending(communicator, tree.child(distance), round_tag, text));
+  return text;
+}
+
+std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text,
+                           const Communicator& own_group) {
+  const Ref<Request> sending = start_sending(communicator, peer, tag, text);
+  const Selector from{communicator, peer, tag, Traffic::setup};
+  wait_until(
+      [&] {
+        return own_group.is_revoked || communicator.is_troubled ||
+               unexpected_messages.find(from.pattern()) != nullptr;
+      },
+      [&] { return "on " + communicator.describe(); });
+  if (own_group.is_revoked) {
+    start_receive(Buffer::of_bytes(nullptr, 0), from);  // So that a later exchange does not take this answer.
+    fault::refuse_if_troubled(own_group);
+  }
+  std::string answer = receive_text(communicator, peer, tag);
+  complete(*sending);
+  return answer;
+}
+
+}  // namespace tessera

@@ -1,0 +1,26 @@
+// Rounds among a communicator's ranks that go through no coll component, for what must work before any is
+// chosen or after all are gone.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/objects/communicator/communicator.hpp"
+
+namespace tessera {
+
+// Gets what some ranks came to, and what the ranks just above them did.
+using Merge = std::function<std::string(std::string lower, const std::string& higher)>;
+
+// Combines the texts of all ranks. Only the root gets the whole result, and the order begins with it.
+std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root = 0);
+
+// Gives every rank the text of the root.
+std::string broadcast_text(Communicator& communicator, std::string text, Rank root = 0);
+
+// Swaps texts with one peer, apart from users' messages. The tag is not negative. Revoking `own_group`, for
+// which the caller speaks, ends the exchange too.
+std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text,
+                           const Communicator& own_group);
+
+}  // namespace tessera

@@ -1,0 +1,50 @@
+// Waiting for requests and testing them.
+#pragma once
+
+#include <span>
+
+#include "engine/messaging/progress.hpp"
+#include "engine/messaging/request.hpp"
+#include "engine/ulfm/deaths.hpp"
+#include "engine/ulfm/trouble.hpp"
+
+namespace tessera {
+
+inline void await(const Request& request) {
+  const auto has_ended = [&] {
+    return request.is_complete() || (fault::any_deaths && fault::fail_if_interrupted(request));
+  };
+  wait_until(has_ended, [&] { return describe(request); });
+}
+
+// Raises a failed request's error on its communicator.
+[[noreturn, gnu::cold]] void raise_failure(const Request& request, int error_class);
+
+// Waits for a request that the user has no handle to.
+inline void complete(const Request& request, MPI_Status* status = MPI_STATUS_IGNORE) {
+  await(request);
+  report(request.outcome, status);
+  if (request.outcome.error != MPI_SUCCESS) raise_failure(request, request.outcome.error);
+}
+
+enum class Patience { wait, test };
+
+// Whether completed requests are freed or made inactive, or only looked at as by MPI_Request_get_status.
+enum class Effect { retire, inspect };
+
+// The handles are valid or null. `statuses` may be MPI_STATUSES_IGNORE. A false result means "not yet".
+bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Effect effect);
+bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status, Patience patience,
+                  Effect effect);
+bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience patience, Effect effect);
+// Sets `completed` to how many did, or to MPI_UNDEFINED if none is active.
+void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* statuses, Patience patience,
+                   Effect effect, int& completed);
+
+// The user has freed a request, which goes on if it is under way.
+void disown(Ref<Request> request);
+
+// Waits for the disowned sends of a session, whose receivers may need this process's help.
+void finish_disowned(std::uint32_t session);
+
+}  // namespace tessera

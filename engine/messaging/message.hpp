@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/messaging/frames.hpp"
+#include "engine/messaging/match_queue.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+
+namespace tessera {
+
+struct Peer;
+
+// A message that came before its receive. After a matched probe it is also the user's MPI_Message.
+class Message : public Object {
+ public:
+  static constexpr HandleKind<MPI_Message> handles{0x128, 0x129, MPI_ERR_ARG, "message", "MPI_MESSAGE_NULL"};
+
+  // Stands for MPI_MESSAGE_NO_PROC.
+  Message() = default;
+
+  // An eager message, with room for its data.
+  Message(Peer& from, const Envelope& envelope, Count bytes) : envelope{envelope}, from{&from}, bytes{bytes} {
+    if (bytes > Count{sizeof short_data_}) long_data_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+  }
+
+  // An offer, whose data is still with the sender.
+  Message(Peer& from, const Envelope& envelope, const Announcement& offer)
+      : envelope{envelope},
+        from{&from},
+        bytes{offer.bytes},
+        is_offer{true},
+        send{static_cast<RequestId>(offer.send)} {}
+
+  std::byte* data() { return long_data_ ? long_data_.get() : short_data_; }
+
+  Envelope envelope;
+  MatchLinks<Message, wildcard_combinations> links;
+  Peer* from = nullptr;
+  Count bytes = 0;
+  Count arrived = 0;
+  bool is_offer = false;
+  RequestId send = 0;
+  Ref<Communicator> communicator;  // Known once a probe has matched it.
+
+ private:
+  std::unique_ptr<std::byte[]> long_data_;
+  std::byte short_data_[32];
+};
+
+}  // namespace tessera

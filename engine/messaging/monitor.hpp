@@ -1,0 +1,34 @@
+// Lets a tool watch the messages. While none does, each place that would tell it costs one test.
+#pragma once
+
+#include <atomic>
+
+#include "engine/objects/group/group.hpp"
+
+namespace tessera {
+
+class Message;
+struct Peer;
+
+// It is called in the midst of a transport's work, so it must neither communicate nor call the user.
+class Monitor {
+ public:
+  virtual void sent(const Peer& to, Count bytes) noexcept = 0;
+  virtual void arrived(const Peer& from, Count bytes) noexcept = 0;
+  virtual void kept_unexpected(const Message& message) noexcept = 0;
+  virtual void connected(Process process) noexcept = 0;
+
+ protected:
+  ~Monitor() = default;
+};
+
+inline constinit std::atomic<Monitor*> active_monitor{nullptr};
+
+template <class News, class... Arguments>
+[[gnu::always_inline]] inline void tell_monitor(News news, const Arguments&... arguments) {
+  // Monitors are constant-initialised, so the pointer publishes nothing.
+  if (Monitor* monitor = active_monitor.load(std::memory_order_relaxed)) [[unlikely]]
+    (monitor->*news)(arguments...);
+}
+
+}  // namespace tessera

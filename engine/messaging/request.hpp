@@ -1,0 +1,133 @@
+#pragma once
+
+#include <tessera/message.h>
+
+#include <memory>
+#include <string>
+
+#include "engine/messaging/frames.hpp"
+#include "engine/messaging/match_queue.hpp"
+#include "engine/messaging/status.hpp"
+#include "engine/objects/communicator/communicator.hpp"
+#include "engine/objects/datatype/buffer.hpp"
+
+namespace tessera {
+
+class Request;
+struct Peer;
+
+// What a request does, where that is more than one send or receive. Its destructor is the clean-up hook.
+class Activity {
+ public:
+  enum class Step { waiting, advanced, done };
+
+  virtual ~Activity() = default;
+
+  // Only persistent activities can be started by the user.
+  virtual bool is_persistent() const { return false; }
+  virtual void start(Request&) {}
+
+  // Called by progress after `drive`, until it is done. What it throws becomes the request's error.
+  virtual Step advance(Request&) { return Step::done; }
+
+  // Cancels if that is still possible; throws if this kind cannot be cancelled at all.
+  virtual void cancel(Request& request);
+
+  // For reports of hangs: "from rank 1 with tag 7", say. The communicator is added.
+  virtual std::string describe(const Request& request) const;
+
+  // Why the request failed, if there is more to say than its error class.
+  virtual std::string explain_failure() const { return {}; }
+};
+
+class Request : public tessera_request, public Object {
+ public:
+  static constexpr HandleKind<MPI_Request> handles{0x180, 0x180, MPI_ERR_REQUEST, "request",
+                                                   "MPI_REQUEST_NULL"};
+
+  enum class Stage : std::uint8_t {
+    none,       // Not a transfer, or not under way.
+    posted,     // A receive with no match yet,
+    receiving,  // or with one.
+    queued,     // A send whose envelope has not gone,
+    offered,    // that waits to be accepted,
+    sending,    // or whose data is going.
+  };
+
+  explicit Request(Ref<Communicator> on = {}) : tessera_request{.complete = 1}, communicator{std::move(on)} {}
+
+  RequestId id() const { return Pool<Request>::index_of(*this); }
+  static Request& with_id(std::uint64_t id) { return *Pool<Request>::at(static_cast<RequestId>(id)); }
+
+  bool is_complete() const { return complete != 0; }
+  bool is_persistent() const { return activity && activity->is_persistent(); }
+
+  // From `begin` to `finish` a request keeps itself alive, so the user may free it meanwhile.
+  void begin() {
+    complete = 0;
+    active = true;
+    outcome = {};
+    Ref<Request>{*this}.release();
+  }
+
+  void finish() {
+    complete = 1;
+    stage = Stage::none;
+    Ref<Request>::adopt(this);
+  }
+
+  void finish_cancelled() {
+    outcome.cancelled = true;
+    finish();
+  }
+
+  void use_buffer(const Buffer& given) {
+    buffer = given;
+    type_ = *given.type;
+  }
+
+  // Sends from a packed copy from now on, so that the user may change the original.
+  void copy_buffer();
+
+  bool active = true;  // False for a persistent request between its completion and its next start.
+  Stage stage = Stage::none;
+  bool synchronous = false;
+  bool eager = false;
+  Outcome outcome;
+  Ref<Communicator> communicator;
+  std::unique_ptr<Activity> activity;
+
+  // Of a transfer. Left unset until one starts, since making requests is on the fast path.
+  Envelope envelope;
+  Buffer buffer;
+  Count total;  // The message's bytes, as far as they travel.
+  Count moved;
+  Count offered_bytes;  // Of a truncated message.
+  Rank destination;
+  RequestId remote_id;
+  Peer* peer;
+  MatchLinks<Request, 1> links;  // In the queue of posted receives, or in a peer's SendLine.
+
+ private:
+  Ref<const Datatype> type_;
+  std::unique_ptr<std::byte[]> copy_;
+};
+
+// A request that is complete from the start. All sends that finish at once share it.
+inline Ref<Request> completed_request() {
+  static constinit Request* shared = nullptr;
+  if (shared == nullptr) [[unlikely]]
+    shared = make<Request>().release();
+  return *shared;
+}
+
+// A request that does `activity` when it is started.
+Ref<Request> make_persistent(Communicator& communicator, std::unique_ptr<Activity> activity);
+void start_persistent(Request& request);
+
+void cancel(Request& request);
+
+// For reports of hangs: what the request waits for, and on further lines any hints.
+std::string describe(const Request& request);
+
+}  // namespace tessera

@@ -1,0 +1,128 @@
+// The long sleep at the end of a wait, during which the launcher can see what this rank waits for.
+#include "engine/messaging/stall.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cstring>
+
+#include "core/os/descriptor.hpp"
+#include "core/report/messages.hpp"
+#include "engine/messaging/background.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/ulfm/sentry.hpp"
+#include "runtime/job.hpp"
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto polling_interval = 200us;
+constexpr auto worth_describing = 100ms;
+constexpr auto launcher_check_interval = 1s;
+
+constinit int stalled_threads = 0;
+
+bool has_other_threads() {
+  struct stat tasks {};
+  constexpr nlink_t links_of_one_thread = 3;
+  return stat("/proc/self/task", &tasks) != 0 ||
+         tasks.st_nlink != links_of_one_thread + (background_progress::is_running() ? 1 : 0);
+}
+
+// Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it, but to open a session.
+bool other_threads_may_help() {
+  if (background_progress::is_running() && !background_progress::is_asleep()) return true;
+  return calls_may_overlap && has_other_threads();
+}
+
+// A session that another thread has yet to open could end the wait of a rank that has opened its own.
+void show_threads() {
+  const std::uint32_t threading = (sessions_with_threads > 0 ? TESSERA_HAS_THREADED_SESSION : 0) |
+                                  (has_other_threads() ? TESSERA_HAS_OTHER_THREADS : 0);
+  std::atomic_ref{runtime::record().threading}.store(threading, std::memory_order_relaxed);
+}
+
+bool others_may_help() { return other_threads_may_help() || fault::remote_jobs_may_help(); }
+
+bool is_being_debugged() {
+  const Descriptor file{open("/proc/self/status", O_RDONLY | O_CLOEXEC)};
+  char status[1024] = {};
+  if (read(file.get(), status, sizeof status - 1) <= 0) return false;
+  return std::strstr(status, "TracerPid:") != nullptr && std::strstr(status, "TracerPid:\t0\n") == nullptr;
+}
+
+// With no launcher to watch it, a job of one rank must see for itself that nobody can wake it.
+void end_if_waiting_for_itself() {
+  const tessera_rank_record& record = runtime::record();
+  if (runtime::watched_by_launcher() || runtime::size() != 1) return;
+  if (record.doubt != 0 || record.detection_off != 0 || is_being_debugged()) return;
+  std::string text = "deadlock: the only rank waits for itself.\n  rank 0: ";
+  for (const char letter : std::string_view{record.wait_text}) {
+    text += letter != '\n' && static_cast<unsigned char>(letter) < ' ' ? '?' : letter;
+    if (letter == '\n') text += "      ";
+  }
+  say_and_end_job(text + "\nA program that needs several ranks must be started with mpiexec -n N.");
+}
+
+// Shows the wait in the rank's record for as long as it lives; launch.h has the protocol.
+class StallNotice {
+ public:
+  explicit StallNotice(const std::string& awaited) {
+    if (stalled_threads++ > 0) return;
+    tessera_rank_record& record = runtime::record();
+    const char* space = awaited.empty() ? "" : " ";
+    *fmt::format_to_n(record.wait_text, sizeof record.wait_text - 1, "{}{}{}", current_call, space, awaited)
+         .out = '\0';
+    const btl::TrafficCount traffic = btl::count_traffic();
+    record.traffic_sent = traffic.sent;
+    record.traffic_received = traffic.received;
+    std::atomic_ref{record.doubt}.store(others_may_help() || !traffic.certain, std::memory_order_relaxed);
+    show_threads();
+    advance_epoch();
+  }
+
+  ~StallNotice() {
+    if (--stalled_threads == 0) advance_epoch();
+  }
+
+  StallNotice(const StallNotice&) = delete;
+  StallNotice& operator=(const StallNotice&) = delete;
+
+ private:
+  // Publishes the text to the launcher's scan, and comes before any work that follows.
+  static void advance_epoch() {
+    std::atomic_ref{runtime::record().asleep_epoch}.fetch_add(1, std::memory_order_seq_cst);
+  }
+};
+
+}  // namespace
+
+void doubt_shown_wait() {
+  // Comes before the next announcement of a sleep, which the launcher reads first.
+  if (stalled_threads > 0) std::atomic_ref{runtime::record().doubt}.store(1, std::memory_order_seq_cst);
+}
+
+void detail::sleep_until_woken(Backoff& backoff, Description description) {
+  if (!btl::all_wake_sleepers() || TimedWait::any()) {
+    backoff.sleep(polling_interval);
+    return;
+  }
+  if (backoff.sleep(worth_describing)) return;
+  if (before_long_sleep != nullptr) before_long_sleep();
+  const StallNotice notice{description.write(description.closure)};
+  while (true) {
+    // Asked before the sleep: a thread that has gone since may have ended the wait first.
+    const bool doubt = others_may_help() || !btl::count_traffic().certain;
+    if (backoff.sleep(launcher_check_interval)) return;
+    if (!doubt) std::atomic_ref{runtime::record().doubt}.store(0, std::memory_order_relaxed);
+    show_threads();
+    fault::look_for_losses();
+    end_if_waiting_for_itself();
+  }
+}
+
+}  // namespace tessera

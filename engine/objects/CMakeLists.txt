@@ -1,0 +1,6 @@
+add_subdirectory(error)
+add_subdirectory(attribute)
+add_subdirectory(group)
+add_subdirectory(datatype)
+add_subdirectory(op)
+add_subdirectory(communicator)

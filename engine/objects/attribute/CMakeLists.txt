@@ -1,0 +1,4 @@
+target_sources(tessera_engine PRIVATE
+  attributes.cpp
+  keyval.cpp
+)

@@ -1,0 +1,66 @@
+#include "engine/objects/communicator/communicator.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "info/memory_kinds.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr std::array assertions{"mpi_assert_no_any_tag", "mpi_assert_no_any_source",
+                                "mpi_assert_exact_length", "mpi_assert_allow_overtaking",
+                                "mpi_assert_strict_persistent_collective_ordering"};
+
+}  // namespace
+
+Communicator::Communicator(Ref<const Group> group, ContextId context, std::uint32_t session,
+                           Ref<const ErrorHandler> handler)
+    : tessera_communicator{.rank = group->own_rank(),
+                           .size = group->size(),
+                           .remote_size = 0,
+                           .local = nullptr},
+      peers_{group.get()},
+      context_{context},
+      group_{std::move(group)},
+      session_{session},
+      error_handler{std::move(handler)} {
+  set_context(context);
+}
+
+void Communicator::set_context(ContextId context) {
+  context_ = context;
+  if (on_identified != nullptr) on_identified(*this);
+}
+
+void Communicator::make_inter(Bridge bridge) {
+  bridge_ = std::make_unique<const Bridge>(std::move(bridge));
+  peers_ = bridge_->remote_group.get();
+  remote_size = peers_->size();
+  local = bridge_->local.get();
+  set_context(context_);
+}
+
+std::string Communicator::describe() const {
+  if (!name.empty()) return name;
+  if (is_inter()) return fmt::format("an intercommunicator of {} and {} ranks", size, remote_size);
+  return fmt::format("a communicator of {} rank{}", size, size == 1 ? "" : "s");
+}
+
+void add_hints(Communicator& communicator, const KeyValues& hints) {
+  for (const auto& [key, value] : hints) {
+    const bool known = std::find(assertions.begin(), assertions.end(), key) != assertions.end();
+    if (known && (value == "true" || value == "false")) communicator.hints.set(key, value);
+  }
+  take_memory_assertion(hints, communicator.hints);
+}
+
+KeyValues hints_in_effect(const Communicator& communicator) {
+  KeyValues hints;
+  for (const char* assertion : assertions) hints.set(assertion, "false");
+  hints.set(memory_kinds_key, memory_kinds_of(communicator.session()));
+  hints.merge(communicator.hints);
+  return hints;
+}
+
+}  // namespace tessera

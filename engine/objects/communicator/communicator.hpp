@@ -1,0 +1,113 @@
+#pragma once
+
+#include <tessera/message.h>
+
+#include <memory>
+#include <string>
+
+#include "core/base/error.hpp"
+#include "engine/objects/attribute/attributes.hpp"
+#include "engine/objects/communicator/context.hpp"
+#include "engine/objects/error/error_handler.hpp"
+#include "engine/objects/group/group.hpp"
+#include "frameworks/coll/selection.hpp"
+#include "info/key_values.hpp"
+
+namespace tessera {
+
+class SendBuffer;
+class VirtualTopology;
+
+// The session number of whatever descends from MPI_Init.
+inline constexpr std::uint32_t world_model = 0;
+
+class Communicator : public tessera_communicator, public Object {
+ public:
+  static constexpr HandleKind<MPI_Comm> handles{0x100, 0x102, MPI_ERR_COMM, "communicator", "MPI_COMM_NULL"};
+
+  // What an intercommunicator has besides its local group.
+  struct Bridge {
+    Ref<const Group> remote_group;
+    Ref<Communicator> local;      // Of the local group.
+    Ref<Communicator> both;       // Of both groups, which agree on things through it.
+    bool local_is_first = false;  // In `both`.
+  };
+
+  Communicator(Ref<const Group> group, ContextId context, std::uint32_t session,
+               Ref<const ErrorHandler> handler);
+
+  static Communicator& from(const tessera_communicator& face) {
+    return const_cast<Communicator&>(static_cast<const Communicator&>(face));
+  }
+
+  const Group& group() const { return *group_; }
+  // Those whom messages go to: the remote group, if there is one.
+  const Group& peers() const { return *peers_; }
+
+  ContextId context(Traffic traffic) const {
+    return ContextId{static_cast<std::uint64_t>(context_) | static_cast<std::uint64_t>(traffic)};
+  }
+  void set_context(ContextId context);
+
+  std::uint32_t session() const { return session_; }
+
+  bool is_inter() const { return remote_size != 0; }
+  const Bridge& bridge() const { return *bridge_; }
+  void make_inter(Bridge bridge);
+
+  // The intracommunicator of all processes concerned.
+  Communicator& everyone() { return is_inter() ? *bridge_->both : *this; }
+
+  // For messages: its name, or else its size.
+  std::string describe() const;
+
+ private:
+  const Group* peers_;
+  ContextId context_;
+  Ref<const Group> group_;
+  std::unique_ptr<const Bridge> bridge_;
+  std::uint32_t session_;
+
+ public:
+  // See engine/ulfm/trouble.hpp. The hook is set by the first trouble, for the communicators that come
+  // later.
+  static inline void (*on_identified)(Communicator&) = nullptr;
+  bool is_troubled = false;
+  bool is_revoked = false;
+  int deaths_acknowledged = 0;
+  std::uint64_t agreements_started = 0;
+  // The context of a communicator that this one serves, and whose revocation ends it too. Zero is none.
+  ContextId revoked_with{};
+
+  coll::Selection collectives;
+  std::uint64_t collectives_made[3] = {};  // In each coll::Sequence.
+  Ref<Communicator> latest_epochs[3];      // Carry a sequence's calls once its tags have wrapped.
+
+  ContextBlock spare_contexts;
+  std::uint32_t next_refill = 8;  // How many ids to get when those run out.
+
+  Ref<const ErrorHandler> error_handler;
+  // A file or window keeps its error handler in a communicator of its own, which its requests name too. This
+  // is then the handle that the handler gets.
+  void* stands_for = nullptr;
+  std::string name;
+  KeyValues hints;
+  Attributes attributes;
+  std::shared_ptr<const VirtualTopology> topology;
+  std::shared_ptr<SendBuffer> send_buffer;
+};
+
+// An error for the handler of a communicator that is not among the call's arguments. That may be null.
+class CommunicatorError : public Error {
+ public:
+  CommunicatorError(Ref<Communicator> on, int error_class, std::string message)
+      : Error{error_class, std::move(message)}, communicator{std::move(on)} {}
+
+  Ref<Communicator> communicator;
+};
+
+// Keeps the hints that the standard defines; all others have no meaning here.
+void add_hints(Communicator& communicator, const KeyValues& hints);
+KeyValues hints_in_effect(const Communicator& communicator);
+
+}  // namespace tessera

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <tessera/job.h>
+
+#include <memory>
+#include <vector>
+
+#include "core/base/object.hpp"
+
+namespace tessera {
+
+using Process = tessera_process;
+
+struct ProcessRange {
+  Process first = 0;
+  Rank size = 0;
+  std::int64_t stride = 1;
+};
+
+// An ordered set of processes that never changes: a strided range, or a list where no range fits.
+class Group : public Object {
+ public:
+  static constexpr HandleKind<MPI_Group> handles{0x108, 0x109, MPI_ERR_GROUP, "group", "MPI_GROUP_NULL"};
+
+  Group(ProcessRange range, std::uint32_t session);
+  Group(std::vector<Process> list, std::uint32_t session);
+
+  Rank size() const { return range_.size; }
+
+  Process process(Rank rank) const {
+    return is_range() ? range_.first + static_cast<Process>(rank * range_.stride) : list_[rank];
+  }
+
+  // These give MPI_UNDEFINED for a process that is no member.
+  Rank own_rank() const { return own_rank_; }
+  Rank rank_of(Process process) const;
+
+  bool is_range() const { return list_.empty(); }
+  const ProcessRange& range() const { return range_; }  // Of a list, only the size has a meaning.
+
+  // Whether any member is of another job than the caller. Such a group keeps what is known of those jobs.
+  bool has_remote_jobs() const { return !other_jobs_.empty(); }
+
+  // The session that the group came from; 0 stands for the world model.
+  std::uint32_t session() const { return session_; }
+
+ private:
+  void hold_other_jobs();
+
+  ProcessRange range_;
+  std::vector<Process> list_;
+  Rank own_rank_ = MPI_UNDEFINED;
+  std::uint32_t session_;
+  mutable std::vector<Rank> ranks_by_process_;  // Sorted for a list's first search.
+  std::vector<std::shared_ptr<const void>> other_jobs_;
+};
+
+// The processes must differ. A list that is evenly spaced becomes a range, and none give MPI_GROUP_EMPTY.
+Ref<Group> make_group(ProcessRange range, std::uint32_t session);
+Ref<Group> make_group(std::vector<Process> processes, std::uint32_t session);
+
+// Says who the caller is. Groups made earlier keep the rank that they had.
+void set_own_process(Process process);
+
+// Defines MPI_GROUP_EMPTY, once.
+void define_predefined_groups();
+
+}  // namespace tessera

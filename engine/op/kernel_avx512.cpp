@@ -1,9 +1,0 @@
-#include "engine/op/elementwise.hpp"
-
-namespace tessera {
-
-Kernel find_avx512_kernel(Operation operation, Representation representation) {
-  return find_vector_kernel<64>(operation, representation);
-}
-
-}  // namespace tessera

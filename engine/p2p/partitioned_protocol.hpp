@@ -1,0 +1,33 @@
+// A send introduces itself once, when it is made, under the user's tag in Traffic::partition_match. So sends
+// and receives pair up in the order in which they were made. All else has the introduction's tag in
+// Traffic::partition_data: each run of neighbouring partitions is a Run, and then a message with its data.
+// Messages keep their order, so the runs of a later round wait until the receive is started again.
+#pragma once
+
+#include "core/base/error.hpp"
+#include "engine/objects/datatype/buffer.hpp"
+
+namespace tessera::partitioned {
+
+struct Introduction {
+  Count partition_bytes;
+  int partitions;
+  Tag data_tag;
+};
+
+// In the sender's partitions.
+struct Run {
+  int first;
+  int length;
+};
+
+inline Buffer items_of(const Buffer& whole, Count first, Count count) {
+  return {displaced(whole.base, first * whole.type->extent), count, whole.type};
+}
+
+inline void check_partition(int partition, int partitions) {
+  if (partition < 0 || partition >= partitions)
+    fail(MPI_ERR_ARG, "there is no partition {}: the request has {}, numbered from 0", partition, partitions);
+}
+
+}  // namespace tessera::partitioned

@@ -1,0 +1,57 @@
+#include "engine/p2p/send_receive.hpp"
+
+#include "engine/messaging/completion.hpp"
+
+namespace tessera {
+namespace {
+
+class BothTransfers : public Activity {
+ public:
+  BothTransfers(Ref<Request> send, Ref<Request> receive)
+      : send_{std::move(send)}, receive_{std::move(receive)} {}
+
+  Step advance(Request& request) override {
+    if (fault::any_deaths) fault::fail_if_interrupted(*receive_);
+    if (!send_->is_complete() || !receive_->is_complete()) return Step::waiting;
+    request.outcome = receive_->outcome;
+    if (request.outcome.error == MPI_ERR_TRUNCATE) request.offered_bytes = receive_->offered_bytes;
+    if (request.outcome.error == MPI_SUCCESS) request.outcome.error = send_->outcome.error;
+    return Step::done;
+  }
+
+  void cancel(Request&) override { tessera::cancel(*receive_); }
+
+  std::string describe(const Request&) const override {
+    return tessera::describe(receive_->is_complete() ? *send_ : *receive_);
+  }
+
+ private:
+  Ref<Request> send_;
+  Ref<Request> receive_;
+};
+
+}  // namespace
+
+// The send comes first: the peer can use it sooner, and it is the one that can fail to start.
+Exchange::Exchange(const Buffer& outgoing, const Address& to, const Buffer& incoming, const Selector& from)
+    : send_{send_nonblocking(outgoing, to)}, receive_{start_receive(incoming, from)} {}
+
+Exchange::Exchange(const Buffer& buffer, const Address& to, const Selector& from)
+    : send_{send_at_once(buffer, to) ? completed_request() : start_send_of_copy(buffer, to)},
+      receive_{start_receive(buffer, from)} {}
+
+void Exchange::wait(MPI_Status* status) const {
+  await(*receive_);
+  await(*send_);
+  complete(*receive_, status);
+  complete(*send_);
+}
+
+Ref<Request> Exchange::as_request() && {
+  Ref<Request> request = make<Request>(receive_->communicator);
+  request->activity = std::make_unique<BothTransfers>(std::move(send_), std::move(receive_));
+  drive(*request);
+  return request;
+}
+
+}  // namespace tessera

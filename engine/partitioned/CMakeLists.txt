@@ -1,1 +1,0 @@
-target_sources(tessera_engine PRIVATE receiver.cpp sender.cpp)

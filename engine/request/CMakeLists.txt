@@ -1,5 +1,0 @@
-target_sources(tessera_engine PRIVATE
-  completion.cpp
-  generalized.cpp
-  request.cpp
-)

@@ -1,0 +1,4 @@
+add_subdirectory(pmi)
+add_subdirectory(btl)
+add_subdirectory(bcol)
+add_subdirectory(coll)

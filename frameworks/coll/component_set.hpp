@@ -1,0 +1,38 @@
+// What the ranks of a communicator agree on before their first collective: the components that all of them
+// have, with the lowest rank's priorities and steering parameters.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/mca/framework.hpp"
+
+namespace tessera::coll {
+
+// Terms travel as lines of "NAME NUMBER". A component is there as its priority, such as "coll_tuned_priority
+// 30".
+class Agreement {
+ public:
+  static std::string own_terms();
+  static std::string common_terms(const std::string& lower, const std::string& higher);
+
+  explicit Agreement(std::string_view terms);
+
+  std::optional<std::int64_t> value(std::string_view parameter) const;
+
+  // Those of a framework's components that all ranks have, by descending agreed priority and then by name.
+  std::vector<Component> ranked(std::string_view framework, const std::vector<Component>& own) const;
+
+ private:
+  struct Term {
+    std::string name;
+    std::int64_t value;
+  };
+
+  std::vector<Term> terms_;
+};
+
+}  // namespace tessera::coll

@@ -1,0 +1,17 @@
+tessera_add_layer(runtime
+  address_cache.cpp
+  addresses.cpp
+  descriptor_socket.cpp
+  domains.cpp
+  failures.cpp
+  host_addresses.cpp
+  host_memory.cpp
+  host_segment.cpp
+  job.cpp
+  localities.cpp
+  names.cpp
+  remote_jobs.cpp
+  services.cpp
+  spawn.cpp
+)
+target_link_libraries(tessera_runtime PUBLIC tessera_pmi)

@@ -1,0 +1,206 @@
+#include "runtime/job.hpp"
+
+#include <signal.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/base/error.hpp"
+#include "core/base/hash.hpp"
+#include "core/base/immortal.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/report/messages.hpp"
+#include "frameworks/pmi/node_map.hpp"
+#include "frameworks/pmi/selection.hpp"
+#include "runtime/failures.hpp"
+#include "runtime/host_memory.hpp"
+#include "runtime/host_segment.hpp"
+#include "runtime/localities.hpp"
+#include "runtime/membership.hpp"
+
+namespace tessera::runtime {
+namespace {
+
+const Param<bool> deadlock_detection{"mpi_deadlock_detection", true,
+                                     "End a job whose ranks all wait for each other"};
+
+constinit Launcher* joined = nullptr;
+constinit Membership* membership = nullptr;
+void (*last_words)() = nullptr;
+constinit int exit_status = 0;
+
+// A forked child shares the record, but is not the rank.
+void set_state(std::uint32_t state) {
+  if (joined->knows_this_process()) atomic(record().state).store(state);
+}
+
+bool first_to_say(std::string_view text) {
+  return member().memory.first_to_say(text) &&
+         (!member().uses_store() || joined->is_first(stable_hash(text)));
+}
+
+void become_member(JobMemory memory) {
+  static Immortal<Membership> instance(std::move(memory), rank());
+  membership = &*instance;
+  message_hooks().first_to_say = first_to_say;
+}
+
+// Does what our own launcher does before it starts its ranks. The others wait for this rank meanwhile, so a
+// failure must end the job.
+void organise_job() try {
+  if (joined->job().store_outlives_program) joined->find_unused_round();
+  become_member(share_host_memory(*joined, find_hosts(*joined)));
+  exchange_localities();
+} catch (const std::exception& error) {
+  say_and_end_job(fmt::format("rank {} on {} cannot start: {}", rank(), this_host_name(), error.what()));
+}
+
+// A script may go on to its next MPI program. If a neighbour disconnected during that one's first fence, a
+// PMIx server would stop waiting for that rank, whose next program would then fence alone for ever.
+void take_leave() {
+  joined->leave();
+  if (joined->job().store_outlives_program && host_ranks().size() > 1) depart_together();
+}
+
+// Not an atexit handler, since one of the user's that calls MPI_Finalize might run after it.
+[[gnu::destructor]] void leave_job() {
+  if (!membership || !joined->knows_this_process()) return;
+  if (record().state == TESSERA_RANK_FINALIZED) return take_leave();
+  if (joined->watches() || !joined->can_abort()) return;
+  // Some launchers would let the other ranks wait for ever, and some would report success.
+  ::fcloseall();  // As `exit` is about to: it flushes without waiting for any stream's lock.
+  say("rank {} on {} exited without calling MPI_Finalize", rank(), host_name());
+  if (!tolerates_faults()) abort(exit_status);
+}
+
+// A rank that is killed tells nobody, and Slurm lets the others run on.
+void end_if_neighbour_died() {
+  const JobMemory& memory = member().memory;
+  for (int neighbour = 0; neighbour < memory.header().local_size; ++neighbour) {
+    tessera_rank_record& theirs = memory.records()[neighbour];
+    const auto is_running = [&] { return atomic(theirs.state).load() == TESSERA_RANK_RUNNING; };
+    // A live process loses its lock if it closes all its descriptors, and one may finalize and exit
+    // meanwhile.
+    if (neighbour != member().local_rank && is_running() &&
+        memory.lock_holder(TESSERA_RANK_LOCKS + neighbour) == JobMemory::nobody &&
+        ::kill(theirs.pid, 0) != 0 && is_running()) {
+      if (!tolerates_faults())
+        say_and_end_job(
+            fmt::format("rank {} on {} has died; ending the job", host_ranks()[neighbour], host_name()));
+      note_death(host_ranks()[neighbour]);
+    }
+  }
+}
+
+}  // namespace
+
+Membership::Membership(JobMemory host_memory, int rank)
+    : memory(std::move(host_memory)),
+      local_rank(memory.entries()[rank].locality.local_rank),
+      record(memory.records()[local_rank]),
+      // A script may run several MPI programs in turn, and each must find its regions zeroed.
+      arena(memory.descriptor(), memory.header().arena_offset, record.round) {
+  for (int peer = 0; peer < memory.header().job_size; ++peer) {
+    const int host = memory.entries()[peer].locality.host;
+    if (host == memory.header().host) host_ranks.push_back(peer);
+    host_count = std::max(host_count, host + 1);
+  }
+  if (launcher().watches())
+    launcher().set_round(record.round);
+  else if (host_ranks.size() > 1)
+    memory.take_lock(TESSERA_RANK_LOCKS + local_rank);
+  if (record.round == 0) memory.add_mask(allowed_cpus());
+  atomic(record.detection_off).store(*deadlock_detection ? 0 : 1);
+  atomic(record.pid).store(::getpid());
+  memory.free_finished_round(++atomic(record.round));
+}
+
+Launcher& launcher() { return *joined; }
+Membership& member() { return *membership; }
+
+void connect(const tessera_services& services) {
+  if (!joined) {
+    tessera_pmi_job job;
+    const Component& chosen = join(services, job);
+    static Immortal<Launcher> instance(chosen.name, chosen.interface<tessera_pmi>(), job);
+    joined = &*instance;
+    message_hooks() = {.end_job = abort, .rank = job.rank};
+    if (!joined->watches()) ::on_exit([](int status, void*) { exit_status = status; }, nullptr);
+  }
+  if (!membership) {
+    if (joined->watches())
+      become_member(JobMemory(Descriptor(joined->job().memory)));
+    else if (size() == 1)
+      become_member(share_host_memory(*joined, {0}));
+    else
+      organise_job();
+    if (!joined->watches() && size() > 1 && tolerates_faults()) watch_deaths();
+  }
+  explain::used("pmi", component_name());
+}
+
+bool connected() { return membership != nullptr; }
+
+int rank() { return joined->job().rank; }
+int size() { return joined->job().job_size; }
+int appnum() { return std::max(joined->job().appnum, 0); }
+int universe_size() { return std::max(joined->job().universe_size, joined->watches() ? 1 : size()); }
+const char* host_name() { return member().memory.header().host_name; }
+std::span<const int> host_ranks() { return member().host_ranks; }
+std::string_view component_name() { return joined->component_name(); }
+
+const std::vector<ProcessSet>& process_sets() {
+  static Immortal<std::vector<ProcessSet>> sets(joined->process_sets());
+  return *sets;
+}
+
+void mark_running() { set_state(TESSERA_RANK_RUNNING); }
+void mark_finalized() { set_state(TESSERA_RANK_FINALIZED); }
+
+void abort(int code) {
+  // Not fflush(nullptr): it would wait for the lock of a stream that another thread is reading.
+  std::fflush(stdout);
+  std::fflush(stderr);
+  if (last_words) last_words();
+  if (joined && joined->knows_this_process()) {
+    if (membership) {
+      record().abort_code = code;
+      set_state(TESSERA_RANK_ABORTED);
+      std::uint32_t nobody = 0;
+      atomic(member().memory.header().first_to_abort)
+          .compare_exchange_strong(nobody, member().local_rank + 1);
+    }
+    joined->abort(joined->watches() ? code : abort_status(code));
+  }
+  ::_exit(abort_status(code));
+}
+
+void abort_for_user(int code) {
+  std::fflush(stdout);
+  // Not through `say`, which allocates: programs often abort because memory has run out.
+  if (!joined || (!joined->watches() && size() == 1))
+    std::fprintf(stderr, "tessera: the program called MPI_Abort with code %d\n", code);
+  else if (!joined->watches())
+    std::fprintf(stderr, "tessera: rank %d called MPI_Abort with code %d\n", rank(), code);
+  abort(code);
+}
+
+void set_last_words(void (*speak)()) { last_words = speak; }
+
+tessera_rank_record& record() { return member().record; }
+
+bool watched_by_launcher() { return joined->watches(); }
+
+bool launcher_alive() {
+  return !joined->watches() || member().memory.lock_holder(TESSERA_LAUNCHER_LOCK) != JobMemory::nobody;
+}
+
+void end_if_abandoned() {
+  if (!launcher_alive()) say_and_end_job(fmt::format("rank {} ends, because its launcher is gone", rank()));
+  if (!joined->watches()) end_if_neighbour_died();
+}
+
+bool looks_oversubscribed() { return member().memory.looks_oversubscribed(); }
+
+}  // namespace tessera::runtime

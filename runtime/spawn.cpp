@@ -1,0 +1,227 @@
+#include "runtime/spawn.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <list>
+#include <memory>
+
+#include "core/base/error.hpp"
+#include "core/base/escaped_command.hpp"
+#include "core/base/text.hpp"
+#include "core/mca/parameters.hpp"
+#include "core/mca/settings.hpp"
+#include "core/mca/trace_names.hpp"
+#include "core/os/installation.hpp"
+#include "core/report/initial_errhandler.hpp"
+#include "core/sync/lock.hpp"
+#include "runtime/job.hpp"
+#include "runtime/membership.hpp"
+
+namespace tessera::runtime {
+namespace {
+
+using Words = std::vector<std::string>;
+
+const Param<int> spawn_timeout{
+    "pmi_base_spawn_timeout",
+    120,
+    "Seconds for which MPI_Comm_spawn waits for children of other launchers than Tessera's",
+    {.minimum = 1}};
+
+std::uint64_t seconds_now() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::seconds(1);
+}
+
+std::string own_folder() {
+  const std::unique_ptr<char, void (*)(void*)> folder(::get_current_dir_name(), std::free);
+  if (!folder) fail(MPI_ERR_SPAWN, "this process has no working directory: {}", std::strerror(errno));
+  return folder.get();
+}
+
+std::string absolute(std::string_view path) {
+  return path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", own_folder(), path);
+}
+
+bool is_program(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && ::access(path.c_str(), X_OK) == 0;
+}
+
+// Where this host has the program: along the key `path` and PATH, then in the children's folder, then in
+// ours.
+std::optional<std::string> find_program(const Program& program, const std::string& folder) {
+  const std::string& name = program.command;
+  if (name.starts_with('/')) return is_program(name) ? std::optional(name) : std::nullopt;
+  const char* variable = name.find('/') == name.npos ? std::getenv("PATH") : nullptr;
+  Words places;
+  for (const std::string_view list :
+       {program.hints.get("path").value_or(""), std::string_view(variable ? variable : "")})
+    for (const std::string_view place : mca::items(list, ":")) places.push_back(absolute(place));
+  places.insert(places.end(), {folder, own_folder()});
+  for (const std::string& place : places)
+    if (std::string path = fmt::format("{}/{}", place, name); is_program(path)) return path;
+  return std::nullopt;
+}
+
+void set_entry(Words& entries, std::string entry) {
+  const std::string start = entry.substr(0, entry.find('=') + 1);
+  std::erase_if(entries, [&](const std::string& earlier) { return earlier.starts_with(start); });
+  entries.push_back(std::move(entry));
+}
+
+// This process's parameters, since other launchers hand on only their own environment.
+Words inherited_parameters() {
+  Words entries;
+  for (char** entry = environ; entry && *entry; ++entry)
+    if (std::string_view(*entry).starts_with(mca::variable::ours)) entries.emplace_back(*entry);
+  // The standard gives children the default unless the spawn asks for another.
+  if (initial_errhandler() != InitialErrhandler::errors_are_fatal)
+    set_entry(entries, initial_errhandler_entry("mpi_errors_are_fatal", ""));
+  if (const mca::Setting* trace = mca::settings().find(trace_parameter); trace && !trace->value.empty()) {
+    static constinit int spawns = 0;
+    const std::string label = fmt::format("spawn-{}-{}", rank(), ++spawns);
+    set_entry(entries, fmt::format("{}{}={}", mca::variable::ours, trace_parameter,
+                                   trace_file_beside(absolute(trace->value), label)));
+  }
+  return entries;
+}
+
+Words environment_of(const Program& program, Words entries) {
+  if (const auto name = program.hints.get(initial_errhandler_key))
+    set_entry(entries, initial_errhandler_entry(*name, "the info key mpi_initial_errhandler"));
+  for (const std::string_view line : mca::split(program.hints.get("env").value_or(""), '\n')) {
+    if (line.empty()) continue;
+    if (line.starts_with('=') || line.find('=') == line.npos)
+      fail(MPI_ERR_SPAWN, "the info key env holds \"{:.80}\", but each of its lines must be NAME=VALUE",
+           line);
+    set_entry(entries, std::string(line));
+  }
+  return entries;
+}
+
+Command command_of(const Program& program, const Words& parameters) {
+  const std::optional<std::string_view> wanted_folder = program.hints.get("wdir");
+  Command command{{program.command},
+                  wanted_folder ? absolute(*wanted_folder) : own_folder(),
+                  environment_of(program, parameters)};
+  command.words.insert(command.words.end(), program.arguments.begin(), program.arguments.end());
+
+  // The launcher searches each host by itself, but knows nothing of our folder once there is another.
+  const bool blind = launcher().job().spawns_blindly != 0;
+  if (!blind && !wanted_folder && !program.hints.get("path")) return command;
+  const std::optional<std::string> found = find_program(program, command.folder);
+  if (found) command.words.front() = *found;
+  if (!blind || program.hints.get("host") || program.hints.get("hostfile")) return command;
+  if (::access((command.folder + "/.").c_str(), X_OK) != 0)
+    fail(MPI_ERR_SPAWN, "cannot run in the folder \"{}\": {}", command.folder, std::strerror(errno));
+  if (!found) fail(MPI_ERR_SPAWN, "cannot run \"{}\": not found, or not executable", program.command);
+  return command;
+}
+
+bool survives_the_wire(std::string_view text) {
+  constexpr std::size_t longest = 900;
+  const auto is_safe = [](char letter) {
+    return letter > ' ' && letter <= '~' && letter != '=' && letter != ';';
+  };
+  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, is_safe);
+}
+
+Command fit_for_the_wire(Command command) {
+  constexpr std::size_t most_words = 100;
+  if (command.environment.empty() && command.words.size() <= most_words &&
+      survives_the_wire(command.folder) && std::ranges::all_of(command.words, survives_the_wire))
+    return command;
+  Words words = to_escaped_words(command);
+  words.insert(words.begin(), {installation_prefix() + "/bin/mpiexec", std::string(exec_flag)});
+  return {std::move(words), "/", {}};
+}
+
+Words hints_of(const Program& program) {
+  Words hints;
+  for (const auto& [key, value] : program.hints) {
+    if (key == "wdir" || key == "env" || key == initial_errhandler_key) continue;
+    if (key == "path" && launcher().job().spawns_blindly) continue;  // Hydra would put it before any command.
+    const std::string text = key.ends_with("hostfile") || key == "machinefile" ? absolute(value) : value;
+    if (!launcher().job().text_only || (survives_the_wire(key) && survives_the_wire(text)))
+      hints.insert(hints.end(), {key, text});
+  }
+  return hints;
+}
+
+// A program as pmi.h has it.
+class ProgramOrder {
+ public:
+  ProgramOrder(const Program& program, const Command& command)
+      : command_(launcher().job().text_only ? fit_for_the_wire(command) : command),
+        hints_(hints_of(program)),
+        order_{sizeof order_,
+               program.count,
+               list_of(command_.words),
+               command_.folder.c_str(),
+               list_of(command_.environment),
+               list_of(hints_)} {}
+  ProgramOrder(const ProgramOrder&) = delete;
+  ProgramOrder& operator=(const ProgramOrder&) = delete;
+
+  const tessera_pmi_program* get() const { return &order_; }
+
+ private:
+  const char* const* list_of(const Words& words) {
+    std::vector<const char*>& list = lists_.emplace_back();
+    for (const std::string& word : words) list.push_back(word.c_str());
+    list.push_back(nullptr);
+    return list.data();
+  }
+
+  Command command_;
+  Words hints_;
+  std::list<std::vector<const char*>> lists_;
+  tessera_pmi_program order_;
+};
+
+std::optional<std::string> copy_of(const char* text) {
+  return text ? std::optional<std::string>(text) : std::nullopt;
+}
+
+}  // namespace
+
+// Where the launcher tells of no failure, a job goes by the time at which we give it up.
+SpawnedJob spawn(std::span<const Program> programs, std::string_view message) {
+  std::list<ProgramOrder> orders;
+  std::vector<const tessera_pmi_program*> list;
+  const Words parameters = inherited_parameters();
+  for (const Program& program : programs)
+    list.push_back(orders.emplace_back(program, command_of(program, parameters)).get());
+  const std::string text(message);
+  tessera_pmi_spawn order{sizeof order, static_cast<int>(list.size()), list.data(), text.c_str(), 0, {}};
+
+  const Unlocked since_hosts_may_be_slow_to_answer;
+  return launcher().with_component([&](const tessera_pmi& component) {
+    if (!component.spawn)
+      fail(MPI_ERR_SPAWN, "the pmi component {} cannot start processes", component_name());
+    if (component.spawn(&order) != MPI_SUCCESS) fail(MPI_ERR_SPAWN, "{}", order.problem);
+    return component.spawn_failure ? order.job : seconds_now() + *spawn_timeout;
+  });
+}
+
+std::optional<std::string> spawn_failure(SpawnedJob job) {
+  return launcher().with_component([&](const tessera_pmi& component) -> std::optional<std::string> {
+    if (component.spawn_failure) return copy_of(component.spawn_failure(job));
+    if (seconds_now() <= job) return std::nullopt;
+    return fmt::format(
+        "the children have not called MPI_Init within {} s (the parameter pmi_base_spawn_timeout)",
+        *spawn_timeout);
+  });
+}
+
+std::optional<std::string> message_from_parent() {
+  return launcher().with_component([](const tessera_pmi& component) {
+    return copy_of(component.parent_message ? component.parent_message() : nullptr);
+  });
+}
+
+}  // namespace tessera::runtime

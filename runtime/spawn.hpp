@@ -1,0 +1,39 @@
+// What the launcher does for processes that come and go: it starts jobs, and keeps the names of services.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "info/key_values.hpp"
+
+namespace tessera::runtime {
+
+struct Program {
+  std::string command;
+  std::vector<std::string> arguments;  // Without the command.
+  int count = 0;
+  KeyValues hints;  // The user's info, whole.
+};
+
+// Starts one job of all these programs, whose ranks can then read `message`: at most 255 letters, digits and
+// any of ",.:-". It does not wait for them to call MPI. Throws MPI_ERR_SPAWN with the cause.
+using SpawnedJob = std::uint64_t;
+SpawnedJob spawn(std::span<const Program> programs, std::string_view message);
+
+// Why that job will never meet its parent, as far as the launcher tells: a rank has ended, say. It is asked a
+// few times a second until they have met.
+std::optional<std::string> spawn_failure(SpawnedJob job);
+
+// Nothing unless this job was spawned. Cheap in that case.
+std::optional<std::string> message_from_parent();
+
+// These throw MPI_ERR_SERVICE, or for a name that is not there MPI_ERR_NAME from the look-up.
+void publish_name(std::string_view service, std::string_view port);
+void unpublish_name(std::string_view service, std::string_view port);
+std::string look_up_name(std::string_view service);
+
+}  // namespace tessera::runtime
