@@ -15,7 +15,7 @@ namespace {
 
 constinit std::mutex mutex;
 constinit std::atomic<int> contenders{0};
-constinit std::atomic<unsigned> adaptive_copies{0};
+constinit std::atomic<unsigned> handoffs{0};
 constinit std::atomic<bool> elision_allowed{false};
 constinit thread_local bool holding = false;
 
@@ -52,7 +52,7 @@ void library_lock::acquire() {
     ++contenders;
     contend();
     --contenders;
-    ++adaptive_copies;
+    ++handoffs;
   }
   holding = true;
 }
@@ -66,9 +66,9 @@ bool library_lock::held() { return holding; }
 
 void library_lock::give_way() {
   if (contenders.load(std::memory_order_relaxed) == 0 || !(holding || is_eliding())) return;
-  const unsigned before = adaptive_copies;
+  const unsigned before = handoffs;
   const Unlocked unlocked{Unlocked::to_wait};
-  while (adaptive_copies == before && contenders > 0) sched_yield();
+  while (handoffs == before && contenders > 0) sched_yield();
 }
 
 void library_lock::allow_elision() { elision_allowed = true; }

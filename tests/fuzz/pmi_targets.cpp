@@ -15,7 +15,7 @@
 namespace tessera::fuzz {
 namespace {
 
-using namespace pmi;
+using namespace runtime;
 using namespace pmi_wire;
 
 std::uint8_t conversation = 0;  // Its bits choose the steps.
