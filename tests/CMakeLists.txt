@@ -16,10 +16,11 @@ function(tessera_add_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(unit_${name} ${test_SOURCES})
   target_include_directories(unit_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(unit_${name} PRIVATE ${test_LIBRARIES} GTest::gtest_main)
+  target_link_libraries(unit_${name} PRIVATE ${test_LIBRARIES} test_main)
   tessera_use_precompiled(precompiled_for_tests unit_${name})
   add_dependencies(unit_tests unit_${name})
   add_test(NAME unit/${name} COMMAND unit_${name} --gtest_brief=1)
+  set_tests_properties(unit/${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 # Where a test that requires the fixture "installation" finds it.

@@ -2,19 +2,49 @@
 # For shell cases: ./job is built from _job.c, and each command's output is kept in ./log.
 set -euo pipefail
 export HOME=$PWD
+# shellcheck source=_needs.sh
+. "$CASES/_needs.sh"
 
 fail() { echo "$*"; tail -n 8 log 2>/dev/null; exit 1; }
 build() { mpicc "$1" -o "$2" -lm; }
 says() { grep -Eq -- "$1" log || fail "expected in the output: $1"; }
 never_says() { ! grep -Eq -- "$1" log || fail "not expected in the output: $1"; }
+says_once() { [[ $(grep -Ec -- "$1" log) == 1 ]] || fail "expected once in the output: $1"; }
+every_line_matches() { ! grep -Ev -- "$1" log || fail "these lines do not match: $1"; }
 works() { "$@" >log 2>&1 || fail "failed: $*"; }
 right_on() { local size=$1; shift; works "$@"; says "^right on $size\$"; }
+
+# attempt COMMAND...: leaves its status in $status.
+attempt() {
+    status=0
+    "$@" >log 2>&1 || status=$?
+}
+
+# ends_with STATUS COMMAND...
+ends_with() {
+    local status
+    attempt "${@:2}"
+    ((status == $1)) || fail "status $status and not $1 from: ${*:2}"
+}
 
 # The command ends by itself, with an error.
 refused() {
     local began=$SECONDS
     ! timeout 20 "$@" >log 2>&1 || fail "status 0 from: $*"
     ((SECONDS - began < 20)) || fail "no end in 20 s: $*"
+}
+
+# use_own_copy FOLDER: for cases that change the installation. The copy becomes $PREFIX.
+use_own_copy() {
+    cp -a "$PREFIX" "$PWD/$1"
+    export PREFIX=$PWD/$1 PATH=$PWD/$1/bin:$PATH
+}
+
+# install_project SOURCE SITE: builds a CMake project against the installation in SITE.build, and installs it in SITE.
+install_project() {
+    works cmake -S "$1" -B "$2.build" -G Ninja -DTessera_ROOT="$PREFIX"
+    works cmake --build "$2.build"
+    works cmake --install "$2.build" --prefix "$PWD/$2"
 }
 
 # Starts the case again on the first host of a test cluster: on_cluster [--slurm] HOSTS

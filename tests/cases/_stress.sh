@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # For the launcher and fault cases. Reading it gives the case an empty /dev/shm and TMPDIR of its own.
 set -u
+# shellcheck source=_needs.sh
+. "$CASES/_needs.sh"
 
 fail() { echo "$*" >&2; exit 1; }
-skip() { echo "skipped: $*"; exit 77; }
 
 # It mounts and counts processes, which is safe only in the namespaces that run.sh makes.
-[[ ${ISOLATED:-} == yes ]] || skip "this case needs namespaces of its own, which unshare could not make"
+needs_namespaces
 
 # build NAME...: makes ./NAME from the part _NAME.c, which is the folder's own or common to all.
 build() {
@@ -28,10 +29,9 @@ check_status() {
 
 # ends STATUS COMMAND...: the command ends with STATUS within $LIMIT seconds. It writes to out and err.
 ends() {
-    local wanted=$1 limit=${LIMIT:-20} began=$SECONDS status
+    local wanted=$1 limit=${LIMIT:-20} began=$SECONDS status=0
     shift
-    timeout --foreground -k 2 "$limit" "$@" >out 2>err
-    status=$?
+    timeout --foreground -k 2 "$limit" "$@" >out 2>err || status=$?
     ((SECONDS - began < limit)) || fail "$*: no end in $limit s: $(said)"
     check_status "$wanted" "$status" "$*"
 }
@@ -56,7 +56,10 @@ eventually() {
     done
 }
 
-alive() { { [[ $(<"/proc/$1/stat") != *") Z "* ]]; } 2>/dev/null && [[ -e /proc/$1 ]]; }
+alive() {
+    local stat
+    read -r stat 2>/dev/null <"/proc/$1/stat" && [[ $stat != *") Z "* ]]
+}
 gone() { ! alive "$1"; }
 started_or_gone() { gone "$2" || [[ $(find . -maxdepth 1 -name 'pid.*' -size +0 | wc -l) == "$1" ]]; }
 
@@ -71,14 +74,16 @@ start() {
     alive $! || fail "$*: ended too early: $(said)"
 }
 
-# finishes STATUS PID: the background job ends with STATUS within 10 seconds.
+# finishes STATUS PID: the background job ends with STATUS within $LIMIT seconds.
 finishes() {
-    eventually 10 gone "$2" || fail "mpiexec is still running after 10 s: $(said)"
-    wait "$2"
-    check_status "$1" $? mpiexec
+    eventually "${LIMIT:-10}" gone "$2" || fail "mpiexec is still running: $(said)"
+    local status=0
+    wait "$2" || status=$?
+    check_status "$1" $status mpiexec
 }
 
 # Every process of the namespace that was not there when the case began belongs to a job.
+note_old_processes() { printf -v old_processes ' %s ' /proc/[0-9]*; }
 only_old_processes() {
     local entry
     survivors=
@@ -110,4 +115,4 @@ mount -t tmpfs -o size=2g tmpfs /dev/shm || fail "cannot mount a private /dev/sh
 mount -t tmpfs -o size=2g tmpfs "$TMPDIR" || fail "cannot mount a private TMPDIR"
 ulimit -c 0
 touch out err
-printf -v old_processes ' %s ' /proc/[0-9]*
+note_old_processes

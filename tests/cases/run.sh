@@ -1,12 +1,16 @@
 #!/bin/bash
-# run.sh PREFIX CASE: runs one case on the installation at PREFIX. Exits with 77 if the case cannot run here.
+# run.sh PREFIX CASE [PATTERN]: runs one case on the installation at PREFIX. Exits with 77 if the case cannot run
+# here; with NO_SKIPS set, as in CI, that is a failure.
 #
 # A case is one file that exits with 0 where the MPI behaves rightly. Its opening comment says what is right,
 # and may allow "seconds: N" for each command. Files whose names begin with "_" are parts of other cases.
 #   NAME.c    is built with mpicc, and run once for each number after "ranks:".
 #   NAME.f90  and NAME.f likewise, with mpifort.
 #   NAME.sh   is run in an empty folder with the installation first on PATH, and with $PREFIX, $HERE (its
-#             own folder) and $CASES (this one) set.
+#             own folder), $CASES (this one) and $SOURCE (the project's) set. Under ctest, $BUILD is the build tree.
+#             Rules that share costly preparation are functions test_* of one case. The file's top level runs once,
+#             in the folder $COMMON; then "setup", if there is one, and each test that matches PATTERN run in an
+#             empty folder. "seconds: N" is then for all of them together.
 # With BUILT_FOR=openmpi or mpich, programs are built with Debian's wrappers for that MPI.
 set -euo pipefail
 
@@ -14,7 +18,8 @@ file=$(realpath "$2")
 PREFIX=$(realpath "$1")
 HERE=$(dirname "$file")
 CASES=$(dirname "$(realpath "$0")")
-export PREFIX HERE CASES PATH=$PREFIX/bin:$PATH:/usr/sbin:/sbin ISOLATED=no
+SOURCE=$(realpath "$CASES/../..")
+export PREFIX HERE CASES SOURCE PATH=$PREFIX/bin:$PATH:/usr/sbin:/sbin ISOLATED=no
 
 for tool in unshare mount ip ss ps taskset; do
     command -v $tool >/dev/null || { echo "the cases need the program $tool"; exit 1; }
@@ -52,11 +57,17 @@ setting() { grep -m 1 -oP "\\b$1: \\K[0-9]+( [0-9]+)*" "$file" || echo "$2"; }
 run() {
     local status=0
     timeout --verbose --signal KILL "$(setting seconds 30)" "${isolation[@]}" "$@" </dev/null || status=$?
+    if ((status == 77)) && [[ -n ${NO_SKIPS:-} ]]; then
+        echo "no case may be skipped while NO_SKIPS is set"
+        return 1
+    fi
     ((status == 0 || status == 77)) || echo "status $status from: $*"
     return $status
 }
 
-if [[ $file == *.sh ]]; then
+if [[ $file == *.sh ]] && grep -q '^test_' "$file"; then
+    run bash "$CASES/_each_test.sh" "$file" "${3:-}"
+elif [[ $file == *.sh ]]; then
     run bash "$file"
 else
     [[ $file == *.c ]] && compiler=mpicc || compiler=mpifort

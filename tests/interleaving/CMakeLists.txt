@@ -20,6 +20,7 @@ target_compile_options(interleaving_model PRIVATE -O2)
 tessera_use_precompiled(precompiled_for_product interleaving_model)
 
 add_executable(check_interleavings board_test.cpp model_test.cpp queue_test.cpp)
-target_link_libraries(check_interleavings PRIVATE interleaving_model modelled_rank GTest::gtest_main)
+target_link_libraries(check_interleavings PRIVATE interleaving_model modelled_rank test_main)
 tessera_use_precompiled(precompiled_for_tests check_interleavings)
 add_test(NAME interleaving COMMAND check_interleavings)
+set_tests_properties(interleaving PROPERTIES SKIP_RETURN_CODE 77)

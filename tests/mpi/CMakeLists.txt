@@ -1,7 +1,7 @@
 # GoogleTest programs that run as jobs under the built mpiexec. Every test holds for any number of ranks.
 add_library(mpi_test_support STATIC support/main.cpp support/support.cpp)
 target_include_directories(mpi_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mpi_test_support PUBLIC Tessera::MPI GTest::gtest)
+target_link_libraries(mpi_test_support PUBLIC Tessera::MPI run_tests)
 
 file(GLOB api_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(mpi_api ${api_sources})
@@ -27,17 +27,17 @@ function(add_job name)
   foreach(ranks IN LISTS job_RANKS)
     add_test(NAME mpi/${name}/${ranks}
       COMMAND ${isolation} $<TARGET_FILE:mpiexec> ${job_OPTIONS} -n ${ranks} $<TARGET_FILE:${program}> ${job_COMMAND})
-    set_tests_properties(mpi/${name}/${ranks} PROPERTIES TIMEOUT 120 ENVIRONMENT "${job_ENVIRONMENT}")
+    set_tests_properties(mpi/${name}/${ranks} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120 ENVIRONMENT "${job_ENVIRONMENT}")
   endforeach()
 endfunction()
 
 add_job(api RANKS 1 2 3 5 COMMAND mpi_api)
 add_job(threads RANKS 1 2 3 5 COMMAND mpi_threads --thread-multiple)
 
-# Tests that need a parameter are disabled in the other jobs.
+# The suites named OptIn* need these parameters, and run only where a filter names them.
 add_job(api_with_opt_ins RANKS 1 2 3 5
   OPTIONS --mca mpi_unnamed_pairs 1 --mca mpi_allow_aliased_blocks 1 --memory-alloc-kinds cuda,mpi:win_allocate
-  COMMAND mpi_api --gtest_also_run_disabled_tests --gtest_filter=DISABLED_*:-DISABLED_Harness.*)
+  COMMAND mpi_api --gtest_filter=OptIn*-OptInHarness.*)
 
 set(narrow_channels --mca btl_sm_eager_limit 64 --mca btl_sm_ring_limit 0)
 add_job(api_on_narrow_channels RANKS 2 5 OPTIONS ${narrow_channels} COMMAND mpi_api)
@@ -77,9 +77,9 @@ add_job(collectives_on_alternating_numa_nodes RANKS 5 OPTIONS --map-by numa --bi
 add_test(NAME mpi/api_across_hosts/5
   COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/cluster 3
           $<TARGET_FILE:mpiexec> --host node1:2,node2:1,node3:2 --map-by node -n 5 $<TARGET_FILE:mpi_api>)
-set_tests_properties(mpi/api_across_hosts/5 PROPERTIES TIMEOUT 120)
+set_tests_properties(mpi/api_across_hosts/5 PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
 
 add_test(NAME mpi/a_failure_on_one_rank_ends_the_job
-  COMMAND mpiexec -n 3 $<TARGET_FILE:mpi_api> --gtest_also_run_disabled_tests --gtest_filter=DISABLED_Harness.*)
+  COMMAND mpiexec -n 3 $<TARGET_FILE:mpi_api> --gtest_filter=OptInHarness.*)
 set_tests_properties(mpi/a_failure_on_one_rank_ends_the_job PROPERTIES
-  TIMEOUT 30 PASS_REGULAR_EXPRESSION "rank 2 of 3 failed in DISABLED_Harness")
+  TIMEOUT 30 PASS_REGULAR_EXPRESSION "rank 2 of 3 failed in OptInHarness")

@@ -218,13 +218,11 @@ TEST(Communicators, DisconnectOnlyOnceFreedRequestsAreDone) {
   EXPECT_TRUE(same(incoming, pattern(length, world.left)));
 }
 
-// One rank makes no two groups.
+const Precondition two_ranks{"InterCommunicators.*", [] { return world.size > 1; }};
+
 class InterCommunicators : public testing::Test {
  protected:
-  void SetUp() override {
-    if (world.size == 1) GTEST_SKIP();
-    connect_even_and_odd(inter.out());
-  }
+  void SetUp() override { connect_even_and_odd(inter.out()); }
 
   OwnedComm inter;
 };

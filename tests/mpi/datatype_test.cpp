@@ -162,7 +162,7 @@ TEST_F(Datatypes, AskedForByPropertiesArePredefined) {
   EXPECT_EQ(type, MPI_DATATYPE_NULL);
 }
 
-TEST(DISABLED_UnnamedPairs, DecodeToTheirValueAndIndex) {
+TEST(OptInUnnamedPairs, DecodeToTheirValueAndIndex) {
   MPI_Datatype pair = MPI_DATATYPE_NULL;
   MPI_Type_get_value_index(MPI_FLOAT, MPI_AINT, &pair);
   EXPECT_EQ(decode(pair), (Decoded{MPI_COMBINER_VALUE_INDEX, {}, {}, {}, {MPI_FLOAT, MPI_AINT}}));

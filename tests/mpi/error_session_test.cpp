@@ -74,7 +74,7 @@ TEST(Aliases, AreRefusedByEveryRankThatPassesOne) {
   EXPECT_TRUE(is_refused(MPI_Exscan(own, own, 1, MPI_INT, MPI_SUM, comm)));
 }
 
-TEST(DISABLED_AllowedAliases, WorkInGathersAndScatters) {
+TEST(OptInAllowedAliases, WorkInGathersAndScatters) {
   for (const int length : {1, 100000}) {
     Ints wanted;
     for (int rank = 0; rank < world.size; ++rank)

@@ -360,7 +360,9 @@ TEST(RandomTraffic, ArrivesInTheOrderThatAModelPredicts) {
 }
 
 // Run only to check the harness: it must end the ranks that wait.
-TEST(DISABLED_Harness, FailsOnTheLastRank) {
+const Precondition asked_for{"OptIn*", [] { return GTEST_FLAG_GET(filter).starts_with("OptIn"); }};
+
+TEST(OptInHarness, FailsOnTheLastRank) {
   EXPECT_NE(world.rank, world.size - 1);
   MPI_Recv(nullptr, 0, MPI_INT, world.size - 1, 0, comm, MPI_STATUS_IGNORE);
 }

@@ -142,7 +142,7 @@ TEST(HardwareResources, GuideASplitExactlyWhereTheProcessIsWithinOne) {
   }
 }
 
-TEST(DISABLED_MemoryKindsAtLaunch, AreShownAsAskedForAndGrantedWhereSupported) {
+TEST(OptInMemoryKindsAtLaunch, AreShownAsAskedForAndGrantedWhereSupported) {
   MPI_Info info = MPI_INFO_NULL;
   MPI_Info_dup(MPI_INFO_ENV, &info);
   EXPECT_EQ(take_value(info, "mpi_memory_alloc_kinds"), "cuda,mpi:win_allocate");

@@ -2,10 +2,14 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "support/support.hpp"
 
 namespace {
+
+// Gives other ranks the time to do what they must not.
+void linger() { std::this_thread::sleep_for(std::chrono::milliseconds{5}); }
 
 // A window of ints on MPI_COMM_WORLD, all zero at first.
 class IntWindow {
@@ -59,11 +63,16 @@ class IntWindow {
 
 bool spans_hosts() { return std::ssize(ranks_of_this_host()) < world.size; }
 
-class Windows : public testing::TestWithParam<int> {
-  void SetUp() override {
-    if (GetParam() == MPI_WIN_FLAVOR_SHARED && spans_hosts()) GTEST_SKIP() << "hosts share no memory";
-  }
-};
+class Windows : public testing::TestWithParam<int> {};
+class WindowsWithMemory : public Windows {};  // A dynamic window has none of its own.
+
+const Precondition one_host{"Flavours/*/Shared", [] { return !spans_hosts(); }};
+
+std::string flavour_name(const testing::TestParamInfo<int>& flavour) {
+  if (flavour.param == MPI_WIN_FLAVOR_CREATE) return "Created";
+  if (flavour.param == MPI_WIN_FLAVOR_ALLOCATE) return "Allocated";
+  return flavour.param == MPI_WIN_FLAVOR_DYNAMIC ? "Dynamic" : "Shared";
+}
 
 MPI_Group group_of(int rank) {
   MPI_Group everyone = MPI_GROUP_NULL;
@@ -94,8 +103,7 @@ TEST_P(Windows, AnOperatorNeedNotSuitTheTypeOfAnEmptyAccumulation) {
   MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
 }
 
-TEST_P(Windows, AQueryForTheNullProcessDescribesTheLowestRankWithMemory) {
-  if (GetParam() == MPI_WIN_FLAVOR_DYNAMIC) GTEST_SKIP() << "it has no memory of its own";
+TEST_P(WindowsWithMemory, AQueryForTheNullProcessDescribesTheLowestRankWithMemory) {
   const IntWindow window{GetParam(), world.size == 1 ? 1 : world.rank};
   const auto query = [&](int rank) {
     std::pair<MPI_Aint, void*> part;
@@ -194,6 +202,7 @@ TEST_P(Windows, AnExclusiveLockKeepsOthersOut) {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
     MPI_Get(&value, 1, MPI_INT, 0, window.at(0, 0), 1, MPI_INT, window);
     MPI_Win_flush_local(0, window);
+    if (round == 0) linger();
     ++value;
     MPI_Put(&value, 1, MPI_INT, 0, window.at(0, 0), 1, MPI_INT, window);
     MPI_Win_unlock(0, window);
@@ -204,12 +213,15 @@ TEST_P(Windows, AnExclusiveLockKeepsOthersOut) {
 TEST_P(Windows, RanksThatPollUnderASharedLockDoNotStarveAWriter) {
   const IntWindow window{GetParam(), 1};
   const bool writes = world.rank == world.size - 1;
+  if (writes) linger();  // The readers begin first.
   for (int flag = writes ? 1 : 0, done = 0; done == 0; done = flag) {
     MPI_Win_lock(writes ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, 0, 0, window);
     if (writes) {
       MPI_Put(&flag, 1, MPI_INT, 0, window.at(0, 0), 1, MPI_INT, window);
     } else {
       MPI_Get(&flag, 1, MPI_INT, 0, window.at(0, 0), 1, MPI_INT, window);
+      MPI_Win_flush(0, window);
+      linger();  // So that their epochs overlap, and the lock is never free by chance.
     }
     MPI_Win_unlock(0, window);
   }
@@ -256,6 +268,8 @@ TEST_P(Windows, APutWaitsForTheTargetsPost) {
   MPI_Group right = group_of(world.right);
   for (int round = 1; round <= 20; ++round) {
     *window.cells = untouched;
+    if (round <= 2 && world.rank % 2 == round % 2) linger();
+    EXPECT_EQ(*window.cells, untouched);
     MPI_Win_post(left, 0, window);
     MPI_Win_start(right, 0, window);
     MPI_Put(&round, 1, MPI_INT, world.right, window.at(world.right, 0), 1, MPI_INT, window);
@@ -347,7 +361,12 @@ TEST_P(Windows, AttributesDescribeTheWindow) {
 
 INSTANTIATE_TEST_SUITE_P(Flavours, Windows,
                          testing::Values(MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE,
-                                         MPI_WIN_FLAVOR_DYNAMIC, MPI_WIN_FLAVOR_SHARED));
+                                         MPI_WIN_FLAVOR_DYNAMIC, MPI_WIN_FLAVOR_SHARED),
+                         flavour_name);
+INSTANTIATE_TEST_SUITE_P(Flavours, WindowsWithMemory,
+                         testing::Values(MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE,
+                                         MPI_WIN_FLAVOR_SHARED),
+                         flavour_name);
 
 TEST(WindowCreation, FailsOnAllRanksIfMemoryCannotBackOnePart) {
   const ErrorsReturn errors_return;

@@ -7,13 +7,6 @@ by_pmi2() { MPIR_CVAR_PMI_VERSION=2 by_pmi1 "$@"; }
 by_port() { by_pmi1 -pmi-port "$@"; }
 by_pmix() { timeout 20 mpiexec.openmpi --allow-run-as-root --oversubscribe --bind-to none "$@"; }
 
-# ends_with STATUS COMMAND...
-ends_with() {
-    local status=0
-    "${@:2}" >log 2>&1 || status=$?
-    ((status == $1)) || fail "status $status and not $1 from: ${*:2}"
-}
-
 # Builds ./services, and puts the plugin that it needs on the path.
 build_services() {
     mpicc -shared -fPIC "$HERE/_probe.c" -o mca_btl_probe.so

@@ -5,7 +5,7 @@
 . "$CASES/_helpers.sh"
 # shellcheck source=_launchers.sh
 . "$HERE/_launchers.sh"
-[[ $ISOLATED == yes ]] || exit 77
+needs_namespaces
 build "$HERE/_life.c" life
 export TESSERA_MCA_mpi_explain=1
 own_pids=(unshare --pid --fork --mount-proc)

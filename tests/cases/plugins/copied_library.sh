@@ -44,7 +44,7 @@ right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" TESSERA_MCA_mca_base_compo
 never_says planted
 
 chmod 755 above
-chown -R nobody above/lib above/etc || { echo "giving files to another user takes root"; exit 77; }
+chown -R nobody above/lib above/etc || skip "giving files to another user takes root"
 takes_nothing
 
 # An installation that belongs wholly to another user is sound.

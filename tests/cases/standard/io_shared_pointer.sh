@@ -2,7 +2,7 @@
 # Ranks that cannot reach each other's memory share a pointer too, and a crash leaves nothing beside the data.
 # shellcheck source=/dev/null
 . "$CASES/_helpers.sh"
-[[ $ISOLATED == yes ]] || exit 77
+needs_namespaces
 build "$HERE/_io_job.c" io_job
 mkdir files
 apart=(unshare --pid --fork --mount-proc)

@@ -21,7 +21,7 @@ all_say 1 ': 0 wrong, no error'
 works mpiexec -n 3 prlimit --fsize=1000000 ./io_job data collective 1000000
 all_say 3 'input or output failed.*"data": File too large.*ulimit -f'
 
-[[ $ISOLATED == yes ]] || exit 77
+needs_namespaces
 mkdir small
 mount -t tmpfs -o size=1m tmpfs small
 trap 'umount small' EXIT

@@ -2,7 +2,7 @@
 # Small windows, too, are refused on all ranks when the host has little memory left.
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
-[[ $ISOLATED == yes ]] || { echo "this case needs a mount namespace"; exit 77; }
+needs_namespaces
 
 build "$HERE/_many_small_windows.c" windows
 works mpiexec -n 2 ./windows

@@ -2,6 +2,7 @@
 // one that failed. Nothing is printed on success. The argument --thread-multiple asks for that thread level.
 #include <cstdio>
 
+#include "support/run_tests.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -37,9 +38,9 @@ int main(int argc, char** argv) {
   testing::UnitTest& tests = *testing::UnitTest::GetInstance();
   delete tests.listeners().Release(tests.listeners().default_result_printer());
   tests.listeners().Append(new JobListener);
-  const int status = RUN_ALL_TESTS();
+  for (const auto& [pattern, holds] : Precondition::all())
+    if (!holds()) exclude_tests(pattern);
+  const int status = run_tests();
   MPI_Finalize();
-  if (tests.test_to_run_count() > 0) return status;
-  std::fputs("no test matches the filter\n", stderr);
-  return 1;
+  return status;
 }

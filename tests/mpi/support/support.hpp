@@ -23,6 +23,17 @@ struct Ring {
 
 inline Ring world;
 
+// Declares that the tests which match a pattern apply only to some jobs, as those that need two ranks do.
+// CMakeLists.txt must have a job for which the condition holds. All ranks evaluate it together.
+struct Precondition {
+  Precondition(const char* pattern, bool (*holds)()) { all().emplace_back(pattern, holds); }
+
+  static std::vector<std::pair<const char*, bool (*)()>>& all() {
+    static std::vector<std::pair<const char*, bool (*)()>> preconditions;
+    return preconditions;
+  }
+};
+
 // In ints: from nothing to more than any channel holds.
 inline constexpr int message_lengths[] = {0, 1, 10, 11, 1024, 1025, 16384, 16385, 100000};
 
