@@ -8,13 +8,6 @@
 static atomic_int stage;
 static int rank;
 
-static void await_stage(int wanted) {
-  for (int naps = 0; stage < wanted; naps++) {
-    EXPECT(naps < 20000);
-    usleep(1000);
-  }
-}
-
 static MPI_Comm open_session(MPI_Session* session, const char* set) {
   MPI_Group group;
   MPI_Comm comm;
@@ -103,44 +96,6 @@ static void late_session(void) {
   MPI_Finalize();
 }
 
-static void sum_after_exchange(void* in, void* inout, int* count, MPI_Datatype* type) {
-  (void)type;
-  if (stage < 1) stage = 1;
-  await_stage(2);
-  for (int i = 0; i < *count; i++) ((int*)inout)[i] += ((int*)in)[i];
-}
-
-static void* exchange_beside_operator(void* unused) {
-  int sent = 7, got = 0;
-  MPI_Request request;
-  await_stage(1);
-  MPI_Isendrecv(&sent, 1, MPI_INT, 0, 0, &got, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  EXPECT_EQ(got, 7);
-  stage = 2;
-  return unused;
-}
-
-/* The operator returns only when another thread's request has ended. Rank 0 is late, so it runs in a wait. */
-static void slow_operator(void) {
-  int provided = 0, one = 1, sum = 0;
-  MPI_Op op;
-  MPI_Request request;
-  pthread_t thread;
-  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Op_create(sum_after_exchange, 1, &op);
-  pthread_create(&thread, NULL, exchange_beside_operator, NULL);
-  if (rank == 0) usleep(100000);
-  MPI_Ireduce(&one, &sum, 1, MPI_INT, op, 1, MPI_COMM_WORLD, &request);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  if (stage < 1) stage = 1;
-  pthread_join(thread, NULL);
-  EXPECT(rank != 1 || sum == 2);
-  MPI_Op_free(&op);
-  MPI_Finalize();
-}
-
 int main(int argc, char** argv) {
   const char* scenario = argv[argc - 1];
   if (strcmp(scenario, "single") == 0) {
@@ -149,11 +104,9 @@ int main(int argc, char** argv) {
     sessions_beside_world(MPI_THREAD_FUNNELED);
   } else if (strcmp(scenario, "sessions") == 0) {
     sessions_beside_sessions();
-  } else if (strcmp(scenario, "late_session") == 0) {
-    late_session();
   } else {
-    EXPECT(strcmp(scenario, "slow_operator") == 0);
-    slow_operator();
+    EXPECT(strcmp(scenario, "late_session") == 0);
+    late_session();
   }
   return 0;
 }

@@ -49,6 +49,7 @@ TEST(WindowThreads, ExcludeOthersFromWindowsOfTheirOwn) {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
     MPI_Get(&seen, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
     MPI_Win_flush(0, window);
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});  // Long enough for an intruder to read too.
     ++seen;
     MPI_Put(&seen, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
     MPI_Win_unlock(0, window);

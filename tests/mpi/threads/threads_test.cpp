@@ -2,6 +2,7 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <future>
 #include <thread>
 
 #include "support/support.hpp"
@@ -123,27 +124,40 @@ TEST(Threads, MakeCommunicatorsOfOneGroupUnderDifferentTags) {
   MPI_Group_free(&everyone);
 }
 
-// It calls the library, and takes long enough for other threads to fall asleep.
-void add_slowly(void* terms, void* sums, int* count, MPI_Datatype* type) {
-  std::this_thread::sleep_for(std::chrono::milliseconds{2});
+std::atomic<int> operator_calls = 0;
+
+// Returns only when another thread has finished an exchange, which it cannot if the library is locked
+// meanwhile or advances no other request.
+void add_after_exchange(void* terms, void* sums, int* count, MPI_Datatype* type) {
+  const int tag = ++operator_calls;
+  std::future<int> exchange = std::async(std::launch::async, [tag] {
+    int received = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isendrecv(&tag, 1, MPI_INT, 0, tag, &received, 1, MPI_INT, 0, tag, MPI_COMM_SELF, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return received;
+  });
+  ASSERT_EQ(exchange.wait_for(std::chrono::seconds{20}), std::future_status::ready);
+  EXPECT_EQ(exchange.get(), tag);
   MPI_Reduce_local(terms, sums, *count, *type, MPI_SUM);
 }
 
 TEST(Threads, GoOnWhileAnothersOperatorRuns) {
   MPI_Op add = MPI_OP_NULL;
-  MPI_Op_create(add_slowly, 1, &add);
+  MPI_Op_create(add_after_exchange, 1, &add);
   in_threads_apart([&](int thread, MPI_Comm comm) {
-    for (int round = 0; round < 8; ++round) {
-      int sum = 0;
-      MPI_Request request = MPI_REQUEST_NULL;
-      if (round % 2 == thread % 2) {
-        MPI_Allreduce(&thread, &sum, 1, MPI_INT, add, comm);
-      } else {
-        MPI_Iallreduce(&thread, &sum, 1, MPI_INT, add, comm, &request);
-      }
-      MPI_Wait(&request, MPI_STATUS_IGNORE);
-      EXPECT_EQ(sum, thread * world.size);
-    }
+    int sum = 1;
+    MPI_Reduce_local(&thread, &sum, 1, MPI_INT, add);
+    EXPECT_EQ(sum, thread + 1);
+    MPI_Allreduce(&thread, &sum, 1, MPI_INT, add, comm);
+    EXPECT_EQ(sum, thread * world.size);
+
+    // Rank 0 is late, so that the others run the operator inside a wait.
+    if (world.rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(&world.rank, &sum, 1, MPI_INT, add, comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_EQ(sum, world.size * (world.size - 1) / 2);
   });
   MPI_Op_free(&add);
 }
