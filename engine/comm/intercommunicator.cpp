@@ -4,7 +4,7 @@
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
-#include "engine/dynamic/connect_handshake.hpp"
+#include "engine/connect/handshake.hpp"
 #include "runtime/remote_jobs.hpp"
 
 namespace tessera {
@@ -82,7 +82,7 @@ Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader
   std::vector<Process> members((news.size() - label_length) / sizeof(Process));
   news.copy(reinterpret_cast<char*>(members.data()), members.size() * sizeof(Process), label_length);
 
-  const Ref<Group> remote = members.empty() ? meet(local, local_leader, swap, secret)
+  const Ref<Group> remote = members.empty() ? connect_handshake(local, local_leader, swap, secret)
                                             : make_group(std::move(members), local.session());
   return connect_groups(local.group(), *remote, news.substr(0, label_length), local.session(),
                         *local.error_handler, {.parent = &local, .is_all_or_none = true});

@@ -9,9 +9,9 @@
 #include "engine/collective/collective.hpp"
 #include "engine/comm/duplicate.hpp"
 #include "engine/comm/intercommunicator.hpp"
-#include "engine/dynamic/connect_handshake.hpp"
-#include "engine/dynamic/encryption.hpp"
-#include "engine/dynamic/line.hpp"
+#include "engine/connect/encryption.hpp"
+#include "engine/connect/handshake.hpp"
+#include "engine/dynamic/leader_socket.hpp"
 #include "engine/dynamic/port.hpp"
 #include "engine/ulfm/creation.hpp"
 #include "engine/ulfm/trouble.hpp"
@@ -74,7 +74,7 @@ Ref<Communicator> connect_groups_over(Communicator& local, Rank root, int error_
     fill_randomly(own.data(), own.size());
     return std::min(own, swap(own));
   });
-  const Ref<Group> remote = meet(local, root, swap, secret);
+  const Ref<Group> remote = connect_handshake(local, root, swap, secret);
   return connect_groups(local.group(), *remote, label, local.session(), *local.error_handler,
                         {.is_all_or_none = true});
 }
@@ -91,8 +91,8 @@ Ref<Communicator> connect_over(Communicator& given, Rank root, int error_class,
 }
 
 Ref<Communicator> connect_over_own(Communicator& local, Rank root, int error_class,
-                                   const std::function<Line()>& open) {
-  Line line;
+                                   const std::function<PortConnection()>& open) {
+  PortConnection line;
   return connect_over(
       local, root, error_class, [&] { return (line = open()).socket.get(); }, line.secret);
 }

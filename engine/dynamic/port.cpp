@@ -1,116 +1,141 @@
-// The owner sends a random number. The client answers with its own and a proof, and the owner with a proof.
-// The client then confirms, since it may have reached the owner at several addresses, or have given up.
+// After the handshake of the SDK the client sends one more word, a confirmation: it may have reached the port
+// at several addresses, or have given up meanwhile.
 #include "engine/dynamic/port.hpp"
 
-#include <sys/socket.h>
+#include <netinet/tcp.h>
+#include <sys/stat.h>
 
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <tessera/keyed_hash.hpp>
+#include <tessera/sockets/handshake.hpp>
+#include <tessera/sockets/interfaces.hpp>
 
 #include "core/base/error.hpp"
+#include "core/base/hash.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/os/random.hpp"
-#include "engine/dynamic/sockets.hpp"
+#include "core/shm/job_memory.hpp"
 
 namespace tessera {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-using Word = std::uint64_t;
+namespace sockets = plugin::sockets;
+using sockets::Clock;
+using sockets::HandshakeState;
+using Confirmation = std::uint64_t;
 
 const Param<int> lowest_port{"mpi_port_min",
                              0,
                              "Lowest TCP port for MPI_Open_port and spawning; 0 lets the kernel choose any",
                              {.minimum = 0, .maximum = 65535}};
 
-// For the kernels' own handshake, which needs nothing of the owner's process.
+constexpr std::uint64_t protocol_mark = 0x0000000174726f50;  // "Port", and the version of the protocol.
+// For the kernels' own handshake, which needs nothing of the process that owns the port.
 constexpr auto time_to_answer = 10s;
-constexpr std::size_t most_visitors = 128;
+constexpr std::size_t most_pending_clients = 128;
 
-enum Role : Word { client, owner };
+sockets::Credentials credentials_of(const PortName& port) { return {protocol_mark, port.secret.data()}; }
 
-Word proof(const PortName& port, Role role, Word challenge, Word reply) {
-  return plugin::keyed_hash(port.secret.data(), {role, challenge, reply});
-}
-
-Line line_to(const PortName& port, Descriptor socket) {
+PortConnection connection_to(const PortName& port, Descriptor socket) {
   return {std::move(socket), {port.secret.begin(), port.secret.end()}};
 }
 
-// A connection in its handshake, which consists of whole words.
-struct Handshake {
-  void say(std::initializer_list<Word> words) const {
-    ::send(socket.get(), words.begin(), words.size() * sizeof(Word),
-           MSG_NOSIGNAL);  // Else the next read fails.
-  }
-
-  // Whether that many have come by now. Closes the socket if it fails.
-  bool has_heard(std::size_t words) {
-    const std::size_t bytes = words * sizeof(Word);
-    if (!socket || bytes_heard >= bytes) return static_cast<bool>(socket);
-    const ssize_t count =
-        ::recv(socket.get(), reinterpret_cast<char*>(heard) + bytes_heard, bytes - bytes_heard, 0);
-    if (count > 0) bytes_heard += static_cast<std::size_t>(count);
-    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
-      error = count == 0 ? ECONNRESET : errno;
-      socket.close();
-    }
-    return bytes_heard == bytes;
-  }
-
-  Descriptor socket;
-  Word own_number = random_value<Word>();
-  Word heard[3] = {};
-  std::size_t bytes_heard = 0;
-  bool has_replied = false;
-  int error = 0;
-};
-
-Handshake start_dialling(const std::string& address, std::uint16_t number) {
-  Descriptor socket = start_connecting(address, number);
-  const int error = socket ? 0 : errno;
-  return {.socket = std::move(socket), .error = error};
+// A host that drops out is noticed within a minute. Accepted sockets inherit these options.
+void set_options(const Descriptor& socket) {
+  sockets::set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  sockets::set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  sockets::set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 20);
+  sockets::set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 5);
+  sockets::set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, 5);
 }
 
-// An address that this host has too, as docker0's often is, leads only here.
+// Equal for processes that reach each other by loopback.
+std::uint64_t this_host() {
+  struct stat status {};
+  ::stat("/proc/self/ns/net", &status);
+  return stable_hash(fmt::format("{} {}", this_host_name(), status.st_ino));
+}
+
+// IPv4 comes first, since a port's name may not have room for all.
+std::vector<std::string> own_addresses() {
+  std::vector<std::string> addresses;
+  const std::vector<sockets::Interface> interfaces = sockets::list_interfaces();
+  for (const bool version_4 : {true, false})
+    for (const sockets::Interface& interface : interfaces)
+      if (interface.is_usable() && !interface.is_loopback() && interface.address.is_version_4() == version_4)
+        addresses.push_back(interface.address.text_without_port());
+  return addresses;
+}
+
+// An address that this host has too, as docker0's often is, would lead back here.
 std::vector<std::string> addresses_to_dial(const PortName& port) {
   if (port.host == this_host()) return {"127.0.0.1"};
   std::vector<std::string> addresses = port.addresses;
   const std::vector<std::string> own = own_addresses();
-  const auto is_own = [&](const std::string& address) { return std::ranges::count(own, address) > 0; };
-  // Unless all are: then it is this host under another name.
-  if (std::ranges::all_of(addresses, is_own)) return {"127.0.0.1"};
-  std::erase_if(addresses, is_own);
+  std::erase_if(addresses, [&](const std::string& address) { return std::ranges::count(own, address) > 0; });
+  if (addresses.empty()) return {"127.0.0.1"};  // It is this host under another name.
   return addresses;
 }
 
-// Returns whether the owner has proved itself.
-bool advance_as_client(Handshake& attempt, const PortName& port) {
-  if (attempt.has_heard(1) && !std::exchange(attempt.has_replied, true))
-    attempt.say({attempt.own_number, proof(port, client, attempt.heard[0], attempt.own_number)});
-  if (!attempt.has_replied || !attempt.has_heard(2)) return false;
-  if (attempt.heard[1] == proof(port, owner, attempt.heard[0], attempt.own_number)) return true;
-  attempt.error = ECONNREFUSED;
-  attempt.socket.close();
-  return false;
-}
+// A client's connection to one of a port's addresses.
+struct Attempt {
+  Attempt(std::string host, std::uint16_t number) : address{std::move(host)} {
+    sockets::Address target = sockets::Address::parse(address).value();
+    target.port = number;
+    socket = sockets::start_connecting(target);
+    if (socket)
+      set_options(socket);
+    else
+      error = errno;
+  }
+
+  // Returns whether the port's owner has proved itself.
+  bool advance(const PortName& port) {
+    if (!socket) return false;
+    const HandshakeState state = handshake.advance(socket, credentials_of(port));
+    if (state == HandshakeState::done) return true;
+    if (state != HandshakeState::pending) give_up(state == HandshakeState::lost ? errno : ECONNREFUSED);
+    return false;
+  }
+
+  void give_up(int reason) {
+    error = reason;
+    socket.close();
+  }
+
+  std::string address;
+  Descriptor socket;
+  sockets::ClientHandshake handshake;
+  int error = 0;
+};
 
 }  // namespace
 
-struct Port::Visitor : Handshake {};
+struct Port::PendingClient {
+  // Closes the socket if the step has failed.
+  bool has_passed(HandshakeState step) {
+    if (step != HandshakeState::done && step != HandshakeState::pending) socket.close();
+    return step == HandshakeState::done;
+  }
+
+  Descriptor socket;
+  sockets::ServerHandshake handshake{};
+  sockets::Incoming<Confirmation> confirmation{};
+  bool is_welcomed = false;
+};
 
 Port::Port()
     : name_{.host = this_host(),
             .secret = random_value<decltype(name_.secret)>(),
             .addresses = own_addresses()} {
-  constexpr int ports_tried = 1024;
-  const int last = lowest_port == 0 ? 0 : std::min(lowest_port + ports_tried, 65535);
-  for (int number = lowest_port; number <= last && !socket_; ++number)
-    socket_ = listen_at(name_.number = static_cast<std::uint16_t>(number));
+  constexpr int ports_tried = 1025;
+  for (const char* any : {"::", "0.0.0.0"}) {
+    sockets::Address address = *sockets::Address::parse(any);
+    socket_ = sockets::listen_at(address, {lowest_port, ports_tried});
+    name_.number = address.port;
+    if (socket_) break;
+  }
   if (!socket_) fail(MPI_ERR_PORT, "cannot listen on a TCP port: {}", std::strerror(errno));
+  set_options(socket_);
 }
 
 Port::~Port() { close(); }
@@ -118,91 +143,84 @@ Port::~Port() { close(); }
 void Port::close() {
   ::shutdown(socket_.get(), SHUT_RDWR);  // A forked child may still have the socket.
   socket_.close();
-  visitors_.clear();
+  clients_.clear();
 }
 
-// Further clients wait in the kernel's queue. The oldest silent visitor makes room only if none is proven.
+// When the list is full, the oldest client is dropped. If it has been welcomed, new ones wait in the kernel's
+// queue instead.
 void Port::admit() {
-  while (visitors_.size() < most_visitors || !visitors_.front().has_replied) {
-    Descriptor socket{::accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+  while (clients_.size() < most_pending_clients || !clients_.front().is_welcomed) {
+    Descriptor socket = sockets::accept_from(socket_);
     if (!socket && (errno == EMFILE || errno == ENFILE))
       fail(MPI_ERR_PORT, "no descriptor is left for a client; raise the limit with ulimit -n");
     if (!socket) return;
-    if (visitors_.size() == most_visitors) visitors_.pop_front();
-    const Visitor& visitor = visitors_.emplace_back(Visitor{{std::move(socket)}});
-    visitor.say({visitor.own_number});
-    if (visitors_.size() % 8 == 0) return;  // So that a crowd of clients does not push out its first.
+    if (clients_.size() == most_pending_clients) clients_.pop_front();
+    PendingClient& client = clients_.emplace_back(PendingClient{std::move(socket)});
+    if (!client.handshake.send_challenge(client.socket, protocol_mark)) client.socket.close();
+    if (clients_.size() % 8 == 0) return;  // So that a burst of clients does not push out its first.
   }
 }
 
-// One at a time is told the owner's proof, as a client that has it waits without a time limit.
-Descriptor Port::take_proven_visitor() {
-  visitors_.remove_if([](const Visitor& visitor) { return !visitor.socket; });
-  for (Visitor& visitor : visitors_) {
-    if (!visitor.has_heard(2)) continue;
-    if (visitor.heard[1] != proof(name_, client, visitor.own_number, visitor.heard[0])) {
-      visitor.socket.close();
-      continue;
+// One client is welcomed at a time, since a welcomed client waits without a time limit.
+Descriptor Port::take_proven_client() {
+  clients_.remove_if([](const PendingClient& client) { return !client.socket; });
+  for (PendingClient& client : clients_) {
+    if (!client.has_passed(client.handshake.read_greeting(client.socket, credentials_of(name_)))) continue;
+    if (std::ranges::none_of(clients_, &PendingClient::is_welcomed)) {
+      client.is_welcomed = true;
+      client.handshake.send_welcome(client.socket, credentials_of(name_));  // If it fails, so does the read.
     }
-    if (std::ranges::any_of(visitors_, &Visitor::has_replied) && !visitor.has_replied) continue;
-    if (!std::exchange(visitor.has_replied, true))
-      visitor.say({proof(name_, owner, visitor.own_number, visitor.heard[0])});
-    if (visitor.has_heard(3)) {
-      visitor.has_replied = false;
-      return std::exchange(visitor.socket, Descriptor{});
+    if (client.is_welcomed && client.has_passed(client.confirmation.read(client.socket))) {
+      client.is_welcomed = false;
+      return std::exchange(client.socket, Descriptor{});
     }
   }
   return {};
 }
 
-Line Port::accept(const std::function<void()>& check) {
+PortConnection Port::accept(const std::function<void()>& check) {
   Clock::time_point last_check = Clock::now();
-  for (SocketWait wait;;) {
+  for (SocketWait wait;; wait.pause()) {
     if (!socket_) fail(MPI_ERR_PORT, "the port was closed while this call waited for a client");
     admit();
-    if (Descriptor socket = take_proven_visitor()) return line_to(name_, std::move(socket));
+    if (Descriptor socket = take_proven_client()) return connection_to(name_, std::move(socket));
     if (Clock::now() - last_check > 100ms) {
       check();
       last_check = Clock::now();
     }
-    std::vector<pollfd> descriptors{{socket_.get(), POLLIN, 0}};
-    for (const Visitor& visitor : visitors_) descriptors.push_back({visitor.socket.get(), POLLIN, 0});
-    wait.pause(descriptors);
+    wait.loop.wake_on(socket_.get());
+    for (const PendingClient& client : clients_) wait.loop.wake_on(client.socket.get());
   }
 }
 
-Line dial(const PortName& port, std::chrono::milliseconds patience, const std::function<void()>& check) {
-  const std::vector<std::string> addresses = addresses_to_dial(port);
-  std::vector<Handshake> attempts;
-  attempts.reserve(addresses.size());
-  for (const std::string& address : addresses) attempts.push_back(start_dialling(address, port.number));
+PortConnection dial(const PortName& port, std::chrono::milliseconds patience,
+                    const std::function<void()>& check) {
+  std::list<Attempt> attempts;
+  for (const std::string& address : addresses_to_dial(port)) attempts.emplace_back(address, port.number);
 
   const Clock::time_point began = Clock::now();
-  for (SocketWait wait;;) {
-    std::vector<pollfd> descriptors;
-    for (Handshake& attempt : attempts) {
-      if (advance_as_client(attempt, port)) {
-        attempt.say({0});
-        return line_to(port, std::move(attempt.socket));
+  for (SocketWait wait;; wait.pause()) {
+    for (Attempt& attempt : attempts) {
+      if (attempt.advance(port)) {
+        sockets::send_message(attempt.socket, Confirmation{});
+        return connection_to(port, std::move(attempt.socket));
       }
-      if (attempt.socket && Clock::now() - began > time_to_answer && !is_connected(attempt.socket)) {
-        attempt.error = ETIMEDOUT;
-        attempt.socket.close();
-      }
-      if (attempt.socket) descriptors.push_back({attempt.socket.get(), POLLIN, 0});
+      if (attempt.socket && Clock::now() - began > time_to_answer &&
+          !sockets::is_connected(attempt.socket.get()))
+        attempt.give_up(ETIMEDOUT);
+      if (attempt.socket) wait.loop.wake_on(attempt.socket.get());
     }
-    if (descriptors.empty()) break;
+    if (std::ranges::all_of(attempts, [](const Attempt& attempt) { return !attempt.socket; })) break;
     check();
     if (Clock::now() - began > patience)
       fail(MPI_ERR_PORT, "nobody has accepted within {} s; the info key \"timeout\" allows more",
            patience / 1s);
-    wait.pause(descriptors);
   }
 
   std::string reasons;
-  for (std::size_t place = 0; place < attempts.size(); ++place)
-    reasons += fmt::format("{}{}: {}", place > 0 ? "; " : "", addresses[place],
-                           std::strerror(attempts[place].error));
+  for (const Attempt& attempt : attempts)
+    reasons +=
+        fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", attempt.address, std::strerror(attempt.error));
   fail(MPI_ERR_PORT, "the port is closed or out of reach (TCP port {} at {})", port.number, reasons);
 }
 

@@ -1,14 +1,12 @@
-// A port is a TCP socket that listens. Both ends prove that they know its secret before anything else is
-// said.
+// A port is a listening TCP socket. Both ends of a connection first prove that they know the port's secret.
 #pragma once
 
 #include <chrono>
 #include <functional>
 #include <list>
-#include <memory>
 
 #include "core/os/descriptor.hpp"
-#include "engine/dynamic/line.hpp"
+#include "engine/dynamic/leader_socket.hpp"
 #include "engine/dynamic/port_name.hpp"
 
 namespace tessera {
@@ -24,23 +22,24 @@ class Port {
   const PortName& name() const { return name_; }
 
   // Waits for a client. `check` is called now and then, and may throw to end the wait.
-  Line accept(const std::function<void()>& check);
+  PortConnection accept(const std::function<void()>& check);
 
   // Ends the `accept` of another thread too.
   void close();
 
  private:
-  struct Visitor;
+  struct PendingClient;
 
   void admit();
-  Descriptor take_proven_visitor();
+  Descriptor take_proven_client();
 
   PortName name_;
   Descriptor socket_;
-  std::list<Visitor> visitors_;
+  std::list<PendingClient> clients_;
 };
 
 // Waits until the port's owner accepts, but no longer than `patience`. `check` may throw to give up.
-Line dial(const PortName& port, std::chrono::milliseconds patience, const std::function<void()>& check);
+PortConnection dial(const PortName& port, std::chrono::milliseconds patience,
+                    const std::function<void()>& check);
 
 }  // namespace tessera

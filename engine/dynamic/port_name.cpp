@@ -1,9 +1,9 @@
 #include "engine/dynamic/port_name.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <charconv>
+#include <tessera/sockets/address.hpp>
 
 #include "core/base/text.hpp"
 
@@ -20,9 +20,7 @@ bool read_number(std::string_view text, int base, Number& number) {
 }
 
 bool is_address(const std::string& text) {
-  in6_addr address{};
-  return text.find('\0') == std::string::npos && (inet_pton(AF_INET, text.c_str(), &address) == 1 ||
-                                                  inet_pton(AF_INET6, text.c_str(), &address) == 1);
+  return text.find('\0') == text.npos && text.find('/') == text.npos && plugin::sockets::Address::parse(text);
 }
 
 }  // namespace

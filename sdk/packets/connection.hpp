@@ -6,11 +6,11 @@
 
 #include <cstring>
 #include <tessera/btl.hpp>
-#include <tessera/keyed_hash.hpp>
 #include <tessera/packets/burst.hpp>
 #include <tessera/packets/closing.hpp>
 #include <tessera/packets/inbox.hpp>
 #include <tessera/packets/outbox.hpp>
+#include <tessera/sockets/handshake.hpp>
 
 namespace tessera::plugin::packets {
 
@@ -18,8 +18,9 @@ inline const tessera_job_services& job() { return *services().job; }
 
 // Between jobs, the receiver's secret counts.
 inline std::uint64_t ticket(std::uint64_t sender_name, tessera_process to) {
-  constexpr std::uint64_t protocol_mark = 0x000000026b636150;  // "Pack", and the version of the format.
-  return keyed_hash(job().secret_of(to), {protocol_mark, sender_name, job().name_of(to)});
+  constexpr std::uint64_t protocol_mark = 0x000000036b636150;  // "Pack", and the version of the format.
+  const sockets::Credentials receiver{protocol_mark, job().secret_of(to), job().name_of(to)};
+  return receiver.proof(sockets::Role::client, sender_name);
 }
 
 // Greetings and the host's frames.

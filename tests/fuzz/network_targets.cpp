@@ -112,7 +112,7 @@ class TcpReceiver {
   }
 
  private:
-  // Passes over farewells, and returns whether a whole frame is next.
+  // Passes over close frames, and returns whether a whole frame is next.
   static bool skip_to_frame() {
     for (next_ = {}; rest_.size() >= sizeof next_; rest_.remove_prefix(sizeof next_ + next_.bytes)) {
       std::memcpy(&next_, rest_.data(), sizeof next_);
@@ -164,10 +164,10 @@ void check_tcp_frames(std::string_view input) {
   int ends[2];
   require(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0, "a socket pair can be made");
   const tcp::Descriptor sender{ends[0]};
-  static const tcp::Poller poller;
+  static tcp::EventLoop loop;
   const tessera_btl_host host{sizeof host, TcpReceiver::deliver, TcpReceiver::place, TcpReceiver::lost};
   tcp::Traffic traffic;
-  tcp::Stream stream(poller, host, traffic, 1, tcp::Descriptor{ends[1]});
+  tcp::Stream stream(loop, host, traffic, 1, tcp::Descriptor{ends[1]});
   TcpReceiver::expect(wire);
   throw_when_fatal();
 

@@ -1,14 +1,12 @@
 // Makes a connection to one peer.
 //
-// Silence proves nothing, as the peer may be computing. So the next address is tried beside the earlier ones,
-// and not instead of them. An address that cannot be reached is tried again for a while, as a link may be
-// down.
+// A peer that does not answer may just be computing, so the next address is tried beside the earlier ones,
+// and not instead of them. An unreachable address is tried again for a while, since a link may be down.
 #pragma once
 
 #include <list>
 
 #include "addresses.hpp"
-#include "handshake.hpp"
 #include "silence.hpp"
 
 namespace tessera::tcp {
@@ -17,18 +15,18 @@ using GivenUp = std::function<void(tessera_process, const char* reason)>;
 
 class Connector {
  public:
-  Connector(const Poller& poller, Established established, GivenUp given_up, tessera_process peer,
+  Connector(EventLoop& loop, Established established, GivenUp given_up, tessera_process peer,
             std::vector<Address> candidates);
 
-  // The peer can be reached now, by this connector's work or by its own.
+  // Call it once there is a connection to the peer, whichever side made it.
   void stop();
 
   // Whether the peer may already count on a connection that is not yet established here.
   bool awaits_welcome() const;
 
   // Starts, repeats and gives up attempts as time passes, and reports it if all have failed. Returns
-  // whether nothing is left to do. Not from within a dispatch.
-  bool tidy(Clock::time_point now);
+  // whether nothing is left to do. It may not be called by a watcher.
+  bool tidy(Time now);
 
   tessera_process peer() const { return peer_; }
 
@@ -40,25 +38,21 @@ class Connector {
     ~Attempt() { hang_up(); }
 
     void dial();
-    void keep_time_limits(Clock::time_point now);
+    void keep_time_limits(Time now);
     bool on_ready() override;
-    void on_challenge();
-    void on_welcome();
+    void on_lost(int error);
     void on_error(int error);
     void fail(const char* reason);
     void hang_up();
-    bool has_answered() const;
 
     Connector& owner;
     Address address;
     Descriptor socket;
-    Clock::time_point began;                            // The latest dial.
-    Clock::time_point unanswered_since = Clock::now();  // The first of those that no host has answered.
+    Time began;                            // When the latest dial began.
+    Time unanswered_since = Clock::now();  // The first dial since the last answer.
     bool answered = false;
     SilenceDetector silence;
-    std::uint64_t nonce = 0;
-    Arriving<Challenge> challenge;
-    Arriving<Welcome> welcome;
+    ClientHandshake handshake;
     int redials = 0;
     bool dial_again = false;
     const char* failure = nullptr;
@@ -66,7 +60,7 @@ class Connector {
 
   void give_up() const;
 
-  const Poller& poller_;
+  EventLoop& loop_;
   Established established_;
   GivenUp given_up_;
   tessera_process peer_;

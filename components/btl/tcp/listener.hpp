@@ -4,52 +4,47 @@
 #include <list>
 
 #include "addresses.hpp"
-#include "handshake.hpp"
+#include "socket.hpp"
 
 namespace tessera::tcp {
 
-struct PortRange {
-  int first;  // 0 leaves the choice to the kernel.
-  int count;
-};
-
 class Listener {
  public:
-  Listener(const Poller& poller, Established established)
-      : poller_{poller}, established_{std::move(established)} {}
+  Listener(EventLoop& loop, Established established) : loop_{loop}, established_{std::move(established)} {}
 
   // Listens on each of the addresses where it can, and returns those with their ports.
   std::vector<Address> listen_on(const std::vector<Address>& addresses, PortRange ports);
 
-  // Forgets those who have left. Not from within a dispatch.
+  // Frees the connections whose handshake has ended. It may not be called by a watcher.
   void tidy();
 
  private:
-  struct Door final : Watcher {
-    Door(Listener& listener, Descriptor listening) : owner{listener}, socket{std::move(listening)} {}
+  struct ListeningSocket final : Watcher {
+    ListeningSocket(Listener& listener, Descriptor listening)
+        : owner{listener}, socket{std::move(listening)} {}
     bool on_ready() override;
 
     Listener& owner;
     Descriptor socket;
   };
 
-  struct Visitor final : Watcher {
-    Visitor(Listener& listener, Descriptor accepted) : owner{listener}, socket{std::move(accepted)} {}
+  struct PendingConnection final : Watcher {
+    PendingConnection(Listener& listener, Descriptor accepted)
+        : owner{listener}, socket{std::move(accepted)} {}
     bool on_ready() override;
-    Descriptor leave();
+    Descriptor release();
 
     Listener& owner;
     Descriptor socket;
-    std::uint64_t nonce = random_nonce();
-    Arriving<Greeting> greeting;
+    ServerHandshake handshake;
   };
 
   void admit(Descriptor socket);
 
-  const Poller& poller_;
+  EventLoop& loop_;
   Established established_;
-  std::list<Door> doors_;
-  std::list<Visitor> visitors_;  // Oldest first.
+  std::list<ListeningSocket> sockets_;
+  std::list<PendingConnection> pending_;  // Oldest first.
 };
 
 }  // namespace tessera::tcp

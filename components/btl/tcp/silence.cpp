@@ -37,14 +37,14 @@ void keep_alive(const Descriptor& socket) {
 
 int unacknowledged_bytes(const Descriptor& socket) { return queued_bytes(socket, SIOCOUTQ); }
 
-bool SilenceDetector::is_silent(const Descriptor& socket, Clock::time_point now) {
+bool SilenceDetector::is_silent(const Descriptor& socket, Time now) {
   tcp_info state{};
   socklen_t length = sizeof state;
   getsockopt(socket.get(), IPPROTO_TCP, TCP_INFO, &state, &length);
   const bool is_counted = state.tcpi_segs_in != 0;  // Old kernels and some sandboxes leave it out.
-  const bool has_spoken = std::exchange(segments_, state.tcpi_segs_in) != state.tcpi_segs_in;
+  const bool has_sent = std::exchange(segments_, state.tcpi_segs_in) != state.tcpi_segs_in;
   // A peer that waits for room here probes ever more seldom, so its silence proves nothing.
-  if (!is_counted || has_spoken || queued_bytes(socket, SIOCINQ) > 0) last_heard_ = now;
+  if (!is_counted || has_sent || queued_bytes(socket, SIOCINQ) > 0) last_heard_ = now;
   return now - last_heard_ >= silence_limit() && unacknowledged_bytes(socket) > 0;
 }
 

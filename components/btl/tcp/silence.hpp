@@ -21,11 +21,11 @@ int unacknowledged_bytes(const Descriptor& socket);
 class SilenceDetector {
  public:
   // Ask several times within the limit, or less often if the process has not read the socket meanwhile.
-  bool is_silent(const Descriptor& socket, Clock::time_point now);
+  bool is_silent(const Descriptor& socket, Time now);
 
  private:
   std::uint32_t segments_ = 0;
-  Clock::time_point last_heard_;
+  Time last_heard_;
 };
 
 inline constexpr const char* host_is_silent =

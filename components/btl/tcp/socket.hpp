@@ -1,75 +1,34 @@
-// The epoll set that watches the sockets.
+// What the files of btl/tcp share.
 #pragma once
 
-#include <sys/epoll.h>
-#include <sys/socket.h>
 #include <tessera/job.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <chrono>
-#include <cstring>
+#include <functional>
 #include <tessera/component.hpp>
-#include <tessera/descriptor.hpp>
-#include <utility>
+#include <tessera/sockets/event_loop.hpp>
+#include <tessera/sockets/handshake.hpp>
 
 namespace tessera::tcp {
 
-using Clock = std::chrono::steady_clock;
+using namespace plugin::sockets;
 using plugin::Descriptor;
 
 inline const tessera_job_services& job() { return *plugin::services().job; }
 
-inline std::uint64_t own_name() { return job().name_of(job().self()); }
+// "Tess", and the version of the wire protocol.
+inline constexpr std::uint64_t protocol_mark = 0x0000000173736554;
 
-inline bool would_block() { return errno == EAGAIN || errno == EINTR; }
-
-inline void set_option(const Descriptor& socket, int level, int option, int value) {
-  setsockopt(socket.get(), level, option, &value, sizeof value);
+// Between jobs, the secret of the listener's job counts.
+inline Credentials credentials_of(tessera_process listener) {
+  return {protocol_mark, job().secret_of(listener), job().name_of(listener)};
 }
 
-// Whatever handles a descriptor's events.
-class Watcher {
- public:
-  // Returns whether anything happened.
-  virtual bool on_ready() = 0;
+// Takes over a socket whose other end has proved to be that process.
+using Established = std::function<void(tessera_process, Descriptor)>;
 
- protected:
-  ~Watcher() = default;
-};
-
-class Poller {
- public:
-  int descriptor() const { return epoll_.get(); }
-
-  void add(const Descriptor& socket, Watcher& watcher, std::uint32_t events = EPOLLIN) const {
-    control(EPOLL_CTL_ADD, socket, &watcher, events);
-  }
-  void change(const Descriptor& socket, Watcher& watcher, std::uint32_t events) const {
-    control(EPOLL_CTL_MOD, socket, &watcher, events);
-  }
-  // Closing is not enough: a forked child may still have the socket.
-  void remove(const Descriptor& socket) const { control(EPOLL_CTL_DEL, socket, nullptr, 0); }
-
-  // A watcher that is removed meanwhile may still be called, so it must outlive this call.
-  bool dispatch() const {
-    constexpr int most = 32;
-    epoll_event events[most];
-    const int count = epoll_wait(descriptor(), events, most, 0);
-    bool worked = false;
-    for (int index = 0; index < count; ++index)
-      worked |= static_cast<Watcher*>(events[index].data.ptr)->on_ready();
-    return worked;
-  }
-
- private:
-  void control(int operation, const Descriptor& socket, Watcher* watcher, std::uint32_t events) const {
-    epoll_event event{.events = events, .data = {.ptr = watcher}};
-    if (epoll_ctl(descriptor(), operation, socket.get(), &event) != 0)
-      plugin::fatal("cannot watch a socket: %s", std::strerror(errno));
-  }
-
-  Descriptor epoll_{epoll_create1(EPOLL_CLOEXEC)};
-};
+// Takes what the event loop's `add` or `change` has returned.
+inline void require_watched(bool is_watched) {
+  if (!is_watched) plugin::fatal("cannot watch a socket: %s", std::strerror(errno));
+}
 
 }  // namespace tessera::tcp

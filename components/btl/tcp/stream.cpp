@@ -15,12 +15,12 @@ const plugin::Param<const char*> congestion_control{
     "The kernel's algorithm, such as dctcp; empty for the system's, unless that is BBR"};
 
 // After this frame, and until the next, a closed connection is no failure.
-constexpr std::uint32_t farewell = TESSERA_BTL_FIRST_OWN_KIND;
+constexpr std::uint32_t close_frame = TESSERA_BTL_FIRST_OWN_KIND;
 
-// What a first read takes of a long frame has to be copied again, so reads are no longer than this.
+// The part of a long frame that the first read takes must be copied again, so reads are no longer than this.
 constexpr std::size_t read_size = 40 * 1024;
 
-// That passes, and does the connection no harm.
+// Such a shortage is temporary, and does the connection no harm.
 bool is_short_of_memory() { return errno == ENOBUFS || errno == ENOMEM; }
 
 // BBR spreads a burst out in time, which is right for the Internet and holds back every long message here.
@@ -42,19 +42,19 @@ void choose_congestion_control(const Descriptor& socket) {
 
 }  // namespace
 
-Stream::Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
+Stream::Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
                Descriptor socket)
-    : poller_{poller}, host_{host}, traffic_{traffic}, peer_{peer}, socket_{std::move(socket)} {
+    : loop_{loop}, host_{host}, traffic_{traffic}, peer_{peer}, socket_{std::move(socket)} {
   set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
   choose_congestion_control(socket_);
-  poller_.add(socket_, *this);
+  require_watched(loop_.add(socket_, *this));
 }
 
 Stream::~Stream() {
-  if (socket_) poller_.remove(socket_);
+  if (socket_) loop_.remove(socket_);
 }
 
-// While the kernel has no room nothing is taken on, so a send that looks complete is hardly ever stuck here.
+// No frame is accepted while the socket is full, so a completed send seldom lingers in this buffer.
 void* Stream::reserve(std::size_t bytes) {
   if (in_direct_frame_) return nullptr;
   if (blocked_ || filled_ + sizeof(Prefix) + bytes > capacity) {
@@ -68,7 +68,7 @@ void Stream::append(std::uint32_t kind, tessera_frame_header header, std::size_t
   const Prefix prefix{static_cast<std::uint32_t>(bytes), kind, header};
   std::memcpy(&output_[filled_], &prefix, sizeof prefix);
   filled_ += sizeof prefix + bytes;
-  said_farewell_ = kind == farewell;
+  sent_close_frame_ = kind == close_frame;
 }
 
 bool Stream::send_directly(std::uint32_t kind, tessera_frame_header header, const void* payload,
@@ -94,7 +94,7 @@ bool Stream::flush() {
 // Writes what is buffered, and then the payload. Returns how much of the payload went.
 std::size_t Stream::write(const void* payload, std::size_t bytes) {
   const std::size_t buffered = unsent();
-  std::size_t taken = buffered + bytes;  // A peer that has left in good order wants nothing more.
+  std::size_t taken = buffered + bytes;  // Data for a peer that has closed is dropped.
   if (socket_) {
     iovec parts[] = {{&output_[written_], buffered}, {const_cast<void*>(payload), bytes}};
     msghdr message{};
@@ -112,8 +112,8 @@ std::size_t Stream::write(const void* payload, std::size_t bytes) {
   return taken - std::min(taken, buffered);
 }
 
-// The reading side judges a broken connection, once it has seen all that came before. Until then the data
-// stays unsent.
+// A broken connection is reported by `read`, after all frames that arrived before the break. Until then the
+// data stays unsent.
 void Stream::on_write_error(const void* payload, std::size_t bytes) {
   if (errno == EFAULT)
     plugin::fatal(
@@ -127,7 +127,7 @@ void Stream::on_write_error(const void* payload, std::size_t bytes) {
 
 void Stream::want_room(bool wanted) {
   if (std::exchange(blocked_, wanted) != wanted && socket_)
-    poller_.change(socket_, *this, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);
+    require_watched(loop_.change(socket_, *this, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN));
 }
 
 bool Stream::on_ready() {
@@ -207,7 +207,7 @@ bool Stream::continue_long_frame() {
 }
 
 void Stream::deliver(const Prefix& prefix, const void* payload) {
-  peer_may_exit_ = prefix.kind == farewell;
+  peer_may_exit_ = prefix.kind == close_frame;
   if (peer_may_exit_) {
     // The peer waits for the acknowledgement, which the kernel would hold back for 40 ms.
     set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1);
@@ -217,7 +217,7 @@ void Stream::deliver(const Prefix& prefix, const void* payload) {
 }
 
 // A process that exits closes or resets its connections. Any other error is the network's, even after a
-// farewell, as the peer may have opened another session.
+// close frame, as the peer may have opened another session.
 void Stream::on_closed(int error) {
   const bool has_exited = error == 0 || error == ECONNRESET || error == EPIPE;
   if (has_exited && peer_may_exit_) return close(nullptr);
@@ -226,12 +226,12 @@ void Stream::on_closed(int error) {
 }
 
 void Stream::close(const char* reason) {
-  poller_.remove(socket_);
+  loop_.remove(socket_);
   socket_ = {};
   host_.lost(peer_, reason);
 }
 
-void Stream::check_for_silence(Clock::time_point now) {
+void Stream::check_for_silence(Time now) {
   if (socket_ && silence_.is_silent(socket_, now)) close(host_is_silent);
 }
 
@@ -240,9 +240,9 @@ void Stream::check_for_silence(Clock::time_point now) {
 // readable.
 bool Stream::settle() {
   if (!socket_) return true;
-  if (!said_farewell_ && reserve(0) != nullptr) append(farewell, {}, 0);
+  if (!sent_close_frame_ && reserve(0) != nullptr) append(close_frame, {}, 0);
   flush();
-  return said_farewell_ && unsent() == 0 && unacknowledged_bytes(socket_) == 0;
+  return sent_close_frame_ && unsent() == 0 && unacknowledged_bytes(socket_) == 0;
 }
 
 }  // namespace tessera::tcp

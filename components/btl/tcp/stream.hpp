@@ -1,4 +1,4 @@
-// Frames over one connection whose ends know each other.
+// Frames over one connection whose handshake is done.
 #pragma once
 
 #include <tessera/btl.h>
@@ -21,7 +21,7 @@ struct Traffic {
 
 class Stream final : public Watcher {
  public:
-  Stream(const Poller& poller, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
+  Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
          Descriptor socket);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -46,7 +46,7 @@ class Stream final : public Watcher {
   bool settle();
 
   // Reports the peer as lost if its host has fallen silent.
-  void check_for_silence(Clock::time_point now);
+  void check_for_silence(Time now);
 
  private:
   struct Prefix {
@@ -69,13 +69,13 @@ class Stream final : public Watcher {
   void on_closed(int error);
   void close(const char* reason);
 
-  const Poller& poller_;
+  EventLoop& loop_;
   const tessera_btl_host& host_;
   Traffic& traffic_;
   tessera_process peer_;
   Descriptor socket_;
   bool peer_may_exit_ = false;
-  bool said_farewell_ = false;
+  bool sent_close_frame_ = false;
   bool blocked_ = false;  // The kernel has not taken all.
   int write_error_ = 0;
   SilenceDetector silence_;

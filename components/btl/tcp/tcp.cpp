@@ -31,7 +31,7 @@ const Param<int> port_range{"port_range",
                             {.minimum = 1, .maximum = 65535}};
 const Param<Bytes> eager_limit{"eager_limit", 512_KiB, "Largest message sent before its receive is posted"};
 
-constexpr const char* card_key = "btl_tcp";
+constexpr const char* address_key = "btl_tcp";
 
 // Copying less than this costs less than sending a head and a separate payload.
 constexpr std::size_t smallest_direct = 32_KiB;
@@ -50,10 +50,16 @@ constexpr unsigned reads_per_dispatch = 64;
 constexpr int checks_per_silence_limit = 20;
 
 // Far cheaper than the exact time, and behind it by a few milliseconds at most.
-Clock::time_point coarse_time() {
+Time coarse_time() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return Clock::time_point{std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec}};
+  return Time{std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec}};
+}
+
+std::vector<Interface> usable_interfaces() {
+  std::vector<Interface> interfaces = list_interfaces();
+  std::erase_if(interfaces, [](const Interface& interface) { return !interface.is_usable(); });
+  return interfaces;
 }
 
 int host_of(tessera_process process) {
@@ -73,8 +79,8 @@ class Network final : Watcher {
 
   explicit Network(const tessera_btl_host& host) : host_{host} {
     if (job().job_size() == 1 && job().has_met_other_jobs() == 0) throw Declined{"the job has one rank"};
-    if (poller_.descriptor() < 0 || !timer_) fatal("cannot make descriptors: %s", std::strerror(errno));
-    poller_.add(timer_, *this);
+    if (!timer_) fatal("cannot make descriptors: %s", std::strerror(errno));
+    require_watched(loop_.add(timer_, *this));
     if (!listen()) throw Declined{"the launcher cannot pass on addresses"};
   }
 
@@ -102,7 +108,7 @@ class Network final : Watcher {
   }
 
   void* reserve(Endpoint& endpoint, std::size_t bytes) {
-    return is_connected(endpoint) ? endpoint.stream->reserve(bytes) : nullptr;
+    return has_stream(endpoint) ? endpoint.stream->reserve(bytes) : nullptr;
   }
 
   static void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
@@ -128,15 +134,15 @@ class Network final : Watcher {
 
   bool send_directly(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, const void* payload,
                      std::size_t bytes) {
-    return is_connected(endpoint) && endpoint.stream->send_directly(kind, header, payload, bytes);
+    return has_stream(endpoint) && endpoint.stream->send_directly(kind, header, payload, bytes);
   }
 
   bool progress() {
     flush();
     const bool all_streams_are_read = streams_.size() <= most_read_in_turn;
     // The clock is for programs that seldom call MPI.
-    const Clock::time_point now = coarse_time();
-    const bool time_has_passed = std::exchange(last_look_, now) != now;
+    const Time now = coarse_time();
+    const bool time_has_passed = std::exchange(last_poll_, now) != now;
     if (time_has_passed) check_for_silence(now);
     if (!all_streams_are_read || ticking_ || time_has_passed || ++reads_since_dispatch_ >= reads_per_dispatch)
       return dispatch();
@@ -148,7 +154,7 @@ class Network final : Watcher {
   int prepare_to_sleep() {
     flush();
     reads_since_dispatch_ = reads_per_dispatch;
-    return poller_.descriptor();
+    return loop_.descriptor();
   }
 
   bool count_traffic(std::uint64_t& sent, std::uint64_t& received) const {
@@ -158,7 +164,7 @@ class Network final : Watcher {
   }
 
   bool settle() {
-    // A connection that ended before its farewell would make the peer report this process as lost.
+    // A connection that ended before its close frame would make the peer report this process as lost.
     bool settled = std::ranges::none_of(connectors_, &Connector::awaits_welcome);
     for (Stream& stream : streams_) settled &= stream.settle();
     return settled;
@@ -166,11 +172,11 @@ class Network final : Watcher {
 
  private:
   bool listen() {
-    const std::vector<Address> card = listener_.listen_on(addresses_to_offer(), {port_min, port_range});
-    if (card.empty())
+    const std::vector<Address> record = listener_.listen_on(addresses_to_offer(), {port_min, port_range});
+    if (record.empty())
       fatal("cannot listen on any interface of %s: %s; check %s and %s", job().host_name(job().self()),
             std::strerror(errno), port_min.full_name(), port_range.full_name());
-    return job().publish(card_key, card.data(), card.size() * sizeof(Address)) == MPI_SUCCESS;
+    return job().publish(address_key, record.data(), record.size() * sizeof(Address)) == MPI_SUCCESS;
   }
 
   // A job on one host listens on loopback alone, unless the user's lists say otherwise.
@@ -188,25 +194,25 @@ class Network final : Watcher {
           known.empty() ? " none that is up" : known.c_str());
   }
 
-  bool is_connected(Endpoint& endpoint) {
+  bool has_stream(Endpoint& endpoint) {
     if (endpoint.stream == nullptr && !std::exchange(endpoint.connecting, true)) [[unlikely]]
       start_connecting(endpoint.peer);
     return endpoint.stream != nullptr;
   }
 
   [[gnu::noinline]] void start_connecting(tessera_process peer) {
-    const void* card = nullptr;
+    const void* record = nullptr;
     std::size_t bytes = 0;
-    const int outcome = job().lookup(peer, card_key, &card, &bytes);
+    const int outcome = job().lookup(peer, address_key, &record, &bytes);
     if (outcome == MPI_ERR_PROC_ABORTED) return host_.lost(peer, "that process has ended");
     if (outcome != MPI_SUCCESS)
       fatal("rank %u on %s does not run btl tcp; give all ranks the same parameter \"btl\"",
             static_cast<unsigned>(peer), job().host_name(peer));
     std::vector<Address> theirs(bytes / sizeof(Address));
-    std::memcpy(static_cast<void*>(theirs.data()), card, theirs.size() * sizeof(Address));
+    std::memcpy(static_cast<void*>(theirs.data()), record, theirs.size() * sizeof(Address));
     const std::vector<Address> choices =
         candidates(theirs, interfaces_, host_of(peer) == host_of(job().self()));
-    if (connectors_.emplace_back(poller_, established(), host_.lost, peer, choices).tidy(Clock::now()))
+    if (connectors_.emplace_back(loop_, established(), host_.lost, peer, choices).tidy(Clock::now()))
       connectors_.pop_back();
     set_ticking(true);
   }
@@ -214,7 +220,7 @@ class Network final : Watcher {
   Established established() {
     return [this](tessera_process peer, Descriptor socket) {
       Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
-      Stream& stream = streams_.emplace_back(poller_, host_, traffic, peer, std::move(socket));
+      Stream& stream = streams_.emplace_back(loop_, host_, traffic, peer, std::move(socket));
       Endpoint& endpoint = endpoints_[peer];
       if (endpoint.stream == nullptr) endpoint.stream = &stream;
       for (Connector& connector : connectors_)
@@ -222,8 +228,8 @@ class Network final : Watcher {
     };
   }
 
-  // It needs no timer, since the host calls progress now and then even while the process sleeps.
-  void check_for_silence(Clock::time_point now) {
+  // It needs no timer, since the runtime calls progress now and then even while the process sleeps.
+  void check_for_silence(Time now) {
     if (now < next_silence_check_) return;
     next_silence_check_ = now + silence_limit() / checks_per_silence_limit;
     for (Stream& stream : streams_) stream.check_for_silence(now);
@@ -231,10 +237,10 @@ class Network final : Watcher {
 
   bool dispatch() {
     reads_since_dispatch_ = 0;
-    const bool worked = poller_.dispatch();
+    const bool worked = loop_.dispatch();
     listener_.tidy();
     if (!ticking_) return worked;
-    const Clock::time_point now = Clock::now();
+    const Time now = Clock::now();
     connectors_.remove_if([now](Connector& connector) { return connector.tidy(now); });
     set_ticking(!connectors_.empty());
     return worked;
@@ -255,14 +261,14 @@ class Network final : Watcher {
   }
 
   const tessera_btl_host& host_;
-  Poller poller_;
+  EventLoop loop_;
   Descriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
   bool ticking_ = false;
   unsigned reads_since_dispatch_ = 0;
-  Clock::time_point last_look_;
-  Clock::time_point next_silence_check_;
-  std::vector<Interface> interfaces_ = list_interfaces();
-  Listener listener_{poller_, established()};
+  Time last_poll_;
+  Time next_silence_check_;
+  std::vector<Interface> interfaces_ = usable_interfaces();
+  Listener listener_{loop_, established()};
   std::list<Connector> connectors_;
   std::list<Stream> streams_;
   std::unordered_map<tessera_process, Endpoint> endpoints_;

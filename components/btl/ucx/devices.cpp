@@ -1,12 +1,11 @@
 #include "devices.hpp"
 
-#include <ifaddrs.h>
 #include <net/if.h>
 
-#include <memory>
 #include <ranges>
 #include <set>
 #include <tessera/packets/fabric.hpp>
+#include <tessera/sockets/interfaces.hpp>
 
 namespace tessera::ucx {
 namespace {
@@ -46,17 +45,11 @@ std::optional<std::string> transports_without_tcp(std::string_view configuration
 }
 
 std::string interfaces_to_use(bool job_spans_hosts) {
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return {};
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{first, freeifaddrs};
   std::set<std::string> names;
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    const bool has_address = entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == AF_INET;
-    const bool leads_out = (entry->ifa_flags & IFF_LOOPBACK) == 0;
-    if (has_address && (entry->ifa_flags & IFF_RUNNING) != 0 && leads_out == job_spans_hosts &&
-        !plugin::packets::is_bridge(entry->ifa_name))
-      names.insert(entry->ifa_name);
-  }
+  for (const plugin::sockets::Interface& interface : plugin::sockets::list_interfaces())
+    if (interface.address.is_version_4() && interface.has_carrier() &&
+        interface.is_loopback() != job_spans_hosts && !plugin::packets::is_bridge(interface.name))
+      names.insert(interface.name);
   std::string list;
   for (const std::string& name : names) list.append(list.empty() ? "" : ",").append(name);
   return list;

@@ -1,9 +1,9 @@
-#include "engine/dynamic/encryption.hpp"
+#include "engine/connect/encryption.hpp"
 
 #include <gtest/gtest.h>
 
 #include "core/base/error.hpp"
-#include "engine/dynamic/line_cipher.hpp"
+#include "engine/connect/channel_cipher.hpp"
 
 namespace tessera {
 namespace {
@@ -39,8 +39,8 @@ class Leaders : public testing::Test {
  protected:
   const KeyExchange own_keys;
   const KeyExchange other_keys;
-  LineCipher own{own_keys, other_keys.public_key(), "port"};
-  LineCipher other{other_keys, own_keys.public_key(), "port"};
+  ChannelCipher own{own_keys, other_keys.public_key(), "port"};
+  ChannelCipher other{other_keys, own_keys.public_key(), "port"};
 };
 
 TEST_F(Leaders, UnderstandEachOtherBothWays) {
@@ -59,15 +59,15 @@ TEST_F(Leaders, RefuseAMessageThatIsRepeatedOrSentBack) {
 
 TEST_F(Leaders, NeedBothThePortsSecretAndThisMeetingsKeys) {
   const std::string message = own.encrypt_next("one");
-  EXPECT_THROW(LineCipher(other_keys, own_keys.public_key(), "another port").decrypt_next(message), Error);
-  EXPECT_THROW(LineCipher(KeyExchange{}, own_keys.public_key(), "port").decrypt_next(message), Error);
+  EXPECT_THROW(ChannelCipher(other_keys, own_keys.public_key(), "another port").decrypt_next(message), Error);
+  EXPECT_THROW(ChannelCipher(KeyExchange{}, own_keys.public_key(), "port").decrypt_next(message), Error);
 }
 
 TEST_F(Leaders, RefuseAKeyThatIsTheirOwnOrNoPointOfTheCurve) {
   std::string off_the_curve = other_keys.public_key();
   off_the_curve.back() ^= 1;
   for (const std::string& key : {own_keys.public_key(), off_the_curve, std::string(1, '\0'), std::string{}})
-    EXPECT_THROW(LineCipher(own_keys, key, "port"), Error);
+    EXPECT_THROW(ChannelCipher(own_keys, key, "port"), Error);
 }
 
 }  // namespace

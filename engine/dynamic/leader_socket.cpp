@@ -1,4 +1,4 @@
-#include "engine/dynamic/line.hpp"
+#include "engine/dynamic/leader_socket.hpp"
 
 #include <sys/socket.h>
 
@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Head {
-  std::uint32_t mark = 0x0274654d;  // "Met", and the version of the meeting's protocol.
+  std::uint32_t mark = 0x036e6f43;  // "Con", and the version of the connect handshake.
   std::uint32_t bytes = 0;
 };
 
@@ -22,17 +22,17 @@ constexpr std::uint32_t longest_text = 1U << 30;
 
 }  // namespace
 
-// The transports have no descriptor to add, so they are looked at between naps that grow.
-void SocketWait::pause(std::span<pollfd> descriptors) {
+// The btls have no descriptor in this loop, so they are polled between naps that grow longer.
+void SocketWait::pause() {
   constexpr int longest_nap_milliseconds = 10;
   idle_rounds_ = progress() ? 0 : std::min(idle_rounds_ + 1, 16 * longest_nap_milliseconds);
   if (const auto now = std::chrono::steady_clock::now(); now - last_check_ > 1s) {
     last_check_ = now;
     fault::look_for_losses();
   }
+  loop.wake_at(std::chrono::steady_clock::now() + (idle_rounds_ + 15) / 16 * 1ms);
   const Unlocked unlocked{Unlocked::to_wait};
-  if (::poll(descriptors.data(), descriptors.size(), (idle_rounds_ + 15) / 16) > 0) return;
-  for (pollfd& descriptor : descriptors) descriptor.revents = 0;
+  loop.wait();
 }
 
 std::string swap_over_socket(int socket, const std::string& text, int error_class) {
@@ -64,8 +64,8 @@ std::string swap_over_socket(int socket, const std::string& text, int error_clas
     const auto events = static_cast<short>((sent < outgoing.size() ? POLLOUT : 0) |
                                            (received < incoming.size() ? POLLIN : 0));
     if (events == 0) return incoming.substr(sizeof(Head));
-    pollfd descriptor{socket, events, 0};
-    wait.pause({&descriptor, 1});
+    wait.loop.wake_on(socket, events);
+    wait.pause();
   }
 }
 

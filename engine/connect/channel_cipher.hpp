@@ -7,14 +7,14 @@
 #include <string>
 #include <string_view>
 
-#include "engine/dynamic/encryption.hpp"
+#include "engine/connect/encryption.hpp"
 
 namespace tessera {
 
-class LineCipher {
+class ChannelCipher {
  public:
   // `secret` is empty if the leaders have none in common.
-  LineCipher(const KeyExchange& own, std::string_view other_public_key, std::string_view secret);
+  ChannelCipher(const KeyExchange& own, std::string_view other_public_key, std::string_view secret);
 
   std::string encrypt_next(std::string_view text);
   // Throws for any message but the other leader's next one.

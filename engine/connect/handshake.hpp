@@ -18,7 +18,8 @@ std::string ask_leader(Communicator& local, Rank leader, const std::function<std
 // Returns the other group. When it has, every process of both can be reached by, and knows, every other.
 // Only the leader's `swap` and `secret` count. The secret is one that both leaders know, or empty if there is
 // none.
-Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap, std::string_view secret);
+Ref<Group> connect_handshake(Communicator& local, Rank leader, const SwapTexts& swap,
+                             std::string_view secret);
 
 // For leaders who know each other already.
 std::string secret_shared_with(Process other_leader);

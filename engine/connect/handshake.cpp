@@ -1,9 +1,9 @@
 // The groups swap descriptions, and then verdicts on whether shared memory is enough. If it is not, they
 // start their networks and swap addresses too. The last round also shows that all are ready to be spoken to.
 //
-// Descriptions hold the jobs' secrets, so all rounds are encrypted: between the leaders by a LineCipher, and
-// within a group by the secret of its leader's job, which all members know.
-#include "engine/dynamic/connect_handshake.hpp"
+// Descriptions hold the jobs' secrets, so all rounds are encrypted: between the leaders by a ChannelCipher,
+// and within a group by the secret of its leader's job, which all members know.
+#include "engine/connect/handshake.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -11,8 +11,8 @@
 
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/error_allreduce.hpp"
-#include "engine/dynamic/departure.hpp"
-#include "engine/dynamic/line_cipher.hpp"
+#include "engine/connect/channel_cipher.hpp"
+#include "engine/connect/departure.hpp"
 #include "engine/objects/error/error_codes.hpp"
 #include "frameworks/btl/btl.hpp"
 #include "runtime/addresses.hpp"
@@ -197,7 +197,7 @@ class Meeting {
   Rank leader_;
   const SwapTexts& swap_;
   std::string group_secret_;
-  std::optional<LineCipher> line_;  // Only the leader has one.
+  std::optional<ChannelCipher> line_;  // Only the leader has one.
   int rounds_ = 0;
 };
 
@@ -221,7 +221,8 @@ std::string ask_leader(Communicator& local, Rank leader, const std::function<std
   return answer;
 }
 
-Ref<Group> meet(Communicator& local, Rank leader, const SwapTexts& swap, std::string_view secret) {
+Ref<Group> connect_handshake(Communicator& local, Rank leader, const SwapTexts& swap,
+                             std::string_view secret) {
   forget_departed();
   return Meeting{local, leader, swap}.hold(secret);
 }

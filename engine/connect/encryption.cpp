@@ -1,4 +1,4 @@
-#include "engine/dynamic/encryption.hpp"
+#include "engine/connect/encryption.hpp"
 
 #include <openssl/core_names.h>
 #include <openssl/evp.h>

@@ -1,30 +1,30 @@
-// A connected socket over which two leaders talk, while the rest of MPI keeps moving.
+// A connected socket between the leaders of two groups. Waiting for it drives all other progress.
 #pragma once
 
-#include <poll.h>
-
-#include <chrono>
-#include <span>
 #include <string>
+#include <tessera/sockets/event_loop.hpp>
 
 #include "core/os/descriptor.hpp"
 
 namespace tessera {
 
 // A connection made through a port, and the secret of that port.
-struct Line {
+struct PortConnection {
   Descriptor socket;
   std::string secret;
 };
 
-// Waits a moment for these descriptors, and drives progress meanwhile. Sets their `revents`.
+// Paces a wait for sockets, and drives progress meanwhile.
 class SocketWait {
  public:
-  void pause(std::span<pollfd> descriptors);
+  // Returns after a moment, or as soon as a descriptor given to `loop.wake_on` is ready.
+  void pause();
+
+  plugin::sockets::EventLoop loop;
 
  private:
   int idle_rounds_ = 0;
-  std::chrono::steady_clock::time_point last_check_ = std::chrono::steady_clock::now();
+  plugin::sockets::Time last_check_ = plugin::sockets::Clock::now();
 };
 
 // Sends one text and receives one, reading no byte beyond it. Throws `error_class` if the socket fails.

@@ -1,4 +1,4 @@
-#include "engine/dynamic/departure.hpp"
+#include "engine/connect/departure.hpp"
 
 #include "engine/messaging/outgoing.hpp"
 #include "engine/messaging/progress.hpp"

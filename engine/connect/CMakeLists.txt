@@ -1,0 +1,9 @@
+target_sources(tessera_engine PRIVATE
+  channel_cipher.cpp
+  departure.cpp
+  encryption.cpp
+  handshake.cpp
+)
+
+# OpenSSL's headers without its library, which only jobs that connect to others load.
+target_include_directories(tessera_engine SYSTEM PRIVATE ${libcrypto_INCLUDE_DIRS})
