@@ -1,3 +1,4 @@
+add_subdirectory(plm)
 add_subdirectory(pmi)
 add_subdirectory(btl)
 add_subdirectory(bcol)

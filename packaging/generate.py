@@ -27,7 +27,7 @@ def output_of(program: Path, option: str) -> str:
 
 def mpiexec_flags() -> list[tuple[list[str], str]]:
     """The spellings and the operands of each row of mpiexec's table."""
-    path = SOURCE / "tools/mpiexec/flags.cpp"
+    path = SOURCE / "tools/mpiexec/cli/flags.cpp"
     rows = re.findall(r'^    \{"(-[^"]+)",\s+(\w+),', path.read_text(), re.MULTILINE)
     if not rows:
         raise SystemExit(f"{path} has no table of flags")

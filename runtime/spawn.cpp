@@ -1,7 +1,5 @@
 #include "runtime/spawn.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -16,6 +14,7 @@
 #include "core/mca/settings.hpp"
 #include "core/mca/trace_names.hpp"
 #include "core/os/installation.hpp"
+#include "core/os/search_path.hpp"
 #include "core/report/initial_errhandler.hpp"
 #include "core/sync/lock.hpp"
 #include "runtime/job.hpp"
@@ -46,25 +45,14 @@ std::string absolute(std::string_view path) {
   return path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", own_folder(), path);
 }
 
-bool is_program(const std::string& path) {
-  struct stat status {};
-  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && ::access(path.c_str(), X_OK) == 0;
-}
-
 // Where this host has the program: along the key `path` and PATH, then in the children's folder, then in
 // ours.
 std::optional<std::string> find_program(const Program& program, const std::string& folder) {
-  const std::string& name = program.command;
-  if (name.starts_with('/')) return is_program(name) ? std::optional(name) : std::nullopt;
-  const char* variable = name.find('/') == name.npos ? std::getenv("PATH") : nullptr;
-  Words places;
-  for (const std::string_view list :
-       {program.hints.get("path").value_or(""), std::string_view(variable ? variable : "")})
-    for (const std::string_view place : mca::items(list, ":")) places.push_back(absolute(place));
-  places.insert(places.end(), {folder, own_folder()});
-  for (const std::string& place : places)
-    if (std::string path = fmt::format("{}/{}", place, name); is_program(path)) return path;
-  return std::nullopt;
+  std::string search_path(program.hints.get("path").value_or(""));
+  if (const char* variable = std::getenv("PATH"); variable && program.command.find('/') == std::string::npos)
+    search_path.append(":").append(variable);
+  const auto path = tessera::find_program(program.command, search_path, {folder, own_folder()});
+  return path ? std::optional(absolute(*path)) : std::nullopt;
 }
 
 void set_entry(Words& entries, std::string entry) {

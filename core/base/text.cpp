@@ -1,24 +1,6 @@
 #include "core/base/text.hpp"
 
-#include <algorithm>
-#include <charconv>
-
 namespace tessera::mca {
-
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n\f\v";
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == text.npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  // Not tolower, which follows the user's locale.
-  for (char& letter : lower)
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  return lower;
-}
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
@@ -35,26 +17,6 @@ bool remove_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  for (;;) {
-    const std::size_t end = text.find(separator);
-    pieces.push_back(text.substr(0, end));
-    if (end == text.npos) return pieces;
-    text.remove_prefix(end + 1);
-  }
-}
-
-std::vector<std::string_view> items(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> pieces;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(separators), text.size());
-    if (const std::string_view piece = trim(text.substr(0, end)); !piece.empty()) pieces.push_back(piece);
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return pieces;
-}
-
 std::string join(std::span<const std::string> pieces, std::string_view separator) {
   std::string joined;
   for (const std::string& piece : pieces) {
@@ -62,14 +24,6 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
     joined += piece;
   }
   return joined;
-}
-
-std::optional<std::int64_t> to_integer(std::string_view digits) {
-  std::int64_t number = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return number;
 }
 
 std::string encode_record(std::span<const std::string> fields) {

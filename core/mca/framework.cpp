@@ -57,10 +57,12 @@ class Loader {
   int verbosity() const { return verbosity_; }
   const std::vector<Component>& components() const { return open_; }
 
-  void open_all(const tessera_services& services, std::uint32_t interface_version, bool remote_peers) {
+  void open_all(const tessera_services& services, std::uint32_t interface_version, bool remote_peers,
+                Framework::Excluded excluded) {
     std::vector<Component> candidates;
     for (Plugin* plugin : catalogue().plugins(framework_)) {
-      if (std::ranges::count(tried_, plugin->name()) > 0 || !is_wanted(*plugin, remote_peers)) continue;
+      if (std::ranges::count(tried_, plugin->name()) > 0 || !is_wanted(*plugin, remote_peers, excluded))
+        continue;
       if (tessera_component* descriptor = load(*plugin, services, interface_version))
         candidates.push_back(configure(*plugin, *descriptor));
     }
@@ -97,9 +99,9 @@ class Loader {
     trace(name, reason);
   }
 
-  bool is_wanted(Plugin& plugin, bool remote_peers) const {
+  bool is_wanted(Plugin& plugin, bool remote_peers, Framework::Excluded excluded) const {
     if (selection_.requests(plugin.name())) return true;
-    if (!selection_.allows(plugin.name())) {
+    if (!selection_.allows(plugin.name()) && excluded == Framework::Excluded::stay_closed) {
       const Setting& list = *settings().find(framework_);
       pass_over(plugin.name(), fmt::format("excluded by {} = {} {}", framework_, list.value, list.where()));
       return false;
@@ -181,7 +183,7 @@ Loader& loader_of(std::string_view framework) {
 
 const std::vector<Component>& Framework::open(const tessera_services& services, bool remote_peers) const {
   Loader& loader = loader_of(name_);
-  loader.open_all(services, interface_version_, remote_peers);
+  loader.open_all(services, interface_version_, remote_peers, excluded_);
   // With no component the job is about to fail, and the warnings may hold the cause.
   if (loader.components().empty()) release_warnings();
   return loader.components();

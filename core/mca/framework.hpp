@@ -26,8 +26,13 @@ struct Component {
 // A light handle: all those of one name share their state, so it can be a constexpr global.
 class Framework {
  public:
-  constexpr Framework(std::string_view name, std::uint32_t interface_version)
-      : name_(name), interface_version_(interface_version) {}
+  // What becomes of components that the user's list excludes. With the second, the framework applies the
+  // list.
+  enum class Excluded { stay_closed, open_if_needed };
+
+  constexpr Framework(std::string_view name, std::uint32_t interface_version,
+                      Excluded excluded = Excluded::stay_closed)
+      : name_(name), interface_version_(interface_version), excluded_(excluded) {}
 
   // Opens the components that the user's list allows and that are needed, and returns all that are open, by
   // descending priority and then by name. `services` must last until the process exits. `remote_peers` is the
@@ -46,6 +51,7 @@ class Framework {
  private:
   std::string_view name_;
   std::uint32_t interface_version_;
+  Excluded excluded_;
 };
 
 // For tessera_services::host.

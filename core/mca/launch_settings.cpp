@@ -4,16 +4,14 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <tessera/parameter.hpp>
 
 #include "core/base/error.hpp"
-#include "core/base/immortal.hpp"
 #include "core/base/text.hpp"
 #include "core/mca/parameter_file.hpp"
-#include "core/mca/parameters.hpp"
 #include "core/mca/settings.hpp"
 #include "core/mca/trace_names.hpp"
 #include "core/mca/value.hpp"
@@ -30,20 +28,7 @@ struct ParameterSources {
 namespace {
 
 using namespace mca;
-
-const Param<const char*> launcher{
-    "plm", "", "How mpiexec reaches other hosts: ssh or slurm; by default slurm in an allocation"};
-const Param<const char*> ssh_agent{"plm_ssh_agent", "", "The command that stands in for \"ssh -x -T\""};
-const Param<const char*> ssh_arguments{"plm_ssh_args", "", "More options for ssh"};
-const Param<int> fan_out{
-    "plm_fan_out", 32, "Most daemons that mpiexec, or one daemon, starts itself", {.minimum = 1}};
-const Param<bool> no_tree{"plm_ssh_no_tree_spawn", false, "Start every daemon from mpiexec's own host"};
-const Param<int> timeout{"plm_timeout",
-                         30,
-                         "Seconds of silence after which a host counts as lost",
-                         {.minimum = 2, .maximum = 1'000'000}};
-const Param<int> verbosity{"plm_base_verbose", 0,
-                           "Above 0, mpiexec counts the requests of each host's ranks"};
+using namespace plugin::literals;
 
 using Variables = decltype(ParameterSources::variables);
 
@@ -147,14 +132,6 @@ std::shared_ptr<const ParameterSources> sources_of(const LaunchSettings& setting
   return sources;
 }
 
-// Open MPI 4 has "rsh" where these names have "ssh".
-const Setting* find_under_any_name(const Settings& settings, std::string name) {
-  const Setting* ours = settings.find(name);
-  if (name.starts_with("plm_ssh_")) name[std::strlen("plm_")] = 'r';
-  const Setting* theirs = settings.find(name);
-  return !ours || (theirs && theirs->source > ours->source) ? theirs : ours;
-}
-
 }  // namespace
 
 void read_sources(LaunchSettings& settings) { settings.sources = sources_of(settings); }
@@ -184,22 +161,9 @@ bool is_switched_on(const LaunchSettings& settings, const char* name) {
   return setting && parse_value(boolean, setting->value).value_or(0) != 0;
 }
 
-DaemonSettings daemon_settings(const LaunchSettings& settings) {
-  static Immortal<Settings> all(sources_of(settings)->of_ranks);  // Parameters point into it.
-  for (tessera_parameter* parameter = plugin::declared_parameters; parameter; parameter = parameter->next)
-    if (std::string_view(parameter->name).starts_with("plm"))
-      assign(*parameter, find_under_any_name(*all, parameter->name));
-
-  // Open MPI's scripts may name others, and its "rsh" runs ssh.
-  const std::string_view wanted = *launcher;
-  return {.launcher = wanted == "slurm"                                          ? "slurm"
-                      : wanted == "ssh" || wanted == "rsh" || wanted == "^slurm" ? "ssh"
-                                                                                 : "",
-          .ssh_agent = *ssh_agent,
-          .ssh_arguments = *ssh_arguments,
-          .fan_out = *no_tree ? INT_MAX : *fan_out,
-          .timeout_seconds = *timeout,
-          .verbose = *verbosity > 0};
+void adopt_parameters(const LaunchSettings& settings, const std::vector<Setting>& more) {
+  adopt_settings(sources_of(settings)->of_ranks);
+  for (const Setting& setting : more) add_setting(setting);
 }
 
 }  // namespace tessera

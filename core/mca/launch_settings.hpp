@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/mca/setting.hpp"
+
 namespace tessera {
 
 struct ParameterSources;
@@ -33,17 +35,8 @@ void add_parameter_files(LaunchSettings& settings);
 // Whether a rank would find this boolean parameter true, by any source. The ranks complain of a bad value.
 bool is_switched_on(const LaunchSettings& settings, const char* name);
 
-// The plm parameters, which say how mpiexec reaches other hosts.
-struct DaemonSettings {
-  std::string launcher;   // Empty if mpiexec is to choose.
-  std::string ssh_agent;  // Empty for ssh.
-  std::string ssh_arguments;
-  int fan_out = 0;
-  int timeout_seconds = 0;
-  bool verbose = false;
-};
-
-// From all sources, as a rank would see them. Throws for a bad value.
-DaemonSettings daemon_settings(const LaunchSettings& settings);
+// Gives mpiexec itself the parameters that its ranks get, and `more`, for the plugins that it loads. Call it
+// before anything reads a parameter.
+void adopt_parameters(const LaunchSettings& settings, const std::vector<mca::Setting>& more);
 
 }  // namespace tessera

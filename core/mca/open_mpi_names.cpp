@@ -15,16 +15,15 @@ struct Alias {
   std::string_view framework, theirs, ours;
 };
 constexpr Alias aliases[] = {
-    {"btl", "vader", "sm"},
-    {"coll", "han", "ml"},
-    {"bcol", "basesmuma", "sm"},
-    {"bcol", "ptpcoll", "p2p"},
+    {"btl", "vader", "sm"},     {"coll", "han", "ml"}, {"bcol", "basesmuma", "sm"},
+    {"bcol", "ptpcoll", "p2p"}, {"plm", "rsh", "ssh"},
 };
 
 // Here `theirs` and `ours` are lists.
 constexpr Alias absent_components[] = {
     {"btl", "openib uct usnic ugni portals4 scif", "ucx ofi tcp"},
     {"btl", "smcuda", "sm"},
+    {"plm", "alps isolated lsf pals tm", "slurm ssh"},
     {"coll", "accelerator acoll adapt cuda fca ftagree hcoll libnbc monitoring portals4 self sm sync ucc xhc",
      ""},
 };

@@ -40,9 +40,10 @@ std::map<std::string_view, std::string_view> variables_with(const char* const* e
   return values;
 }
 
-Settings& own_settings() {
+Settings& own_settings(const Settings* given = nullptr) {
   static constexpr const char* no_variables[] = {nullptr};
-  static Immortal<Settings> instance(Settings::read(environ ? environ : no_variables, installation_prefix()));
+  static Immortal<Settings> instance(
+      given ? *given : Settings::read(environ ? environ : no_variables, installation_prefix()));
   return *instance;
 }
 
@@ -159,6 +160,8 @@ void Settings::let_pml_choose_btl() {
 }
 
 const Settings& settings() { return own_settings(); }
+
+void adopt_settings(const Settings& given) { own_settings(&given); }
 
 void add_setting(Setting setting) { own_settings().add(std::move(setting)); }
 

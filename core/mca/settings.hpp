@@ -50,5 +50,7 @@ class Settings {
 // This process's, read on first use. They change and move only by `add_setting`.
 const Settings& settings();
 void add_setting(Setting setting);
+// Takes these instead of reading any source. It has no effect after the first use.
+void adopt_settings(const Settings& given);
 
 }  // namespace tessera::mca

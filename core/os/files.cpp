@@ -3,24 +3,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <memory>
 
 namespace tessera {
-
-InputFile::InputFile(const std::string& path) : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
-
-std::uint64_t InputFile::size() const {
-  struct stat status {};
-  return ::fstat(descriptor_.get(), &status) == 0 ? status.st_size : 0;
-}
-
-bool InputFile::read_at(std::uint64_t offset, void* buffer, std::size_t bytes) const {
-  return ::pread(descriptor_.get(), buffer, bytes, static_cast<off_t>(offset)) == static_cast<ssize_t>(bytes);
-}
 
 std::optional<std::string> read_file(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

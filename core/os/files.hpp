@@ -11,18 +11,6 @@
 
 namespace tessera {
 
-class InputFile {
- public:
-  explicit InputFile(const std::string& path);
-
-  bool is_open() const { return static_cast<bool>(descriptor_); }
-  std::uint64_t size() const;
-  bool read_at(std::uint64_t offset, void* buffer, std::size_t bytes) const;
-
- private:
-  Descriptor descriptor_;
-};
-
 // Gives EFBIG beyond this, so that a mistaken /dev/zero ends. A hostfile with a line for each rank fits.
 inline constexpr std::size_t largest_file_read = std::size_t{64} << 20;
 std::optional<std::string> read_file(const std::string& path);

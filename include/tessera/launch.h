@@ -150,7 +150,7 @@ typedef struct tessera_rank_record {
  * `folder`, and any `variable` (NAME=VALUE) and `hint` (KEY=VALUE). Other kinds are skipped. */
 #define TESSERA_REQUEST_SPAWN 6u
 #define TESSERA_REQUEST_SPAWN_FAILURE \
-  7u /* Yes, with the cause, if job `subject` will never meet its parent. */
+  7u /* Yes, with the cause, if job `subject` will never connect to its parent. */
 #define TESSERA_REQUEST_PARENT \
   8u /* Waits until all ranks ask, and gives the `message`; no in later rounds. */
 /* Names are shared by all jobs of a launcher. The value is a service, a zero byte and, but for a look-up, a

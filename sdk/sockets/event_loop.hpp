@@ -71,10 +71,9 @@ class EventLoop {
 
   // Calls the watchers that are ready, without waiting, and returns whether any of them did something. A
   // watcher that is removed meanwhile may still be called, so it must outlive this call.
-  bool dispatch() const {
-    constexpr int most = 32;
-    epoll_event events[most];
-    const int count = epoll_wait(descriptor(), events, most, 0);
+  bool dispatch(int most = most_events) const {
+    epoll_event events[most_events];
+    const int count = epoll_wait(descriptor(), events, std::min(most, most_events), 0);
     bool worked = false;
     for (int index = 0; index < count; ++index)
       worked |= static_cast<Watcher*>(events[index].data.ptr)->on_ready();
@@ -82,6 +81,8 @@ class EventLoop {
   }
 
  private:
+  static constexpr int most_events = 32;
+
   static int milliseconds_until(Time deadline) {
     if (deadline == never) return -1;
     const Time now = Clock::now();

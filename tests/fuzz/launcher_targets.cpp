@@ -1,19 +1,23 @@
 // What mpiexec reads from users, from Slurm and from its ranks, and the compiler wrappers' command lines.
 #include <algorithm>
 #include <set>
+#include <tessera/plm.hpp>
 
+#include "components/plm/slurm/node_list.hpp"
 #include "core/base/error.hpp"
 #include "fuzz.hpp"
-#include "tools/mpiexec/distribution.hpp"
-#include "tools/mpiexec/mapping.hpp"
-#include "tools/mpiexec/slurm.hpp"
-#include "tools/mpiexec/spawn_order.hpp"
+#include "tools/mpiexec/cli/spawn_request.hpp"
+#include "tools/mpiexec/placement/distribution.hpp"
+#include "tools/mpiexec/placement/mapping.hpp"
 #include "tools/wrappers/command.hpp"
 
 namespace tessera::fuzz {
 namespace {
 
 using namespace launcher;
+using plugin::is_plain_name;
+using slurm::expand_counts;
+using slurm::expand_node_list;
 
 constexpr int few_ranks = 256;  // Placing more would only take longer.
 
@@ -26,6 +30,15 @@ void allow_refusal(std::string_view mentioning, auto parse) {
     require(refusal.status == status::bad_usage && message.ends_with('.') != message.ends_with('?'),
             "a refusal is a sentence about usage");
     require(message.find(mentioning) != message.npos, "a refusal names its source");
+  }
+}
+
+void allow_slurm_refusal(auto parse) {
+  try {
+    parse();
+  } catch (const std::invalid_argument& refusal) {
+    require(std::string_view(refusal.what()).find("VARIABLE") != std::string_view::npos,
+            "a refusal names its source");
   }
 }
 
@@ -70,14 +83,14 @@ void check_hostfile(std::string_view input) {
 
 void check_slurm_lists(std::string_view input) {
   input = take_until(input, '\0');
-  allow_refusal("VARIABLE", [&] {
+  allow_slurm_refusal([&] {
     const Words names = expand_node_list(input, "VARIABLE");
     require(std::ranges::all_of(names, is_plain_name), "names are safe for ssh");
     std::string plain_list;
     for (const std::string& name : names) plain_list += name + ',';
     require(expand_node_list(plain_list, "") == names, "an expanded list expands to itself");
   });
-  allow_refusal("VARIABLE", [&] {
+  allow_slurm_refusal([&] {
     for (const int count : expand_counts(input, "VARIABLE")) require(count >= 1, "each host has a task");
   });
 }
@@ -141,7 +154,7 @@ void check_spawn_order(std::string_view input) {
   const std::string_view fields = take_until(rest, '\f');
   provide_file(rest);
   const Hosts hosts = parse_host_list("a:2,b", "--host");
-  allow_refusal("", [&] { check_options(read_spawn_order(fields, {}, hosts).options); });
+  allow_refusal("", [&] { check_options(read_spawn_request(fields, {}, hosts).options); });
 }
 
 void check_wrapper_arguments(std::string_view input) {

@@ -7,7 +7,7 @@
 #include "components/btl/tcp/stream.hpp"
 #include "engine/dynamic/port_name.hpp"
 #include "fuzz.hpp"
-#include "tools/mpiexec/wire.hpp"
+#include "tools/mpiexec/tree/wire.hpp"
 
 namespace tessera::fuzz {
 namespace {
@@ -29,18 +29,18 @@ void check_subnet(std::string_view input) {
           "an address survives the kernel's form");
 }
 
-// The frames of the letters that were read, and then a mark if the rest was garbled.
-std::vector<std::string> read_letters(std::string_view bytes, std::size_t piece,
-                                      bool expects_greeting = false) {
+// The frames of the messages that were read, and then a mark if the rest was garbled.
+std::vector<std::string> read_messages(std::string_view bytes, std::size_t piece,
+                                       bool expects_greeting = false) {
   std::vector<std::string> frames;
   launcher::FrameReader reader(expects_greeting);
   try {
     for (std::size_t at = 0; at < bytes.size(); at += piece) {
       reader.add(bytes.substr(at, piece));
-      while (const std::optional<launcher::Letter> letter = reader.next())
-        frames.push_back(to_frame(*letter));
+      while (const std::optional<launcher::RoutedMessage> routed = reader.next())
+        frames.push_back(to_frame(*routed));
     }
-  } catch (const launcher::Garbled&) {
+  } catch (const launcher::ProtocolError&) {
     frames.emplace_back();
   }
   return frames;
@@ -60,14 +60,14 @@ std::string framed(std::string_view body) {
 void check_daemon_frames(std::string_view input) {
   const std::size_t piece = take_byte(input) + 1;
   const std::string frame = framed(input);
-  const std::vector<std::string> frames = read_letters(frame, piece);
-  require(frames.size() == 1 && (frames[0].empty() || frames[0] == frame), "a letter has one encoding");
+  const std::vector<std::string> frames = read_messages(frame, piece);
+  require(frames.size() == 1 && (frames[0].empty() || frames[0] == frame), "a message has one encoding");
 
-  const std::vector<std::string> whole = read_letters(input, input.size());
-  require(read_letters(input, piece) == whole, "it does not matter how a stream is cut");
-  require(read_letters("motd\n" + launcher::greeting() + std::string(input), piece, true) == whole,
+  const std::vector<std::string> whole = read_messages(input, input.size());
+  require(read_messages(input, piece) == whole, "it does not matter how a stream is cut");
+  require(read_messages("motd\n" + launcher::greeting() + std::string(input), piece, true) == whole,
           "what comes before the greeting is skipped");
-  require(read_letters(input, piece, true).size() <= whole.size() + 1, "a greeting is no letter");
+  require(read_messages(input, piece, true).size() <= whole.size() + 1, "a greeting is no message");
 }
 
 // Reads TCP's frames in the plainest way, and compares what a Stream makes of them.

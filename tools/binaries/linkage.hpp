@@ -14,8 +14,8 @@ struct Linkage {
   std::set<std::string> missing_symbols;
 };
 
-// `environment` has the NAME=VALUE entries that the binary would run with. Symbols are missed only if it sets
-// LD_WARN and LD_BIND_NOW.
+// `environment` has the NAME=VALUE entries that the binary would run with. Missing symbols are found only if
+// it sets LD_WARN and LD_BIND_NOW.
 Linkage linkage_of(const std::string& path, const std::vector<std::string>& environment);
 
 }  // namespace tessera::binaries

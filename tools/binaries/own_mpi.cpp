@@ -4,12 +4,11 @@
 #include <cstring>
 
 #include "bindings/compat/features.hpp"
-#include "tools/binaries/elf_file.hpp"
 
 namespace tessera::binaries {
 namespace {
 
-// Or the texts below would make mpiexec pass for an MPI.
+// Without this note, the strings below would make mpiexec itself look like another MPI.
 TESSERA_MARK_AS_OWN;
 
 // The keys of the messages with which MPICH's and Open MPI's MPI_Init fail.
@@ -24,6 +23,10 @@ bool has_texts_of_an_mpi(const ElfFile& file) {
 
 }  // namespace
 
+bool has_note(const ElfFile& file, const compat::Note& note) {
+  return std::ranges::any_of(file.notes(), [&](const std::string& notes) { return note.is_among(notes); });
+}
+
 bool is_library_of_another_mpi(const std::string& path) {
   const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
   if (!compat::is_another_mpi(name) && !name.starts_with("libmpi_abi.so")) return false;
@@ -31,13 +34,13 @@ bool is_library_of_another_mpi(const std::string& path) {
   bool defines_init = false;
   file.for_each_global_symbol(
       [&](std::string_view symbol, bool is_defined) { defines_init |= is_defined && symbol == "MPI_Init"; });
-  return defines_init && !file.has_note(compat::part_of_tessera);
+  return defines_init && !has_note(file, compat::part_of_tessera);
 }
 
 bool has_mpi_inside(const std::string& program) {
   const ElfFile file(program);
   const auto is_mpi = [](const std::string& library) { return !compat::family_of(library).empty(); };
-  if (file.has_note(compat::part_of_tessera) || std::ranges::any_of(file.needed_libraries(), is_mpi))
+  if (has_note(file, compat::part_of_tessera) || std::ranges::any_of(file.needed_libraries(), is_mpi))
     return false;
   if (file.is_stripped()) return has_texts_of_an_mpi(file);
 

@@ -13,8 +13,9 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/elf_file.hpp"
 #include "core/os/installation.hpp"
-#include "tools/binaries/elf_file.hpp"
+#include "core/os/search_path.hpp"
 #include "tools/binaries/linkage.hpp"
 #include "tools/binaries/own_mpi.hpp"
 
@@ -32,11 +33,7 @@ std::string joined(const Names& names, std::string_view separator) {
 std::string locate(const std::string& name) {
   if (name.find('/') != std::string::npos) return name;
   const char* const setting = std::getenv("PATH");
-  for (const std::string_view folder : mca::split(setting != nullptr ? setting : "", ':')) {
-    std::string path = fmt::format("{}/{}", folder, name);
-    if (!folder.empty() && ::access(path.c_str(), X_OK) == 0) return path;
-  }
-  return "./" + name;
+  return find_program(name, setting != nullptr ? setting : "").value_or("./" + name);
 }
 
 void require_binary(const std::string& path) {
@@ -49,7 +46,8 @@ void require_binary(const std::string& path) {
          start[0] == '#' ? "a script" : "neither a program nor a library");
 }
 
-// A library such as a Python module also misses the symbols of the program that is to load it.
+// A library such as a Python module also lacks the symbols of the program that loads it, so only those of MPI
+// count.
 bool belongs_to_mpi(std::string_view name) {
   const std::string symbol = mca::lower_case(name);
   constexpr std::string_view prefixes[] = {"mpi",   "pmpi",  "qmpi",    "__mpi",    "ompi_",    "opal_",
@@ -68,8 +66,9 @@ Linkage linkage_under_mpiexec(const std::string& path) {
 std::string mixture_of(const std::string& binary, const Linkage& linkage) {
   std::vector<compat::Part> parts;
   const auto add = [&](const std::string& path) {
-    const binaries::ElfFile file(path);
-    parts.push_back({path, file.needed_libraries(), file.has_note(compat::compiled_with_own_header)});
+    const ElfFile file(path);
+    parts.push_back(
+        {path, file.needed_libraries(), binaries::has_note(file, compat::compiled_with_own_header)});
   };
   add(binary);
   std::ranges::for_each(linkage.libraries, add);

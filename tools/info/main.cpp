@@ -100,7 +100,7 @@ void list(const Options& options) {
   } else {
     print_summary(sections);
   }
-  // Complaints come last, where they are seen.
+  // Warnings come after the listing, so that they do not scroll away.
   if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
   if (!options.reference) check_parameters();
 }

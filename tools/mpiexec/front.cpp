@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 
 #include "core/report/messages.hpp"
-#include "tools/mpiexec/daemon.hpp"
-#include "tools/mpiexec/input.hpp"
-#include "tools/mpiexec/processes.hpp"
-#include "tools/mpiexec/supervisor.hpp"
+#include "tools/mpiexec/node/daemon.hpp"
+#include "tools/mpiexec/process/descendants.hpp"
+#include "tools/mpiexec/stdio/input.hpp"
+#include "tools/mpiexec/supervisor/supervisor.hpp"
 
 namespace tessera::launcher {
 namespace {
@@ -31,11 +31,11 @@ void become_supervisor(pid_t front) {
 }
 
 // Returns what waitpid says about the supervisor.
-int relay_until_end(pid_t supervisor, const Signals& signals, Keyboard& keyboard) {
-  for (;;) {
-    std::vector<pollfd> interests{{signals.descriptor(), POLLIN, 0}};
-    const int milliseconds = keyboard.add_interests(interests);
-    ::poll(interests.data(), interests.size(), milliseconds);
+int relay_until_end(pid_t supervisor, const Signals& signals, TerminalInput& terminal) {
+  for (EventLoop loop;;) {
+    loop.wake_on(signals.descriptor());
+    terminal.watch(loop);
+    loop.wait();
 
     while (const auto event = signals.next()) {
       const int signal = static_cast<int>(event->ssi_signo);
@@ -43,7 +43,7 @@ int relay_until_end(pid_t supervisor, const Signals& signals, Keyboard& keyboard
       if (signal == SIGTSTP) ::raise(SIGSTOP);
     }
     if (int wait_status = 0; ::waitpid(supervisor, &wait_status, WNOHANG) == supervisor) return wait_status;
-    keyboard.pump();
+    terminal.pump();
   }
 }
 
@@ -53,9 +53,9 @@ int run_behind_front(const Options& options) {
   const Signals signals;
   const Inheritance inheritance{signals.original_mask(), raise_descriptor_limit()};
   const bool is_daemon = options.action == Options::Action::daemon;
-  Keyboard keyboard;
+  TerminalInput terminal;
   Descriptor input = options.action == Options::Action::run && options.input_rank != Options::no_rank
-                         ? keyboard.connect()
+                         ? terminal.connect()
                          : Descriptor();
 
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -64,13 +64,13 @@ int run_behind_front(const Options& options) {
   if (supervisor < 0) cannot("start another process");
   if (supervisor == 0) {
     become_supervisor(front);
-    keyboard.disconnect();
+    terminal.disconnect();
     return is_daemon ? serve_as_daemon(signals, inheritance)
                      : supervise(options, signals, inheritance, std::move(input));
   }
 
   input.close();
-  const int wait_status = relay_until_end(supervisor, signals, keyboard);
+  const int wait_status = relay_until_end(supervisor, signals, terminal);
   kill_descendants();
   if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
   write_to_stderr(

@@ -1,4 +1,4 @@
-// mpiexec: options.hpp reads the command line, and front.hpp starts the supervisor, or a daemon.
+// mpiexec: cli/options.hpp reads the command line, and front.hpp starts the supervisor, or a daemon.
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,9 +33,10 @@ int run(const Words& arguments) {
   if (options.action == Options::Action::help) return print(help_text());
   if (options.action == Options::Action::version)
     return print(fmt::format("mpiexec (Tessera) {}\n", tessera_version()));
-  // A singleton's files and pipes must close when it closes them.
+  // Drop the descriptors inherited from the singleton, so that its files and pipes close when it closes them.
   if (options.action == Options::Action::server) ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-  // From the next step on signals wait for the event loop, so one could no longer end a slow read.
+  // Read the parameter files now: once signals are blocked for the event loop, Ctrl-C could not end a slow
+  // read.
   if (options.action != Options::Action::daemon) read_sources(options.parameters);
   return run_behind_front(options);
 }

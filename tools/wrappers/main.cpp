@@ -54,7 +54,7 @@ void require_bindings(const Language& language) {
          language.name, library, language.compiler);
 }
 
-// Returns only by throwing.
+// Executes the compiler in place of this process, or throws.
 void become(Words command, const Language& language) {
   // With TESSERA_CC=mpicc the wrapper would call itself for ever. Deep nesting has no other use.
   constexpr const char* depth_variable = "TESSERA_WRAPPER_DEPTH";

@@ -1,4 +1,5 @@
-// Makefiles, and the flags of other libraries, name some MPI's libraries. To a wrapper they mean Tessera's.
+// Makefiles, and the flags of other libraries, often name another MPI's libraries. The wrapper replaces them
+// with Tessera's.
 #pragma once
 
 #include "tools/wrappers/command.hpp"

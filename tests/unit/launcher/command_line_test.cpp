@@ -2,12 +2,12 @@
 
 #include "core/shm/job_memory.hpp"
 #include "tests/unit/launcher/refusal.hpp"
-#include "tools/mpiexec/options.hpp"
+#include "tools/mpiexec/cli/options.hpp"
 
 namespace tessera::launcher {
 namespace {
 
-Options parse(std::string_view line) { return parse_command_line(split(line, " ")); }
+Options parse(std::string_view line) { return parse_command_line(words_of(line, " ")); }
 int slots_in(std::string_view hostfile) { return merged(parse_hostfile(hostfile, "hosts")).front().slots; }
 
 TEST(CommandLine, WordsAfterTheProgramAreItsOwn) {

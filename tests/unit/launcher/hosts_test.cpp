@@ -3,19 +3,18 @@
 #include <random>
 
 #include "tests/unit/launcher/refusal.hpp"
-#include "tools/mpiexec/census.hpp"
-#include "tools/mpiexec/distribution.hpp"
-#include "tools/mpiexec/link.hpp"
-#include "tools/mpiexec/pipe.hpp"
-#include "tools/mpiexec/slurm.hpp"
-#include "tools/mpiexec/wire.hpp"
+#include "tools/mpiexec/base/pipe.hpp"
+#include "tools/mpiexec/diagnosis/deadlock_scan.hpp"
+#include "tools/mpiexec/placement/distribution.hpp"
+#include "tools/mpiexec/tree/link.hpp"
+#include "tools/mpiexec/tree/wire.hpp"
 
 namespace tessera::launcher {
 namespace {
 
 // The first letter of each rank's host.
 std::string hosts_of(std::string_view line, std::string_view hostfile = "") {
-  Options options = parse_command_line(split(line, " "));
+  Options options = parse_command_line(words_of(line, " "));
   if (!hostfile.empty()) options.hostfile = parse_hostfile(hostfile, "hosts");
   const Hosts hosts = allocation_of(options, {});
   std::vector<int> room;
@@ -59,23 +58,7 @@ TEST(Distribution, LimitsAreKept) {
   EXPECT_TRUE(is_refused_with("3 ranks for 2 slots", [] { hosts_of("-H a_,b_ --nooversubscribe -n 3 x"); }));
 }
 
-TEST(Slurm, ListsAndCountsAreExpanded) {
-  EXPECT_EQ(expand_node_list("n[08-10,3],Login,r[1-2]c[0-1]-ib", "LIST"),
-            (Words{"n08", "n09", "n10", "n3", "Login", "r1c0-ib", "r1c1-ib", "r2c0-ib", "r2c1-ib"}));
-  EXPECT_EQ(expand_counts("2(x3),1", "COUNTS"), (std::vector{2, 2, 2, 1}));
-}
-
-TEST(Slurm, NonsenseIsRefusedWithItsVariable) {
-  for (const char* list : {"n[1", "n[]", "n[3-1]", "n[a]", "n1]", "-oProxyCommand", "a,,b", "n[0-2000000000]",
-                           "n[1-999][1-999][1-999]", "a b"})
-    EXPECT_TRUE(is_refused_with("LIST", [&] { expand_node_list(list, "LIST"); })) << list;
-  const std::string wide_range = "n[" + std::string(100'000, '0') + "-65000]";  // Gigabytes, if expanded.
-  EXPECT_TRUE(is_refused_with("LIST", [&] { expand_node_list(wide_range, "LIST"); }));
-  for (const char* counts : {"0", "2(x", "2(x)", "2(3)", "x", "1(x2000000000)"})
-    EXPECT_TRUE(is_refused_with("COUNTS", [&] { expand_counts(counts, "COUNTS"); })) << counts;
-}
-
-Letter sample() {
+RoutedMessage sample() {
   Prepare order;
   order.programs.emplace_back().command = {"a b", "", std::string("\0\xff\n", 3)};
   order.programs[0].environment.inherit_all = false;
@@ -85,38 +68,38 @@ Letter sample() {
   return {3, everyone, order};
 }
 
-TEST(Wire, LettersArriveWholeAmidNoiseHoweverTheBytesAreCut) {
+TEST(Wire, MessagesArriveWholeAmidNoiseHoweverTheBytesAreCut) {
   const std::string stream = std::string(5000, '*') + "\x01tessera" + greeting() + to_frame(sample()) +
                              "late noise\x02" + to_frame(sample());
   for (const std::size_t piece : {1, 7, 4096, 100'000}) {
     FrameReader reader(true);
-    int letters = 0;
+    int messages = 0;
     for (std::size_t at = 0; at < stream.size(); at += piece) {
       reader.add(stream.substr(at, piece));
-      for (; const std::optional<Letter> letter = reader.next(); ++letters) {
+      for (; const std::optional<RoutedMessage> routed = reader.next(); ++messages) {
         const Prepare sent = std::get<Prepare>(sample().message);
-        const auto& order = std::get<Prepare>(letter->message);
-        EXPECT_EQ(letter->to, everyone);
+        const auto& order = std::get<Prepare>(routed->message);
+        EXPECT_EQ(routed->to, everyone);
         EXPECT_EQ(order.programs.at(0).command, sent.programs[0].command);
         EXPECT_EQ(order.programs.at(0).environment.inherit_all, false);
         EXPECT_EQ(order.policy, sent.policy);
         EXPECT_EQ(order.ranks, sent.ranks);
       }
     }
-    EXPECT_EQ(letters, 2) << piece;
+    EXPECT_EQ(messages, 2) << piece;
   }
 }
 
 TEST(Wire, AnotherReleaseAnAbsurdLengthAndNoiseInsideAFrameAreRefused) {
   FrameReader older(true);
   older.add("\x01tessera daemon 0.0.1, protocol 0\n");
-  EXPECT_THROW(older.next(), Garbled);
+  EXPECT_THROW(older.next(), ProtocolError);
   FrameReader flooded(false);
   flooded.add(to_frame(sample()).replace(4, 4, 4, '\xff'));
-  EXPECT_THROW(flooded.next(), Garbled);
+  EXPECT_THROW(flooded.next(), ProtocolError);
   FrameReader interrupted(false);
-  interrupted.add(to_frame({.message = Remark{"a text"}}).insert(23, "noise"));
-  EXPECT_THROW(interrupted.next(), Garbled);
+  interrupted.add(to_frame({.message = Notice{"a text"}}).insert(23, "noise"));
+  EXPECT_THROW(interrupted.next(), ProtocolError);
 }
 
 TEST(Wire, ADamagedFrameIsRefusedOrMeansExactlyItsBytes) {
@@ -129,7 +112,7 @@ TEST(Wire, ADamagedFrameIsRefusedOrMeansExactlyItsBytes) {
     reader.add(frame);
     try {
       ASSERT_EQ(to_frame(reader.next().value()), frame);
-    } catch (const Garbled&) {
+    } catch (const ProtocolError&) {
       ++refused;
     }
   }
@@ -140,31 +123,31 @@ TEST(Link, ADaemonCannotGiveOrders) {
   Pipe up("a test");
   Link link(Link::Towards::child, std::move(up.reader), Descriptor());
   const std::string bytes =
-      greeting() + to_frame({1, root, Remark{"fine"}}) + to_frame({1, root, StartDaemon{2, {"true"}}});
+      greeting() + to_frame({1, root, Notice{"fine"}}) + to_frame({1, root, StartDaemon{2, {"true"}}});
   ASSERT_EQ(::write(up.writer.get(), bytes.data(), bytes.size()), std::ssize(bytes));
-  std::vector<Letter> letters;
-  EXPECT_THROW(link.receive(letters), Garbled);
-  EXPECT_EQ(letters.size(), 1U);
+  std::vector<RoutedMessage> messages;
+  EXPECT_THROW(link.receive(messages), ProtocolError);
+  EXPECT_EQ(messages.size(), 1U);
 }
 
-TEST(Census, ADeadlockTakesTwoWholeScansAndNothingInFlight) {
-  const Census::Roster roster{{0, {1}}, {4, {0}}};
-  Census census(1, roster);
+TEST(DeadlockScan, ADeadlockTakesTwoWholeScansAndNothingInFlight) {
+  const DeadlockScan::RanksByNode ranks_by_node{{0, {1}}, {4, {0}}};
+  DeadlockScan deadlock_scan(1, ranks_by_node);
   const auto answer = [&](Node node, std::uint32_t serial, std::uint64_t balance) {
-    census.take(node, {1, serial, 1, true, {{false, TESSERA_RANK_RUNNING, 1, false, "", balance}}});
+    deadlock_scan.take(node, {1, serial, 1, true, {{false, TESSERA_RANK_RUNNING, 1, false, "", balance}}});
   };
   const auto scan = [&](std::uint64_t received) {
-    const std::uint32_t serial = census.begin(false).serial;
+    const std::uint32_t serial = deadlock_scan.begin(false).serial;
     answer(0, serial, 8);
     answer(4, serial - 1, -8);
-    EXPECT_TRUE(census.is_under_way()) << "a late answer counted";
+    EXPECT_TRUE(deadlock_scan.is_under_way()) << "a late answer counted";
     answer(4, serial, -received);
-    return census.shows_deadlock();
+    return deadlock_scan.shows_deadlock();
   };
   EXPECT_FALSE(scan(8));
   EXPECT_TRUE(scan(8));
   EXPECT_FALSE(scan(0));
-  answer(0, census.begin(false).serial, 8);
+  answer(0, deadlock_scan.begin(false).serial, 8);
   EXPECT_FALSE(scan(8)) << "an unfinished scan counted";
 }
 

@@ -1,4 +1,4 @@
-#include "tools/mpiexec/mapping.hpp"
+#include "tools/mpiexec/placement/mapping.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 
 #include "tests/unit/launcher/refusal.hpp"
-#include "tools/mpiexec/options.hpp"
+#include "tools/mpiexec/cli/options.hpp"
 
 namespace tessera::launcher {
 namespace {
@@ -19,7 +19,9 @@ Topology two_packages() {
   return topology;
 }
 
-Policy policy_of(const std::string& flags) { return parse_command_line(split(flags + " app", " ")).policy; }
+Policy policy_of(const std::string& flags) {
+  return parse_command_line(words_of(flags + " app", " ")).policy;
+}
 
 std::string bindings(const std::string& flags, int ranks) {
   const Policy policy = policy_of(flags);

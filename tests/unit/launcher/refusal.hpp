@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tools/mpiexec/text.hpp"
+#include "tools/mpiexec/base/text.hpp"
 
 template <typename Action>
 testing::AssertionResult is_refused_with(std::string_view part, Action action) {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "tools/mpiexec/diagnosis.hpp"
-#include "tools/mpiexec/lines.hpp"
+#include "tools/mpiexec/diagnosis/snapshots.hpp"
+#include "tools/mpiexec/stdio/lines.hpp"
 
 namespace tessera::launcher {
 namespace {
@@ -48,7 +48,7 @@ tessera_rank_record sleeper(std::string_view text = "MPI_Barrier") {
   return record;
 }
 
-Sighting seen(tessera_rank_record record, bool exited = false) { return look_at(record, exited); }
+RankSnapshot seen(tessera_rank_record record, bool exited = false) { return take_snapshot(record, exited); }
 
 TEST(Deadlock, IsProvedWhenAllWhoAreLeftSleepThroughTwoScans) {
   const Scan scan{seen(sleeper()), seen({}, true), seen(sleeper())};
@@ -78,8 +78,8 @@ TEST(Deadlock, ARankThatExitedBetweenTheScansMayHaveWokenAnother) {
 TEST(WhereIsEveryone, LikeRanksShareALine) {
   tessera_rank_record computing = sleeper();
   computing.asleep_epoch = 2;
-  EXPECT_EQ(where_is_everyone({seen(sleeper()), seen(sleeper()), seen(computing), seen(sleeper()),
-                               seen(sleeper("MPI_Recv on \x1b\na hint")), seen({}, true)}),
+  EXPECT_EQ(describe_ranks({seen(sleeper()), seen(sleeper()), seen(computing), seen(sleeper()),
+                            seen(sleeper("MPI_Recv on \x1b\na hint")), seen({}, true)}),
             "\n  ranks 0-1,3: MPI_Barrier\n  rank 2: outside MPI\n  rank 4: MPI_Recv on ?\n      a hint\n  "
             "rank 5: exited");
 }

@@ -1,0 +1,1 @@
+tessera_add_component(plm slurm node_list.cpp slurm.cpp)

@@ -1,0 +1,1 @@
+target_sources(tessera_launcher PRIVATE refusal.cpp text.cpp variables.cpp)

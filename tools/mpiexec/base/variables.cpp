@@ -1,0 +1,42 @@
+#include "tools/mpiexec/base/variables.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tessera::launcher {
+
+Words own_environment() {
+  Words entries;
+  for (char** entry = environ; *entry; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+std::string_view value_in(std::string_view entry) {
+  return entry.substr(std::min(name_in(entry).size() + 1, entry.size()));
+}
+
+std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }
+
+bool matches_any(std::string_view name, const Words& patterns) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  });
+}
+
+Words variables_of_a_host() {
+  Words names = words_of(
+      "HOST HOSTNAME DISPLAY XAUTHORITY SSH_* XDG_RUNTIME_DIR XDG_SESSION_* DBUS_SESSION_BUS_ADDRESS "
+      "KRB5CCNAME SLURMD_NODENAME SLURM_CPUS_ON_NODE SLURM_GPUS_ON_NODE SLURM_TOPOLOGY_*",
+      " ");
+  if (std::getenv("SLURM_JOB_ID"))  // Slurm tells each host which of its devices the job has.
+    names.insert(names.end(), {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"});
+  return names;
+}
+
+Words variables_of_other_launchers() {
+  return {"PMI_FD", "PMI_PORT", "PMI_ID", "PMI_JOBID", "PMI_SPAWNED", "PMIX_RANK", "PMIX_NAMESPACE"};
+}
+
+}  // namespace tessera::launcher

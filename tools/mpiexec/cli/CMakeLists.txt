@@ -1,0 +1,1 @@
+target_sources(tessera_launcher PRIVATE flags.cpp hosts.cpp options.cpp policy.cpp spawn_request.cpp)

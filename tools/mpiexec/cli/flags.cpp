@@ -1,0 +1,262 @@
+#include "tools/mpiexec/cli/flags.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/error.hpp"
+#include "core/base/nearest.hpp"
+#include "core/report/initial_errhandler.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+using enum Flag::Takes;
+
+template <typename T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+void ignore(const FlagUse&) {}
+
+void set_parameter(const FlagUse& use, const std::string& name, const std::string& setting) {
+  use.job.parameters.command_line.emplace_back(name, setting);
+}
+
+// Ranks may run in another folder.
+std::string absolute(const FlagUse& use, const std::string& path) {
+  if (path.empty()) refuse("{} needs a path, not an empty word.", use.name);
+  return std::filesystem::absolute(path).string();
+}
+
+void assign(const FlagUse& use, EnvironmentOptions& environment) {
+  const std::string entry = use.values.size() == 2 ? use.values[0] + '=' + use.values[1] : use.value();
+  if (entry.starts_with('=')) refuse("{} needs the name of a variable.", use.name);
+  environment.assignments.push_back(entry);
+}
+
+// Before the first program it is for the whole job, and before a later one for that program.
+void export_variable(const FlagUse& use) {
+  EnvironmentOptions& environment = use.job.programs.empty() ? use.job.environment : use.program.environment;
+  if (use.value().find('=') != std::string::npos)
+    assign(use, environment);
+  else
+    environment.passed.push_back(use.value());
+}
+
+void inherit_only(const FlagUse& use, EnvironmentOptions& environment) {
+  environment.inherit_all = false;
+  append(environment.passed, words_of(use.value(), ","));
+}
+
+void place_per(const FlagUse& use, Level level, int ranks) {
+  use.job.policy.map_by = level;
+  use.job.policy.ranks_per_object = ranks;
+}
+
+void choose_input(const FlagUse& use) {
+  if (use.value() == "none" || use.value() == "all")
+    use.job.input_rank = use.value() == "all" ? Options::all_ranks : Options::no_rank;
+  else
+    use.job.input_rank = to_count(use.value(), use.name + ", unless it is \"all\" or \"none\",", 0);
+}
+
+void write_to_files(const FlagUse& use, std::string folder) {
+  constexpr std::string_view suffix = ":nocopy";
+  use.job.output.only_to_files = lower_case(folder).ends_with(suffix);
+  if (use.job.output.only_to_files) folder.resize(folder.size() - suffix.size());
+  use.job.output.folder = absolute(use, folder);
+}
+
+void choose_output(const FlagUse& use) {
+  for (const std::string& word : words_of(use.value(), ",")) {
+    const std::string key = lower_case(word.substr(0, word.find('=')));
+    if (key == "tag")
+      use.job.output.tag = OutputOptions::Tag::open_mpi;
+    else if (key == "timestamp")
+      use.job.output.timestamps = true;
+    else if (key == "merge-stderr-to-stdout" || key == "merge")
+      use.job.output.merge_errors = true;
+    else if ((key == "dir" || key == "directory") && key.size() < word.size())
+      write_to_files(use, word.substr(key.size() + 1));
+    else
+      refuse("{} does not know \"{}\". It takes tag, timestamp, merge and dir=FOLDER.", use.name, word);
+  }
+}
+
+void choose_universe(const FlagUse& use) {
+  const std::string word = lower_case(use.value());
+  use.job.universe_size = word == "system" || word == "infinite" ? 0 : to_count(use.value(), use.name);
+}
+
+void choose_launcher(const FlagUse& use) {
+  const Words known{"fork", "ssh", "rsh", "slurm", "ll", "lsf", "sge", "pbs"};
+  if (std::ranges::find(known, use.value()) == known.end())
+    refuse("{} does not know \"{}\".{} On one host, leave it out.", use.name, use.value(),
+           suggestion(use.value(), known));
+  use.job.launcher = use.value();
+}
+
+void choose_fault_tolerance(const FlagUse& use) {
+  const std::string word = lower_case(use.value());
+  const bool on = word == "ulfm" || word == "mpi" || word == "yes" || word == "true";
+  if (!on && word != "no" && word != "false")
+    refuse("{} takes ulfm or no, not \"{}\".", use.name, use.value());
+  set_parameter(use, "mpi_ft_enable", on ? "1" : "0");
+}
+
+void choose_initial_errhandler(const FlagUse& use) try {
+  use.program.environment.assignments.push_back(initial_errhandler_entry(use.value(), use.name));
+} catch (const Error& error) {
+  refuse("{}.", error.what());
+}
+
+constexpr Flag flags[] = {
+    {"--help -h", nothing, [](const FlagUse& use) { use.job.action = Options::Action::help; }},
+    {"--version -V -info", nothing, [](const FlagUse& use) { use.job.action = Options::Action::version; }},
+
+    // Programs
+    {"-n -np -c", value, [](const FlagUse& use) { use.program.ranks = to_count(use.value(), use.name); }},
+    {"--wdir -wd", value, [](const FlagUse& use) { use.program.working_directory = use.value(); }},
+    {"--path", value, [](const FlagUse& use) { use.program.search_path = use.value(); }},
+    {"--initial-errhandler", value, choose_initial_errhandler},
+    {"--app -configfile", app_file, ignore},
+
+    // Hosts
+    {"--host -H -hosts", value,
+     [](const FlagUse& use) { append(use.program.hosts, parse_host_list(use.value(), use.name)); }},
+    {"--hostfile -f -machinefile --default-hostfile", value,
+     [](const FlagUse& use) { append(use.job.hostfile, read_hostfile(use.value())); }},
+    {"-usize", value, choose_universe},
+    {"-launcher -bootstrap", value, choose_launcher},
+    {"-launcher-exec -bootstrap-exec", value,
+     [](const FlagUse& use) { set_parameter(use, "plm_ssh_agent", use.value()); }},
+    {"--prefix", value, [](const FlagUse& use) { use.job.remote_prefix = absolute(use, use.value()); }},
+    {"-iface", value,
+     [](const FlagUse& use) {
+       use.job.parameters.computed_defaults.emplace_back("btl_tcp_if_include", use.value());
+     }},
+
+    // Placement
+    {"-N -ppn --npernode -perhost", value,
+     [](const FlagUse& use) { place_per(use, Level::host, to_count(use.value(), use.name)); }},
+    {"--pernode", nothing, [](const FlagUse& use) { place_per(use, Level::host, 1); }},
+    {"--npersocket", value,
+     [](const FlagUse& use) { place_per(use, Level::package, to_count(use.value(), use.name)); }},
+    {"--map-by", value, [](const FlagUse& use) { parse_map_by(use.value(), use.job.policy); }},
+    {"--rank-by", value, [](const FlagUse& use) { parse_rank_by(use.value(), use.job.policy); }},
+    {"--bind-to", value, [](const FlagUse& use) { parse_bind_to(use.value(), use.job.policy); }},
+    {"--cpu-set --cpu-list", value,
+     [](const FlagUse& use) { use.job.policy.cpu_set = parse_cpu_list(use.value(), use.name); }},
+    {"--cpus-per-proc --cpus-per-rank", value,
+     [](const FlagUse& use) { use.job.policy.cpus_per_rank = to_count(use.value(), use.name); }},
+    {"--use-hwthread-cpus", nothing, [](const FlagUse& use) { use.job.policy.count_hwthreads = true; }},
+    {"--nooversubscribe", nothing, [](const FlagUse& use) { use.job.policy.may_oversubscribe = false; }},
+    {"--report-bindings --display-map", nothing, [](const FlagUse& use) { use.job.report_bindings = true; }},
+
+    // Environment
+    {"-x", value, export_variable},
+    {"-genv", assignment, [](const FlagUse& use) { assign(use, use.job.environment); }},
+    {"-genvall", nothing, [](const FlagUse& use) { use.job.environment.inherit_all = true; }},
+    {"-genvnone", nothing, [](const FlagUse& use) { use.job.environment.inherit_all = false; }},
+    {"-genvlist", value, [](const FlagUse& use) { inherit_only(use, use.job.environment); }},
+    {"-env", assignment, [](const FlagUse& use) { assign(use, use.program.environment); }},
+    {"-envall", nothing, [](const FlagUse& use) { use.program.environment.inherit_all = true; }},
+    {"-envnone", nothing, [](const FlagUse& use) { use.program.environment.inherit_all = false; }},
+    {"-envlist", value, [](const FlagUse& use) { inherit_only(use, use.program.environment); }},
+    {"--no-drop-in", nothing, [](const FlagUse& use) { use.job.environment.uses_drop_ins = false; }},
+
+    // Parameters
+    {"--mca --gmca", pair, [](const FlagUse& use) { set_parameter(use, use.values[0], use.values[1]); }},
+    {"--prtemca", pair,
+     [](const FlagUse& use) {
+       if (use.values[0].starts_with("plm")) set_parameter(use, use.values[0], use.values[1]);
+     }},
+    {"--tune", value, [](const FlagUse& use) { use.job.parameters.tune_files.push_back(use.value()); }},
+    {"--with-ft", value, choose_fault_tolerance},
+    {"--enable-recovery -disable-auto-cleanup", nothing,
+     [](const FlagUse& use) { set_parameter(use, "mpi_ft_enable", "1"); }},
+    {"--explain", nothing, [](const FlagUse& use) { set_parameter(use, "mpi_explain", "1"); }},
+    {"--memory-alloc-kinds", value,
+     [](const FlagUse& use) { set_parameter(use, "mpi_memory_alloc_kinds", use.value()); }},
+    {"--check", nothing, [](const FlagUse& use) { set_parameter(use, "mpi_check", "1"); }},
+    {"--profile", nothing, [](const FlagUse& use) { set_parameter(use, "mpi_profile", "1"); }},
+    {"--trace", value,
+     [](const FlagUse& use) { set_parameter(use, "mpi_trace", absolute(use, use.value())); }},
+
+    // Input, output and time
+    {"--stdin", value, choose_input},
+    {"--tag-output", nothing, [](const FlagUse& use) { use.job.output.tag = OutputOptions::Tag::open_mpi; }},
+    {"-l -prepend-rank", nothing, [](const FlagUse& use) { use.job.output.tag = OutputOptions::Tag::hydra; }},
+    {"--timestamp-output", nothing, [](const FlagUse& use) { use.job.output.timestamps = true; }},
+    {"--merge-stderr-to-stdout", nothing, [](const FlagUse& use) { use.job.output.merge_errors = true; }},
+    {"--output-filename", value, [](const FlagUse& use) { write_to_files(use, use.value()); }},
+    {"--output", value, choose_output},
+    {"--timeout", value,
+     [](const FlagUse& use) { use.job.timeout_seconds = parse_timeout(use.value(), use.name); }},
+
+    // Accepted and ignored, since scripts written for other launchers have them.
+    {"--oversubscribe --allow-run-as-root --quiet -q --report-state-on-timeout", nothing, ignore},
+    {"--pmixmca", pair, ignore},
+};
+
+std::string_view without_dashes(std::string_view name) { return name.substr(name.starts_with("--") ? 2 : 1); }
+
+struct Spellings {
+  Spellings() {
+    for (const Flag& flag : flags) {
+      for (std::string& name : words_of(flag.names, " ")) {
+        meanings.push_back(&flag);
+        bare_names.emplace_back(without_dashes(name));
+        names.push_back(std::move(name));
+      }
+    }
+  }
+
+  Words names;
+  Words bare_names;
+  std::vector<const Flag*> meanings;
+};
+
+}  // namespace
+
+const Flag& find_flag(std::string_view typed) {
+  static const Spellings all;
+  const auto& [spellings, bare_names, meanings] = all;
+  if (const auto found = std::ranges::find(bare_names, without_dashes(typed)); found != bare_names.end())
+    return *meanings[found - bare_names.begin()];
+  const auto nearest = std::ranges::find(bare_names, nearest_name(without_dashes(typed), bare_names));
+  if (nearest == bare_names.end())
+    refuse("unknown option \"{}\". \"mpiexec --help\" lists the options.", typed);
+  refuse("unknown option \"{}\". Did you mean \"{}\"?", typed, spellings[nearest - bare_names.begin()]);
+}
+
+std::string_view help_text() {
+  return R"(Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM...]
+Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
+  -n, -np N            N ranks of this program (default: one per slot or core)
+  -N, -ppn N           N ranks per host
+  -H, --host LIST      hosts, as NAME[:SLOTS],...;  also --hostfile, -f FILE
+  --wdir FOLDER        where this program runs
+  -x NAME[=VALUE]      set a variable; also -genv and -env NAME VALUE
+  --app FILE           read the programs from FILE, one per line
+  --map-by OBJECT      core, numa, package, ppr:N:OBJECT; add :PE=N for N cores
+  --bind-to OBJECT     none, hwthread, core, l3cache, numa, package
+  --rank-by ORDER, --cpu-set LIST, --report-bindings
+  --tag-output, -l     begin each line with its rank; also --timestamp-output
+  --output-filename D  copy each rank's output to files in the folder D
+  --stdin RANK         who reads standard input: a rank (default 0), all, none
+  --timeout SECONDS    show where each rank is, then end the job
+  --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
+  --initial-errhandler NAME, --memory-alloc-kinds LIST
+  --with-ft ulfm       let the job go on when ranks die
+  --explain            tell which components ran, and why
+  --check              find mismatched collectives and leftover messages
+  --profile            print the calls, bytes and time of each MPI function
+  --trace FILE         write a timeline that Perfetto opens
+  --help, --version
+Ctrl-\ shows where each rank is, and lets the job go on.
+)";
+}
+
+}  // namespace tessera::launcher

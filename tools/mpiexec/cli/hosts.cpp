@@ -1,0 +1,172 @@
+#include "tools/mpiexec/cli/hosts.hpp"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <map>
+#include <tessera/plm.hpp>
+#include <tessera/sockets/interfaces.hpp>
+
+#include "core/base/text.hpp"
+#include "core/shm/job_memory.hpp"
+#include "tools/mpiexec/base/text.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+using plugin::is_plain_name;
+
+constexpr std::string_view blanks = " \t\f\v";
+
+void add_to(Host& total, const Host& mention) {
+  const bool limited = mention.max_slots > 0 && (total.slots == 0 || total.max_slots > 0);
+  total.max_slots = limited ? std::min(total.max_slots + mention.max_slots, most_ranks) : 0;
+  total.slots += mention.slots;
+  if (total.user.empty()) total.user = mention.user;
+  if (total.port.empty()) total.port = mention.port;
+  if (total.slots > most_ranks) refuse("{}: that makes more than {} slots.", mention.origin, most_ranks);
+}
+
+// Adds up the mentions of each host, and keeps the order of the first ones.
+class Mentions {
+ public:
+  void add(Host mention) {
+    if (mention.slots == 0) mention.slots = std::max(mention.max_slots, 1);
+    if (mention.max_slots > 0 && mention.max_slots < mention.slots)
+      refuse("{}: max_slots={} is less than slots={}.", mention.origin, mention.max_slots, mention.slots);
+    const auto [place, is_new] = places_.try_emplace(mention.name, hosts.size());
+    if (is_new)
+      hosts.push_back(std::move(mention));
+    else
+      add_to(hosts[place->second], mention);
+  }
+
+  Hosts hosts;
+
+ private:
+  std::map<std::string, std::size_t> places_;
+};
+
+// NAME, NAME:COUNT, an IPv6 address, or [ADDRESS]:COUNT; USER@ may come first.
+Host parse_name(std::string_view whole, const std::string& origin) {
+  const std::size_t at = whole.find('@');
+  const bool has_user = at != std::string_view::npos;
+  const std::string_view user = whole.substr(0, has_user ? at : 0);
+  const std::string_view word = whole.substr(has_user ? at + 1 : 0);
+  std::size_t name_end = word.find(':');
+  if (word.starts_with('['))
+    name_end = word.find(':', word.find(']'));
+  else if (in6_addr address{}; ::inet_pton(AF_INET6, std::string(word).c_str(), &address) == 1)
+    name_end = std::string_view::npos;
+
+  std::string_view name = word.substr(0, name_end);
+  if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
+  if (!is_plain_name(name) || (has_user && !is_plain_name(user)))
+    refuse("{}: \"{}\" is not a host name. Write NAME, NAME:COUNT or NAME slots=COUNT.", origin, whole);
+
+  Host host{.name = lower_case(name), .origin = origin, .user = std::string(user)};
+  if (name_end != std::string_view::npos)
+    host.slots = to_count(word.substr(name_end + 1), origin + ": the count of slots");
+  return host;
+}
+
+void apply_setting(Host& host, std::string_view word) {
+  const std::size_t equals = word.find('=');
+  const std::string key = lower_case(word.substr(0, equals));
+  if (equals == std::string_view::npos)
+    refuse("{}: unexpected \"{}\". A line names one host, as NAME, NAME:COUNT or NAME slots=COUNT.",
+           host.origin, word);
+  const std::string_view value = word.substr(equals + 1);
+
+  if (key == "slots" || key == "cpu" || key == "count") {
+    if (host.slots != 0) refuse("{}: the count of slots is given twice.", host.origin);
+    host.slots = to_count(value, host.origin + ": the count of slots");
+  } else if (key == "max_slots" || key == "max-slots") {
+    host.max_slots = to_count(value, host.origin + ": " + key);
+  } else if (key == "user" || key == "username") {
+    if (!is_plain_name(value)) refuse("{}: \"{}\" is not a user name.", host.origin, value);
+    host.user = value;
+  } else if (key == "port") {
+    const int port = to_integer<int>(value).value_or(0);
+    if (port < 1 || port > UINT16_MAX)
+      refuse("{}: the port must be a whole number from 1 to {}, not \"{}\".", host.origin, UINT16_MAX, value);
+    host.port = std::to_string(port);
+  } else if (key != "ifhn") {  // Hydra's key for an interface is ignored, since the btls choose their own.
+    refuse("{}: unknown key \"{}\".{} The keys are slots and max_slots.", host.origin, word.substr(0, equals),
+           suggestion(key, {"slots", "max_slots"}));
+  }
+}
+
+// Blanks around '=' and ':' are ignored.
+Words hostfile_words(std::string_view line) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  Words words;
+  for (std::string& word : words_of(mca::replace_all(line, no_break_space, " "), blanks)) {
+    const bool continues = !words.empty() && (word.starts_with('=') || word.starts_with(':') ||
+                                              words.back().ends_with('=') || words.back().ends_with(':'));
+    if (continues)
+      words.back() += word;
+    else
+      words.push_back(std::move(word));
+  }
+  return words;
+}
+
+bool is_own_address(const std::string& text) {
+  const auto address = plugin::sockets::Address::parse(text);
+  if (!address) return false;
+  if (address->is_loopback()) return true;
+  static const auto interfaces =
+      plugin::sockets::list_interfaces();  // Once, since a hostfile may list thousands.
+  return std::ranges::any_of(interfaces,
+                             [&](const auto& own) { return own.address.bytes == address->bytes; });
+}
+
+}  // namespace
+
+Hosts read_hostfile(const std::string& path) {
+  return parse_hostfile(read_text_file(path, "hostfile"), path);
+}
+
+Hosts parse_hostfile(std::string_view text, std::string_view path) {
+  Mentions mentions;
+  int number = 0;
+  for (const std::string& line : lines_of(text)) {
+    ++number;
+    const Words words = hostfile_words(line.substr(0, line.find('#')));
+    if (words.empty()) continue;
+    Host host = parse_name(words.front(), fmt::format("{}:{}", path, number));
+    for (std::size_t index = 1; index < words.size(); ++index) apply_setting(host, words[index]);
+    mentions.add(std::move(host));
+  }
+  if (mentions.hosts.empty()) refuse("the hostfile \"{}\" names no host.", path);
+  return std::move(mentions.hosts);
+}
+
+Hosts parse_host_list(std::string_view list, std::string_view option) {
+  Mentions mentions;
+  for (const std::string& word : words_of(list, ", \t\r\n"))
+    mentions.add(parse_name(word, std::string(option)));
+  if (mentions.hosts.empty()) refuse("{} names no host.", option);
+  return std::move(mentions.hosts);
+}
+
+bool is_this_host(std::string_view name) {
+  const std::string given = lower_case(name);
+  const std::string own = lower_case(this_host_name());
+  // A name matches itself with a domain, but two different domains are different hosts.
+  return given == "localhost" || given == "localhost.localdomain" || given == "ip6-localhost" ||
+         given == own || given.starts_with(own + '.') || own.starts_with(given + '.') ||
+         is_own_address(given);
+}
+
+Hosts merged(const Hosts& hosts) {
+  Mentions mentions;
+  for (Host host : hosts) {
+    if (is_this_host(host.name)) host.name = this_host_name();
+    mentions.add(std::move(host));
+  }
+  return std::move(mentions.hosts);
+}
+
+}  // namespace tessera::launcher

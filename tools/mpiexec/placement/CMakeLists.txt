@@ -1,0 +1,1 @@
+target_sources(tessera_launcher PRIVATE distribution.cpp mapping.cpp)

@@ -1,0 +1,163 @@
+#include "tools/mpiexec/placement/distribution.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <map>
+
+#include "core/shm/job_memory.hpp"
+
+namespace tessera::launcher {
+namespace {
+
+// Each host's index, by its name in lower case.
+std::map<std::string, int> places_of(const Hosts& hosts) {
+  std::map<std::string, int> places;
+  for (int place = 0; const Host& host : hosts) places.emplace(lower_case(host.name), place++);
+  return places;
+}
+
+// A host's slots that are available to one program.
+struct HostShare {
+  int host;
+  int slots;
+  int free;
+  int limit;
+  int taken = 0;
+};
+
+class Distributor {
+ public:
+  Distributor(const Options& options, const Hosts& allocation, const std::vector<int>& room,
+              std::vector<int> used)
+      : options_(options), allocation_(allocation), room_(room), used_(std::move(used)) {}
+
+  void place(const Program& program, int appnum) {
+    shares_ = shares_for(program);
+    long slots = 0;
+    for (const HostShare& share : shares_) slots += share.slots;
+    const bool fills = options_.programs.size() == 1 || !program.hosts.empty();
+    const long ranks = program.ranks > 0 ? program.ranks : fills ? slots : 1;
+    if (std::ssize(places) + ranks > most_ranks) refuse("a job can have at most {} ranks.", most_ranks);
+
+    dealt_.clear();
+    wanted_ = static_cast<std::size_t>(ranks);
+    deal();
+    order();
+    for (const int host : dealt_) {
+      places.push_back({host, appnum});
+      ++used_[host];
+    }
+  }
+
+  std::vector<Place> places;
+
+ private:
+  const Policy& policy() const { return options_.policy; }
+  bool per_object() const { return policy().ranks_per_object > 0; }
+
+  std::vector<HostShare> shares_for(const Program& program) const {
+    std::vector<HostShare> shares;
+    const auto share = [&](int host, int slots) {
+      const int most = allocation_[host].max_slots;
+      const int limit = most > 0 ? most - used_[host] : INT_MAX;
+      shares.push_back({host, slots, std::min({slots, room_[host] - used_[host], limit}), limit});
+    };
+    for (const Host& listed : merged(program.hosts)) {
+      const int host = place_of_host_.at(lower_case(listed.name));
+      share(host, per_object() ? room_[host] : listed.slots);
+    }
+    if (program.hosts.empty())
+      for (int host = 0; host < std::ssize(allocation_); ++host) share(host, room_[host]);
+    return shares;
+  }
+
+  // Round-robin over the hosts: each gets `per_round` ranks at a time (one if null), until it has `most`.
+  void deal_rounds(int HostShare::*most, int HostShare::*per_round) {
+    for (std::size_t before = SIZE_MAX; before != dealt_.size();) {
+      before = dealt_.size();
+      for (HostShare& share : shares_)
+        for (int count = per_round ? share.*per_round : 1;
+             count > 0 && share.taken < share.*most && dealt_.size() < wanted_; --count, ++share.taken)
+          dealt_.push_back(share.host);
+    }
+  }
+
+  void deal() {
+    const bool in_turn = policy().spread != Policy::Spread::by_slot && !per_object();
+    // A later program goes on where the earlier ones stopped.
+    if (in_turn)
+      std::ranges::stable_sort(shares_, [&](const HostShare& one, const HostShare& other) {
+        return used_[one.host] < used_[other.host];
+      });
+    deal_rounds(&HostShare::free, in_turn ? nullptr : &HostShare::slots);
+    const std::size_t in_slots = dealt_.size();
+    deal_rounds(&HostShare::limit, per_object() ? &HostShare::slots : nullptr);
+
+    if (dealt_.size() < wanted_)
+      refuse("{}: max_slots allows {} ranks, but the job has {}.", allocation_[shares_.front().host].origin,
+             places.size() + dealt_.size(), places.size() + wanted_);
+    if (in_slots < wanted_ && !policy().may_oversubscribe)
+      refuse("the job has {} ranks for {} slots, and was told not to oversubscribe.", places.size() + wanted_,
+             places.size() + in_slots);
+  }
+
+  // Numbers the ranks. Consecutive ranks share a host, unless the user asked for round-robin, or -ppn wraps
+  // around the hosts.
+  void order() {
+    const bool filled = policy().ranking == Policy::Ranking::fill;
+    const bool in_turn = (policy().rank_by == Level::host && !filled) ||
+                         (policy().spread == Policy::Spread::by_host && !filled && !per_object());
+    if (per_object() && !in_turn && !filled) return;
+    dealt_.clear();
+    for (HostShare& share : shares_) share.limit = std::exchange(share.taken, 0);
+    deal_rounds(&HostShare::limit, in_turn ? nullptr : &HostShare::limit);
+  }
+
+  const Options& options_;
+  const Hosts& allocation_;
+  std::map<std::string, int> place_of_host_ = places_of(allocation_);
+  const std::vector<int>& room_;
+  std::vector<int> used_;  // By host.
+
+  // The state of the program that is being placed.
+  std::vector<HostShare> shares_;
+  std::vector<int> dealt_;
+  std::size_t wanted_ = 0;
+};
+
+}  // namespace
+
+Hosts allocation_of(const Options& options, const Hosts& granted) {
+  Hosts listed;
+  bool all_have_lists = true;
+  for (const Program& program : options.programs) {
+    listed.insert(listed.end(), program.hosts.begin(), program.hosts.end());
+    all_have_lists &= !program.hosts.empty();
+  }
+  listed = merged(listed);
+  const Hosts in_file = merged(options.hostfile);
+  if (listed.empty() && in_file.empty())
+    return granted.empty() ? Hosts{{.name = this_host_name(), .origin = ""}} : merged(granted);
+
+  const std::map<std::string, int> place_in_file = places_of(in_file);
+  Hosts hosts = all_have_lists ? Hosts() : in_file;
+  for (Host& host : listed) {
+    if (const auto known = place_in_file.find(lower_case(host.name)); known != place_in_file.end()) {
+      if (!all_have_lists) continue;
+      if (host.user.empty()) host.user = in_file[known->second].user;
+      host.port = in_file[known->second].port;
+    }
+    hosts.push_back(std::move(host));
+  }
+  return hosts;
+}
+
+std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room,
+                              std::vector<int> used) {
+  used.resize(allocation.size());
+  Distributor distributor(options, allocation, room, std::move(used));
+  for (int appnum = 0; const Program& program : options.programs) distributor.place(program, appnum++);
+  return std::move(distributor.places);
+}
+
+}  // namespace tessera::launcher

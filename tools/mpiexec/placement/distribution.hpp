@@ -1,0 +1,24 @@
+// Which host each rank runs on. These are pure functions; mapping.hpp then places the ranks within each host.
+#pragma once
+
+#include <vector>
+
+#include "tools/mpiexec/cli/options.hpp"
+
+namespace tessera::launcher {
+
+// The hosts that the job may use: those of its programs' lists, and for a program without a list those of the
+// hostfile. With neither, those that a batch system has `granted`, or else this host with no count of slots.
+Hosts allocation_of(const Options& options, const Hosts& granted);
+
+struct Place {
+  int host;  // An index into the allocation.
+  int appnum;
+};
+
+// Returns each rank's place. `room` is how many ranks fill each host of the allocation, and `used` how many
+// ranks of other jobs run there. Throws a Refusal.
+std::vector<Place> distribute(const Options& options, const Hosts& allocation, const std::vector<int>& room,
+                              std::vector<int> used = {});
+
+}  // namespace tessera::launcher

@@ -1,0 +1,36 @@
+// The supervisor's table of the hosts in use. It starts a host's daemon when the host is first needed.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "frameworks/plm/plm.hpp"
+#include "tools/mpiexec/tree/tree.hpp"
+
+namespace tessera::launcher {
+
+class Daemons {
+ public:
+  Daemons(const Options& options, Tree& tree);
+
+  // What a scheduler has granted. Empty if there is none, or the user has named hosts.
+  const Hosts& allocation() const { return allocation_; }
+  Node reach(const Host& host);  // Its name must be as merged() returns it. Throws a Refusal.
+  void forget(Node top);         // That node and those below it were unreachable. They may be tried again.
+  const std::string& name_of(Node node) const { return names_.at(node); }
+  bool any() const { return names_.size() > 1; }
+
+ private:
+  plm::DaemonCommand command_for(const Host& host);
+  void configure_tree(bool is_flat);
+
+  const Options& options_;
+  Tree& tree_;
+  plm::Launchers launchers_;
+  Hosts allocation_;
+  Words names_;  // By node.
+  std::map<std::string, Node> nodes_;
+  std::set<Node> vacant_;
+};
+
+}  // namespace tessera::launcher
