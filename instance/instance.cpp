@@ -15,12 +15,12 @@
 #include "engine/ulfm/agreement.hpp"
 #include "engine/ulfm/sentry.hpp"
 #include "frameworks/coll/coll.hpp"
-#include "frameworks/pmi/exchanges.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/observation/observation.hpp"
 #include "runtime/addresses.hpp"
+#include "runtime/exchanges.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/job.hpp"
 
@@ -48,10 +48,11 @@ class Transition {
 };
 
 const tessera_services& services() {
+  static const tessera_job_services job = runtime::job_services_with_exchanges<progress>();
   static const tessera_services table{.size = sizeof table,
                                       .version = TESSERA_SERVICES_VERSION,
                                       .host = &host_services(),
-                                      .job = &runtime::job_services(),
+                                      .job = &job,
                                       .data = &data_services(),
                                       .message = &message_services(),
                                       .coll = &coll_services(),
@@ -73,7 +74,6 @@ void join_job() {
   btl::start(services(), frame_receiver);
   runtime::finish_publishing();
   if (runtime::tolerates_faults()) fault::post_sentry();
-  runtime::set_progress(progress);
   poll_during_sleep(move_frames);
   explain_at_exit();
 }

@@ -2,9 +2,8 @@ tessera_add_layer(runtime
   address_cache.cpp
   addresses.cpp
   descriptor_socket.cpp
-  domains.cpp
+  exchanges.cpp
   failures.cpp
-  host_addresses.cpp
   host_memory.cpp
   host_segment.cpp
   job.cpp
@@ -14,4 +13,4 @@ tessera_add_layer(runtime
   services.cpp
   spawn.cpp
 )
-target_link_libraries(tessera_runtime PUBLIC tessera_pmi)
+target_link_libraries(tessera_runtime PUBLIC tessera_pmi tessera_info PRIVATE tessera_hardware)

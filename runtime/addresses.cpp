@@ -1,37 +1,52 @@
-// All that a rank publishes is one value in the launcher's store: its card.
+// A rank's address record is one value in its host's cache and, unless that is enough for the job, in the
+// launcher's store.
 #include "runtime/addresses.hpp"
 
+#include <algorithm>
 #include <array>
-#include <cstring>
-#include <map>
+#include <condition_variable>
 #include <mutex>
-#include <new>
-#include <string>
+#include <set>
+#include <system_error>
+#include <tessera/quiet_thread.hpp>
+#include <tessera/serialise.hpp>
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
+#include "core/os/random.hpp"
 #include "core/report/messages.hpp"
+#include "core/sync/wait.hpp"
 #include "runtime/address_cache.hpp"
 #include "runtime/failures.hpp"
-#include "runtime/host_addresses.hpp"
-#include "runtime/job.hpp"
 #include "runtime/membership.hpp"
 #include "runtime/remote_jobs.hpp"
 
 namespace tessera::runtime {
 namespace {
 
-using Length = std::uint32_t;
+using Secret = std::array<std::uint8_t, TESSERA_SECRET_BYTES>;
 
-constexpr const char* store_key = "card";
-// No component's key has a dot.
+constexpr const char* store_key = "addr";
+// Only under other launchers, which tell the ranks neither. No component's key has a dot.
 constexpr const char* secret_key = ".secret";
 constexpr const char* host_key = ".host";
 
+// Each takes a thread. A rank that has yet to start holds one for long, but only one per thread of the
+// user's.
+constexpr std::size_t most_fetches = 64;
+
+// The launcher normally answers in a millisecond or so. A btl that gets that answer starts to connect within
+// a first MPI_Isend, and not in the program's next call, which may be far off. So `try_lookup` waits this
+// long, but only while no other fetch is pending.
+constexpr std::chrono::milliseconds time_for_prompt_answer{250};
+
 struct State {
   std::mutex mutex;
-  std::map<int, Card> cards;  // By rank. Only this rank's ever changes, until it is finished.
-  Card for_other_jobs;
+  AddressRecord own;
+  // By rank, and never changed once added. A rank that died before publishing has no record.
+  std::map<int, std::optional<AddressRecord>> records;
+  std::set<int> being_fetched;
+  std::condition_variable fetch_ended;
   bool finished = false;
 };
 
@@ -40,94 +55,124 @@ State& state() {
   return *instance;
 }
 
-void append_field(std::string& text, std::string_view field) {
-  const auto length = static_cast<Length>(field.size());
-  text.append(reinterpret_cast<const char*>(&length), sizeof length).append(field);
-}
+// An empty record, as in a job that uses only shared memory, then needs no room in the host's cache.
+std::string bytes_of(const AddressRecord& record) { return record.empty() ? "" : plugin::serialise(record); }
 
-std::string take_field(std::string_view& text) {
-  Length length = 0;
-  text.copy(reinterpret_cast<char*>(&length), sizeof length);
-  if (text.size() < sizeof length + length) fail(MPI_ERR_OTHER, "the launcher damaged a rank's addresses");
-  std::string field(text.substr(sizeof length, length));
-  text.remove_prefix(sizeof length + length);
-  return field;
-}
-
-std::string serialise(const Card& card) {
-  std::string text;
-  for (const auto& [key, value] : card) {
-    append_field(text, key);
-    append_field(text, value);
-  }
-  return text;
-}
-
-// Empty if the rank has died without putting one.
-std::string fetch(int peer) {
-  if (std::optional<std::string> kept = kept_for_host(peer)) return *kept;
-  std::string text = tolerates_faults() ? launcher().get(peer, store_key).value_or("")
-                                        : launcher().get_existing(peer, store_key);
-  if (!text.empty()) keep_for_host(peer, text);
-  return text;
-}
-
-// The launcher's, but another for each MPI program that a script runs in turn, as the job's name comes of it.
-const std::uint8_t* secret_of_round() {
-  static const auto secret = [] {
-    auto bytes = std::to_array(member().memory.header().secret);
-    for (std::size_t byte = 0; byte < sizeof member().record.round; ++byte)
-      bytes[byte] ^= static_cast<std::uint8_t>(member().record.round >> 8 * byte);
-    return bytes;
-  }();
-  return secret.data();
-}
-
-// Null if that rank published no such value.
-const std::string* find_value(int peer, std::string_view key) noexcept try {
-  std::unique_lock lock(state().mutex);
-  auto card = state().cards.find(peer);
-  if (card == state().cards.end()) {
-    if (!state().finished) return nullptr;
-    lock.unlock();  // The rank may be late.
-    Card fetched = parse_card(fetch(peer));
-    lock.lock();
-    card = state().cards.emplace(peer, std::move(fetched)).first;
-  }
-  const auto value = card->second.find(key);
-  return value != card->second.end() ? &value->second : nullptr;
-} catch (const std::exception& error) {
+[[noreturn]] void end_job_over(int peer, const std::exception& error) {
   say_and_end_job(fmt::format("rank {} cannot look up rank {}: {}", rank(), peer, error.what()));
 }
 
-const std::string* find_value(const RemoteJobProcess* stranger, std::string_view key) {
-  if (stranger == nullptr || stranger->cards.empty()) return nullptr;
-  const auto value = stranger->cards.back().find(key);
-  return value != stranger->cards.back().end() ? &value->second : nullptr;
+void remember(int peer, std::optional<std::string_view> bytes) {
+  const std::lock_guard guard(state().mutex);
+  state().records.emplace(peer, bytes ? std::optional(parse_address_record(*bytes)) : std::nullopt);
+  state().being_fetched.erase(peer);
+}
+
+// Returns whether `records` has the rank afterwards. It never waits.
+bool find_locally(int peer) noexcept try {
+  if (const std::lock_guard guard(state().mutex); state().records.contains(peer)) return true;
+  // Checked before the cache, since the rank may publish and then die.
+  const bool is_gone =
+      !member().uses_store() && (std::ranges::count(dead_ranks(), peer) > 0 || !launcher_alive());
+  const std::optional<std::string_view> bytes = find_in_host_cache(peer);
+  if (bytes || is_gone) remember(peer, bytes);
+  return bytes || is_gone;
+} catch (const std::exception& error) {
+  end_job_over(peer, error);
+}
+
+// Waits for the launcher, which may in turn wait for the rank to start.
+void fetch_from_store(int peer) noexcept try {
+  const std::optional<std::string> bytes =
+      tolerates_faults() ? launcher().get(peer, store_key) : launcher().get_existing(peer, store_key);
+  if (bytes) add_to_host_cache(peer, *bytes);
+  remember(peer, bytes);
+} catch (const std::exception& error) {
+  end_job_over(peer, error);
+}
+
+void start_fetching(int peer, bool waits_for_prompt_answer) noexcept try {
+  std::unique_lock lock(state().mutex);
+  std::set<int>& pending = state().being_fetched;
+  if (pending.size() == most_fetches || !pending.insert(peer).second) return;
+  plugin::start_quiet_thread([peer] {
+    fetch_from_store(peer);
+    state().fetch_ended.notify_all();
+    wake(&record().doorbell);
+  }).detach();
+  if (waits_for_prompt_answer && pending.size() == 1)
+    state().fetch_ended.wait_for(lock, time_for_prompt_answer, [&] { return !pending.contains(peer); });
+} catch (const std::exception&) {
+  fetch_from_store(peer);  // There is no memory or no thread left, so the caller has to wait after all.
+}
+
+// The store may be asked only after the fence in finish_publishing.
+bool is_too_early_for_store() { return member().uses_store() && !has_finished_publishing(); }
+
+// Null if the rank has died before publishing.
+const AddressRecord* await_record(int peer) {
+  static Immortal<AddressRecord> none;
+  if (peer == rank() && !has_finished_publishing()) return &state().own;
+  if (is_too_early_for_store()) return &*none;
+  while (!find_locally(peer)) {
+    if (member().uses_store())
+      fetch_from_store(peer);
+    else
+      std::this_thread::sleep_for(std::chrono::microseconds{500});  // A rank that starts rings no doorbell.
+  }
+  const std::lock_guard guard(state().mutex);
+  const std::optional<AddressRecord>& record = state().records[peer];
+  return record ? &*record : nullptr;
+}
+
+const std::string* find_value(const AddressRecord* record, std::string_view key) {
+  if (record == nullptr) return nullptr;
+  const auto value = record->find(key);
+  return value != record->end() ? &value->second : nullptr;
+}
+
+bool is_rank_of_job(tessera_process process) { return process < static_cast<tessera_process>(size()); }
+
+bool request_record(tessera_process process, bool waits_for_prompt_answer) {
+  const auto peer = static_cast<int>(process);
+  if (!is_rank_of_job(process) || peer == rank()) return true;
+  if (is_too_early_for_store()) return false;
+  if (member().uses_store() && !find_locally(peer)) start_fetching(peer, waits_for_prompt_answer);
+  return find_locally(peer);
+}
+
+// Our own launcher gives the job one. Each MPI program that a script runs in turn needs its own, since the
+// job's name is derived from it.
+Secret secret_of_round() {
+  Secret secret = std::to_array(member().memory.header().secret);
+  for (std::size_t byte = 0; byte < sizeof member().record.round; ++byte)
+    secret[byte] ^= static_cast<std::uint8_t>(member().record.round >> 8 * byte);
+  return secret;
+}
+
+// Under other launchers only rank 0's counts.
+const Secret& own_secret() {
+  static const Secret secret = watched_by_launcher() ? secret_of_round() : random_value<Secret>();
+  return secret;
 }
 
 }  // namespace
 
-Card parse_card(std::string_view text) {
-  Card card;
-  while (!text.empty()) {
-    std::string key = take_field(text);
-    card[std::move(key)] = take_field(text);
-  }
-  return card;
+AddressRecord parse_address_record(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  std::optional<AddressRecord> record = plugin::deserialise<AddressRecord>(bytes);
+  if (!record) fail(MPI_ERR_OTHER, "a rank's addresses were damaged on their way");
+  return std::move(*record);
 }
 
-std::string own_card() {
+std::string own_address_record() {
   const std::lock_guard guard(state().mutex);
-  return serialise(state().for_other_jobs);
+  return bytes_of(state().own);
 }
 
 int publish(const char* key, const void* value, std::size_t bytes) noexcept try {
   const std::lock_guard guard(state().mutex);
-  state().for_other_jobs[key].assign(static_cast<const char*>(value), bytes);
-  if (state().finished) return MPI_SUCCESS;
-  if (!member().uses_store()) return host_cards::publish(key, value, bytes);
-  state().cards[rank()][key].assign(static_cast<const char*>(value), bytes);
+  state().own[key].assign(static_cast<const char*>(value), bytes);
   return MPI_SUCCESS;
 } catch (const std::bad_alloc&) {
   return MPI_ERR_NO_MEM;
@@ -136,70 +181,77 @@ int publish(const char* key, const void* value, std::size_t bytes) noexcept try 
 void finish_publishing() {
   const std::lock_guard guard(state().mutex);
   if (state().finished) return;
-  if (!member().uses_store()) {
-    host_cards::finish_publishing();
-    state().finished = true;
-    return;
+  AddressRecord record = state().own;
+  if (member().uses_store() && !watched_by_launcher()) {
+    record[host_key] = host_name();
+    if (rank() == 0) record[secret_key].assign(own_secret().begin(), own_secret().end());
   }
-  Card& card = state().cards[rank()];
-  card[host_key] = host_name();
-  if (rank() == 0 && !watched_by_launcher())
-    card[secret_key].assign(reinterpret_cast<const char*>(host_cards::job_secret()), TESSERA_SECRET_BYTES);
-  const std::string text = serialise(card);
-  keep_for_host(rank(), text);
-  launcher().put(store_key, text);
-  launcher().commit();
+  const std::string bytes = bytes_of(record);
+  const bool is_cached = size() > 1 && add_to_host_cache(rank(), bytes);
+  if (member().uses_store()) {
+    launcher().put(store_key, bytes);
+    launcher().commit();
+  } else if (size() > 1 && !is_cached) {
+    fail(MPI_ERR_NO_MEM, "no shared memory is left to start with");
+  }
+  state().records.emplace(rank(), std::move(record));
   state().finished = true;
 }
 
+bool has_finished_publishing() {
+  const std::lock_guard guard(state().mutex);
+  return state().finished;
+}
+
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept {
-  if (!is_of_remote_job(process) && process >= static_cast<tessera_process>(size())) return MPI_ERR_RANK;
-  if (!is_of_remote_job(process) && !member().uses_store())
-    return host_cards::look_up(process, key, value, bytes);
-  const std::string* found = is_of_remote_job(process) ? find_value(find_remote_job_process(process), key)
-                                                       : find_value(static_cast<int>(process), key);
-  if (!found && !is_of_remote_job(process) && tolerates_faults() &&
-      !find_value(static_cast<int>(process), host_key))
-    return MPI_ERR_PROC_ABORTED;
-  if (!found) return MPI_ERR_NAME;
+  const AddressRecord* record = nullptr;
+  if (is_of_remote_job(process)) {
+    const RemoteJobProcess* remote = find_remote_job_process(process);
+    if (remote != nullptr && !remote->address_records.empty()) record = &remote->address_records.back();
+  } else {
+    if (!is_rank_of_job(process)) return MPI_ERR_RANK;
+    record = await_record(static_cast<int>(process));
+    if (record == nullptr) return MPI_ERR_PROC_ABORTED;
+  }
+  const std::string* found = find_value(record, key);
+  if (found == nullptr) return MPI_ERR_NAME;
   *value = found->data();
   *bytes = found->size();
   return MPI_SUCCESS;
 }
 
-bool may_be_late(tessera_process process) {
-  // Under other launchers, ranks start together.
-  if (is_of_remote_job(process) || !watched_by_launcher()) return false;
-  if (!member().uses_store()) return !host_cards::has_finished_publishing(process);
-  const std::lock_guard guard(state().mutex);
-  return !state().cards.contains(static_cast<int>(process)) && !kept_for_host(static_cast<int>(process));
+int try_look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept {
+  return request_record(process, true) ? look_up(process, key, value, bytes) : TESSERA_NOT_YET;
 }
 
-void look_up_all() {
-  // Each from a place of its own, so that a host's ranks share the work.
+bool request_address_record(tessera_process process) noexcept { return request_record(process, false); }
+
+void fetch_all_address_records() {
+  // Each of a host's ranks starts at another place, so that they share the work.
   const int first = static_cast<int>(std::int64_t{size()} * member().local_rank / std::ssize(host_ranks()));
-  for (int step = 0; step < size(); ++step) find_value((first + step) % size(), host_key);
+  for (int step = 0; step < size(); ++step) await_record((first + step) % size());
 }
 
 const char* host_name_of(tessera_process process) noexcept {
   constexpr const char* unknown = "an unknown host";
-  if (const RemoteJobProcess* stranger = find_remote_job_process(process))
-    return stranger->description.host_name;
-  if (process >= static_cast<tessera_process>(size())) return unknown;
+  if (const RemoteJobProcess* remote = find_remote_job_process(process))
+    return remote->description.host_name.c_str();
+  if (!is_rank_of_job(process)) return unknown;
   const int host = member().memory.entries()[process].locality.host;
   if (host == member().memory.header().host) return host_name();
   if (watched_by_launcher()) return member().memory.host_name(host);
-  const std::string* name = find_value(static_cast<int>(process), host_key);
+  const std::string* name = find_value(await_record(static_cast<int>(process)), host_key);
   return name ? name->c_str() : unknown;
 }
 
-const std::uint8_t* job_secret() noexcept {
-  if (!member().uses_store()) return host_cards::job_secret();
-  if (watched_by_launcher()) return secret_of_round();
-  const std::string* secret = find_value(0, secret_key);
+const std::uint8_t* job_secret() noexcept try {
+  if (watched_by_launcher() || rank() == 0) return own_secret().data();
+  const std::string* secret = find_value(await_record(0), secret_key);
   if (!secret || secret->size() != TESSERA_SECRET_BYTES)
     say_and_end_job("a component asked for the job's secret before the transports had started");
   return reinterpret_cast<const std::uint8_t*>(secret->data());
+} catch (const Error& error) {
+  say_and_end_job(error.what());
 }
 
 }  // namespace tessera::runtime

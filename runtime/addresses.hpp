@@ -11,25 +11,27 @@
 
 namespace tessera::runtime {
 
-// All that one process has published.
-using Card = std::map<std::string, std::string, std::less<>>;
+// All that one process has published, by key.
+using AddressRecord = std::map<std::string, std::string, std::less<>>;
 
-// For other jobs, which also get what was published after this job had started.
-std::string own_card();
-Card parse_card(std::string_view text);
+// For remote jobs, which also get what was published after finish_publishing.
+std::string own_address_record();
+AddressRecord parse_address_record(std::string_view bytes);
 
 int publish(const char* key, const void* value, std::size_t bytes) noexcept;
 
-// From now on, those who look for another key of this rank's stop waiting for it.
+// Makes this rank's record visible to the job. Until then, look-ups of this rank wait.
 void finish_publishing();
+bool has_finished_publishing();
 
 int look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept;
+int try_look_up(tessera_process process, const char* key, const void** value, std::size_t* bytes) noexcept;
 
-// Whether a look-up might have to wait for the process to start.
-bool may_be_late(tessera_process process);
+// Returns whether `look_up` can answer for that process without waiting. If not, its record is being fetched.
+bool request_address_record(tessera_process process) noexcept;
 
 // Afterwards no look-up needs the launcher.
-void look_up_all();
+void fetch_all_address_records();
 
 const char* host_name_of(tessera_process process) noexcept;
 

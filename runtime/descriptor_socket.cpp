@@ -26,7 +26,7 @@ struct Datagram {
     header.msg_iov = &part;
     header.msg_iovlen = 1;
     header.msg_control = control;
-    header.msg_controllen = CMSG_LEN(sizeof(T));  // Exact, so that a stranger's descriptors find no room.
+    header.msg_controllen = CMSG_LEN(sizeof(T));  // Exact, so that no sender can pass descriptors unasked.
   }
   Datagram(const Datagram&) = delete;
 
@@ -76,7 +76,7 @@ bool DescriptorServer::serve_one(int descriptor, std::uint64_t password) const {
   if (!await_datagram(socket_, 2) || ::recvmsg(socket_.get(), &request.header, MSG_DONTWAIT) < 0)
     return false;
 
-  // A stranger gets no answer: those that it left unread would fill the socket's buffer.
+  // A wrong password gets no answer, since answers that are left unread would fill the socket's buffer.
   ucred credentials{};
   if (request.number != password || !request.detach(SCM_CREDENTIALS, credentials)) return false;
 

@@ -8,7 +8,7 @@
 
 namespace tessera::runtime {
 
-// It takes datagrams, so a stranger has no connection to hold open. If it cannot be made, it serves nobody.
+// It takes datagrams, so another user cannot hold a connection open. If it cannot be made, it serves nobody.
 class DescriptorServer {
  public:
   DescriptorServer();

@@ -21,7 +21,7 @@ namespace {
 const Param<bool> fault_tolerance{"mpi_ft_enable", false,
                                   "Let the job go on when ranks die, and report them as errors (ULFM)"};
 
-// What this process has learnt, where the launcher writes no list into the host's memory.
+// The dead ranks that this process knows of, if the launcher keeps no list in the host's memory.
 std::vector<int>& noted_ranks() {
   static Immortal<std::vector<int>> ranks(size());
   return *ranks;
@@ -51,16 +51,15 @@ bool is_finalized_neighbour(int rank) {
 
 // Hydra 5 at times also lists a rank that has left in good order.
 void read_launchers_list() {
-  for (const int rank : parse_rank_list(launcher().attribute(TESSERA_PMI_DEAD_RANKS).value_or(""), size()))
+  for (const int rank :
+       pmi::parse_rank_list(launcher().attribute(TESSERA_PMI_DEAD_RANKS).value_or(""), size()))
     if (!is_finalized_neighbour(rank)) note_death(rank);
 }
 
 }  // namespace
 
 void watch_deaths() {
-  launcher().with_component([](const tessera_pmi& component) {
-    if (component.watch_deaths) component.watch_deaths(note_death);
-  });
+  launcher().watch_deaths(note_death);
   if (!launcher().job().signals_deaths) return;
   struct sigaction action {};
   action.sa_sigaction = on_signal;

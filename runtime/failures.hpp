@@ -9,9 +9,9 @@ namespace tessera::runtime {
 // The parameter mpi_ft_enable, which `mpiexec --with-ft ulfm` sets. Without it a death ends the job.
 bool tolerates_faults();
 
-// In the order of their discovery; the list only grows. A rank counts once it can do nothing more, if it has
-// ended without finalizing. Whoever learns of a death rings this process's doorbell, and this call costs a
-// load or two unless there is news.
+// In the order of their discovery; the list only grows. A rank is listed once it has ended without
+// finalizing. Whoever learns of a death rings this process's doorbell, and this call costs a
+// load or two unless the list has grown.
 std::span<const int> dead_ranks();
 
 // Says why, and ends this process alone. To the others it is one more death.

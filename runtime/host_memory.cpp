@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cstring>
+#include <tessera/serialise.hpp>
 
 #include "core/base/error.hpp"
 #include "core/os/files.hpp"
@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* ticket_key = "memory";
 
+// What a neighbour needs to reach the leader's memfd.
 struct Ticket {
   std::uint64_t cookie;
   std::uint64_t socket;
@@ -23,7 +24,7 @@ struct Ticket {
   std::int32_t descriptor;
 };
 
-JobMemory create(const tessera_pmi_job& job, const NodeMap& hosts) {
+JobMemory create(const tessera_pmi_job& job, const pmi::NodeMap& hosts) {
   std::vector<int> ranks_on(hosts.size());
   std::vector<tessera_rank_entry> entries;
   entries.reserve(hosts.size());
@@ -36,7 +37,7 @@ JobMemory create(const tessera_pmi_job& job, const NodeMap& hosts) {
                             .cpu_quota = alone ? 0 : cgroup_cpu_quota()});
 }
 
-JobMemory create_and_hand_out(Launcher& launcher, const NodeMap& hosts) {
+JobMemory create_and_hand_out(pmi::Launcher& launcher, const pmi::NodeMap& hosts) {
   JobMemory memory = create(launcher.job(), hosts);
   tessera_launch_header& header = memory.header();
   if (header.local_size == 1) {
@@ -45,9 +46,9 @@ JobMemory create_and_hand_out(Launcher& launcher, const NodeMap& hosts) {
   }
   const DescriptorServer server;
   const Ticket ticket{header.cookie, server.name(), ::getpid(), memory.descriptor()};
-  launcher.put(ticket_key, {reinterpret_cast<const char*>(&ticket), sizeof ticket});
+  launcher.put(ticket_key, plugin::serialise(ticket));
   launcher.commit();
-  // Those who come through /proc show only by their masks.
+  // A neighbour that opens the memory through /proc sends no request, but is counted when it adds its mask.
   const auto neighbours = static_cast<std::uint32_t>(header.local_size - 1);
   for (std::uint32_t served = 0; std::max(served, atomic(header.masks_added).load()) < neighbours;)
     served += server.serve_one(memory.descriptor(), header.cookie);
@@ -60,10 +61,10 @@ bool is_memory_of(const Ticket& ticket, const Descriptor& file) {
          cookie == ticket.cookie;
 }
 
-JobMemory obtain_from(int leader, Launcher& launcher) {
+JobMemory obtain_from(int leader, pmi::Launcher& launcher) {
   launcher.commit();
-  Ticket ticket{};
-  launcher.get_existing(leader, ticket_key).copy(reinterpret_cast<char*>(&ticket), sizeof ticket);
+  const Ticket ticket =
+      plugin::deserialise<Ticket>(launcher.get_existing(leader, ticket_key)).value_or(Ticket{});
   Descriptor memfd = ask_for_descriptor(ticket.socket, ticket.cookie);
   if (!is_memory_of(ticket, memfd)) memfd = open_memfd_of(ticket.pid, ticket.descriptor, "tessera-job");
   if (!is_memory_of(ticket, memfd))
@@ -77,7 +78,7 @@ JobMemory obtain_from(int leader, Launcher& launcher) {
 
 }  // namespace
 
-JobMemory share_host_memory(Launcher& launcher, const NodeMap& hosts) {
+JobMemory share_host_memory(pmi::Launcher& launcher, const pmi::NodeMap& hosts) {
   const tessera_pmi_job& job = launcher.job();
   const bool nobody_has_neighbours = hosts.back() == job.job_size - 1;
   if (nobody_has_neighbours) return create(job, hosts);

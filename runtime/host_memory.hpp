@@ -9,6 +9,6 @@ namespace tessera::runtime {
 
 // Each host's leader makes it and hands it to its neighbours. All ranks call this, and the neighbours must
 // add their masks to it next. Throws an Error if a rank cannot reach its leader.
-JobMemory share_host_memory(Launcher& launcher, const NodeMap& hosts);
+JobMemory share_host_memory(pmi::Launcher& launcher, const pmi::NodeMap& hosts);
 
 }  // namespace tessera::runtime

@@ -16,23 +16,23 @@ namespace tessera::runtime {
 namespace {
 
 // All its atomics are sequentially consistent.
-struct Board {
+struct HostState {
   std::atomic<std::uint32_t> arrivals;
   std::atomic<std::uint32_t> barriers_passed;
   std::atomic<std::uint64_t> newest_segment;
-  std::atomic<std::uint32_t> departures;
+  std::atomic<std::uint32_t> disconnects;
 };
 
-Board& board() {
-  void* region = member().arena.named_region("pmi_board", sizeof(Board));
+HostState& host_state() {
+  void* region = member().arena.named_region("pmi_host_state", sizeof(HostState));
   if (!region) fail(MPI_ERR_NO_MEM, "no shared memory is left");
-  return *static_cast<Board*>(region);
+  return *static_cast<HostState*>(region);
 }
 
 }  // namespace
 
 void host_barrier() {
-  Board& shared = board();
+  HostState& shared = host_state();
   const std::uint32_t passed = shared.barriers_passed;
   if (++shared.arrivals == host_ranks().size()) {
     shared.arrivals = 0;
@@ -45,11 +45,11 @@ void host_barrier() {
       end_if_abandoned();
 }
 
-void depart_together() {
+void await_neighbours_disconnect() {
   constexpr std::chrono::seconds patience{2};
-  std::atomic<std::uint32_t>& departures = board().departures;
+  std::atomic<std::uint32_t>& disconnects = host_state().disconnects;
   const auto limit = std::chrono::steady_clock::now() + patience;
-  for (++departures; departures < host_ranks().size() && std::chrono::steady_clock::now() < limit;)
+  for (++disconnects; disconnects < host_ranks().size() && std::chrono::steady_clock::now() < limit;)
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
 }
 
@@ -59,10 +59,10 @@ HostSegment::HostSegment(std::size_t bytes) : bytes_(bytes) {
   };
   if (member().local_rank == 0) {
     require(member().arena.create_segment(bytes, &key_, &start_));
-    board().newest_segment = key_;
+    host_state().newest_segment = key_;
   }
   host_barrier();
-  key_ = board().newest_segment;
+  key_ = host_state().newest_segment;
   if (!start_) require(member().arena.attach_segment(key_, bytes, &start_));
 }
 

@@ -1,4 +1,4 @@
-// What all ranks of a host do together. Both throw an Error if shared memory is short.
+// Collective operations of one host's ranks, in shared memory. They throw an Error if shared memory is short.
 #pragma once
 
 #include <cstddef>
@@ -9,11 +9,12 @@ namespace tessera::runtime {
 
 void host_barrier();
 
-// For a process that has taken leave of the launcher. Waits a short while for the host's other ranks to do
-// so.
-void depart_together();
+// Call it after disconnecting from the launcher. Waits a short while for the host's other ranks to
+// disconnect.
+void await_neighbours_disconnect();
 
-// Zeroed memory that they all map. A host_barrier must follow before any of them drops it or makes another.
+// Zeroed memory that all ranks of the host map. A host_barrier must follow before any of them drops it or
+// makes another.
 class HostSegment {
  public:
   explicit HostSegment(std::size_t bytes);

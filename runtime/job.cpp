@@ -25,7 +25,7 @@ namespace {
 const Param<bool> deadlock_detection{"mpi_deadlock_detection", true,
                                      "End a job whose ranks all wait for each other"};
 
-constinit Launcher* joined = nullptr;
+constinit pmi::Launcher* joined = nullptr;
 constinit Membership* membership = nullptr;
 void (*last_words)() = nullptr;
 constinit int exit_status = 0;
@@ -50,7 +50,7 @@ void become_member(JobMemory memory) {
 // failure must end the job.
 void organise_job() try {
   if (joined->job().store_outlives_program) joined->find_unused_round();
-  become_member(share_host_memory(*joined, find_hosts(*joined)));
+  become_member(share_host_memory(*joined, pmi::find_hosts(*joined)));
   exchange_localities();
 } catch (const std::exception& error) {
   say_and_end_job(fmt::format("rank {} on {} cannot start: {}", rank(), this_host_name(), error.what()));
@@ -58,15 +58,15 @@ void organise_job() try {
 
 // A script may go on to its next MPI program. If a neighbour disconnected during that one's first fence, a
 // PMIx server would stop waiting for that rank, whose next program would then fence alone for ever.
-void take_leave() {
+void disconnect() {
   joined->leave();
-  if (joined->job().store_outlives_program && host_ranks().size() > 1) depart_together();
+  if (joined->job().store_outlives_program && host_ranks().size() > 1) await_neighbours_disconnect();
 }
 
 // Not an atexit handler, since one of the user's that calls MPI_Finalize might run after it.
 [[gnu::destructor]] void leave_job() {
   if (!membership || !joined->knows_this_process()) return;
-  if (record().state == TESSERA_RANK_FINALIZED) return take_leave();
+  if (record().state == TESSERA_RANK_FINALIZED) return disconnect();
   if (joined->watches() || !joined->can_abort()) return;
   // Some launchers would let the other ranks wait for ever, and some would report success.
   ::fcloseall();  // As `exit` is about to: it flushes without waiting for any stream's lock.
@@ -74,7 +74,7 @@ void take_leave() {
   if (!tolerates_faults()) abort(exit_status);
 }
 
-// A rank that is killed tells nobody, and Slurm lets the others run on.
+// Slurm lets the other ranks run on when one is killed, so its neighbours check for that.
 void end_if_neighbour_died() {
   const JobMemory& memory = member().memory;
   for (int neighbour = 0; neighbour < memory.header().local_size; ++neighbour) {
@@ -116,14 +116,14 @@ Membership::Membership(JobMemory host_memory, int rank)
   memory.free_finished_round(++atomic(record.round));
 }
 
-Launcher& launcher() { return *joined; }
+pmi::Launcher& launcher() { return *joined; }
 Membership& member() { return *membership; }
 
 void connect(const tessera_services& services) {
   if (!joined) {
     tessera_pmi_job job;
-    const Component& chosen = join(services, job);
-    static Immortal<Launcher> instance(chosen.name, chosen.interface<tessera_pmi>(), job);
+    const Component& chosen = pmi::join(services, job);
+    static Immortal<pmi::Launcher> instance(chosen.name, chosen.interface<tessera_pmi>(), job);
     joined = &*instance;
     message_hooks() = {.end_job = abort, .rank = job.rank};
     if (!joined->watches()) ::on_exit([](int status, void*) { exit_status = status; }, nullptr);

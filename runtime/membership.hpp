@@ -1,4 +1,4 @@
-// What the framework's own files share about this process's place in its job.
+// What the files of runtime/ share about this process's place in its job.
 #pragma once
 
 #include <vector>
@@ -6,10 +6,11 @@
 #include "core/shm/arena.hpp"
 #include "core/shm/job_memory.hpp"
 #include "frameworks/pmi/launcher.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera::runtime {
 
-Launcher& launcher();
+pmi::Launcher& launcher();
 
 struct Membership {
   Membership(JobMemory host_memory, int rank);

@@ -1,4 +1,4 @@
-// The names of spawn.hpp.
+// The names of services, which spawn.hpp declares.
 #include "core/base/error.hpp"
 #include "core/base/escaped_command.hpp"
 #include "core/base/hash.hpp"
@@ -34,35 +34,25 @@ bool check(int outcome, int error_class) {
 }
 
 std::optional<std::string> find_port(std::string_view service, int error_class) {
-  return launcher().with_component([&](const tessera_pmi& component) -> std::optional<std::string> {
-    const char* port = nullptr;
-    const int outcome = component.look_up_name
-                            ? component.look_up_name(service_for_launcher(service).c_str(), &port)
-                            : MPI_ERR_OTHER;
-    if (!check(outcome, error_class)) return std::nullopt;
-    return needs_escapes() ? unescaped(port) : port;
-  });
+  std::string port;
+  if (!check(launcher().look_up_name(service_for_launcher(service), port), error_class)) return std::nullopt;
+  return needs_escapes() ? unescaped(port) : port;
 }
 
-bool change(decltype(tessera_pmi::publish_name) tessera_pmi::*call, std::string_view service,
-            std::string_view port) {
-  const int outcome = launcher().with_component([&](const tessera_pmi& component) -> int {
-    if (!(component.*call)) return MPI_ERR_OTHER;
-    return (component.*call)(service_for_launcher(service).c_str(), port_for_launcher(port).c_str());
-  });
-  return check(outcome, MPI_ERR_SERVICE);
+bool change(decltype(&pmi::Launcher::publish_name) call, std::string_view service, std::string_view port) {
+  return check((launcher().*call)(service_for_launcher(service), port_for_launcher(port)), MPI_ERR_SERVICE);
 }
 
 }  // namespace
 
-// These two look first, since some launchers say yes to anything.
+// These two look the name up first, since some launchers report success for any request.
 void publish_name(std::string_view service, std::string_view port) {
-  if (find_port(service, MPI_ERR_SERVICE) || !change(&tessera_pmi::publish_name, service, port))
+  if (find_port(service, MPI_ERR_SERVICE) || !change(&pmi::Launcher::publish_name, service, port))
     fail(MPI_ERR_SERVICE, "the service \"{:.80}\" is published already; unpublish it first", service);
 }
 
 void unpublish_name(std::string_view service, std::string_view port) {
-  if (find_port(service, MPI_ERR_SERVICE) != port || !change(&tessera_pmi::unpublish_name, service, port))
+  if (find_port(service, MPI_ERR_SERVICE) != port || !change(&pmi::Launcher::unpublish_name, service, port))
     fail(MPI_ERR_SERVICE, "the service \"{:.80}\" is not published with that port", service);
 }
 

@@ -1,4 +1,4 @@
-// The table of job.h.
+// The table of job.h, without the exchanges.
 #include <mutex>
 #include <new>
 #include <set>
@@ -7,7 +7,6 @@
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
 #include "core/sync/wait.hpp"
-#include "frameworks/pmi/exchanges.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/membership.hpp"
@@ -20,14 +19,14 @@ const tessera_locality& locality_of(tessera_process process) {
   static constexpr tessera_locality unknown{-1, -1, -1, -1, -1, -1};
   const auto entries = member().memory.entries();
   if (process < entries.size()) return entries[process].locality;
-  const RemoteJobProcess* stranger = find_remote_job_process(process);
-  return stranger != nullptr ? stranger->locality : unknown;
+  const RemoteJobProcess* remote = find_remote_job_process(process);
+  return remote != nullptr ? remote->locality : unknown;
 }
 
 tessera_doorbell* doorbell_of(tessera_process process) {
   if (is_of_remote_job(process)) {
-    const RemoteJobProcess* stranger = find_remote_job_process(process);
-    return stranger != nullptr && stranger->shares_frames ? &stranger->record().doorbell : nullptr;
+    const RemoteJobProcess* remote = find_remote_job_process(process);
+    return remote != nullptr && remote->shares_frames ? &remote->record().doorbell : nullptr;
   }
   const tessera_locality& locality = locality_of(process);
   if (locality.host != member().memory.header().host) return nullptr;
@@ -42,9 +41,10 @@ void* named_region(const char* name, std::size_t bytes) try {
 
 void* part_of_region(tessera_process process, const char* name, std::size_t bytes_each) try {
   if (doorbell_of(process) == nullptr) return nullptr;
-  ForeignMemory* foreign = is_of_remote_job(process) ? find_remote_job_process(process)->memory : nullptr;
+  RemoteJobMemory* remote_memory =
+      is_of_remote_job(process) ? find_remote_job_process(process)->memory : nullptr;
   const auto parts =
-      static_cast<std::size_t>((foreign ? foreign->memory : member().memory).header().local_size);
+      static_cast<std::size_t>((remote_memory ? remote_memory->memory : member().memory).header().local_size);
   auto* region = static_cast<std::byte*>(arena_of(process).named_region(name, parts * bytes_each));
   return region != nullptr ? region + locality_of(process).local_rank * bytes_each : nullptr;
 } catch (const std::bad_alloc&) {
@@ -58,8 +58,8 @@ int find_process(std::uint64_t name, tessera_process* process) {
 }
 
 const std::uint8_t* secret_of(tessera_process process) {
-  const RemoteJobProcess* stranger = find_remote_job_process(process);
-  return stranger != nullptr ? stranger->description.secret : job_secret();
+  const RemoteJobProcess* remote = find_remote_job_process(process);
+  return remote != nullptr ? remote->description.secret.data() : job_secret();
 }
 
 int back_with_memory(void* start, std::size_t bytes) try {
@@ -100,7 +100,7 @@ constexpr tessera_job_services table{
     .job_size = size,
     .local_size = [] { return member().memory.header().local_size; },
     .locate = [](tessera_process process, tessera_locality* locality) { *locality = locality_of(process); },
-    .crowded = [] { return static_cast<int>(member().memory.settle_crowding()); },
+    .crowded = [] { return static_cast<int>(member().memory.settle_oversubscription()); },
     .named_region = named_region,
     .back_with_memory = back_with_memory,
     .create_segment = create_segment,
@@ -119,11 +119,11 @@ constexpr tessera_job_services table{
     .universe_size = universe_size,
     .job_name = job_name,
     .attribute = attribute,
-    .barrier = barrier,
-    .broadcast = broadcast,
-    .allgather = allgather,
-    .shared_broadcast = shared_broadcast,
-    .shared_allgather = shared_allgather,
+    .barrier = nullptr,
+    .broadcast = nullptr,
+    .allgather = nullptr,
+    .shared_broadcast = nullptr,
+    .shared_allgather = nullptr,
     .name_of = name_of,
     .process_named = find_process,
     .secret_of = secret_of,
@@ -131,6 +131,7 @@ constexpr tessera_job_services table{
     .spans_hosts = [] { return static_cast<int>(spans_hosts()); },
     .part_of_region = part_of_region,
     .tolerates_faults = [] { return static_cast<int>(tolerates_faults()); },
+    .try_lookup = try_look_up,
 };
 
 }  // namespace

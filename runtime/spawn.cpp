@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstring>
 #include <list>
 #include <memory>
@@ -31,10 +30,6 @@ const Param<int> spawn_timeout{
     "Seconds for which MPI_Comm_spawn waits for children of other launchers than Tessera's",
     {.minimum = 1}};
 
-std::uint64_t seconds_now() {
-  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::seconds(1);
-}
-
 std::string own_folder() {
   const std::unique_ptr<char, void (*)(void*)> folder(::get_current_dir_name(), std::free);
   if (!folder) fail(MPI_ERR_SPAWN, "this process has no working directory: {}", std::strerror(errno));
@@ -46,7 +41,7 @@ std::string absolute(std::string_view path) {
 }
 
 // Where this host has the program: along the key `path` and PATH, then in the children's folder, then in
-// ours.
+// this process's.
 std::optional<std::string> find_program(const Program& program, const std::string& folder) {
   std::string search_path(program.hints.get("path").value_or(""));
   if (const char* variable = std::getenv("PATH"); variable && program.command.find('/') == std::string::npos)
@@ -98,7 +93,7 @@ Command command_of(const Program& program, const Words& parameters) {
                   environment_of(program, parameters)};
   command.words.insert(command.words.end(), program.arguments.begin(), program.arguments.end());
 
-  // The launcher searches each host by itself, but knows nothing of our folder once there is another.
+  // The launcher searches each host by itself, but not in this process's folder if the children get another.
   const bool blind = launcher().job().spawns_blindly != 0;
   if (!blind && !wanted_folder && !program.hints.get("path")) return command;
   const std::optional<std::string> found = find_program(program, command.folder);
@@ -171,45 +166,28 @@ class ProgramOrder {
   tessera_pmi_program order_;
 };
 
-std::optional<std::string> copy_of(const char* text) {
-  return text ? std::optional<std::string>(text) : std::nullopt;
-}
-
 }  // namespace
 
-// Where the launcher tells of no failure, a job goes by the time at which we give it up.
 SpawnedJob spawn(std::span<const Program> programs, std::string_view message) {
   std::list<ProgramOrder> orders;
   std::vector<const tessera_pmi_program*> list;
   const Words parameters = inherited_parameters();
   for (const Program& program : programs)
     list.push_back(orders.emplace_back(program, command_of(program, parameters)).get());
-  const std::string text(message);
-  tessera_pmi_spawn order{sizeof order, static_cast<int>(list.size()), list.data(), text.c_str(), 0, {}};
 
   const Unlocked since_hosts_may_be_slow_to_answer;
-  return launcher().with_component([&](const tessera_pmi& component) {
-    if (!component.spawn)
-      fail(MPI_ERR_SPAWN, "the pmi component {} cannot start processes", component_name());
-    if (component.spawn(&order) != MPI_SUCCESS) fail(MPI_ERR_SPAWN, "{}", order.problem);
-    return component.spawn_failure ? order.job : seconds_now() + *spawn_timeout;
-  });
+  const std::optional<std::uint64_t> number = launcher().spawn(list, std::string(message));
+  return {number, std::chrono::steady_clock::now() + std::chrono::seconds(*spawn_timeout)};
 }
 
-std::optional<std::string> spawn_failure(SpawnedJob job) {
-  return launcher().with_component([&](const tessera_pmi& component) -> std::optional<std::string> {
-    if (component.spawn_failure) return copy_of(component.spawn_failure(job));
-    if (seconds_now() <= job) return std::nullopt;
-    return fmt::format(
-        "the children have not called MPI_Init within {} s (the parameter pmi_base_spawn_timeout)",
-        *spawn_timeout);
-  });
+std::optional<std::string> spawn_failure(const SpawnedJob& job) {
+  if (job.number) return launcher().spawn_failure(*job.number);
+  if (std::chrono::steady_clock::now() <= job.deadline) return std::nullopt;
+  return fmt::format(
+      "the children have not called MPI_Init within {} s (the parameter pmi_base_spawn_timeout)",
+      *spawn_timeout);
 }
 
-std::optional<std::string> message_from_parent() {
-  return launcher().with_component([](const tessera_pmi& component) {
-    return copy_of(component.parent_message ? component.parent_message() : nullptr);
-  });
-}
+std::optional<std::string> message_from_parent() { return launcher().parent_message(); }
 
 }  // namespace tessera::runtime

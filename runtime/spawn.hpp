@@ -1,6 +1,7 @@
-// What the launcher does for processes that come and go: it starts jobs, and keeps the names of services.
+// Dynamic processes: the launcher starts jobs, and keeps the names of services.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,14 +20,18 @@ struct Program {
   KeyValues hints;  // The user's info, whole.
 };
 
+struct SpawnedJob {
+  std::optional<std::uint64_t> number;             // The launcher's, if it reports failures.
+  std::chrono::steady_clock::time_point deadline;  // Otherwise the job counts as failed from then on.
+};
+
 // Starts one job of all these programs, whose ranks can then read `message`: at most 255 letters, digits and
 // any of ",.:-". It does not wait for them to call MPI. Throws MPI_ERR_SPAWN with the cause.
-using SpawnedJob = std::uint64_t;
 SpawnedJob spawn(std::span<const Program> programs, std::string_view message);
 
-// Why that job will never meet its parent, as far as the launcher tells: a rank has ended, say. It is asked a
-// few times a second until they have met.
-std::optional<std::string> spawn_failure(SpawnedJob job);
+// Why that job will never connect to its parent, as far as the launcher tells: a rank has ended, say. It is
+// asked a few times a second until they have connected.
+std::optional<std::string> spawn_failure(const SpawnedJob& job);
 
 // Nothing unless this job was spawned. Cheap in that case.
 std::optional<std::string> message_from_parent();

@@ -9,6 +9,7 @@ target_sources(tessera_core PRIVATE
 set_source_files_properties(installation.cpp TARGET_DIRECTORY tessera_core
   PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")
 
-# Apart from the rest, so that only launchers load hwloc.
+# hwloc's headers without its library, which is loaded on demand.
 tessera_add_layer(hardware topology.cpp)
-target_link_libraries(tessera_hardware PUBLIC tessera_core PRIVATE PkgConfig::hwloc)
+target_link_libraries(tessera_hardware PUBLIC tessera_core)
+target_include_directories(tessera_hardware SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})

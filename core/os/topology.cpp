@@ -5,38 +5,80 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <tessera/foreign_library.hpp>
+
+#include "core/base/error.hpp"
+#include "core/base/immortal.hpp"
 
 namespace tessera {
 namespace {
 
-using Hwloc = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+// hwloc.h's inline functions cannot be used, since they would link to the library.
+struct Hwloc {
+  static_assert(HWLOC_API_VERSION >> 16 == 2, "the library's name is that of hwloc 2");
+  const plugin::ForeignLibrary library{"libhwloc.so.15"};
+  TESSERA_IMPORT(hwloc_get_obj_by_depth);
+  TESSERA_IMPORT(hwloc_get_type_depth);
+  TESSERA_IMPORT(hwloc_topology_destroy);
+  TESSERA_IMPORT(hwloc_topology_init);
+  TESSERA_IMPORT(hwloc_topology_is_thissystem);
+  TESSERA_IMPORT(hwloc_topology_load);
+  TESSERA_IMPORT(hwloc_topology_set_components);
+  TESSERA_IMPORT(hwloc_topology_set_flags);
+  TESSERA_IMPORT(hwloc_topology_set_xmlbuffer);
+};
+
+const Hwloc& hwloc() try {
+  static const Hwloc loaded;
+  return loaded;
+} catch (const plugin::Declined& declined) {
+  fail(MPI_ERR_OTHER, "finding a host's cores needs hwloc 2; install it (Debian: libhwloc15): {}",
+       declined.reason);
+}
+
+using Tree = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)>;
+
+// Only a variable keeps hwloc from loading its plugins. setenv could free the list that another thread's
+// getenv is reading, so a longer copy, which is never freed, stands in for a moment. The user's own value
+// comes first.
+Tree initialise_without_plugins() {
+  static char no_plugins[] = "HWLOC_PLUGINS_PATH=";
+  static Immortal<std::vector<char*>> variables;
+  const Hwloc& library = hwloc();
+  variables->clear();
+  for (char** variable = environ; variable && *variable; ++variable) variables->push_back(*variable);
+  variables->insert(variables->end(), {no_plugins, nullptr});
+  char** const original = std::exchange(environ, variables->data());
+  hwloc_topology_t made = nullptr;
+  const bool initialised = library.hwloc_topology_init(&made) == 0;
+  environ = original;
+  return {initialised ? made : nullptr, library.hwloc_topology_destroy};
+}
 
 // With its plugins and its x86 back end, which visits every CPU, hwloc would take longer than a small job.
-Hwloc load_quickly() {
-  constexpr const char* plugins = "HWLOC_PLUGINS_PATH";
-  const bool set_by_user = std::getenv(plugins) != nullptr;
-  if (!set_by_user) ::setenv(plugins, "", 1);
-  hwloc_topology_t made = nullptr;
-  const bool initialised = hwloc_topology_init(&made) == 0;
-  if (!set_by_user) ::unsetenv(plugins);
-
-  Hwloc topology(initialised ? made : nullptr, hwloc_topology_destroy);
-  if (!topology) return topology;
-  hwloc_topology_set_components(made, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+Tree load_quickly(const std::string& xml) {
+  Tree tree = initialise_without_plugins();
+  if (!tree) return tree;
+  hwloc().hwloc_topology_set_components(tree.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
 #if HWLOC_API_VERSION >= 0x00020800
   flags |=
       HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS | HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
 #endif
-  hwloc_topology_set_flags(made, flags);
-  if (hwloc_topology_load(made) != 0) topology.reset();
-  return topology;
+  hwloc().hwloc_topology_set_flags(tree.get(), flags);
+  const int xml_bytes = static_cast<int>(xml.size()) + 1;
+  if ((!xml.empty() && hwloc().hwloc_topology_set_xmlbuffer(tree.get(), xml.c_str(), xml_bytes) != 0) ||
+      hwloc().hwloc_topology_load(tree.get()) != 0)
+    tree.reset();
+  return tree;
 }
 
-Cpu describe(hwloc_topology_t topology, hwloc_obj_t thread) {
+Cpu describe(hwloc_obj_t thread) {
   const auto index = [](hwloc_obj_t object) { return object ? static_cast<int>(object->logical_index) : -1; };
   const auto above = [&](hwloc_obj_type_t type) {
-    return index(hwloc_get_ancestor_obj_by_type(topology, type, thread));
+    hwloc_obj_t ancestor = thread;
+    while (ancestor && ancestor->type != type) ancestor = ancestor->parent;
+    return index(ancestor);
   };
   // Memory is not above a CPU in hwloc's tree, but beside one of its ancestors.
   hwloc_obj_t holder = thread;
@@ -50,16 +92,16 @@ Cpu describe(hwloc_topology_t topology, hwloc_obj_t thread) {
 
 }  // namespace
 
-Topology Topology::discover(const Cpus& allowed) {
-  const Hwloc hwloc = load_quickly();
-  if (!hwloc) return flat(allowed);
+Topology Topology::discover(const Cpus& allowed, const std::string& xml) {
+  const Tree tree = load_quickly(xml);
+  if (!tree) return xml.empty() ? flat(allowed) : discover(allowed);
 
-  Topology topology{.cpus = {}, .real = hwloc_topology_is_thissystem(hwloc.get()) != 0};
-  for (hwloc_obj_t thread = nullptr;
-       (thread = hwloc_get_next_obj_by_type(hwloc.get(), HWLOC_OBJ_PU, thread));)
-    if (!topology.real ||
-        std::binary_search(allowed.begin(), allowed.end(), static_cast<int>(thread->os_index)))
-      topology.cpus.push_back(describe(hwloc.get(), thread));
+  Topology topology{.cpus = {}, .real = hwloc().hwloc_topology_is_thissystem(tree.get()) != 0};
+  const int depth = hwloc().hwloc_get_type_depth(tree.get(), HWLOC_OBJ_PU);
+  for (hwloc_obj_t thread = hwloc().hwloc_get_obj_by_depth(tree.get(), depth, 0); thread;
+       thread = thread->next_cousin)
+    if (!topology.real || std::ranges::binary_search(allowed, static_cast<int>(thread->os_index)))
+      topology.cpus.push_back(describe(thread));
   // Without /sys, hwloc may number the CPUs differently from the kernel.
   return topology.real && topology.cpus.size() != allowed.size() ? flat(allowed) : topology;
 }

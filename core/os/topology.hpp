@@ -1,9 +1,11 @@
-// The CPUs of a host, and what they share. Only a launcher discovers this; ranks are told their locality.
+// The CPUs of a host, and what they share. mpiexec discovers this and tells the ranks their locality. Under
+// other launchers, one rank of each host does.
 #pragma once
 
 #include <tessera/job.h>
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "core/os/limits.hpp"
@@ -22,11 +24,11 @@ struct Cpu {
 
 struct Topology {
   std::vector<Cpu> cpus;  // In hwloc's order, where neighbours share the most.
-  bool real = true;       // False under HWLOC_SYNTHETIC or HWLOC_XMLFILE: binding is then only pretended.
+  bool real = true;       // False if it came from XML or HWLOC_SYNTHETIC: binding is then only pretended.
 
-  // Of a real host, only the `allowed` CPUs are kept. Sets an environment variable for a moment, so it is not
-  // for programs with threads.
-  static Topology discover(const Cpus& allowed);
+  // Loads hwloc, and throws an Error if it cannot. It reads `xml` if that is valid, and else the host itself,
+  // of which it keeps only the `allowed` CPUs. One thread at a time may call it.
+  static Topology discover(const Cpus& allowed, const std::string& xml = "");
   // Without discovery: each CPU is a core.
   static Topology flat(const Cpus& allowed);
   static bool is_described_by_environment();

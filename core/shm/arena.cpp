@@ -72,15 +72,15 @@ bool memory_suffices(Word& unchecked_bytes, std::size_t bytes) {
   return true;
 }
 
-// Each MPI program that a script runs in turn has a stretch of the memfd to itself, so that all that it
+// Each MPI program that a script runs in turn has a range of the memfd to itself, so that all that it
 // leaves can be freed at once. Rounds share one if a limit on file sizes leaves no room for two.
-constexpr std::uint64_t stretch_bytes = std::uint64_t{1} << 44;
+constexpr std::uint64_t range_bytes = std::uint64_t{1} << 44;
 
-struct Stretch {
-  Stretch(std::uint64_t arena_offset, std::uint64_t file_bytes, std::uint32_t round)
-      : count(std::max<std::uint64_t>(file_bytes / stretch_bytes, 1)),
-        start(std::max(arena_offset, round % count * stretch_bytes)),
-        end(count == 1 ? file_bytes : (round % count + 1) * stretch_bytes) {}
+struct RoundRange {
+  RoundRange(std::uint64_t arena_offset, std::uint64_t file_bytes, std::uint32_t round)
+      : count(std::max<std::uint64_t>(file_bytes / range_bytes, 1)),
+        start(std::max(arena_offset, round % count * range_bytes)),
+        end(count == 1 ? file_bytes : (round % count + 1) * range_bytes) {}
   std::uint64_t count;
   std::uint64_t start;
   std::uint64_t end;
@@ -111,7 +111,7 @@ struct Arena::Names {
   Word page_of_next;  // Each MPI program that a script runs in turn adds names.
 };
 
-struct Arena::Ledger {
+struct Arena::Header {
   Word pages_handed_out;
   Word last_serial;
   Word unchecked_bytes;
@@ -119,7 +119,7 @@ struct Arena::Ledger {
   Names names;
 };
 
-std::size_t Arena::smallest_size() { return pages_for(sizeof(Ledger)) * page_size(); }
+std::size_t Arena::smallest_size() { return pages_for(sizeof(Header)) * page_size(); }
 
 Arena::Arena(int descriptor, std::uint64_t offset, std::uint32_t round)
     : descriptor_(descriptor), round_(round) {
@@ -129,25 +129,25 @@ Arena::Arena(int descriptor, std::uint64_t offset, std::uint32_t round)
     fail(MPI_ERR_NO_MEM, "the job's shared memory is too small to use");
   device_ = status.st_dev;
   inode_ = status.st_ino;
-  const Stretch stretch(offset, status.st_size, round);
-  first_page_ = pages_for(stretch.start + smallest_size());
-  end_page_ = std::min(stretch.end / page_size(), page_mask);
-  ledger_ = reinterpret_cast<Ledger*>(map(pages_for(stretch.start), sizeof(Ledger)));
-  if (!ledger_) fail(MPI_ERR_NO_MEM, "cannot map the job's shared memory: {}", std::strerror(errno));
+  const RoundRange range(offset, status.st_size, round);
+  first_page_ = pages_for(range.start + smallest_size());
+  end_page_ = std::min(range.end / page_size(), page_mask);
+  header_ = reinterpret_cast<Header*>(map(pages_for(range.start), sizeof(Header)));
+  if (!header_) fail(MPI_ERR_NO_MEM, "cannot map the job's shared memory: {}", std::strerror(errno));
 }
 
 void Arena::free_round(int descriptor, std::uint64_t offset, std::uint32_t round, std::uint32_t latest) {
   struct stat status {};
   if (::fstat(descriptor, &status) != 0) return;
-  const Stretch stretch(offset, status.st_size, round);
-  if (latest - round >= stretch.count / 2) return;  // A later round has the stretch, or soon may.
-  ::fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(stretch.start),
-              static_cast<off_t>(stretch.end - stretch.start));
+  const RoundRange range(offset, status.st_size, round);
+  if (latest - round >= range.count / 2) return;  // A later round has the range, or soon may.
+  ::fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(range.start),
+              static_cast<off_t>(range.end - range.start));
 }
 
 Arena::~Arena() {
   for (const Region& region : regions_) ::munmap(region.start, region.bytes);
-  ::munmap(ledger_, sizeof(Ledger));
+  ::munmap(header_, sizeof(Header));
 }
 
 // The user's program may have closed the descriptor and opened a file in its place, which we must not touch.
@@ -164,11 +164,11 @@ std::byte* Arena::map(std::uint64_t page, std::size_t bytes) const {
 // Returns the first page of an extent of zeros, or 0 if there is no room.
 std::uint64_t Arena::take_extent(std::uint64_t pages) {
   const SizeClass size(pages);
-  for (Word& slot : ledger_->free_extents) {
+  for (Word& slot : header_->free_extents) {
     std::uint64_t extent = slot.load();
     if (extent >> page_bits == size.tag && slot.compare_exchange_strong(extent, 0)) return extent & page_mask;
   }
-  std::uint64_t used = ledger_->pages_handed_out.load();
+  std::uint64_t used = header_->pages_handed_out.load();
   // Under a limit on the size of files there is no room to spare for gaps.
   constexpr std::uint64_t plenty = std::uint64_t{1} << 40;
   const bool is_aligned = suits_huge_pages(pages * page_size()) && end_page_ * page_size() >= plenty;
@@ -177,7 +177,7 @@ std::uint64_t Arena::take_extent(std::uint64_t pages) {
   do {
     start = (first_page_ + used + alignment - 1) / alignment * alignment;
     if (start + size.pages > end_page_) return 0;
-  } while (!ledger_->pages_handed_out.compare_exchange_weak(used, start + size.pages - first_page_));
+  } while (!header_->pages_handed_out.compare_exchange_weak(used, start + size.pages - first_page_));
   return start;
 }
 
@@ -188,7 +188,7 @@ void Arena::return_extent(std::uint64_t page, std::uint64_t pages) {
   if (::fallocate(checked_descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_of(page),
                   offset_of(size.pages)) != 0)
     return;  // It still holds data.
-  for (Word& slot : ledger_->free_extents) {
+  for (Word& slot : header_->free_extents) {
     std::uint64_t empty = 0;
     if (slot.load() == 0 && slot.compare_exchange_strong(empty, size.tag << page_bits | page)) return;
   }
@@ -214,7 +214,7 @@ void* Arena::named_region(std::string_view name, std::size_t bytes) {
   if (bytes == 0 || bytes > largest_request) return nullptr;
   const std::lock_guard guard(regions_mutex_);
   const std::uint64_t hash = stable_hash(name, round_);
-  for (Names* names = &ledger_->names; names != nullptr;
+  for (Names* names = &header_->names; names != nullptr;
        names = static_cast<Names*>(map_region(names->page_of_next, sizeof(Names)))) {
     for (Names::Name& slot : names->slots)
       if (settles_on(slot.hash, hash))
@@ -231,7 +231,7 @@ int Arena::back_with_memory(void* start, std::size_t bytes) {
     if (offset >= region.bytes) continue;
     if (bytes > region.bytes - offset) return MPI_ERR_ARG;
     const bool backed =
-        memory_suffices(ledger_->unchecked_bytes, bytes) &&
+        memory_suffices(header_->unchecked_bytes, bytes) &&
         allocate(checked_descriptor(), offset_of(region.page) + static_cast<off_t>(offset), bytes);
     return backed ? MPI_SUCCESS : MPI_ERR_NO_MEM;
   }
@@ -240,7 +240,7 @@ int Arena::back_with_memory(void* start, std::size_t bytes) {
 
 int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
   const std::size_t total = page_size() + bytes;
-  if (bytes > largest_request || !memory_suffices(ledger_->unchecked_bytes, pages_for(total) * page_size()))
+  if (bytes > largest_request || !memory_suffices(header_->unchecked_bytes, pages_for(total) * page_size()))
     return MPI_ERR_NO_MEM;
   const std::uint64_t page = take_extent(pages_for(total));
   if (page == 0) return MPI_ERR_NO_MEM;
@@ -252,7 +252,7 @@ int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
     return MPI_ERR_NO_MEM;
   }
 
-  const std::uint64_t serial = ++ledger_->last_serial & tag_mask;
+  const std::uint64_t serial = ++header_->last_serial & tag_mask;
   auto& header = *reinterpret_cast<SegmentHeader*>(mapping);
   header.bytes = bytes;
   header.serial_and_users.store(serial << page_bits | 1);

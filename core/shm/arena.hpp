@@ -37,7 +37,7 @@ class Arena {
 
  private:
   struct Names;
-  struct Ledger;
+  struct Header;
   struct Region {
     std::uint64_t page;
     std::size_t bytes;
@@ -56,7 +56,7 @@ class Arena {
   std::uint32_t round_;
   std::uint64_t first_page_ = 0;  // The first that can be handed out.
   std::uint64_t end_page_ = 0;
-  Ledger* ledger_ = nullptr;
+  Header* header_ = nullptr;
   std::mutex regions_mutex_;
   std::vector<Region> regions_;
 };

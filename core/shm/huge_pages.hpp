@@ -1,5 +1,5 @@
-// Queues and boards are streamed through. On small pages, a CPU stops fetching ahead every 4 KiB to translate
-// an address, which takes long in a virtual machine.
+// Queues and the buffers of collectives are read and written in long runs. On small pages, a CPU stops
+// fetching ahead every 4 KiB to translate an address, which takes long in a virtual machine.
 #pragma once
 
 #include <sys/types.h>
@@ -10,13 +10,13 @@ namespace tessera {
 
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
-// Finding the pages for more could keep the kernel busy for long.
+// There is an upper limit too, since finding many huge pages could keep the kernel busy for long.
 bool suits_huge_pages(std::size_t bytes);
 
 // For reading and writing, at an address that suits huge pages if the length does. Null if that fails.
 std::byte* map_shared(int descriptor, off_t offset, std::size_t bytes);
 
-// Asks for them, which Linux 6.1 or later grants if it has any. The data stays as it is in any case.
+// Asks for huge pages, which Linux 6.1 or later grants if it has any. The data stays as it is in any case.
 void use_huge_pages(std::byte* mapping, std::size_t bytes);
 
 }  // namespace tessera

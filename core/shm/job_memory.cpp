@@ -163,7 +163,7 @@ bool JobMemory::first_to_say(std::string_view text) const {
     if (atomic(slot).compare_exchange_strong(found, hash)) return true;
     if (found == hash) return false;
   }
-  return true;  // Better twice than never.
+  return true;  // The table is full, and a message printed twice is better than none.
 }
 
 void JobMemory::free_finished_round(std::uint32_t rounds) const {
@@ -195,7 +195,7 @@ bool JobMemory::looks_oversubscribed() const {
   return job.local_size > (job.cpu_quota > 0 ? std::min(cpus, job.cpu_quota) : cpus);
 }
 
-bool JobMemory::settle_crowding() const {
+bool JobMemory::settle_oversubscription() const {
   const auto crowding = atomic(header().crowding);
   if (std::uint32_t found = crowding.load(); found == TESSERA_CROWDING_UNDECIDED)
     crowding.compare_exchange_strong(found, looks_oversubscribed() ? TESSERA_OVERSUBSCRIBED : TESSERA_ROOMY);

@@ -61,7 +61,8 @@ class JobMemory {
 
   void add_mask(const Cpus& cpus) const;  // Once for each rank.
   bool looks_oversubscribed() const;
-  bool settle_crowding() const;  // As looks_oversubscribed, but the first answer stands for all and for ever.
+  bool settle_oversubscription()
+      const;  // As looks_oversubscribed, but the first answer stands for all ranks, for good.
 
   // See launch.h. A holder is a pid, 0 for one in an unrelated pid namespace, or `nobody`.
   static constexpr pid_t nobody = -1;

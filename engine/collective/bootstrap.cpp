@@ -4,7 +4,7 @@
 
 #include "engine/messaging/send.hpp"
 #include "engine/p2p/probe.hpp"
-#include "frameworks/pmi/exchanges.hpp"
+#include "runtime/exchanges.hpp"
 
 namespace tessera {
 namespace {
@@ -15,7 +15,8 @@ constexpr Tag round_tag = -100;
 // These rounds make the first communicators, so only here can a peer have yet to start.
 Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const std::string& text) {
   const Process peer = communicator.peers().process(to);
-  if (find_peer(peer) == nullptr && !btl::shares_memory_with(peer)) runtime::await_start_of(peer);
+  if (find_peer(peer) == nullptr && !btl::shares_memory_with(peer))
+    runtime::await_address_record(progress, peer);
   const Buffer buffer = Buffer::of_bytes(text.data(), std::ssize(text));
   const Address address{communicator, to, tag, Traffic::setup};
   // From a copy, since a failure can end the round while the send is under way.

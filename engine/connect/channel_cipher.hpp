@@ -1,6 +1,6 @@
-// Encrypts what two leaders tell each other. The keys come of a fresh key exchange, so a listener learns
-// nothing even if it knows the leaders' secret, and of that secret, so nobody who lacks it can stand between
-// them.
+// Encrypts what two leaders tell each other. The keys are derived from a fresh key exchange, so an
+// eavesdropper learns nothing even if it knows the leaders' secret. They also depend on that secret, so a man
+// in the middle needs it.
 #pragma once
 
 #include <cstdint>

@@ -20,17 +20,17 @@ void drop_unreceived_messages(const Peer& from) {
 void forget_departed() {
   if (!runtime::knows_remote_jobs()) return;
   move_frames();
-  for (const Process stranger : runtime::remote_job_processes()) {
-    if (runtime::is_needed(stranger)) continue;
-    if (Peer* peer = find_peer(stranger)) {
-      const bool has_exited = peer->is_lost || runtime::find_remote_job_process(stranger)->has_exited();
+  for (const Process process : runtime::remote_job_processes()) {
+    if (runtime::is_needed(process)) continue;
+    if (Peer* peer = find_peer(process)) {
+      const bool has_exited = peer->is_lost || runtime::find_remote_job_process(process)->has_exited();
       if (!has_exited || peer->channel.table->forget == nullptr) continue;
       drop_unreceived_messages(*peer);
       stop_sending(*peer);
-      forget_peer(stranger);
+      forget_peer(process);
     }
-    btl::forget(stranger);
-    runtime::forget(stranger);
+    btl::forget(process);
+    runtime::forget(process);
   }
 }
 

@@ -2,8 +2,8 @@
 
 namespace tessera {
 
-// Frees what is kept for the processes of other jobs that no group needs any more. One that has been talked
-// to is kept until it has exited: it may meet this process again, and would go on where the two left off.
+// Frees what is kept for the processes of remote jobs that no group needs any more. One that has exchanged
+// messages with this process is kept until it exits: if it connects again, it expects the old protocol state.
 void forget_departed();
 
 }  // namespace tessera

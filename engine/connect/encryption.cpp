@@ -44,7 +44,7 @@ const Libcrypto& libcrypto() try {
   static const Libcrypto loaded;
   return loaded;
 } catch (const plugin::Declined& reason) {
-  fail(MPI_ERR_OTHER, "jobs need OpenSSL 3 to meet; install it (Debian: libssl3): {}", reason.reason);
+  fail(MPI_ERR_OTHER, "jobs need OpenSSL 3 to connect; install it (Debian: libssl3): {}", reason.reason);
 }
 
 void check(bool has_worked, std::string_view action) {
@@ -61,7 +61,7 @@ using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 
 using Tag = std::array<char, tag_bytes>;
 
-// The passage of one text through AES-GCM.
+// Encrypts or decrypts one text with AES-GCM.
 class Cipher {
  public:
   enum Direction { decrypting, encrypting };
@@ -75,7 +75,7 @@ class Cipher {
   }
 
   std::string transform(std::string_view text) {
-    if (text.size() > INT_MAX) fail(MPI_ERR_OTHER, "the jobs have too many processes to meet");
+    if (text.size() > INT_MAX) fail(MPI_ERR_OTHER, "the jobs have too many processes to connect");
     std::string result(text.size(), '\0');
     int length = static_cast<int>(text.size());
     check(text.empty() ||
@@ -109,7 +109,7 @@ class Cipher {
 
 [[noreturn]] void reject_message() {
   fail(MPI_ERR_OTHER,
-       "a message of the meeting was altered on its way, or its sender does not know the secret");
+       "a message of the connect handshake was altered on its way, or its sender does not know the secret");
 }
 
 }  // namespace

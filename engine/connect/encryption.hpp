@@ -1,5 +1,5 @@
-// What a meeting needs of OpenSSL's libcrypto, which is loaded by the first call here. All of it throws
-// MPI_ERR_OTHER.
+// What the connect handshake needs of OpenSSL's libcrypto, which is loaded by the first call here. All of it
+// throws MPI_ERR_OTHER.
 #pragma once
 
 #include <memory>

@@ -1,13 +1,13 @@
-// The groups swap descriptions, and then verdicts on whether shared memory is enough. If it is not, they
-// start their networks and swap addresses too. The last round also shows that all are ready to be spoken to.
+// The groups exchange descriptions of their processes, and then whether shared memory is enough. If it is
+// not, they start their networks and exchange address records, and a last round shows that all can receive.
 //
 // Descriptions hold the jobs' secrets, so all rounds are encrypted: between the leaders by a ChannelCipher,
 // and within a group by the secret of its leader's job, which all members know.
 #include "engine/connect/handshake.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
+#include <tessera/serialise.hpp>
 
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/error_allreduce.hpp"
@@ -22,53 +22,46 @@
 namespace tessera {
 namespace {
 
-// The first byte of a leader's greeting.
-constexpr char offers_key = 'k';
-constexpr char cannot_encrypt = '!';
+using plugin::serialise;
 
-// A rank's verdict.
-constexpr char needs_network = 'n';
-constexpr char memory_out_of_reach = 'm';
-
-[[noreturn]] void reject_other_job() {
-  fail(MPI_ERR_OTHER, "the other job makes no sense; do both use the same release of Tessera?");
-}
-
-template <class Plain>
-std::string bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-template <class Plain>
-Plain take(std::string_view& text) {
-  if (text.size() < sizeof(Plain)) reject_other_job();
-  Plain value;
-  std::memcpy(&value, text.data(), sizeof value);
-  text.remove_prefix(sizeof value);
-  return value;
-}
+// A leader's first message.
+struct KeyOffer {
+  std::string public_key;
+  std::string failure;  // Why its group cannot encrypt, if it cannot.
+};
 
 // What one rank gives in a round.
 struct Entry {
-  struct Head {
-    std::uint32_t rank;
-    std::uint32_t bytes;
-  };
-
-  std::string framed() const { return bytes_of(Head{rank, static_cast<std::uint32_t>(text.size())}) + text; }
-
   std::uint32_t rank;
   std::string text;
 };
 
+struct LeaderOutcome {
+  int error_class;
+  std::string text;  // The result, or the error's message.
+};
+
+// How a rank reaches the other group. The worst of all ranks counts.
+enum class Reach : std::uint8_t { shared_memory, network, memory_out_of_reach };
+
+[[noreturn]] void reject_remote_job() {
+  fail(MPI_ERR_OTHER, "the other job's message cannot be read; do both use the same release of Tessera?");
+}
+
+template <class Value>
+Value checked(std::optional<Value> value) {
+  if (!value) reject_remote_job();
+  return std::move(*value);
+}
+
+template <class Value>
+Value parse(std::string_view bytes) {
+  return checked(plugin::deserialise<Value>(bytes));
+}
+
 std::vector<Entry> entries_in(std::string_view rest) {
   std::vector<Entry> entries;
-  while (!rest.empty()) {
-    const auto [rank, bytes] = take<Entry::Head>(rest);
-    if (bytes > rest.size()) reject_other_job();
-    entries.push_back({rank, std::string{rest.substr(0, bytes)}});
-    rest.remove_prefix(bytes);
-  }
+  while (!rest.empty()) entries.push_back(checked(plugin::deserialise_front<Entry>(rest)));
   return entries;
 }
 
@@ -76,31 +69,32 @@ std::string secret_of_job(Process member) {
   return {reinterpret_cast<const char*>(runtime::job_services().secret_of(member)), TESSERA_SECRET_BYTES};
 }
 
-class Meeting {
+class Handshake {
  public:
-  Meeting(Communicator& local, Rank leader, const SwapTexts& swap)
+  Handshake(Communicator& local, Rank leader, const SwapTexts& swap)
       : local_{local},
         leader_{leader},
         swap_{swap},
         group_secret_{secret_of_job(local.group().process(leader))} {}
 
-  Ref<Group> hold(std::string_view leaders_secret) {
+  Ref<Group> run(std::string_view leaders_secret) {
     exchange_keys(leaders_secret);
     runtime::expect_remote_jobs();
     btl::prepare_for_remote_jobs();
-    const std::vector<runtime::Acquaintance> others = swap_descriptions();
-    std::string verdicts;
-    for (const std::string& verdict : round(own_verdict(others))) verdicts += verdict;
+    const std::vector<runtime::KnownProcess> others = swap_descriptions();
+    Reach reach = Reach::shared_memory;
+    for (const std::string& text : round(serialise(own_reach(others))))
+      reach = std::max(reach, parse<Reach>(text));
 
-    // Shared memory must work both ways, and nobody knows which way has failed.
-    if (verdicts.find(memory_out_of_reach) != std::string::npos)
-      for (const runtime::Acquaintance& other : others)
-        if (other.is_new) runtime::find_remote_job_process(other.process)->keep_apart();
-    if (!verdicts.empty()) swap_cards(others);
+    // Shared memory must work in both directions, so one rank's failure rules it out for all.
+    if (reach == Reach::memory_out_of_reach)
+      for (const runtime::KnownProcess& other : others)
+        if (other.is_new) runtime::find_remote_job_process(other.process)->stop_sharing_memory();
+    if (reach != Reach::shared_memory) swap_address_records(others);
 
     std::vector<Process> processes;
     processes.reserve(others.size());
-    for (const runtime::Acquaintance& other : others) processes.push_back(other.process);
+    for (const runtime::KnownProcess& other : others) processes.push_back(other.process);
     return make_group(std::move(processes), local_.session());
   }
 
@@ -120,13 +114,11 @@ class Meeting {
                      keep_first, leader_);
 
     ask_leader(local_, leader_, [&] {
-      const bool can = keys && complaint.empty();
-      const std::string greeting = swap_(can ? offers_key + keys->public_key() : cannot_encrypt + complaint);
-      if (!can) fail(MPI_ERR_OTHER, "{}", complaint);
-      if (greeting.starts_with(cannot_encrypt))
-        fail(MPI_ERR_OTHER, "the other group has failed: {:.400}", greeting.substr(1));
-      if (!greeting.starts_with(offers_key)) reject_other_job();
-      line_.emplace(*keys, greeting.substr(1), leaders_secret);
+      const auto theirs =
+          parse<KeyOffer>(swap_(serialise(KeyOffer{keys ? keys->public_key() : "", complaint})));
+      if (!complaint.empty()) fail(MPI_ERR_OTHER, "{}", complaint);
+      if (!theirs.failure.empty()) fail(MPI_ERR_OTHER, "the other group has failed: {:.400}", theirs.failure);
+      cipher_.emplace(*keys, theirs.public_key, leaders_secret);
       return std::string{};
     });
   }
@@ -141,13 +133,13 @@ class Meeting {
     };
     const auto rank = static_cast<std::uint32_t>(local_.rank);
     const Entry entry{rank, encrypt(group_secret_, from_rank(rank), own)};
-    const std::string gathered = gather_texts(local_, entry.framed(), append, leader_);
+    const std::string gathered = gather_texts(local_, serialise(entry), append, leader_);
 
     const std::string answer = ask_leader(local_, leader_, [&] {
       std::string ours;
       for (const Entry& given : entries_in(gathered))
-        ours += Entry{given.rank, decrypt(group_secret_, from_rank(given.rank), given.text)}.framed();
-      const std::string theirs = line_->decrypt_next(swap_(line_->encrypt_next(ours)));
+        ours += serialise(Entry{given.rank, decrypt(group_secret_, from_rank(given.rank), given.text)});
+      const std::string theirs = cipher_->decrypt_next(swap_(cipher_->encrypt_next(ours)));
       return encrypt(group_secret_, to_all, with_own ? theirs + ours : theirs);
     });
 
@@ -159,36 +151,35 @@ class Meeting {
     return texts;
   }
 
-  std::vector<runtime::Acquaintance> swap_descriptions() {
+  std::vector<runtime::KnownProcess> swap_descriptions() {
     const bool offers_memory = btl::offers_shared_memory();
-    std::vector<runtime::Acquaintance> others;
-    for (std::string_view text : round(bytes_of(runtime::describe_self(offers_memory)), false))
-      others.push_back(runtime::get_to_know(take<runtime::Description>(text), offers_memory));
-    if (others.empty()) reject_other_job();
+    std::vector<runtime::KnownProcess> others;
+    for (const std::string& text : round(serialise(runtime::describe_self(offers_memory)), false))
+      others.push_back(runtime::add_process(parse<runtime::ProcessDescription>(text), offers_memory));
+    if (others.empty()) reject_remote_job();
     return others;
   }
 
-  static std::string own_verdict(const std::vector<runtime::Acquaintance>& others) {
-    std::string verdict;
-    for (const runtime::Acquaintance& other : others) {
-      const runtime::RemoteJobProcess* stranger = runtime::find_remote_job_process(other.process);
-      if (stranger == nullptr || stranger->shares_frames) continue;
-      verdict = needs_network;
-      if (!stranger->is_on_this_host &&
-          std::strcmp(stranger->description.host_name, runtime::host_name()) == 0)
-        return {memory_out_of_reach};
+  static Reach own_reach(const std::vector<runtime::KnownProcess>& others) {
+    Reach reach = Reach::shared_memory;
+    for (const runtime::KnownProcess& other : others) {
+      const runtime::RemoteJobProcess* remote = runtime::find_remote_job_process(other.process);
+      if (remote == nullptr || remote->shares_frames) continue;
+      if (!remote->is_on_this_host && remote->description.host_name == runtime::host_name())
+        return Reach::memory_out_of_reach;
+      reach = Reach::network;
     }
-    return verdict;
+    return reach;
   }
 
-  void swap_cards(const std::vector<runtime::Acquaintance>& others) {
+  void swap_address_records(const std::vector<runtime::KnownProcess>& others) {
     runtime::span_hosts();
     btl::reach_further();
-    const std::vector<std::string> cards = round(runtime::own_card(), false);
-    if (cards.size() != others.size()) reject_other_job();
+    const std::vector<std::string> records = round(runtime::own_address_record(), false);
+    if (records.size() != others.size()) reject_remote_job();
     for (std::size_t rank = 0; rank < others.size(); ++rank) {
-      runtime::RemoteJobProcess* stranger = runtime::find_remote_job_process(others[rank].process);
-      if (stranger != nullptr) stranger->add_card(cards[rank]);
+      runtime::RemoteJobProcess* remote = runtime::find_remote_job_process(others[rank].process);
+      if (remote != nullptr) remote->add_address_record(records[rank]);
     }
     round("");
   }
@@ -197,34 +188,31 @@ class Meeting {
   Rank leader_;
   const SwapTexts& swap_;
   std::string group_secret_;
-  std::optional<ChannelCipher> line_;  // Only the leader has one.
+  std::optional<ChannelCipher> cipher_;  // Only the leader has one.
   int rounds_ = 0;
 };
 
 }  // namespace
 
 std::string ask_leader(Communicator& local, Rank leader, const std::function<std::string()>& work) {
-  std::string answer;
+  LeaderOutcome outcome{MPI_SUCCESS, {}};
   if (local.rank == leader) {
     try {
-      answer = work() + bytes_of(int{MPI_SUCCESS});
+      outcome.text = work();
     } catch (const std::exception&) {
       const Error error = caught_error();
-      answer = error.what() + bytes_of(error.error_class());
+      outcome = {error.error_class(), error.what()};
     }
   }
-  answer = broadcast_text(local, std::move(answer), leader);
-  std::string_view end = std::string_view{answer}.substr(answer.size() - sizeof(int));
-  const int outcome = take<int>(end);
-  answer.resize(answer.size() - sizeof outcome);
-  if (outcome != MPI_SUCCESS) fail(outcome, "{}", answer);
-  return answer;
+  outcome = parse<LeaderOutcome>(broadcast_text(local, serialise(outcome), leader));
+  if (outcome.error_class != MPI_SUCCESS) fail(outcome.error_class, "{}", outcome.text);
+  return std::move(outcome.text);
 }
 
 Ref<Group> connect_handshake(Communicator& local, Rank leader, const SwapTexts& swap,
                              std::string_view secret) {
   forget_departed();
-  return Meeting{local, leader, swap}.hold(secret);
+  return Handshake{local, leader, swap}.run(secret);
 }
 
 std::string secret_shared_with(Process other_leader) {

@@ -54,8 +54,8 @@ std::chrono::milliseconds patience_from(const KeyValues& hints) {
   return std::chrono::milliseconds{static_cast<std::int64_t>(1000 * seconds)};
 }
 
-// Once the groups talk, each counts on the other to go on, and only a death may stop it. So they use a
-// communicator that the program cannot revoke.
+// Once the handshake has begun, each group relies on the other to finish it, unless a process dies. So they
+// use a communicator that the program cannot revoke.
 Ref<Communicator> enter_together(Communicator& given) {
   Ref<Communicator> own = duplicate_for_library(given);
   const fault::Creation creation{.parent = &given, .is_all_or_none = true};
@@ -65,11 +65,13 @@ Ref<Communicator> enter_together(Communicator& given) {
 
 Ref<Communicator> connect_groups_over(Communicator& local, Rank root, int error_class,
                                       const std::function<int()>& socket, const std::string& secret) {
-  int line = -1;
-  const SwapTexts swap = [&](const std::string& text) { return swap_over_socket(line, text, error_class); };
+  int descriptor = -1;
+  const SwapTexts swap = [&](const std::string& text) {
+    return swap_over_socket(descriptor, text, error_class);
+  };
   // The label tells this connection from others that the same groups make in other threads.
   const std::string label = ask_leader(local, root, [&] {
-    line = socket();
+    descriptor = socket();
     std::string own(sizeof(std::uint64_t), '\0');
     fill_randomly(own.data(), own.size());
     return std::min(own, swap(own));
@@ -92,9 +94,9 @@ Ref<Communicator> connect_over(Communicator& given, Rank root, int error_class,
 
 Ref<Communicator> connect_over_own(Communicator& local, Rank root, int error_class,
                                    const std::function<PortConnection()>& open) {
-  PortConnection line;
+  PortConnection connection;
   return connect_over(
-      local, root, error_class, [&] { return (line = open()).socket.get(); }, line.secret);
+      local, root, error_class, [&] { return (connection = open()).socket.get(); }, connection.secret);
 }
 
 }  // namespace
@@ -133,7 +135,7 @@ Ref<Communicator> spawn(Communicator& local, Rank root,
   std::vector<runtime::Program> programs;
   const int count = std::stoi(ask_leader(local, root, [&] {
     programs = at_root();
-    require_libcrypto();  // Before there are children who could not be met.
+    require_libcrypto();  // Before there are children who could not connect.
     std::int64_t total = 0;
     for (const runtime::Program& program : programs) total += program.count;
     if (total == 0 || total > INT32_MAX) fail(MPI_ERR_SPAWN, "a job cannot have {} processes", total);
@@ -167,7 +169,7 @@ Ref<Communicator> connect_to_parent(Communicator& world) try {
 } catch (const Error& error) {
   if (!runtime::tolerates_faults()) throw;
   // An error here would abort the parents too, whose own call fails, and who can go on.
-  runtime::die(fmt::format("a spawned job ends, because it cannot meet its parents: {}", error.what()));
+  runtime::die(fmt::format("a spawned job ends, because it cannot connect to its parents: {}", error.what()));
 }
 
 }  // namespace tessera

@@ -1,5 +1,5 @@
-// The ways to an intercommunicator with another job. What a `Root` function returns or throws is the business
-// of the root alone, which calls it; all ranks fail if it does.
+// The calls that make an intercommunicator with another job. Only the root calls `at_root`, for the arguments
+// that count there alone; if it throws, all ranks fail.
 #pragma once
 
 #include <functional>

@@ -44,7 +44,7 @@ void poll_remote_jobs() {
     if (!runtime::is_needed(process) || is_dead(process)) continue;
     const runtime::RemoteJobProcess& stranger = *runtime::find_remote_job_process(process);
     if (stranger.memory == nullptr) {
-      if (runtime::tolerates_faults() && !stranger.cards.empty() && find_peer(process) == nullptr) {
+      if (runtime::tolerates_faults() && !stranger.address_records.empty() && find_peer(process) == nullptr) {
         peer_of(process).send_control(FrameKind::credit, frame_header(Credit{0}));
         wake(&runtime::record().doorbell);
       }

@@ -7,4 +7,4 @@ tessera_add_layer(pmi
   rank_list.cpp
   selection.cpp
 )
-target_link_libraries(tessera_pmi PUBLIC tessera_core tessera_info tessera_runtime)
+target_link_libraries(tessera_pmi PUBLIC tessera_core)

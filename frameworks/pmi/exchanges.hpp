@@ -1,23 +1,26 @@
-// Barriers, broadcasts and allgathers that need no transport. job.h describes them.
+// Broadcasts and allgathers between hosts, through the launcher's store.
+//
+// Each host has one buffer, which its leader (its lowest rank) reads and fills. All ranks call these, since
+// they may have to fence. They throw an Error if the launcher fails.
 #pragma once
 
-#include <tessera/job.h>
+#include <span>
+#include <vector>
 
-#include <cstddef>
+#include "frameworks/pmi/launcher.hpp"
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 
-int barrier(int scope) noexcept;
-int broadcast(int scope, void* data, std::size_t bytes) noexcept;
-int allgather(int scope, const void* own, std::size_t bytes, void* all) noexcept;
-int shared_broadcast(int scope, const void* data, std::size_t bytes, const void** copy) noexcept;
-int shared_allgather(int scope, const void* own, std::size_t bytes, const void** all) noexcept;
+// A host's part in an allgather.
+struct HostBlocks {
+  int leader = -1;
+  std::vector<std::size_t> offsets;  // Of the blocks that it contributes, in the buffer.
+};
 
-// Drives progress until the process's addresses can be looked up with no wait. A btl's own look-up blocks.
-void await_start_of(tessera_process process);
+// From rank 0.
+void broadcast_between_hosts(Launcher& launcher, bool is_leader, std::span<char> buffer);
 
-// Once the transports have started, peers may need this rank's answers while it waits in an exchange.
-// `progress` returns whether anything happened.
-void set_progress(bool (*progress)());
+void allgather_between_hosts(Launcher& launcher, std::span<const HostBlocks> hosts, std::span<char> buffer,
+                             std::size_t block_bytes);
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

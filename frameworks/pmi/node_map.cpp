@@ -9,13 +9,13 @@
 #include "core/report/explain.hpp"
 #include "core/shm/job_memory.hpp"
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 namespace {
 
 const Param<bool> separate_hosts{"pmi_base_separate_hosts", false,
                                  "Under other launchers, treat each rank as a host of its own"};
 
-// Containers share a boot id, and carelessly set up hosts a name.
+// Neither part is enough: containers share a boot id, and carelessly set up hosts share a name.
 std::string host_identity() {
   return this_host_name() + ' ' + read_file("/proc/sys/kernel/random/boot_id").value_or("");
 }
@@ -61,4 +61,4 @@ NodeMap find_hosts(Launcher& launcher) {
   return std::move(*hosts);
 }
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 namespace {
 
 using Length = std::uint32_t;
@@ -70,11 +70,11 @@ std::optional<std::string> join_pieces(const std::function<std::optional<std::st
     if (whole.size() < sizeof length) return std::nullopt;
     std::memcpy(&length, whole.data(), sizeof length);
     if (whole.size() == sizeof length + length) return whole.substr(sizeof length);
-    // Only the last piece may be short: some launchers cut a value without a word.
+    // Only the last piece may be short: some launchers truncate a value silently.
     if (length > longest_whole_value || whole.size() > sizeof length + length ||
         bytes->size() != bytes_per_piece(limits))
       return std::nullopt;
   }
 }
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 
 struct PieceLimits {
   static constexpr std::size_t least = 8;  // The first piece must hold the value's length.
@@ -24,4 +24,4 @@ std::vector<std::string> cut_into_pieces(std::string_view value, PieceLimits lim
 std::optional<std::string> join_pieces(const std::function<std::optional<std::string>(std::size_t)>& piece,
                                        PieceLimits limits);
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

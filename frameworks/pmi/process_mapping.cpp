@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 namespace {
 
 // Expands no further than the job's size, whatever the numbers say.
@@ -100,4 +100,4 @@ std::optional<NodeMap> parse_process_mapping(std::string_view text, int job_size
   return hosts;
 }
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 
 // By rank, its host. Hosts are numbered from 0, in the order of their lowest ranks.
 using NodeMap = std::vector<int>;
@@ -13,4 +13,4 @@ using NodeMap = std::vector<int>;
 // Nothing if the text is malformed, cut short, or places no rank.
 std::optional<NodeMap> parse_process_mapping(std::string_view text, int job_size);
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

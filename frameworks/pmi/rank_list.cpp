@@ -4,7 +4,7 @@
 #include <charconv>
 #include <optional>
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 namespace {
 
 std::optional<int> to_rank(std::string_view text) {
@@ -32,4 +32,4 @@ std::vector<int> parse_rank_list(std::string_view list, int job_size) {
   return ranks;
 }
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

@@ -7,8 +7,9 @@
 #include "core/base/error.hpp"
 #include "core/os/installation.hpp"
 #include "core/report/explain.hpp"
+#include "frameworks/pmi/launcher.hpp"
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 namespace {
 
 constexpr Framework framework{"pmi", TESSERA_PMI_VERSION};
@@ -47,14 +48,20 @@ std::string_view forced_component(const std::vector<Component>& components) {
       "Check the parameters pmi and mca_base_component_path with tessera_info.");
 }
 
-void check(const Component& component, const tessera_pmi_job& job) {
-  if (job.rank < 0 || job.rank >= job.job_size)
-    fail(MPI_ERR_OTHER, "the launcher told pmi component {} that this is rank {} of {}", component.name,
-         job.rank, job.job_size);
-  constexpr int most_ranks = (1 << 21) - 1;  // Each needs a range of context ids.
-  if (job.job_size > most_ranks)
-    fail(MPI_ERR_OTHER, "the launcher has started {} ranks, but a job can have at most {}", job.job_size,
-         most_ranks);
+int ask_to_join(const Component& component, tessera_pmi_job& job) {
+  const auto& table = component.interface<tessera_pmi>();
+  if (table.size < offsetof(tessera_pmi, abort) || table.join == nullptr)
+    reject_component(component.name, "has no join, or a table whose size does not cover it");
+  job.instance = nullptr;
+  job.problem[0] = '\0';
+  const int outcome = table.join(&job);
+  job.problem[sizeof job.problem - 1] = '\0';
+  if (outcome == TESSERA_PMI_JOINED || outcome == TESSERA_PMI_ABSENT) return outcome;
+  if (outcome != TESSERA_PMI_FAILED)
+    reject_component(component.name,
+                     fmt::format("returns {} from join, which pmi.h does not define", outcome));
+  if (job.problem[0] == '\0') reject_component(component.name, "fails to join, and gives no cause");
+  fail(MPI_ERR_OTHER, "{}", job.problem);
 }
 
 }  // namespace
@@ -82,14 +89,10 @@ const Component& join(const tessera_services& services, tessera_pmi_job& job) {
     }
     any_listed |= framework.requested(component.name);
     job.requested = !forced.empty() || framework.requested(component.name);
-    job.problem[0] = '\0';
-    const int outcome = component.interface<tessera_pmi>().join(&job);
-    if (outcome == TESSERA_PMI_JOINED) {
-      check(component, job);
+    if (ask_to_join(component, job) == TESSERA_PMI_JOINED) {
       chosen = &component;
       continue;
     }
-    if (outcome != TESSERA_PMI_ABSENT) fail(MPI_ERR_OTHER, "{}", job.problem);
     const char* reason = job.problem[0] != '\0' ? job.problem : "its launcher did not start this process";
     explain::lost("pmi", component.name, reason);
     absences += fmt::format("{}{}: {}", absences.empty() ? "" : "; ", component.name, reason);
@@ -98,4 +101,4 @@ const Component& join(const tessera_services& services, tessera_pmi_job& job) {
   return *chosen;
 }
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

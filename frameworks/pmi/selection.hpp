@@ -5,9 +5,9 @@
 
 #include "core/mca/framework.hpp"
 
-namespace tessera::runtime {
+namespace tessera::pmi {
 
-// Has it join, and fill in `job`. Throws an Error that explains why if none can.
+// Lets that component join the job and fill in `job`. If none can, throws an Error that explains why.
 const Component& join(const tessera_services& services, tessera_pmi_job& job);
 
-}  // namespace tessera::runtime
+}  // namespace tessera::pmi

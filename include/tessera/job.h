@@ -31,6 +31,9 @@ typedef uint32_t tessera_doorbell;
 
 #define TESSERA_SECRET_BYTES 16
 
+/* What `try_lookup` returns while the answer is on its way. It is no error class. */
+#define TESSERA_NOT_YET (-1)
+
 /* Whom an exchange through the launcher concerns. A host's leader is its lowest rank. */
 enum {
   TESSERA_SCOPE_JOB,    /* All ranks, by rank. */
@@ -68,7 +71,8 @@ typedef struct tessera_job_services {
   /* How transports learn each other's addresses. A btl publishes in its `start`, under a key of at most 24
    * letters, digits and underscores, and may look up any process's value afterwards. `*value` lasts until the
    * process exits. A lookup asks the launcher, so make it on first use, and not for all peers. It gives
-   * MPI_ERR_NAME if that process published no such value. */
+   * MPI_ERR_NAME if that process published no such value, and MPI_ERR_PROC_ABORTED if it died first. It waits
+   * for a process that has yet to start; `try_lookup` does not. */
   int (*publish)(const char* key, const void* value, size_t bytes);
   int (*lookup)(tessera_process process, const char* key, const void** value, size_t* bytes);
   /* TESSERA_SECRET_BYTES random bytes that only the job's processes know. Not for a btl's `start`. */
@@ -108,6 +112,11 @@ typedef struct tessera_job_services {
 
   /* Whether the job goes on when processes die. Any may then stop between two stores to shared memory. */
   int (*tolerates_faults)(void);
+
+  /* As `lookup`, but it does not wait for a late process or a slow launcher: the first call for a process may
+   * give the launcher a moment to answer, and later calls return at once. After TESSERA_NOT_YET the runtime
+   * goes on fetching. Ask again from `progress`, and until then have `reserve` return NULL. */
+  int (*try_lookup)(tessera_process process, const char* key, const void** value, size_t* bytes);
 } tessera_job_services;
 
 #endif

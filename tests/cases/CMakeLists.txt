@@ -9,7 +9,7 @@ set_tests_properties(cases/install_and_move PROPERTIES FIXTURES_SETUP installati
 add_executable(open_framework plugins/_open_framework.cpp)
 target_link_libraries(open_framework PRIVATE tessera_core)
 add_executable(scripted_rank mpiexec/_scripted_rank.cpp)
-target_link_libraries(scripted_rank PRIVATE tessera_pmi)
+target_link_libraries(scripted_rank PRIVATE tessera_runtime)
 
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   */[a-z]*.c */[a-z]*.f */[a-z]*.f90 */[a-z]*.sh)

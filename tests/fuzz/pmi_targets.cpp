@@ -15,14 +15,13 @@
 namespace tessera::fuzz {
 namespace {
 
-using namespace runtime;
+using namespace pmi;
 using namespace pmi_wire;
 
 std::uint8_t conversation = 0;  // Its bits choose the steps.
 
 // Asks until the answers run out or are wrong, and so always throws.
-void keep_asking(tessera_pmi_job& job) {
-  Connection& connection = Connection::get();
+void keep_asking(Connection& connection, tessera_pmi_job& job) {
   const bool by_frame = (conversation & 1) != 0;
   if ((conversation & 2) != 0) connection.introduce(job);
   connection.agree_on_version(by_frame ? 2 : 1, 1);
@@ -48,10 +47,11 @@ void check_conversation(std::string_view answers) {
   ::setenv("PMI_SIZE", "2", 1);
 
   tessera_pmi_job job{};
-  require(Connection::join(&job, keep_asking) == TESSERA_PMI_FAILED, "a conversation that breaks off fails");
+  Connection connection;
+  require(connection.join(&job, [&] { keep_asking(connection, job); }) == TESSERA_PMI_FAILED,
+          "a conversation that breaks off fails");
   require(std::string_view(job.problem).find("PMI_FD") != std::string_view::npos,
           "a failure names the way in");
-  Connection::get() = {};
 }
 
 void check_pmi_replies(std::string_view input) {

@@ -1,7 +1,7 @@
 // Frames over TCP, with connections made on first use.
 //
 // A rank sends through the first connection that it has with a peer, whoever made it, and reads from all. So
-// when two connect at once nothing has to be settled: each may end up sending through its own.
+// two ranks that connect at once need not agree on one: each may end up sending through its own.
 #include <sys/timerfd.h>
 
 #include <algorithm>
@@ -92,6 +92,7 @@ class Network final : Watcher {
     flush();
     connectors_.remove_if([peer](const Connector& connector) { return connector.peer() == peer; });
     streams_.remove_if([peer](const Stream& stream) { return stream.peer() == peer; });
+    std::erase(awaiting_address_, peer);
     endpoints_.erase(peer);
   }
 
@@ -140,7 +141,7 @@ class Network final : Watcher {
   bool progress() {
     flush();
     const bool all_streams_are_read = streams_.size() <= most_read_in_turn;
-    // The clock is for programs that seldom call MPI.
+    // A program that seldom calls MPI must not need many calls to reach a dispatch.
     const Time now = coarse_time();
     const bool time_has_passed = std::exchange(last_poll_, now) != now;
     if (time_has_passed) check_for_silence(now);
@@ -160,7 +161,7 @@ class Network final : Watcher {
   bool count_traffic(std::uint64_t& sent, std::uint64_t& received) const {
     sent = traffic_.sent;
     received = traffic_.received;
-    return connectors_.empty();
+    return !is_connecting();
   }
 
   bool settle() {
@@ -194,6 +195,8 @@ class Network final : Watcher {
           known.empty() ? " none that is up" : known.c_str());
   }
 
+  bool is_connecting() const { return !connectors_.empty() || !awaiting_address_.empty(); }
+
   bool has_stream(Endpoint& endpoint) {
     if (endpoint.stream == nullptr && !std::exchange(endpoint.connecting, true)) [[unlikely]]
       start_connecting(endpoint.peer);
@@ -203,7 +206,9 @@ class Network final : Watcher {
   [[gnu::noinline]] void start_connecting(tessera_process peer) {
     const void* record = nullptr;
     std::size_t bytes = 0;
-    const int outcome = job().lookup(peer, address_key, &record, &bytes);
+    const int outcome = job().try_lookup(peer, address_key, &record, &bytes);
+    set_ticking(true);
+    if (outcome == TESSERA_NOT_YET) return awaiting_address_.push_back(peer);
     if (outcome == MPI_ERR_PROC_ABORTED) return host_.lost(peer, "that process has ended");
     if (outcome != MPI_SUCCESS)
       fatal("rank %u on %s does not run btl tcp; give all ranks the same parameter \"btl\"",
@@ -214,7 +219,6 @@ class Network final : Watcher {
         candidates(theirs, interfaces_, host_of(peer) == host_of(job().self()));
     if (connectors_.emplace_back(loop_, established(), host_.lost, peer, choices).tidy(Clock::now()))
       connectors_.pop_back();
-    set_ticking(true);
   }
 
   Established established() {
@@ -240,9 +244,11 @@ class Network final : Watcher {
     const bool worked = loop_.dispatch();
     listener_.tidy();
     if (!ticking_) return worked;
+    for (const tessera_process peer : std::exchange(awaiting_address_, {}))
+      if (endpoints_[peer].stream == nullptr) start_connecting(peer);
     const Time now = Clock::now();
     connectors_.remove_if([now](Connector& connector) { return connector.tidy(now); });
-    set_ticking(!connectors_.empty());
+    set_ticking(is_connecting());
     return worked;
   }
 
@@ -269,12 +275,13 @@ class Network final : Watcher {
   Time next_silence_check_;
   std::vector<Interface> interfaces_ = usable_interfaces();
   Listener listener_{loop_, established()};
+  std::vector<tessera_process> awaiting_address_;
   std::list<Connector> connectors_;
   std::list<Stream> streams_;
   std::unordered_map<tessera_process, Endpoint> endpoints_;
   std::vector<Endpoint*> bursting_;
   Traffic traffic_;
-  Traffic traffic_with_other_jobs_;  // No launcher sees both sides of this.
+  Traffic traffic_with_other_jobs_;  // Not reported, since no launcher sees both sides of it.
 };
 
 constexpr tessera_btl table = btl_table<Network>(TESSERA_BTL_OTHER_JOBS);

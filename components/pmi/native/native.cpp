@@ -61,7 +61,12 @@ int decline_as_child(tessera_pmi_job* job) {
   return TESSERA_PMI_ABSENT;
 }
 
-int claim_rank(int memfd, int rank, tessera_pmi_job* job) {
+struct Client : native::Requests {
+  int join(tessera_pmi_job* job);
+  int claim_rank(int memfd, int rank, tessera_pmi_job* job);
+};
+
+int Client::claim_rank(int memfd, int rank, tessera_pmi_job* job) {
   tessera_launch_header header{};
   if (!read_at(memfd, 0, &header) || header.version != TESSERA_LAUNCH_VERSION)
     return cannot_join(
@@ -90,11 +95,11 @@ int claim_rank(int memfd, int rank, tessera_pmi_job* job) {
   job->appnum = entry.appnum;
   job->universe_size = header.universe_size;
   job->memory = memfd;
-  native::offer_store(header, memfd, record.round + 1, job);
+  offer_store(header, memfd, record.round + 1, job);
   return TESSERA_PMI_JOINED;
 }
 
-int join(tessera_pmi_job* job) {
+int Client::join(tessera_pmi_job* job) {
   char* variable = std::getenv(TESSERA_LAUNCH_VARIABLE);
   // mpiexec removes these, so they come from a launcher that one of its ranks started.
   if (!variable || std::getenv("PMI_FD") || std::getenv("PMI_PORT") || std::getenv("PMIX_RANK")) {
@@ -125,20 +130,7 @@ int join(tessera_pmi_job* job) {
   return outcome;
 }
 
-constexpr tessera_pmi table = [] {
-  tessera_pmi made = pmi_table(join);
-  made.put = native::put;
-  made.fence = native::fence;
-  made.get = native::get;
-  made.is_first = native::is_first;
-  made.spawn = native::spawn;
-  made.spawn_failure = native::spawn_failure;
-  made.parent_message = native::parent_message;
-  made.publish_name = native::publish_name;
-  made.unpublish_name = native::unpublish_name;
-  made.look_up_name = native::look_up_name;
-  return made;
-}();
+constexpr tessera_pmi table = pmi_table<Client>();
 
 }  // namespace
 

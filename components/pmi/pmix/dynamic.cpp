@@ -1,5 +1,3 @@
-#include "dynamic.hpp"
-
 #include <cstring>
 #include <span>
 #include <string>
@@ -7,6 +5,7 @@
 #include <vector>
 
 #include "../shared/inheritance.hpp"
+#include "client.hpp"
 
 namespace tessera::pmix {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 // Its value is a plus sign and the message. Not every server tells a job that it has a parent.
 constexpr const char* parent_variable = "TESSERA_PARENT";
 
-constinit char latest_port[1024] = {};
+// For the event handler, to which libpmix passes no context.
 constinit pmix_nspace_t own_job = {};
 void (*report_death)(int32_t) = nullptr;
 
@@ -39,7 +38,7 @@ class InfoList {
   std::vector<pmix_info_t> items_;
 };
 
-// libpmix may grow these lists, so they must be its kind of memory.
+// libpmix may grow these lists, so they must come from malloc.
 char** copy_of(const char* const* texts, const char* one_more = nullptr) {
   std::size_t count = 0;
   while (texts[count]) ++count;
@@ -88,7 +87,7 @@ void on_death(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t* detai
 
 }  // namespace
 
-int spawn(tessera_pmi_spawn* order) noexcept {
+int Client::spawn(tessera_pmi_spawn* order) noexcept {
   const std::string message = std::string(parent_variable).append("=+").append(order->message);
   std::vector<pmix_app_t> programs(order->program_count);
   std::vector<InfoList> for_programs(programs.size());
@@ -123,38 +122,38 @@ int spawn(tessera_pmi_spawn* order) noexcept {
   return MPI_ERR_SPAWN;
 }
 
-// The mark keeps it from jobs that this rank starts with a launcher of their own.
-const char* parent_message() noexcept {
+// The variable is marked, so that jobs which this rank starts with another launcher do not take it as theirs.
+const char* Client::parent_message() {
   const char* value = std::getenv(parent_variable);
   if (!value || *value != '+') return nullptr;
   pmi_shared::mark_as_taken(parent_variable);
   return value + 1;
 }
 
-int publish_name(const char* service, const char* port) noexcept {
+int Client::publish_name(const char* service, const char* port) {
   return outcome_of_name(PMIx_Publish(Directive(key_of(service).c_str(), port).get(), 1));
 }
 
-int unpublish_name(const char* service, const char*) noexcept {
+int Client::unpublish_name(const char* service, const char*) {
   std::string key = key_of(service);
   char* keys[] = {key.data(), nullptr};
   return outcome_of_name(PMIx_Unpublish(keys, nullptr, 0));
 }
 
-int look_up_name(const char* service, const char** port) noexcept {
+int Client::look_up_name(const char* service, const char** port) {
   pmix_pdata_t found{};
   key_of(service).copy(found.key, PMIX_MAX_KEYLEN);
   int outcome = outcome_of_name(PMIx_Lookup(&found, 1, nullptr, 0));
   if (outcome == MPI_SUCCESS && (found.value.type != PMIX_STRING || !found.value.data.string))
     outcome = MPI_ERR_NAME;
-  if (outcome == MPI_SUCCESS) std::snprintf(latest_port, sizeof latest_port, "%s", found.value.data.string);
+  if (outcome == MPI_SUCCESS) latest_text_ = found.value.data.string;
   PMIX_PDATA_DESTRUCT(&found);
-  *port = latest_port;
+  *port = latest_text_.c_str();
   return outcome;
 }
 
-void report_deaths(const pmix_proc_t& self, void (*report)(int32_t)) noexcept {
-  std::memcpy(own_job, self.nspace, sizeof own_job);
+void Client::watch_deaths(void (*report)(int32_t)) const {
+  std::memcpy(own_job, self_.nspace, sizeof own_job);
   report_death = report;
   pmix_status_t events[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG, PMIX_ERR_PROC_TERM_WO_SYNC,
                             PMIX_ERR_EXIT_NONZERO_TERM};

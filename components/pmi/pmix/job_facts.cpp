@@ -52,7 +52,7 @@ std::optional<std::string> process_mapping(const pmix_proc_t& job) {
   return mapping + ')';
 }
 
-// Shows `read` the answer, if there is one.
+// Calls `read` with the answer, if there is one.
 void query(const char* key, Directive* qualifier, const std::function<void(const pmix_value_t&)>& read) {
   char* keys[] = {const_cast<char*>(key), nullptr};
   pmix_query_t question{keys, qualifier ? qualifier->get() : nullptr, qualifier ? 1U : 0U};

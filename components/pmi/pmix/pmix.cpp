@@ -7,7 +7,7 @@
 
 #include "../shared/inheritance.hpp"
 #include "../shared/orphan.hpp"
-#include "dynamic.hpp"
+#include "client.hpp"
 #include "job_facts.hpp"
 
 namespace tessera::pmix {
@@ -19,10 +19,9 @@ constexpr std::size_t longest_key = 128;
 constexpr std::size_t longest_value = std::size_t{64} << 10;
 constexpr int seconds_to_get = 120;
 
-constinit pmix_proc_t self{};
-constinit int job_size = 0;
+// For the event handler, to which libpmix passes no context.
+constinit int own_rank = 0;
 constinit std::atomic<bool> leaving = false;
-constinit char* last_attribute = nullptr;
 
 struct Key {
   explicit Key(const char* key) { std::snprintf(text, sizeof text, "tessera.%s", key); }
@@ -37,11 +36,11 @@ int outcome_of(const char* call, pmix_status_t status) {
 
 void on_lost_connection(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t*, std::size_t,
                         pmix_info_t*, std::size_t, pmix_event_notification_cbfunc_fn_t done, void* context) {
-  if (!leaving) end_without_launcher(static_cast<int>(self.rank));
+  if (!leaving) end_without_launcher(own_rank);
   if (done) done(PMIX_EVENT_ACTION_COMPLETE, nullptr, 0, nullptr, nullptr, context);
 }
 
-int connect(tessera_pmi_job* job) {
+int connect(pmix_proc_t& self, tessera_pmi_job* job) {
   const plugin::BlockedSignals for_the_thread_of_libpmix;
   if (const pmix_status_t status = PMIx_Init(&self, nullptr, 0); status != PMIX_SUCCESS)
     return plugin::cannot_join(
@@ -49,48 +48,16 @@ int connect(tessera_pmi_job* job) {
         "pmi component pmix finds no PMIx server for PMIX_NAMESPACE=%.100s (%s). If that "
         "job is over, unset the PMIX_ variables.",
         std::getenv("PMIX_NAMESPACE"), PMIx_Error_string(status));
+  own_rank = static_cast<int>(self.rank);
   pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
   PMIx_Register_event_handler(&lost, 1, nullptr, 0, on_lost_connection, nullptr, nullptr);
   return TESSERA_PMI_JOINED;
 }
 
-int join(tessera_pmi_job* job) try {
-  if (!std::getenv("PMIX_NAMESPACE") || !std::getenv("PMIX_RANK"))
-    return plugin::absent(job, "no PMIx launcher has set PMIX_NAMESPACE and PMIX_RANK");
-  if (job->started_by_rank || is_marked_as_taken("PMIX_NAMESPACE") || is_taken_by_ancestor("PMIX_NAMESPACE"))
-    return decline_as_child(job);
-  if (const int outcome = connect(job); outcome != TESSERA_PMI_JOINED) return outcome;
-  mark_as_taken("PMIX_NAMESPACE");
-
-  const pmix_proc_t all = with_rank(self, PMIX_RANK_WILDCARD);
-  job->rank = static_cast<int>(self.rank);
-  job->job_size = job_size = number_about(all, PMIX_JOB_SIZE).value_or(0);
-  job->universe_size = number_about(all, PMIX_UNIV_SIZE).value_or(0);
-  job->appnum = number_about(self, PMIX_APPNUM).value_or(0);
-  job->longest_key = longest_key;
-  job->longest_value = longest_value;
-  job->store_outlives_program = 1;
-  job->spawns_blindly = 1;
-  std::snprintf(job->name, sizeof job->name, "%s", self.nspace);
-  return TESSERA_PMI_JOINED;
-} catch (const std::exception& failure) {
-  return plugin::cannot_join(job, "pmi component pmix cannot join the job: %s", failure.what());
-}
-
-void abort(int code) { PMIx_Abort(code, "the job was aborted", nullptr, 0); }
-
-int put(const char* key, const void* value, std::size_t bytes) {
-  plugin::verbose(2, "request put %s", key);
-  pmix_value_t given{};
-  given.type = PMIX_BYTE_OBJECT;
-  given.data.bo = {static_cast<char*>(const_cast<void*>(value)), bytes};
-  return outcome_of("PMIx_Put", PMIx_Put(PMIX_GLOBAL, Key(key).text, &given));
-}
-
 // Open MPI 4's server may take a program that finalizes for one that has died. In a script's next program, a
 // fence of the wildcard then waits for one rank too few, while one of named ranks is right. The server's work
 // grows with the square of that list, though, and Slurm's never ends such a fence.
-std::vector<pmix_proc_t> all_ranks() {
+std::vector<pmix_proc_t> all_ranks(const pmix_proc_t& self, int job_size) {
   constexpr int most_named = 128;
   if (job_size > most_named || !std::getenv("OMPI_MCA_orte_launch"))
     return {with_rank(self, PMIX_RANK_WILDCARD)};
@@ -99,21 +66,57 @@ std::vector<pmix_proc_t> all_ranks() {
   return ranks;
 }
 
-// It collects the data on each host: a server that fetches on demand keeps serving what it fetched first.
-int fence() {
+constexpr tessera_pmi table = plugin::pmi_table<Client>();
+
+}  // namespace
+
+int Client::join(tessera_pmi_job* job) {
+  if (!std::getenv("PMIX_NAMESPACE") || !std::getenv("PMIX_RANK"))
+    return plugin::absent(job, "no PMIx launcher has set PMIX_NAMESPACE and PMIX_RANK");
+  if (job->started_by_rank || is_marked_as_taken("PMIX_NAMESPACE") || is_taken_by_ancestor("PMIX_NAMESPACE"))
+    return decline_as_child(job);
+  if (const int outcome = connect(self_, job); outcome != TESSERA_PMI_JOINED) return outcome;
+  mark_as_taken("PMIX_NAMESPACE");
+
+  const pmix_proc_t all = with_rank(self_, PMIX_RANK_WILDCARD);
+  job->rank = static_cast<int>(self_.rank);
+  job->job_size = job_size_ = number_about(all, PMIX_JOB_SIZE).value_or(0);
+  job->universe_size = number_about(all, PMIX_UNIV_SIZE).value_or(0);
+  job->appnum = number_about(self_, PMIX_APPNUM).value_or(0);
+  job->longest_key = longest_key;
+  job->longest_value = longest_value;
+  job->store_outlives_program = 1;
+  job->spawns_blindly = 1;
+  std::snprintf(job->name, sizeof job->name, "%s", self_.nspace);
+  return TESSERA_PMI_JOINED;
+}
+
+void Client::abort(int code) { PMIx_Abort(code, "the job was aborted", nullptr, 0); }
+
+int Client::put(const char* key, const void* value, std::size_t bytes) {
+  plugin::verbose(2, "request put %s", key);
+  pmix_value_t given{};
+  given.type = PMIX_BYTE_OBJECT;
+  given.data.bo = {static_cast<char*>(const_cast<void*>(value)), bytes};
+  return outcome_of("PMIx_Put", PMIx_Put(PMIX_GLOBAL, Key(key).text, &given));
+}
+
+// The fence collects the data on each host, because a server that fetches on demand keeps serving what it
+// fetched first.
+int Client::fence() const {
   plugin::verbose(2, "request fence");
   if (const int error = outcome_of("PMIx_Commit", PMIx_Commit())) return error;
-  const std::vector<pmix_proc_t> all = all_ranks();
+  const std::vector<pmix_proc_t> all = all_ranks(self_, job_size_);
   return outcome_of("PMIx_Fence", PMIx_Fence(all.data(), all.size(), Directive(PMIX_COLLECT_DATA).get(), 1));
 }
 
-int get(int rank, const char* key, void* value, std::size_t* bytes) {
+int Client::get(int rank, const char* key, void* value, std::size_t* bytes) const {
   plugin::verbose(2, "request get %s of rank %d", key, rank);
-  const pmix_proc_t owner = with_rank(self, rank);
+  const pmix_proc_t owner = with_rank(self_, rank);
   pmix_value_t* answer = nullptr;
   // PRRTE may have to ask the owner's host, even after a fence, and would wait there for a key never put.
   Directive patience =
-      owner.rank == self.rank ? Directive(PMIX_IMMEDIATE) : Directive(PMIX_TIMEOUT, seconds_to_get);
+      owner.rank == self_.rank ? Directive(PMIX_IMMEDIATE) : Directive(PMIX_TIMEOUT, seconds_to_get);
   const pmix_status_t status = PMIx_Get(&owner, Key(key).text, patience.get(), 1, &answer);
   if (status == PMIX_ERR_NOT_FOUND) return MPI_ERR_NAME;
   if (const int error = outcome_of("PMIx_Get", status)) return error;
@@ -124,43 +127,22 @@ int get(int rank, const char* key, void* value, std::size_t* bytes) {
   return MPI_SUCCESS;
 }
 
-const char* attribute(const char* name) try {
-  const std::optional<std::string> text = attribute_of(self, name);
-  std::free(last_attribute);
-  return last_attribute = text ? ::strdup(text->c_str()) : nullptr;
-} catch (const std::bad_alloc&) {
-  return nullptr;
+const char* Client::attribute(const char* name) {
+  const std::optional<std::string> text = attribute_of(self_, name);
+  return text ? latest_text_.assign(*text).c_str() : nullptr;
 }
 
-void process_sets(tessera_pmi_set_visitor* visit, void* context) try {
-  visit_process_sets(self, visit, context);
+void Client::process_sets(tessera_pmi_set_visitor* visit, void* context) const try {
+  visit_process_sets(self_, visit, context);
 } catch (const std::bad_alloc&) {
   plugin::fatal("no memory is left for the launcher's process sets");
 }
 
-void leave() {
+void Client::leave() {
   leaving = true;
   outcome_of("PMIx_Finalize", PMIx_Finalize(nullptr, 0));
 }
 
-constexpr tessera_pmi table = [] {
-  tessera_pmi made = plugin::pmi_table(join, abort);
-  made.put = put;
-  made.fence = fence;
-  made.get = get;
-  made.attribute = attribute;
-  made.process_sets = process_sets;
-  made.leave = leave;
-  made.spawn = spawn;
-  made.parent_message = parent_message;
-  made.publish_name = publish_name;
-  made.unpublish_name = unpublish_name;
-  made.look_up_name = look_up_name;
-  made.watch_deaths = [](void (*report)(int32_t)) { report_deaths(self, report); };
-  return made;
-}();
-
-}  // namespace
 }  // namespace tessera::pmix
 
 TESSERA_COMPONENT(.framework = "pmi", .interface_version = TESSERA_PMI_VERSION, .name = "pmix",

@@ -14,6 +14,7 @@
 #include <memory>
 #include <tessera/pmi.hpp>
 #include <tessera/quiet_thread.hpp>
+#include <tessera/sockets/socket.hpp>
 
 #include "inheritance.hpp"
 #include "orphan.hpp"
@@ -25,14 +26,6 @@ using namespace pmi_shared;
 
 constexpr std::size_t longest_line = std::size_t{1} << 20;
 constexpr int seconds_to_greet = 60;  // Later answers may wait for other ranks, however long those take.
-
-constinit Connection* connection = nullptr;
-
-bool is_connected_socket(int descriptor) {
-  sockaddr_storage peer{};
-  socklen_t length = sizeof peer;
-  return ::getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0;
-}
 
 int connect_to(const std::string& host_and_port) {
   const std::size_t colon = host_and_port.rfind(':');
@@ -67,7 +60,7 @@ int required_number(const char* variable) {
                           "has run an MPI program before: launch each program by itself");
 }
 
-// A value may hold the job's secret.
+// Leaves out the values, since one may hold the job's secret.
 void trace(std::string_view request) {
   request =
       request.substr(0, std::min({request.find("value="), request.find("port="), request.find("preput")}));
@@ -91,16 +84,14 @@ std::optional<int> number_in_environment(const char* variable) {
   return to_number(value ? value : "");
 }
 
-Connection& Connection::get() { return *connection; }
-
-int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
+int Connection::join(tessera_pmi_job* job, const std::function<void()>& greet) {
   const bool inherited = std::getenv("PMI_FD") != nullptr;
-  const char* way_in = inherited ? "PMI_FD" : "PMI_PORT";
-  if (!std::getenv(way_in)) return plugin::absent(job, "neither PMI_FD nor PMI_PORT is set");
+  const char* variable = inherited ? "PMI_FD" : "PMI_PORT";
+  if (!std::getenv(variable)) return plugin::absent(job, "neither PMI_FD nor PMI_PORT is set");
   try {
     const int descriptor = number_in_environment("PMI_FD").value_or(-1);
-    const bool is_open = is_connected_socket(descriptor);
-    if (is_marked_as_taken(way_in) || (!is_open && is_taken_by_ancestor(way_in)))
+    const bool is_open = plugin::sockets::is_connected(descriptor);
+    if (is_marked_as_taken(variable) || (!is_open && is_taken_by_ancestor(variable)))
       return decline_as_child(job);
     if (inherited && !is_open) {
       // Then it is left over from whatever started that launcher.
@@ -109,27 +100,27 @@ int Connection::join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job&)) {
           "that descriptor is not an open socket. Let wrappers keep it open, or unset the variable");
     }
 
-    if (!connection) connection = new Connection;
     if (inherited) {
-      connection->socket_ = descriptor;
+      socket_ = descriptor;
       ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
       job->rank = required_number("PMI_RANK");
       job->job_size = required_number("PMI_SIZE");
     } else {
       job->rank = required_number("PMI_ID");
       job->job_size = 0;
-      connection->socket_ = connect_to(std::getenv(way_in));
+      socket_ = connect_to(std::getenv(variable));
     }
     job->text_only = 1;
     job->spawns_blindly = 1;
     job->signals_deaths = is_under_hydra();
-    greet(*job);
-    connection->watch(job->rank);
-    mark_as_taken(way_in);
+    greet();
+    watch(job->rank);
+    mark_as_taken(variable);
     return TESSERA_PMI_JOINED;
   } catch (const std::exception& failure) {
     return plugin::cannot_join(job, "pmi component %s cannot join the job at %s=%.100s: %s.",
-                               plugin::this_component().name, way_in, std::getenv(way_in), failure.what());
+                               plugin::this_component().name, variable, std::getenv(variable),
+                               failure.what());
   }
 }
 
@@ -230,7 +221,7 @@ Reply Connection::ask_by_frame(const std::string& command, const std::string& fi
   return expect(Reply::from_frame(read_exactly(*length)), command + "-response");
 }
 
-// A thread, because a rank that computes, or whose peers keep it busy, never looks for itself.
+// Needs a thread, because a rank that computes, or whose peers keep it busy, would never notice a hang-up.
 void Connection::watch(int rank) {
   stop_signal_ = ::eventfd(0, EFD_CLOEXEC);
   if (stop_signal_ < 0) throw Failure(std::strerror(errno));

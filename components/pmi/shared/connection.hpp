@@ -3,6 +3,7 @@
 
 #include <tessera/pmi.h>
 
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -21,14 +22,13 @@ struct Failure : std::runtime_error {
 bool is_under_hydra();
 std::optional<int> number_in_environment(const char* variable);
 
-// All that talks throws a Failure. One request is out at a time, in one write: Slurm takes no more.
+// Its requests throw a Failure. Only one is pending at a time, and is sent in one write, as Slurm demands.
 class Connection {
  public:
-  // A component's `join`. `greet` begins its protocol and fills in what it learns. On a connection to
+  // A component's `join`. `greet` begins its protocol and fills in `job`. On a connection to
   // PMI_PORT it finds a job of size 0, and in place of the rank the number by which the launcher knows this
   // process.
-  static int join(tessera_pmi_job* job, void (*greet)(tessera_pmi_job& job));
-  static Connection& get();
+  int join(tessera_pmi_job* job, const std::function<void()>& greet);
 
   // PMI-1's way to learn the rank and size through a port.
   void introduce(tessera_pmi_job& job);
@@ -40,7 +40,7 @@ class Connection {
   Reply ask_by_line(const std::string& line, std::string_view answer);
   Reply ask_by_frame(const std::string& command, const std::string& fields = "");
 
-  // For requests about names, which gforker never answers. After one silence, no other is sent.
+  // For requests about names, which gforker never answers. While one is unanswered, no other is sent.
   Reply ask_with_deadline(const std::string& line, std::string_view answer);
 
   // Before the last request, after which the launcher may hang up.

@@ -1,5 +1,6 @@
-// A program that a rank starts inherits the launcher's variables, but is not that rank. So a rank spoils one
-// of them when it joins: one that, unlike its rank, programs have no reason to read.
+// A program that a rank starts inherits the launcher's variables, but is not that rank. So a rank marks one
+// of them when it joins, by overwriting its first character. It picks one that programs have no reason to
+// read.
 #pragma once
 
 #include <tessera/pmi.h>

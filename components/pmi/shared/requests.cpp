@@ -2,32 +2,21 @@
 
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <tessera/descriptor.hpp>
 #include <tessera/pmi.hpp>
 
 namespace tessera::native {
 namespace {
 
-constinit tessera_launch_request blank{};  // Says who asks.
-constinit sockaddr_un address{};
-constinit uid_t launchers_user = 0;
-constinit int universe = 1;
-constinit bool has_parent = false;
-constinit char latest_text[4096] = {};  // Of a reply.
-
 class Connection {
  public:
   // Anyone may take the socket's name once the launcher has gone, and must not be told the cookie.
-  bool open() const {
+  bool open(const sockaddr_un& address, uid_t launchers_user) const {
     const auto length =
         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + std::strlen(address.sun_path + 1));
     if (TEMP_FAILURE_RETRY(::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), length)) !=
@@ -62,52 +51,12 @@ class Connection {
   plugin::Descriptor socket_{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)};
 };
 
-tessera_launch_request request_of(std::uint32_t kind, std::string_view key = "") {
-  tessera_launch_request request = blank;
-  request.kind = kind;
-  key.copy(request.key, sizeof request.key - 1);
-  return request;
-}
-
-// Returns the outcome, unless the launcher is out of reach. `room` shrinks to the reply's value.
-std::optional<std::uint32_t> ask(tessera_launch_request request, iovec value = {}, iovec* room = nullptr) {
-  constexpr int attempts = 5;  // The launcher hangs up on a rank that is held up before it can send.
-  for (int attempt = 0; attempt < attempts; ++attempt) {
-    const Connection connection;
-    if (!connection.open()) break;
-    if (connection.send({&request, sizeof request}, value) < 0) continue;
-    tessera_launch_reply reply{};
-    const ssize_t bytes = connection.receive({&reply, sizeof reply}, room ? *room : iovec{});
-    if (bytes < ssize_t{sizeof reply}) continue;
-    if (room) room->iov_len = bytes - sizeof reply;
-    return reply.outcome;
-  }
-  plugin::note(
-      "mpiexec does not answer on its socket; has a wrapper changed the user or the network namespace?");
-  return std::nullopt;
-}
-
 int error_class(std::optional<std::uint32_t> outcome, int for_no) {
   if (outcome == TESSERA_REPLY_YES) return MPI_SUCCESS;
   return outcome == TESSERA_REPLY_NO ? for_no : MPI_ERR_OTHER;
 }
 
-// For a value of any length. The reply's becomes `latest_text`.
-std::optional<std::uint32_t> ask_for_text(const tessera_launch_request& request, std::string value = "") {
-  constexpr std::size_t most = TESSERA_REQUEST_VALUE_BYTES;
-  for (; value.size() > most; value.erase(0, most))
-    if (ask(request_of(TESSERA_REQUEST_PART), {value.data(), most}) != TESSERA_REPLY_YES) return std::nullopt;
-  iovec room{latest_text, sizeof latest_text - 1};
-  const std::optional<std::uint32_t> outcome = ask(request, {value.data(), value.size()}, &room);
-  latest_text[outcome ? room.iov_len : 0] = '\0';
-  return outcome;
-}
-
-int ask_about_name(std::uint32_t kind, const char* service, const char* port) {
-  return error_class(ask_for_text(request_of(kind), std::string(service) + '\0' + port), MPI_ERR_NAME);
-}
-
-std::string fields_of(const tessera_pmi_spawn& order) {
+std::string fields_of(const tessera_pmi_spawn& order, int universe_size) {
   std::string fields;
   const auto add = [&](const char* kind, std::string_view text) {
     fields.append(kind).append("=").append(text).push_back('\0');
@@ -116,7 +65,7 @@ std::string fields_of(const tessera_pmi_spawn& order) {
     for (; texts && *texts; ++texts) add(kind, *texts);
   };
   add("message", order.message);
-  add("universe", std::to_string(universe));
+  add("universe", std::to_string(universe_size));
   add_all("inherit", environ);
   for (const tessera_pmi_program* program : std::span(order.programs, order.program_count)) {
     add("program", std::to_string(program->count));
@@ -131,21 +80,61 @@ std::string fields_of(const tessera_pmi_spawn& order) {
 
 }  // namespace
 
-void reach_server(const tessera_launch_header& header, int universe_size) {
-  blank.cookie = header.cookie;
-  address.sun_family = AF_UNIX;
-  if (header.size >= offsetof(tessera_launch_header, request_socket) + sizeof header.request_socket)
-    std::memcpy(address.sun_path + 1, header.request_socket, sizeof header.request_socket);
-  launchers_user = ::geteuid();
-  universe = universe_size;
-  has_parent = header.size > offsetof(tessera_launch_header, spawned) && header.spawned != 0;
+tessera_launch_request Requests::request_of(std::uint32_t kind, std::string_view key) const {
+  tessera_launch_request request = blank_;
+  request.kind = kind;
+  key.copy(request.key, sizeof request.key - 1);
+  return request;
 }
 
-void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t round, tessera_pmi_job* job) {
-  reach_server(header, header.universe_size);
-  blank.rank = job->rank;
-  blank.round = round;
-  if (struct stat status{}; ::fstat(memfd, &status) == 0) launchers_user = status.st_uid;
+// `room` shrinks to the reply's value.
+Requests::Outcome Requests::ask(tessera_launch_request request, iovec value, iovec* room) const {
+  constexpr int attempts = 5;  // The launcher hangs up on a rank that is held up before it can send.
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const Connection connection;
+    if (!connection.open(address_, launchers_user_)) break;
+    if (connection.send({&request, sizeof request}, value) < 0) continue;
+    tessera_launch_reply reply{};
+    const ssize_t bytes = connection.receive({&reply, sizeof reply}, room ? *room : iovec{});
+    if (bytes < ssize_t{sizeof reply}) continue;
+    if (room) room->iov_len = bytes - sizeof reply;
+    return reply.outcome;
+  }
+  plugin::note(
+      "mpiexec does not answer on its socket; has a wrapper changed the user or the network namespace?");
+  return std::nullopt;
+}
+
+// For a value of any length. The reply's value goes to `reply_text_`.
+Requests::Outcome Requests::ask_for_text(const tessera_launch_request& request, std::string value) {
+  constexpr std::size_t most = TESSERA_REQUEST_VALUE_BYTES;
+  for (; value.size() > most; value.erase(0, most))
+    if (ask(request_of(TESSERA_REQUEST_PART), {value.data(), most}) != TESSERA_REPLY_YES) return std::nullopt;
+  iovec room{reply_text_, sizeof reply_text_ - 1};
+  const Outcome outcome = ask(request, {value.data(), value.size()}, &room);
+  reply_text_[outcome ? room.iov_len : 0] = '\0';
+  return outcome;
+}
+
+int Requests::ask_about_name(std::uint32_t kind, const char* service, const char* port) {
+  return error_class(ask_for_text(request_of(kind), std::string(service) + '\0' + port), MPI_ERR_NAME);
+}
+
+void Requests::set_server(const tessera_launch_header& header, int universe_size) {
+  blank_.cookie = header.cookie;
+  address_.sun_family = AF_UNIX;
+  std::memcpy(address_.sun_path + 1, header.request_socket, sizeof header.request_socket);
+  launchers_user_ = ::geteuid();
+  universe_size_ = universe_size;
+  has_parent_ = header.spawned != 0;
+}
+
+void Requests::offer_store(const tessera_launch_header& header, int memfd, std::uint32_t round,
+                           tessera_pmi_job* job) {
+  set_server(header, header.universe_size);
+  blank_.rank = job->rank;
+  blank_.round = round;
+  if (struct stat status{}; ::fstat(memfd, &status) == 0) launchers_user_ = status.st_uid;
 
   job->longest_key = TESSERA_REQUEST_KEY_BYTES - 1;
   job->longest_value = TESSERA_REQUEST_VALUE_BYTES;
@@ -154,14 +143,16 @@ void offer_store(const tessera_launch_header& header, int memfd, std::uint32_t r
   job->gets_overlap = 1;
 }
 
-int put(const char* key, const void* value, std::size_t bytes) {
+int Requests::put(const char* key, const void* value, std::size_t bytes) const {
   return error_class(ask(request_of(TESSERA_REQUEST_PUT, key), {const_cast<void*>(value), bytes}),
                      MPI_ERR_OTHER);
 }
 
-int fence() { return error_class(ask(request_of(TESSERA_REQUEST_FENCE)), MPI_ERR_PROC_ABORTED); }
+int Requests::fence() const {
+  return error_class(ask(request_of(TESSERA_REQUEST_FENCE)), MPI_ERR_PROC_ABORTED);
+}
 
-int get(std::int32_t rank, const char* key, void* value, std::size_t* bytes) {
+int Requests::get(std::int32_t rank, const char* key, void* value, std::size_t* bytes) const {
   tessera_launch_request request = request_of(TESSERA_REQUEST_GET, key);
   request.owner = rank;
   iovec room{value, TESSERA_REQUEST_VALUE_BYTES};
@@ -170,51 +161,49 @@ int get(std::int32_t rank, const char* key, void* value, std::size_t* bytes) {
   return error;
 }
 
-// Better twice than never.
-int is_first(std::uint64_t subject) {
+// If the launcher does not answer, a message printed twice is better than none.
+int Requests::is_first(std::uint64_t subject) const {
   tessera_launch_request request = request_of(TESSERA_REQUEST_IS_FIRST);
   request.subject = subject;
   return ask(request) != TESSERA_REPLY_NO;
 }
 
-int spawn(tessera_pmi_spawn* order) noexcept {
-  const std::optional<std::uint32_t> outcome =
-      ask_for_text(request_of(TESSERA_REQUEST_SPAWN), fields_of(*order));
+int Requests::spawn(tessera_pmi_spawn* order) noexcept {
+  const Outcome outcome = ask_for_text(request_of(TESSERA_REQUEST_SPAWN), fields_of(*order, universe_size_));
   if (outcome == TESSERA_REPLY_YES) {
-    order->job = std::strtoull(latest_text, nullptr, 10);
+    order->job = std::strtoull(reply_text_, nullptr, 10);
     return MPI_SUCCESS;
   }
-  std::string_view(outcome == TESSERA_REPLY_NO ? latest_text
-                                               : "mpiexec does not answer, or is too old to spawn")
+  std::string_view(outcome == TESSERA_REPLY_NO ? reply_text_ : "mpiexec does not answer")
       .copy(order->problem, sizeof order->problem - 1);
   return MPI_ERR_SPAWN;
 }
 
-const char* spawn_failure(std::uint64_t job) noexcept {
+const char* Requests::spawn_failure(std::uint64_t job) noexcept {
   tessera_launch_request request = request_of(TESSERA_REQUEST_SPAWN_FAILURE);
   request.subject = job;
-  const std::optional<std::uint32_t> outcome = ask_for_text(request);
+  const Outcome outcome = ask_for_text(request);
   if (!outcome) return "mpiexec is gone";
-  return outcome == TESSERA_REPLY_YES ? latest_text : nullptr;
+  return outcome == TESSERA_REPLY_YES ? reply_text_ : nullptr;
 }
 
-const char* parent_message() noexcept {
-  if (!has_parent) return nullptr;
-  const std::optional<std::uint32_t> outcome = ask_for_text(request_of(TESSERA_REQUEST_PARENT));
+const char* Requests::parent_message() noexcept {
+  if (!has_parent_) return nullptr;
+  const Outcome outcome = ask_for_text(request_of(TESSERA_REQUEST_PARENT));
   if (!outcome) plugin::fatal("a spawned rank cannot ask mpiexec for its parent");
-  return outcome == TESSERA_REPLY_YES ? latest_text : nullptr;
+  return outcome == TESSERA_REPLY_YES ? reply_text_ : nullptr;
 }
 
-int publish_name(const char* service, const char* port) noexcept {
+int Requests::publish_name(const char* service, const char* port) {
   return ask_about_name(TESSERA_REQUEST_PUBLISH, service, port);
 }
 
-int unpublish_name(const char* service, const char* port) noexcept {
+int Requests::unpublish_name(const char* service, const char* port) {
   return ask_about_name(TESSERA_REQUEST_UNPUBLISH, service, port);
 }
 
-int look_up_name(const char* service, const char** port) noexcept {
-  *port = latest_text;
+int Requests::look_up_name(const char* service, const char** port) {
+  *port = reply_text_;
   return ask_about_name(TESSERA_REQUEST_LOOK_UP, service, "");
 }
 

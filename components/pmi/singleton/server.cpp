@@ -7,22 +7,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <stdexcept>
 #include <tessera/quiet_thread.hpp>
-#include <utility>
 
 #include "../shared/orphan.hpp"
-#include "../shared/requests.hpp"
 
 namespace tessera::singleton {
 namespace {
-
-constinit int lifeline = -1;
-constinit std::thread* watcher = nullptr;
-constinit std::atomic<bool> leaving = false;
 
 struct Launch {
   Launch(const std::string& mpiexec, int input) : path(mpiexec) {
@@ -48,7 +41,7 @@ struct Launch {
   int error = 0;
 };
 
-int go_between(void* argument) {
+int spawn_and_exit(void* argument) {
   Launch& launch = *static_cast<Launch*>(argument);
   char flag[] = TESSERA_SERVER_FLAG;
   char* arguments[] = {launch.path.data(), flag, nullptr};
@@ -57,24 +50,16 @@ int go_between(void* argument) {
   ::_exit(0);
 }
 
-// Through a child that exits at once and with no signal, so the program gets no SIGCHLD, and its calls of
-// `wait` find nothing. Returns an errno.
+// Starts mpiexec through a child that exits at once and sends no signal, so the program gets no SIGCHLD, and
+// its calls of `wait` find nothing. Returns an errno.
 int start_as_orphan(const std::string& mpiexec, int input) {
   Launch launch(mpiexec, input);
   alignas(64) static char stack[128 * 1024];
   const plugin::BlockedSignals since_the_child_shares_our_memory;
-  const pid_t child = ::clone(go_between, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &launch);
+  const pid_t child = ::clone(spawn_and_exit, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &launch);
   if (child < 0) return errno;
   ::waitpid(child, nullptr, __WALL);
   return launch.error;
-}
-
-// A thread, because a child's abort must also end a program that computes.
-void watch() {
-  unsigned char status = 0;
-  const ssize_t bytes = TEMP_FAILURE_RETRY(::recv(lifeline, &status, sizeof status, 0));
-  if (bytes > 0) ::_exit(status);
-  if (!leaving) pmi_shared::end_without_launcher(0);
 }
 
 // The program may have closed a standard stream, whose number must then stay unused.
@@ -87,10 +72,16 @@ int above_standard_streams(int descriptor) {
 
 }  // namespace
 
-bool has_server() { return lifeline >= 0; }
+// A thread, because a child's abort must also end a program that computes.
+void Server::watch() const {
+  unsigned char status = 0;
+  const ssize_t bytes = TEMP_FAILURE_RETRY(::recv(lifeline_, &status, sizeof status, 0));
+  if (bytes > 0) ::_exit(status);
+  if (!leaving_) pmi_shared::end_without_launcher(0);
+}
 
-void start_server(const std::string& mpiexec, int universe_size) {
-  if (has_server()) return;
+void Server::start(const std::string& mpiexec, int universe_size) {
+  if (is_running()) return;
   const auto failure = [&](const char* reason) {
     return std::runtime_error("cannot start " + mpiexec +
                               ", which a program without a launcher needs: " + reason);
@@ -106,18 +97,17 @@ void start_server(const std::string& mpiexec, int universe_size) {
     ::close(ends[0]);
     throw failure(error != 0 ? std::strerror(error) : "it exited at once");
   }
-  native::reach_server(header, universe_size);
-  lifeline = ends[0];
-  watcher = new std::thread(plugin::start_quiet_thread(watch));
+  requests.set_server(header, universe_size);
+  lifeline_ = ends[0];
+  watcher_ = plugin::start_quiet_thread([this] { watch(); });
 }
 
-void leave_server() {
-  if (!watcher) return;
-  std::fflush(stdout);  // A child may yet fail, and `exit` would then not get to it.
-  leaving = true;
-  ::send(lifeline, "", 1, MSG_NOSIGNAL);
-  watcher->join();
-  delete std::exchange(watcher, nullptr);
+void Server::leave() {
+  if (!watcher_.joinable()) return;
+  std::fflush(stdout);  // If a child fails now, `watch` exits without flushing.
+  leaving_ = true;
+  ::send(lifeline_, "", 1, MSG_NOSIGNAL);
+  watcher_.join();
 }
 
 }  // namespace tessera::singleton

@@ -11,16 +11,12 @@
 #include <string_view>
 #include <tessera/pmi.hpp>
 
-#include "../shared/requests.hpp"
 #include "server.hpp"
 
 namespace {
 
 using namespace tessera;
 using namespace tessera::plugin;
-
-constinit const char* prefix = nullptr;
-constinit int universe = 1;
 
 // SLURM_NTASKS is not among them: it describes an allocation, and a plain program in a batch script sees it
 // too.
@@ -72,7 +68,44 @@ int universe_size() {
   return ::sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
-int join(tessera_pmi_job* job) {
+class Client {
+ public:
+  int join(tessera_pmi_job* job);
+  void leave() { server_.leave(); }
+
+  int spawn(tessera_pmi_spawn* order) try {
+    return started_server().spawn(order);
+  } catch (const std::exception& failure) {
+    std::snprintf(order->problem, sizeof order->problem, "%s", failure.what());
+    return MPI_ERR_SPAWN;
+  }
+
+  const char* spawn_failure(std::uint64_t job) { return server_.requests.spawn_failure(job); }
+
+  int publish_name(const char* service, const char* port) {
+    return started_server().publish_name(service, port);
+  }
+
+  int unpublish_name(const char* service, const char* port) {
+    return server_.is_running() ? server_.requests.unpublish_name(service, port) : MPI_ERR_NAME;
+  }
+
+  int look_up_name(const char* service, const char** port) {
+    return server_.is_running() ? server_.requests.look_up_name(service, port) : MPI_ERR_NAME;
+  }
+
+ private:
+  native::Requests& started_server() {
+    server_.start(std::string(prefix_) + "/bin/mpiexec", universe_size_);
+    return server_.requests;
+  }
+
+  const char* prefix_ = nullptr;
+  int universe_size_ = 1;
+  singleton::Server server_;
+};
+
+int Client::join(tessera_pmi_job* job) {
   if (!std::getenv(TESSERA_LAUNCH_VARIABLE) && size_of_inherited_job() > 1)
     return cannot_join(
         job,
@@ -82,8 +115,8 @@ int join(tessera_pmi_job* job) {
 
   const char* sign = job->started_by_rank ? nullptr : sign_of_other_tasks();
   if (!sign) {
-    prefix = job->prefix;
-    job->universe_size = universe = universe_size();
+    prefix_ = job->prefix;
+    job->universe_size = universe_size_ = universe_size();
     return TESSERA_PMI_JOINED;
   }
 
@@ -107,42 +140,7 @@ int join(tessera_pmi_job* job) {
       sign, std::getenv(sign), advice);
 }
 
-void need_server() { singleton::start_server(std::string(prefix) + "/bin/mpiexec", universe); }
-
-int spawn(tessera_pmi_spawn* order) try {
-  need_server();
-  return native::spawn(order);
-} catch (const std::exception& failure) {
-  std::snprintf(order->problem, sizeof order->problem, "%s", failure.what());
-  return MPI_ERR_SPAWN;
-}
-
-int publish_name(const char* service, const char* port) try {
-  need_server();
-  return native::publish_name(service, port);
-} catch (const std::exception& failure) {
-  verbose(1, "%s", failure.what());
-  return MPI_ERR_OTHER;
-}
-
-int unpublish_name(const char* service, const char* port) {
-  return singleton::has_server() ? native::unpublish_name(service, port) : MPI_ERR_NAME;
-}
-
-int look_up_name(const char* service, const char** port) {
-  return singleton::has_server() ? native::look_up_name(service, port) : MPI_ERR_NAME;
-}
-
-constexpr tessera_pmi table = [] {
-  tessera_pmi made = pmi_table(join);
-  made.leave = singleton::leave_server;
-  made.spawn = spawn;
-  made.spawn_failure = native::spawn_failure;
-  made.publish_name = publish_name;
-  made.unpublish_name = unpublish_name;
-  made.look_up_name = look_up_name;
-  return made;
-}();
+constexpr tessera_pmi table = pmi_table<Client>();
 
 }  // namespace
 

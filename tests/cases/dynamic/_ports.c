@@ -21,7 +21,7 @@ static void read_name(const char* path) {
   EXPECT(file != NULL && fgets(port, sizeof port, file) != NULL && fclose(file) == 0);
 }
 
-static MPI_Comm meet(int accepts, const char* path, MPI_Comm own) {
+static MPI_Comm connect_at(int accepts, const char* path, MPI_Comm own) {
   MPI_Comm link;
   if (rank == 0 && accepts && port[0] == '\0') {
     MPI_Open_port(MPI_INFO_NULL, port);
@@ -78,12 +78,12 @@ static void three_jobs(const char* role, const char* path) {
   MPI_Comm pair = MPI_COMM_WORLD, bridge = MPI_COMM_NULL, link;
   int order = 0, hub_size = 0;
   if (!is_late) {
-    link = meet(is_server, path, MPI_COMM_WORLD);
+    link = connect_at(is_server, path, MPI_COMM_WORLD);
     MPI_Intercomm_merge(link, !is_server, &pair);
     if (is_server && rank == 0) write_name("second");
   }
   if (is_server || is_late) {
-    link = meet(is_server, "second", MPI_COMM_WORLD);
+    link = connect_at(is_server, "second", MPI_COMM_WORLD);
     MPI_Intercomm_merge(link, is_late, &bridge);
     MPI_Comm_remote_size(link, &order);
     MPI_Comm_size(MPI_COMM_WORLD, &hub_size);
@@ -142,12 +142,12 @@ int main(int argc, char** argv) {
   const char *role = argv[1], *path = argv[2];
   if (strcmp(role, "serve") == 0) {
     for (long clients = strtol(argv[3], NULL, 10); clients > 0; clients--)
-      merge_and_work(meet(1, path, MPI_COMM_WORLD), 0);
+      merge_and_work(connect_at(1, path, MPI_COMM_WORLD), 0);
   } else if (strcmp(role, "visit") == 0) {
-    merge_and_work(meet(0, path, MPI_COMM_WORLD), 1);
+    merge_and_work(connect_at(0, path, MPI_COMM_WORLD), 1);
     if (argc > 3) raise(SIGKILL);
   } else if (strcmp(role, "desert") == 0) {
-    meet(0, path, MPI_COMM_WORLD);
+    connect_at(0, path, MPI_COMM_WORLD);
     raise(SIGKILL);
   } else if (strcmp(role, "listen") == 0 || strcmp(role, "dial") == 0) {
     join(role[0] == 'l', path);

@@ -1,5 +1,5 @@
-/* The jobs of secrets_stay_secret.sh, which meet in every way. Each appends its secret to the file "secrets".
- * usage: secrets_job ROLE */
+/* The jobs of secrets_stay_secret.sh, which connect in every way. Each appends its secret to the file
+ * "secrets". usage: secrets_job ROLE */
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <tessera/job.h>
@@ -30,7 +30,7 @@ static void read_line(const char* path, char* text, int room) {
   EXPECT(file != NULL && fgets(text, room, file) != NULL && fclose(file) == 0);
 }
 
-static int meet(int accepts, const char* path, MPI_Comm* link) {
+static int connect_at(int accepts, const char* path, MPI_Comm* link) {
   char port[MPI_MAX_PORT_NAME] = "";
   if (rank == 0 && accepts) {
     MPI_Open_port(MPI_INFO_NULL, port);
@@ -59,11 +59,11 @@ static void three_jobs(int is_hub, int is_late) {
   MPI_Comm pair = MPI_COMM_WORLD, bridge = MPI_COMM_NULL, link;
   int hub_size = 0;
   if (!is_late) {
-    meet(is_hub, "first_port", &link);
+    connect_at(is_hub, "first_port", &link);
     MPI_Intercomm_merge(link, !is_hub, &pair);
   }
   if (is_hub || is_late) {
-    meet(is_hub, "second_port", &link);
+    connect_at(is_hub, "second_port", &link);
     MPI_Intercomm_merge(link, is_late, &bridge);
     (is_hub ? MPI_Comm_size : MPI_Comm_remote_size)(link, &hub_size);
   }
@@ -119,7 +119,7 @@ int main(int argc, char** argv) {
   if (strncmp(role, "try_", 4) == 0) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     report(strcmp(role, "try_spawn") == 0 ? spawn(argv[0], &link)
-                                          : meet(strcmp(role, "try_accept") == 0, "third_port", &link));
+                                          : connect_at(strcmp(role, "try_accept") == 0, "third_port", &link));
   } else if (strcmp(role, "parent") == 0) {
     spawn(argv[0], &link);
     talk_and_part(link, 0);

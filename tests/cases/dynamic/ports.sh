@@ -1,5 +1,5 @@
 #!/bin/bash
-# Separately started jobs and singletons meet through ports, on one host and across hosts. Strangers, stale names
+# Separately started jobs and singletons connect through ports, on one host and across hosts. Stray clients, stale names
 # and a client that dies after it has disconnected do not disturb a server; one that dies before that ends it.
 # seconds: 120
 # shellcheck source=../_helpers.sh

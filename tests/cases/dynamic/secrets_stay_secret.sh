@@ -1,6 +1,6 @@
 #!/bin/bash
-# However jobs meet, no secret is in any packet: neither between their leaders nor within a job that spans hosts.
-# Only jobs that meet load OpenSSL, and if one rank lacks it, all ranks of both jobs are told so.
+# However jobs connect, no secret is in any packet: neither between their leaders nor within a job that spans hosts.
+# Only jobs that connect load OpenSSL, and if one rank lacks it, all ranks of both jobs are told so.
 # seconds: 180
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"

@@ -68,6 +68,9 @@ static void check_lookups(void) {
   const int peer = (rank + 1) % size;
   const void* value = NULL;
   size_t bytes = 0;
+  int outcome = TESSERA_NOT_YET;
+  while (outcome == TESSERA_NOT_YET) outcome = job->try_lookup(peer, "empty", &value, &bytes);
+  EXPECT_EQ(outcome, MPI_SUCCESS);
   EXPECT_EQ(job->lookup(peer, "long", &value, &bytes), MPI_SUCCESS);
   EXPECT_EQ(bytes, 70000);
   for (size_t i = 0; i < bytes; i++) EXPECT_EQ(((const unsigned char*)value)[i], (i + peer) % 256);

@@ -146,15 +146,15 @@ TEST(Crowding, FollowsTheQuotaAndTheUnionOfTheRanksOwnMasks) {
   job.add_mask({70});
   EXPECT_FALSE(job.looks_oversubscribed());
   job.add_mask({70});
-  EXPECT_TRUE(job.settle_crowding());
+  EXPECT_TRUE(job.settle_oversubscription());
 }
 
 TEST(Crowding, OnceSettledItStays) {
   const JobMemory job = job_of_two(8, 0);
-  EXPECT_FALSE(job.settle_crowding());
+  EXPECT_FALSE(job.settle_oversubscription());
   job.add_mask({0});
   job.add_mask({0});
-  EXPECT_FALSE(job.settle_crowding());
+  EXPECT_FALSE(job.settle_oversubscription());
 }
 
 class Cgroups : public testing::Test {

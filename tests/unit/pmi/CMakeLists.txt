@@ -1,1 +1,1 @@
-tessera_add_unit_test(pmi SOURCES pmi_test.cpp LIBRARIES tessera_pmi pmi_shared)
+tessera_add_unit_test(pmi SOURCES pmi_test.cpp LIBRARIES tessera_runtime tessera_hardware pmi_shared)

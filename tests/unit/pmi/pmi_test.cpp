@@ -2,22 +2,24 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <random>
+#include <tessera/pmi.hpp>
 #include <thread>
 
 #include "components/pmi/shared/replies.hpp"
+#include "core/base/error.hpp"
 #include "core/base/escaped_command.hpp"
+#include "core/os/topology.hpp"
+#include "frameworks/pmi/launcher.hpp"
 #include "frameworks/pmi/pieces.hpp"
 #include "frameworks/pmi/process_mapping.hpp"
 #include "frameworks/pmi/rank_list.hpp"
 #include "runtime/descriptor_socket.hpp"
-#include "runtime/domains.hpp"
 
 namespace tessera::runtime {
 namespace {
 
+using namespace pmi;
 using pmi_wire::frame_length;
 using pmi_wire::Reply;
 
@@ -186,39 +188,95 @@ TEST(Pieces, AnyValueFitsAnyLimitsAndComesBackOrIsKnownToBeCut) {
 
 TEST(Pieces, AnAbsurdLengthIsRefusedAtOnce) { EXPECT_FALSE(join({std::string(8, '\xff')}, {8, false})); }
 
-TEST(Domains, AProcessIsInThoseThatHoldAllItsCpus) {
-  const Domains domains = Domains::from_hwloc_xml(R"(<topology version="2.0">
-    <object type="Package" complete_cpuset="0xff" cpuset="0x0000000f">
-      <object type="L3Cache" cpuset="0x0000000f"><object type="L2Cache" cpuset="0x00000003">
-        <object type="Core" cpuset="0x00000003"/></object><object type="Core" cpuset="0x0000000c"/></object>
-    </object>
-    <object type="Package" cpuset="0x00000001,,0x0"><object type="NUMANode" cpuset="0x00000001,,0x0"/></object>)");
-  EXPECT_EQ(domains.place_of({2}), Domains::Place({0, -1, 0, 1}));
-  EXPECT_EQ(domains.place_of({1, 2}), Domains::Place({0, -1, 0, -1}));
-  EXPECT_EQ(domains.place_of({64}), Domains::Place({1, 0, -1, -1}));
-  EXPECT_EQ(domains.place_of({0, 64}), Domains::nowhere);
-  EXPECT_TRUE(Domains::from_hwloc_xml("<object type=\"Core").empty());
+std::string object(std::string_view type, int index, int cpus, std::string_view inside = "") {
+  return fmt::format(
+      R"(<object type="{0}" os_index="{1}" cpuset="{2:#x}" complete_cpuset="{2:#x}" nodeset="0x1" )"
+      R"(complete_nodeset="0x1">{3}</object>)",
+      type, index, cpus, inside);
 }
 
-TEST(Domains, WithoutXmlTheyComeFromSys) {
-  const std::string root = testing::TempDir() + fmt::format("tessera-domains-{}", ::getpid());
-  Domains domains;
-  for (const int cpu : {0, 1}) {
-    const auto write = [&](const char* file, int mask) {
-      const std::filesystem::path path = fmt::format("{}/sys/devices/system/cpu/cpu{}/{}", root, cpu, file);
-      create_directories(path.parent_path());
-      std::ofstream(path) << "00000000,0000000" << mask << '\n';
-    };
-    write("topology/core_siblings", 3);
-    write("topology/thread_siblings", 1 << cpu);
-    write("cache/index0/shared_cpu_map", 1 << cpu);
-    write("cache/index1/shared_cpu_map", 3);
-    write("node4/cpumap", 1 << cpu);
-    domains.add_around(cpu, root);
-  }
-  std::filesystem::remove_all(root);
-  EXPECT_EQ(domains.place_of({1}), Domains::Place({0, 1, 0, 1}));
-  EXPECT_EQ(domains.place_of({0, 1}), Domains::Place({0, -1, 0, -1}));
+std::array<int, 3> package_node_and_core(const Topology& topology, const Cpus& binding) {
+  const tessera_locality where = topology.locality(binding);
+  return {where.package, where.numa_node, where.core};
+}
+
+TEST(Topology, TheLaunchersXmlPlacesAProcessInTheDomainsThatHoldAllItsCpus) {
+  const auto core = [](int cpu) { return object("Core", cpu, 1 << cpu, object("PU", cpu, 1 << cpu)); };
+  const std::string machine = object("Machine", 0, 7,
+                                     object("NUMANode", 0, 7) + object("Package", 0, 3, core(0) + core(1)) +
+                                         object("Package", 1, 4, core(2)));
+  const Topology topology =
+      Topology::discover({0}, fmt::format("<topology version=\"2.0\">\n{}</topology>", machine));
+  EXPECT_EQ(package_node_and_core(topology, {2}), (std::array{1, 0, 2}));
+  EXPECT_EQ(package_node_and_core(topology, {0, 1}), (std::array{0, 0, -1}));
+  EXPECT_EQ(package_node_and_core(topology, {1, 2}), (std::array{-1, 0, -1}));
+  EXPECT_EQ(package_node_and_core(topology, {}), (std::array{-1, -1, -1}));
+}
+
+TEST(Topology, DamagedXmlGivesWayToTheHostItself) {
+  const Topology topology = Topology::discover(allowed_cpus(), "<object type=\"Core");
+  EXPECT_TRUE(topology.real);
+  EXPECT_EQ(topology.numbers(), allowed_cpus());
+}
+
+// What the runtime says about a component with this table, which has joined a job of two ranks.
+std::string complaint_about(
+    const tessera_pmi& table, const std::function<void(tessera_pmi_job&)>& spoil,
+    const std::function<void(Launcher&)>& use = [](Launcher&) {}) try {
+  tessera_pmi_job job{};
+  job.job_size = 2;
+  job.memory = -1;
+  job.longest_key = job.longest_value = 32;
+  spoil(job);
+  Launcher launcher("odd", table, job);
+  use(launcher);
+  return "";
+} catch (const Error& error) {
+  return error.what();
+}
+
+tessera_pmi table_with_store() {
+  tessera_pmi table = plugin::pmi_table(nullptr);
+  table.put = [](void*, const char*, const void*, std::size_t) { return -7; };
+  table.fence = [](void* instance) {
+    return ++*static_cast<int*>(instance) > 0 ? +MPI_SUCCESS : +MPI_ERR_OTHER;
+  };
+  table.get = [](void*, std::int32_t, const char*, void*, std::size_t* bytes) {
+    *bytes = 33;
+    return +MPI_SUCCESS;
+  };
+  table.look_up_name = [](void*, const char*, const char**) { return +MPI_SUCCESS; };
+  return table;
+}
+
+TEST(Component, GetsItsInstanceBack) {
+  int fences = 0;
+  EXPECT_EQ(complaint_about(
+                table_with_store(), [&](tessera_pmi_job& job) { job.instance = &fences; },
+                [](Launcher& launcher) { launcher.fence(); }),
+            "");
+  EXPECT_EQ(fences, 1);
+}
+
+TEST(Component, OneThatBreaksARuleIsNamed) {
+  const tessera_pmi table = table_with_store();
+  const auto nothing = [](tessera_pmi_job&) {};
+  std::string port;
+  const std::pair<std::string, const char*> complaints[] = {
+      {complaint_about(plugin::pmi_table(nullptr), nothing), "lacks put, fence or get"},
+      {complaint_about(table, [](tessera_pmi_job& job) { job.longest_value = 4; }),
+       "gives 4 as longest_value"},
+      {complaint_about(table, [](tessera_pmi_job& job) { job.memory = 9999; }), "gives descriptor 9999"},
+      {complaint_about(table, [](tessera_pmi_job& job) { std::ranges::fill(job.name, 'x'); }),
+       "gives a job's name"},
+      {complaint_about(table, nothing, [](Launcher& launcher) { launcher.put("a", "b"); }),
+       "returns -7 from put"},
+      {complaint_about(table, nothing, [](Launcher& launcher) { launcher.get(1, "a"); }), "gets 33 bytes"},
+      {complaint_about(table, nothing, [&](Launcher& launcher) { launcher.look_up_name("a", port); }),
+       "finds a name"}};
+  for (const auto& [complaint, fault] : complaints)
+    EXPECT_TRUE(complaint.starts_with(fmt::format("pmi component odd {}", fault)))
+        << fault << ": " << complaint;
 }
 
 TEST(DescriptorSocket, OnlyThePasswordGetsTheDescriptor) {

@@ -1,0 +1,37 @@
+// The functions of pmi.h, through libpmix.
+#pragma once
+
+#include <tessera/pmi.h>
+
+#include <string>
+
+#include "values.hpp"
+
+namespace tessera::pmix {
+
+class Client {
+ public:
+  int join(tessera_pmi_job* job);
+  static void abort(int code);
+  static int put(const char* key, const void* value, std::size_t bytes);
+  int fence() const;
+  int get(int rank, const char* key, void* value, std::size_t* bytes) const;
+  const char* attribute(const char* name);
+  void process_sets(tessera_pmi_set_visitor* visit, void* context) const;
+  static void leave();
+
+  // These are in dynamic.cpp.
+  static int spawn(tessera_pmi_spawn* order) noexcept;
+  static const char* parent_message();
+  static int publish_name(const char* service, const char* port);
+  static int unpublish_name(const char* service, const char* port);
+  int look_up_name(const char* service, const char** port);
+  void watch_deaths(void (*report)(int32_t rank)) const;
+
+ private:
+  pmix_proc_t self_{};
+  int job_size_ = 0;
+  std::string latest_text_;
+};
+
+}  // namespace tessera::pmix
