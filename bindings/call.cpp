@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "engine/objects/error/error_handler.hpp"
 #include "instance/observation/observation.hpp"
 #include "instance/tool/events.hpp"

@@ -4,12 +4,12 @@
 
 #include "bindings/p2p_arguments.hpp"
 #include "core/base/live.hpp"
+#include "engine/agreement/creation.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/comm/split.hpp"
-#include "engine/messaging/completion.hpp"
 #include "engine/objects/communicator/predefined_attributes.hpp"
 #include "engine/objects/group/algebra.hpp"
-#include "engine/ulfm/recovery.hpp"
+#include "engine/p2p/completion.hpp"
 #include "instance/process_sets.hpp"
 
 namespace tessera {
@@ -26,11 +26,11 @@ Communicator* checked_leaders(const Communicator& local, Rank local_leader, MPI_
                               Rank remote_leader, Tag tag) {
   if (!is_peer(local_leader, local)) reject_rank("local_leader", local_leader, local, MPI_ERR_RANK);
   if (local.rank != local_leader) return nullptr;
-  Communicator& meeting_place = checked_object<Communicator>("peer_comm", peer_comm);
-  if (!is_peer(remote_leader, meeting_place))
-    reject_rank("remote_leader", remote_leader, meeting_place, MPI_ERR_RANK);
+  Communicator& peer_communicator = checked_object<Communicator>("peer_comm", peer_comm);
+  if (!is_peer(remote_leader, peer_communicator))
+    reject_rank("remote_leader", remote_leader, peer_communicator, MPI_ERR_RANK);
   checked_tag("tag", tag);
-  return &meeting_place;
+  return &peer_communicator;
 }
 
 void check_leader(const char* name, Rank leader, const Group& group) {
@@ -74,7 +74,7 @@ void disconnect(Communicator& communicator) {
   for_each_live<Request>([&](Request& request) {
     if (request.communicator.get() == &communicator) await(request);
   });
-  fault::part_company(communicator);
+  barrier_of_survivors(communicator);
 }
 
 bool get_attribute(const Communicator& communicator, const char* name, int key, void*& value) {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "bindings/compat/mixture.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "engine/io/file.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/error/error_codes.hpp"

@@ -2,8 +2,8 @@
 #include "bindings/arguments.hpp"
 #include "bindings/call.hpp"
 #include "bindings/private_api.hpp"
-#include "engine/messaging/completion.hpp"
 #include "engine/messaging/progress.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera {
 namespace {
@@ -30,7 +30,7 @@ class Staging : public Activity {
     if (!inner_->is_complete()) return Step::waiting;
     buffers_.deliver(buffers_.state);
     request.outcome = inner_->outcome;
-    if (request.outcome.error == MPI_ERR_TRUNCATE) request.offered_bytes = inner_->offered_bytes;
+    if (request.outcome.error == MPI_ERR_TRUNCATE) request.sent_bytes = inner_->sent_bytes;
     if (inner_->is_persistent()) inner_->active = false;
     return Step::done;
   }
@@ -56,7 +56,7 @@ Ref<Request> staged(Ref<Request> inner, const StagedBuffers& buffers) {
     buffers.release(buffers.state);
     return inner;
   }
-  Ref<Request> outer = make<Request>(inner->communicator);
+  Ref<Request> outer = main_worker().make_request(inner->communicator);
   auto staging = std::make_unique<Staging>(std::move(inner), buffers);
   Staging& activity = *staging;
   outer->activity = std::move(staging);

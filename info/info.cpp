@@ -5,30 +5,34 @@
 namespace tessera {
 namespace {
 
+// Gives the slots a type of their own, for which Pool is not specialised.
+struct StoredInfo : Info {
+  using Info::Info;
+};
+
 constinit std::mutex pool_mutex;
-constinit SlotPool slots{sizeof(Info)};
+constinit Pool<StoredInfo> pool;
 
 }  // namespace
 
 Info* Pool<Info>::create(KeyValues entries) {
   const std::lock_guard guard{pool_mutex};
-  return new (slots.allocate()) Info{std::move(entries)};
+  return pool.create(std::move(entries));
 }
 
 void Pool<Info>::destroy(Info* info) noexcept {
-  info->~Info();
   const std::lock_guard guard{pool_mutex};
-  slots.deallocate(info);
+  Pool<StoredInfo>::destroy(static_cast<StoredInfo*>(info));
 }
 
 bool Pool<Info>::holds(const void* object) {
   const std::lock_guard guard{pool_mutex};
-  return slots.holds(object);
+  return Pool<StoredInfo>::holds(object);
 }
 
 Info* Pool<Info>::at(std::uint32_t index) {
   const std::lock_guard guard{pool_mutex};
-  return static_cast<Info*>(slots.at(index));
+  return Pool<StoredInfo>::at(index);
 }
 
 }  // namespace tessera

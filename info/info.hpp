@@ -39,9 +39,8 @@ inline Ref<Info> make_info(KeyValues entries = {}) { return make<Info>(std::move
 // The entries of an optional info argument.
 inline KeyValues entries_of(const Info* info) { return info != nullptr ? info->entries : KeyValues{}; }
 
-// Names the function that adds what the launcher knows, such as "maxprocs" and "thread_level", to
-// MPI_INFO_ENV. It runs at the next use, in any thread; set it again whenever its answer changes.
-void set_environment_source(void (*add_entries)(KeyValues&));
+// Adds what the launcher knows, such as "maxprocs" and "thread_level", to MPI_INFO_ENV.
+void add_to_environment(KeyValues entries);
 
 // How the process was started. With no `arguments`, its real command line is used.
 KeyValues describe_environment(std::span<char* const> arguments);

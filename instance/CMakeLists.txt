@@ -1,7 +1,6 @@
 tessera_add_layer(instance
   explanation.cpp
-  farewell.cpp
-  info_environment.cpp
+  finalize_barrier.cpp
   instance.cpp
   observation/check.cpp
   observation/observation.cpp
@@ -9,6 +8,7 @@ tessera_add_layer(instance
   observation/trace.cpp
   observation/trace_file.cpp
   process_sets.cpp
+  progress_thread.cpp
   session.cpp
   thread_level.cpp
   tool/categories.cpp

@@ -4,8 +4,9 @@
 
 #include <cstdlib>
 
+#include "core/mca/explain.hpp"
 #include "core/mca/parameters.hpp"
-#include "core/report/explain.hpp"
+#include "core/report/explanation.hpp"
 #include "runtime/job.hpp"
 
 namespace tessera {

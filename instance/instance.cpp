@@ -3,22 +3,23 @@
 #include <thread>
 
 #include "core/base/cleanup.hpp"
+#include "core/base/immortal.hpp"
 #include "core/mca/framework.hpp"
+#include "engine/agreement/agreement.hpp"
+#include "engine/collective/message_services.hpp"
 #include "engine/collective/services.hpp"
-#include "engine/messaging/background.hpp"
-#include "engine/messaging/services.hpp"
+#include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/stall.hpp"
 #include "engine/objects/op/operator.hpp"
 #include "engine/objects/op/services.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "engine/p2p/probe.hpp"
-#include "engine/ulfm/agreement.hpp"
-#include "engine/ulfm/sentry.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/observation/observation.hpp"
+#include "instance/progress_thread.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/exchanges.hpp"
 #include "runtime/failures.hpp"
@@ -60,6 +61,13 @@ const tessera_services& services() {
   return table;
 }
 
+void make_main_worker() {
+  static Immortal<Worker> worker{static_cast<Process>(runtime::rank()), runtime::size(),
+                                 runtime::tolerates_faults()};
+  serve_agreements(*worker);
+  if (runtime::tolerates_faults()) start_failure_monitor(*worker);
+}
+
 // All this lasts until the process exits, so doing it again changes nothing.
 void join_job() {
   runtime::connect(services());
@@ -70,25 +78,23 @@ void join_job() {
   define_predefined_operators();
   define_predefined_groups();
   define_predefined_messages();
-  prepare_peers(runtime::size());
-  btl::start(services(), frame_receiver);
+  if (Worker::first() == nullptr) make_main_worker();
+  main_worker().transports.start(services());
   runtime::finish_publishing();
-  if (runtime::tolerates_faults()) fault::post_sentry();
-  poll_during_sleep(move_frames);
   explain_at_exit();
 }
 
-// A kernel or network card tells nobody when it has sent the last byte, so this wait only naps.
+// A kernel or network card tells nobody when it has sent the last byte, so this wait sleeps only briefly.
 void settle_transports() {
   Backoff backoff;
-  while (!btl::settle()) {
+  while (!main_worker().transports.settle()) {
     if (move_frames()) {
       backoff.reset();
     } else if (!backoff.pause()) {
-      backoff.sleep(std::chrono::milliseconds{1});
+      backoff.sleep(std::chrono::milliseconds{1}, &worker_networks);
     }
   }
-  const btl::TrafficCount traffic = btl::count_traffic();
+  const btl::TrafficCount traffic = main_worker().transports.count_traffic();
   runtime::record().traffic_sent = traffic.sent;
   runtime::record().traffic_received = traffic.received;
 }
@@ -104,7 +110,7 @@ void set_up() {
     cleanup_chain().add(coll::close);
     coll::open(services());
     warn_if_check_is_excluded();
-    background_progress::start_if_wanted();
+    progress_thread::start_if_wanted();
   } catch (...) {
     cleanup_chain().run();
     throw;
@@ -120,9 +126,9 @@ Instance::Instance(bool concurrent) : concurrent_{concurrent} {
   if (open_instances == 0) set_up();
   ++open_instances;
   if (concurrent_) ++concurrent_instances;
-  calls_may_overlap = concurrent_instances > 0;
+  concurrency.calls_may_overlap = concurrent_instances > 0;
   call_mode &= ~CallMode::closed;
-  if (open_instances > 1 || concurrent_ || background_progress::is_running()) return;
+  if (open_instances > 1 || concurrent_ || concurrency.has_progress_thread) return;
   library_lock::allow_elision();
   call_mode &= ~CallMode::locked;
 }
@@ -130,9 +136,9 @@ Instance::Instance(bool concurrent) : concurrent_{concurrent} {
 Instance::~Instance() {
   const Transition transition;
   if (concurrent_) --concurrent_instances;
-  calls_may_overlap = concurrent_instances > 0;
+  concurrency.calls_may_overlap = concurrent_instances > 0;
   if (--open_instances > 0) return;
-  background_progress::stop();
+  progress_thread::stop();
   cleanup_chain().run();
   require_lock();
   call_mode |= CallMode::closed;
@@ -148,8 +154,8 @@ bool start_up_has_begun() { return was_set_up; }
 void finish_sends(std::uint32_t session) {
   close_send_buffer(session);
   finish_disowned(session);
-  fault::leave_agreements(session);
-  wait_until([] { return !owes_answers(); },
+  leave_agreements(main_worker(), session);
+  wait_until([] { return !main_worker().outgoing.owes_answers(); },
              [] { return std::string{"for room to answer another rank's send"}; });
 }
 

@@ -52,7 +52,7 @@ Session::Session(const KeyValues& hints, const ErrorHandler& handler)
       number_{numbers()},
       instance_{std::in_place, thread_level_ != MPI_THREAD_SINGLE} {
   ++sessions_open;
-  if (thread_level_ != MPI_THREAD_SINGLE) ++sessions_with_threads;
+  if (thread_level_ != MPI_THREAD_SINGLE) ++concurrency.sessions_with_threads;
   if (const auto name = hints.get("name")) names()[number()] = *name;
   if (const auto kinds = hints.get(memory_kinds_key)) request_memory_kinds(number(), *kinds);
 }
@@ -71,7 +71,7 @@ void Session::finalize() {
   list_leftovers(number());
   names().erase(number());
   forget_memory_kinds(number());
-  if (thread_level_ != MPI_THREAD_SINGLE) --sessions_with_threads;
+  if (thread_level_ != MPI_THREAD_SINGLE) --concurrency.sessions_with_threads;
   instance_.reset();
 }
 

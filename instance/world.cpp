@@ -9,9 +9,10 @@
 #include "core/sync/wait.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/dynamic/connection.hpp"
+#include "engine/messaging/worker.hpp"
 #include "info/info.hpp"
 #include "info/memory_kinds.hpp"
-#include "instance/farewell.hpp"
+#include "instance/finalize_barrier.hpp"
 #include "instance/instance.hpp"
 #include "instance/observation/check.hpp"
 #include "instance/observation/observation.hpp"
@@ -27,23 +28,25 @@ enum class Phase { before, running, finalizing, after };
 constinit std::atomic<Phase> phase{Phase::before};
 constinit Instance* instance = nullptr;
 constinit Communicator* parent_communicator = nullptr;  // Its reference is the user's to free.
-constinit ContextId farewell_context{};                 // Apart from the world's, which the user may revoke.
+constinit ContextId finalize_context{};                 // Apart from the world's, which the user may revoke.
 constinit int level = MPI_THREAD_SINGLE;
 constinit pthread_t main_thread{};
 
 Ref<Communicator> make_predefined(const char* name, const char* process_set, ContextBlock& contexts) {
-  Ref<Communicator> communicator = make<Communicator>(group_of_process_set(process_set, world_model),
-                                                      contexts.take(), world_model, initial_error_handler());
+  Ref<Communicator> communicator = main_worker().make_communicator(
+      group_of_process_set(process_set, world_model), contexts.take(), world_model, initial_error_handler());
   communicator->name = name;
   communicator->spare_contexts = contexts.take_block(contexts.size() / 2);
   agree_on_components(*communicator);
   return communicator;
 }
 
-void describe_launch(KeyValues& entries) {
+KeyValues describe_launch() {
+  KeyValues entries;
   entries.set("maxprocs", std::to_string(runtime::size()));
   entries.set("thread_level", name_of_thread_level(level));
   entries.set(memory_kinds_key, memory_kinds_requested_at_launch());
+  return entries;
 }
 
 }  // namespace
@@ -57,7 +60,7 @@ void initialize(int thread_level) {
   auto opened = std::make_unique<Instance>(thread_level == MPI_THREAD_MULTIPLE);
 
   ContextBlock contexts = ContextBlock::initial();
-  farewell_context = contexts.take();
+  finalize_context = contexts.take();
   Predefined<Communicator>::define(MPI_COMM_WORLD,
                                    make_predefined("MPI_COMM_WORLD", "mpi://WORLD", contexts));
   Predefined<Communicator>::define(MPI_COMM_SELF, make_predefined("MPI_COMM_SELF", "mpi://SELF", contexts));
@@ -69,7 +72,7 @@ void initialize(int thread_level) {
   instance = opened.release();
   level = thread_level;
   main_thread = pthread_self();
-  set_environment_source(describe_launch);
+  add_to_environment(describe_launch());
   phase = Phase::running;
   if (!was_observed) observation::record_start_up(current_call);
 }
@@ -84,7 +87,8 @@ void finalize() {
   finish_sends(world_model);
 
   // Nobody leaves while a peer may still need an answer, as to the cancelling of a send.
-  say_farewell(*make<Communicator>(everyone.group(), farewell_context, world_model, fatal_error_handler()));
+  finalize_barrier(*main_worker().make_communicator(everyone.group(), finalize_context, world_model,
+                                                    fatal_error_handler()));
   list_leftovers(world_model);
 
   Ref<Communicator>::adopt(std::exchange(parent_communicator, nullptr));

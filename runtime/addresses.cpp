@@ -13,8 +13,8 @@
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
+#include "core/os/messages.hpp"
 #include "core/os/random.hpp"
-#include "core/report/messages.hpp"
 #include "core/sync/wait.hpp"
 #include "runtime/address_cache.hpp"
 #include "runtime/failures.hpp"

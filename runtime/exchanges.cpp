@@ -8,7 +8,7 @@
 #include <tessera/quiet_thread.hpp>
 
 #include "core/base/error.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "core/sync/lock.hpp"
 #include "core/sync/wait.hpp"
 #include "frameworks/pmi/exchanges.hpp"

@@ -10,7 +10,7 @@
 
 #include "core/base/immortal.hpp"
 #include "core/mca/parameters.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "core/sync/wait.hpp"
 #include "frameworks/pmi/rank_list.hpp"
 #include "runtime/membership.hpp"

@@ -3,9 +3,9 @@
 #include <bitset>
 
 #include "core/base/error.hpp"
+#include "core/mca/explain.hpp"
 #include "core/os/files.hpp"
 #include "core/os/topology.hpp"
-#include "core/report/explain.hpp"
 #include "runtime/exchanges.hpp"
 #include "runtime/host_segment.hpp"
 #include "runtime/membership.hpp"

@@ -132,6 +132,7 @@ constexpr tessera_job_services table{
     .part_of_region = part_of_region,
     .tolerates_faults = [] { return static_cast<int>(tolerates_faults()); },
     .try_lookup = try_look_up,
+    .locality = [](tessera_process process) { return &locality_of(process); },
 };
 
 }  // namespace

@@ -7,9 +7,9 @@
 //   constexpr tessera_coll table = coll_table<Module>();
 //
 // It may also have a constructor that takes the `const tessera_team&`, a `static bool serves(const
-// tessera_team&)` (by default, all but intercommunicators), and a type `State`, of which each communicator
-// gets one: `start` then takes a `State&` first. A `start` with a further `tessera_coll_task**` is that of
-// coll.h.
+// tessera_team&)` (by default, all but intercommunicators), a constant `memory_kinds`, and a type `State`, of
+// which each communicator gets one: `start` then takes a `State&` first. A `start` with a further
+// `tessera_coll_task**` is that of coll.h.
 #pragma once
 
 #include <tessera/coll.h>
@@ -33,6 +33,7 @@ class Call {
   const tessera_operator* op() const { return call_->op; }
   bool in_place() const { return (call_->flags & TESSERA_COLL_IN_PLACE) != 0; }
   bool is_unordered() const { return (call_->flags & TESSERA_COLL_UNORDERED) != 0; }
+  bool is_persistent() const { return (call_->flags & TESSERA_COLL_PERSISTENT) != 0; }
 
   Buffer send() const { return call_->send; }
   Buffer receive() const { return call_->receive; }
@@ -153,13 +154,16 @@ struct ModuleAdapter : tessera_coll_module, Module {
 
 template <class Module>
 constexpr tessera_coll coll_table(std::uint32_t flags = 0) {
-  return {.size = sizeof(tessera_coll),
-          .version = TESSERA_COLL_VERSION,
-          .flags = flags,
-          .query = detail::ModuleAdapter<Module>::query};
+  tessera_coll table{.size = sizeof(tessera_coll),
+                     .version = TESSERA_COLL_VERSION,
+                     .flags = flags,
+                     .query = detail::ModuleAdapter<Module>::query,
+                     .task_size = sizeof(tessera_coll_task)};
+  if constexpr (requires { Module::memory_kinds; }) table.memory_kinds = Module::memory_kinds;
+  return table;
 }
 
-// What the host knows a module by, for `start_below`.
+// What the runtime knows a module by, for `start_below`.
 template <class Module>
 const tessera_coll_module* identity_of(const Module& module) {
   return static_cast<const detail::ModuleAdapter<Module>*>(&module);

@@ -90,7 +90,7 @@ class Param {
     }
   }
 
-  mutable tessera_parameter record_{};  // The host writes the value.
+  mutable tessera_parameter record_{};  // The runtime writes the value.
 };
 
 }  // namespace tessera::plugin

@@ -101,9 +101,12 @@ class Ref {
   T* object_ = nullptr;
 };
 
+template <class T>
+inline constinit Pool<T> process_wide_pool;
+
 template <class T, class... Arguments>
 Ref<T> make(Arguments&&... arguments) {
-  return *Pool<T>::create(std::forward<Arguments>(arguments)...);
+  return *process_wide_pool<T>.create(std::forward<Arguments>(arguments)...);
 }
 
 // The objects behind the predefined handles of one kind.
@@ -177,7 +180,7 @@ template <class T>
 int handle_to_integer(HandleOf<T> handle) {
   const auto number = reinterpret_cast<std::uintptr_t>(handle);
   if (number < reserved_handles) return static_cast<int>(number);
-  return static_cast<int>(reserved_handles + SlotPool::index_of(handle));
+  return static_cast<int>(reserved_handles + SlotHeader::of(handle).index);
 }
 
 // An integer that stands for no object gives a handle that every call refuses.

@@ -1,3 +1,5 @@
+// Storage for objects that handles point to. A slot has a stable index and never returns to the system, so a
+// stale pointer can still be recognised as one.
 #pragma once
 
 #include <cstddef>
@@ -5,97 +7,109 @@
 #include <new>
 #include <utility>
 
+#include "core/base/hash.hpp"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) void()
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) void()
 #endif
 
 namespace tessera {
 
-// Storage for objects of one size. A slot has a stable index and never returns to the system, so a stale
-// pointer can still be recognised as one.
-class SlotPool {
+// The free slots of one pool. Each holds the address of the next in place of an object.
+struct FreeList {
+  void* first = nullptr;
+};
+
+// Comes just before each object.
+struct alignas(16) SlotHeader {
+  FreeList* owner;
+  std::uint32_t index;
+  std::uint32_t stamp;  // Names the object's type, and is 0 while the slot is free.
+
+  static SlotHeader& of(const void* object) {
+    return *(static_cast<SlotHeader*>(const_cast<void*>(object)) - 1);
+  }
+};
+
+// All slots of one type, whichever pools own them.
+class SlotDirectory {
  public:
-  constexpr explicit SlotPool(std::size_t object_bytes)
-      : slot_bytes_{sizeof(Header) + (object_bytes + sizeof(Header) - 1) / sizeof(Header) * sizeof(Header)} {}
+  constexpr explicit SlotDirectory(std::size_t object_bytes)
+      : object_bytes_{(object_bytes + sizeof(SlotHeader) - 1) / sizeof(SlotHeader) * sizeof(SlotHeader)} {}
 
-  void* allocate() {
-    if (free_ == nullptr) [[unlikely]]
-      grow();
-    Header* slot = free_;
-    free_ = static_cast<Header*>(slot->link);
-    slot->link = this;
-    mark_in_use(slot + 1);
-    return slot + 1;
-  }
-
-  void deallocate(void* object) noexcept {
-    Header* slot = static_cast<Header*>(object) - 1;
-    slot->link = free_;
-    free_ = slot;
-    mark_free(object);
-  }
-
-  // Whether `object`, which came from some pool, is from this one and in use.
-  bool holds(const void* object) const { return header_of(object).link == this; }
-
-  static std::uint32_t index_of(const void* object) { return header_of(object).index; }
+  void refill(FreeList& empty);
 
   // The object with that index, or null if there is none now.
   void* at(std::uint32_t index) const;
   std::uint32_t capacity() const;  // All indices are below this.
 
  private:
-  struct alignas(16) Header {
-    void* link;  // The pool while the slot is in use, and otherwise the next free slot.
-    std::uint32_t index;
-  };
-
-  static const Header& header_of(const void* object) { return *(static_cast<const Header*>(object) - 1); }
-  void grow();
-
-  // AddressSanitizer knows only the chunks, so it is told which objects may be touched.
-#ifdef __SANITIZE_ADDRESS__
-  void mark_in_use(void* object) const { ASAN_UNPOISON_MEMORY_REGION(object, slot_bytes_ - sizeof(Header)); }
-  void mark_free(void* object) const { ASAN_POISON_MEMORY_REGION(object, slot_bytes_ - sizeof(Header)); }
-#else
-  void mark_in_use(void* /*object*/) const {}
-  void mark_free(void* /*object*/) const {}
-#endif
-
-  Header* free_ = nullptr;
-  std::size_t slot_bytes_;
-  std::byte** chunks_ = nullptr;  // Not a vector: a pool must outlive every static destructor.
+  std::size_t object_bytes_;
+  std::byte** chunks_ = nullptr;  // Not a vector: the directory must outlive every static destructor.
   std::uint32_t chunk_count_ = 0;
 };
 
-// The pool of all objects of type T.
+// Makes objects of type T. There may be several pools of one type; each must outlive its objects.
 template <class T>
 class Pool {
  public:
+  constexpr Pool() = default;
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
   template <class... Arguments>
-  static T* create(Arguments&&... arguments) {
-    void* storage = slots.allocate();
+  T* create(Arguments&&... arguments) {
+    void* storage = allocate();
     try {
       return new (storage) T(std::forward<Arguments>(arguments)...);
     } catch (...) {
-      slots.deallocate(storage);
+      deallocate(storage);
       throw;
     }
   }
 
   static void destroy(T* object) noexcept {
     object->~T();
-    slots.deallocate(object);
+    deallocate(object);
   }
 
-  static bool holds(const void* object) { return slots.holds(object); }
-  static std::uint32_t index_of(const T& object) { return SlotPool::index_of(&object); }
-  static T* at(std::uint32_t index) { return static_cast<T*>(slots.at(index)); }
-  static std::uint32_t capacity() { return slots.capacity(); }
+  // Whether `object`, which came from a pool of any type, is a T that is in use.
+  static bool holds(const void* object) { return SlotHeader::of(object).stamp == stamp(); }
+
+  static std::uint32_t index_of(const T& object) { return SlotHeader::of(&object).index; }
+  static T* at(std::uint32_t index) { return static_cast<T*>(directory.at(index)); }
+  static std::uint32_t capacity() { return directory.capacity(); }
 
  private:
-  static_assert(alignof(T) <= 16);
-  static inline constinit SlotPool slots{sizeof(T)};
+  // The function's name includes that of T.
+  static consteval std::uint32_t stamp() {
+    return static_cast<std::uint32_t>(stable_hash(__PRETTY_FUNCTION__)) | 1U;
+  }
+
+  // AddressSanitizer knows only the chunks, so it is told which objects may be touched.
+  void* allocate() {
+    static_assert(alignof(T) <= alignof(SlotHeader));
+    if (free_.first == nullptr) [[unlikely]]
+      directory.refill(free_);
+    void* storage = free_.first;
+    ASAN_UNPOISON_MEMORY_REGION(storage, sizeof(T));
+    free_.first = *static_cast<void**>(storage);
+    SlotHeader::of(storage).stamp = stamp();
+    return storage;
+  }
+
+  static void deallocate(void* storage) noexcept {
+    SlotHeader& header = SlotHeader::of(storage);
+    header.stamp = 0;
+    new (storage) void* {std::exchange(header.owner->first, storage)};
+    ASAN_POISON_MEMORY_REGION(storage, sizeof(T));
+  }
+
+  static inline constinit SlotDirectory directory{sizeof(T)};
+  FreeList free_;
 };
 
 }  // namespace tessera

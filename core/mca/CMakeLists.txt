@@ -1,7 +1,9 @@
 target_sources(tessera_core PRIVATE
   catalogue.cpp
   declarations.cpp
+  explain.cpp
   framework.cpp
+  host_services.cpp
   inspect_shared_object.cpp
   launch_settings.cpp
   load_shared_object.cpp

@@ -10,11 +10,11 @@
 #include "core/base/immortal.hpp"
 #include "core/base/text.hpp"
 #include "core/mca/declarations.hpp"
+#include "core/mca/explain.hpp"
 #include "core/mca/settings.hpp"
 #include "core/mca/value.hpp"
 #include "core/mca/warnings.hpp"
-#include "core/report/explain.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 
 namespace tessera {
 namespace {
@@ -118,9 +118,10 @@ class Loader {
 
   tessera_component* load(Plugin& plugin, const tessera_services& services, std::uint32_t version) const {
     tessera_component* descriptor = plugin.load(services);
-    while (descriptor && (descriptor->interface_version == 0 || descriptor->interface_version > version)) {
+    while (descriptor && descriptor->interface_version != version) {
       plugin.reject(
-          fmt::format("it has version {} of the {} interface, but this Tessera knows up to {}; rebuild it",
+          fmt::format("it has version {} of the {} interface, but this Tessera has version {}; rebuild it "
+                      "against this installation",
                       descriptor->interface_version, framework_, version));
       descriptor = plugin.load(services);
     }
@@ -135,8 +136,7 @@ class Loader {
   Component configure(const Plugin& plugin, tessera_component& descriptor) {
     descriptor.priority = static_cast<int>(number_of(priority_declaration(descriptor)));
     descriptor.verbosity = verbosity_;
-    if (descriptor.size >= offsetof(tessera_component, requested) + sizeof descriptor.requested)
-      descriptor.requested = selection_.requests(plugin.name());
+    descriptor.requested = selection_.requests(plugin.name());
     Component component{plugin.name(), descriptor.priority, &descriptor, {}};
     for (tessera_parameter* parameter = descriptor.parameters; parameter; parameter = parameter->next) {
       parameter->full_name = keep(plugin.prefix() + parameter->name);
@@ -200,5 +200,10 @@ bool Framework::requested(std::string_view component) const {
 }
 
 int Framework::verbosity() const { return loader_of(name_).verbosity(); }
+
+void blame(std::string_view framework, std::string_view component, std::string_view fault) {
+  fail(MPI_ERR_OTHER, "{0} {1} {2}; mend the plugin, or leave it out with \"--mca {0} ^{1}\"", framework,
+       component, fault);
+}
 
 }  // namespace tessera

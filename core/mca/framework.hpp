@@ -4,7 +4,9 @@
 #include <tessera/component.h>
 #include <tessera/host.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -53,6 +55,18 @@ class Framework {
   std::uint32_t interface_version_;
   Excluded excluded_;
 };
+
+// For a plugin that breaks a rule of its contract: throws an Error that names it, and says how to go on.
+[[noreturn, gnu::cold]] void blame(std::string_view framework, std::string_view component,
+                                   std::string_view fault);
+
+// A copy of a plugin's struct, which may be shorter or longer than the runtime's.
+template <class Struct>
+Struct zero_extended(const Struct& given, std::size_t size) {
+  Struct copy{};
+  std::memcpy(static_cast<void*>(&copy), &given, std::min(size, sizeof copy));
+  return copy;
+}
 
 // For tessera_services::host.
 const tessera_host_services& host_services();

@@ -1,4 +1,4 @@
-// The only file that sees Boost, which is slow to compile.
+// The only file that sees Boost.DLL, which is slow to compile.
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
 #include <cstddef>
@@ -13,8 +13,8 @@ namespace {
 
 constexpr const char* entry_name = "tessera_component_entry";
 
-// The tables as version 1 had them.
-constexpr std::size_t smallest_component = offsetof(tessera_component, verbosity) + sizeof(std::int32_t);
+// The structs as this version first had them. They may have grown since.
+constexpr std::size_t smallest_component = offsetof(tessera_component, requested) + sizeof(std::int32_t);
 constexpr std::size_t smallest_parameter = offsetof(tessera_parameter, full_name) + sizeof(const char*);
 
 // Boost wraps the system's explanation in words of its own.
@@ -27,8 +27,10 @@ std::string_view system_explanation(std::string_view text) {
 
 void check_descriptor(const tessera_component* component) {
   if (!component) fail(MPI_ERR_OTHER, "its entry returned no descriptor");
-  if (component->version == 0 || component->version > TESSERA_COMPONENT_VERSION)
-    fail(MPI_ERR_OTHER, "it has plugin version {}, but this Tessera knows up to {}; rebuild it",
+  if (component->version != TESSERA_COMPONENT_VERSION)
+    fail(MPI_ERR_OTHER,
+         "it was built for version {} of the plugin interface, but this Tessera has version {}; rebuild it "
+         "against this installation",
          component->version, TESSERA_COMPONENT_VERSION);
   if (component->size < smallest_component || !component->framework || !component->name ||
       !component->interface)

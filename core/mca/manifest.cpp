@@ -10,7 +10,8 @@ namespace {
 std::string text_or_empty(const char* text) { return text ? text : ""; }
 
 std::string heading(std::string_view build_id) {
-  return encode_record({{"tessera-manifest", "1", std::string(build_id)}});
+  return encode_record(
+      {{"tessera-manifest", std::to_string(TESSERA_COMPONENT_VERSION), std::string(build_id)}});
 }
 
 // A file that was cut short lacks this.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/immortal.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 
 namespace tessera::mca {
 namespace {

@@ -3,6 +3,7 @@ target_sources(tessera_core PRIVATE
   files.cpp
   installation.cpp
   limits.cpp
+  messages.cpp
   random.cpp
   search_path.cpp
 )

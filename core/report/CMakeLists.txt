@@ -1,6 +1,4 @@
 target_sources(tessera_core PRIVATE
-  explain.cpp
-  host_services.cpp
+  explanation.cpp
   initial_errhandler.cpp
-  messages.cpp
 )

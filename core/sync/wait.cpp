@@ -12,6 +12,7 @@
 #include <climits>
 #include <ctime>
 #include <span>
+#include <utility>
 
 #include "core/sync/lock.hpp"
 #include "core/sync/wake_socket.hpp"
@@ -28,14 +29,14 @@ constexpr std::uint32_t spins_with_own_cpu = 256;
 constexpr auto yielding_time = 2ms;
 
 // Where membarrier is denied, to this process or to a peer, a wake-up can be lost just as the sleep is
-// announced. The first sleep is therefore short, and another look follows it.
-constexpr auto first_nap = 1ms;
+// announced. The first sleep is therefore short, and another poll follows it.
+constexpr auto first_sleep = 1ms;
 
 // Between two polls of the networks a sleep lasts for an eighth of its length so far, within these bounds. So
 // a descriptor that stays silent prolongs a wait by little, and an idle rank wakes ten times a second.
 constexpr int poll_divisor = 8;
-constexpr std::chrono::nanoseconds shortest_nap = 500us;
-constexpr std::chrono::nanoseconds longest_nap = 100ms;
+constexpr std::chrono::nanoseconds shortest_sleep = 500us;
+constexpr std::chrono::nanoseconds longest_sleep = 100ms;
 
 // The bits above these count announcements, so that a thread never sleeps on a later one than it saw.
 constexpr unsigned manner_bits = 2;
@@ -45,8 +46,6 @@ constinit tessera_doorbell* own_doorbell = &private_doorbell;
 constinit std::uint32_t announcements = UINT32_MAX - 1;  // So that every process, and every test, wraps it.
 constinit bool cpus_are_short = false;
 
-int (*prepare_descriptors)(int*) = nullptr;
-bool (*poll_networks)() = nullptr;
 constinit int wake_socket = -1;
 // One thread sleeps on the descriptors, and any others on the futex until it wakes them.
 constinit bool descriptors_watched = false;
@@ -60,24 +59,25 @@ timespec as_timespec(std::chrono::nanoseconds time) {
 
 // The launcher may see this rank as asleep, and must not take it for stuck while it takes in a frame. If one
 // comes the doubt stays, until the rank describes its next wait.
-bool poll_finds_work() {
-  if (poll_networks == nullptr) return false;
+bool poll_finds_work(const Networks& networks) {
+  if (networks.poll == nullptr) return false;
   const std::atomic_ref doubt{own_record().doubt};
   const std::uint32_t before = doubt.exchange(1, std::memory_order_seq_cst);
-  if (poll_networks()) return true;
+  if (networks.poll()) return true;
   doubt.store(before, std::memory_order_seq_cst);
   return false;
 }
 
-std::chrono::nanoseconds time_until_poll(std::span<const int> descriptors,
+std::chrono::nanoseconds time_until_poll(const Networks& networks, std::span<const int> descriptors,
                                          std::chrono::steady_clock::time_point asleep_since) {
-  if (poll_networks == nullptr) return std::chrono::nanoseconds::max();
-  if (std::ranges::any_of(descriptors, [](int descriptor) { return descriptor < 0; })) return shortest_nap;
-  return std::clamp((std::chrono::steady_clock::now() - asleep_since) / poll_divisor, shortest_nap,
-                    longest_nap);
+  if (networks.poll == nullptr) return std::chrono::nanoseconds::max();
+  if (std::ranges::any_of(descriptors, [](int descriptor) { return descriptor < 0; })) return shortest_sleep;
+  return std::clamp((std::chrono::steady_clock::now() - asleep_since) / poll_divisor, shortest_sleep,
+                    longest_sleep);
 }
 
-// Sleeps until a knock at the latest. Returns whether one of the descriptors is readable.
+// Sleeps until the wake socket gets a datagram, at the latest. Returns whether one of the descriptors is
+// readable.
 bool watch(std::span<const int> descriptors, std::chrono::nanoseconds limit) {
   pollfd watched[most_descriptors + 1] = {{wake_socket, POLLIN, 0}};
   nfds_t count = 1;
@@ -113,12 +113,9 @@ void wake(tessera_doorbell* doorbell) {
     knock(*reinterpret_cast<const tessera_rank_record*>(doorbell));
 }
 
-void wait_on_descriptors(int (*prepare)(int* descriptors)) {
+void allow_sleep_on_descriptors() {
   if (wake_socket < 0) wake_socket = open_wake_socket(own_record());
-  prepare_descriptors = prepare;
 }
-
-void poll_during_sleep(bool (*poll)()) { poll_networks = poll; }
 
 void wake_own_threads() {
   if (Backoff::sleeping_threads > 0) wake(own_doorbell);
@@ -144,18 +141,13 @@ bool Backoff::pause_longer() {
     sched_yield();
     return true;
   }
-  if (has_rung()) {
-    announce_sleep();
-    return true;
-  }
-  if (phase_ == Phase::napped) return false;
-  phase_ = Phase::napped;
-  sleep(first_nap);
+  if (!has_rung()) return false;
+  announce_sleep();
   return true;
 }
 
 // A peer publishes a message and then reads the doorbell, with no fence between. The barrier stands in for
-// that fence: afterwards either the peer sees the announcement or the waiter's next look sees the message.
+// that fence: afterwards either the peer sees the announcement or the waiter's next poll sees the message.
 void Backoff::announce_sleep() {
   announcement_ = doorbell().load(std::memory_order_acquire);  // Another thread may be asleep already.
   if (announcement_ == TESSERA_AWAKE) {
@@ -170,8 +162,14 @@ void Backoff::announce_sleep() {
 // Pairs with the exchange in wake.
 bool Backoff::has_rung() const { return doorbell().load(std::memory_order_acquire) != announcement_; }
 
-bool Backoff::sleep(std::chrono::nanoseconds limit) {
-  if (prepare_descriptors != nullptr && !descriptors_watched) return sleep_on_descriptors(limit);
+bool Backoff::sleep(std::chrono::nanoseconds limit, const Networks* networks) {
+  const bool is_first = std::exchange(phase_, Phase::slept) != Phase::slept;
+  if (is_first) limit = std::min<std::chrono::nanoseconds>(limit, first_sleep);
+  const bool watches_descriptors = networks != nullptr && wake_socket >= 0 && !descriptors_watched;
+  return (watches_descriptors ? sleep_on_descriptors(limit, *networks) : sleep_on_futex(limit)) || is_first;
+}
+
+bool Backoff::sleep_on_futex(std::chrono::nanoseconds limit) {
   const timespec timeout = as_timespec(limit);
   tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
   ++sleeping_threads;
@@ -183,23 +181,23 @@ bool Backoff::sleep(std::chrono::nanoseconds limit) {
   return has_rung();
 }
 
-bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit) {
+bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit, const Networks& networks) {
   while (limit > 0ns) {
     int stored[most_descriptors];
-    const int count = prepare_descriptors(stored);
+    const int count = networks.prepare_to_sleep(stored);
     if (count < 0) return true;
     // On an RDMA card, what came between the last poll and the arming of the descriptor raises no event.
-    if (poll_finds_work()) {
+    if (poll_finds_work(networks)) {
       reset();
       return true;
     }
     const std::span<const int> descriptors{stored, static_cast<std::size_t>(count)};
-    const auto nap = std::min(limit, time_until_poll(descriptors, yield_until_));
+    const auto length = std::min(limit, time_until_poll(networks, descriptors, yield_until_));
     ++sleeping_threads;
-    const bool is_ready = watch(descriptors, nap);
+    const bool is_ready = watch(descriptors, length);
     --sleeping_threads;
     if (is_ready || has_rung()) return true;
-    limit -= nap;
+    limit -= length;
   }
   return false;
 }

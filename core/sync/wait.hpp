@@ -12,15 +12,19 @@ namespace tessera {
 // Names the doorbell by which this process is woken. Where CPUs are short, waits skip the spin.
 void configure_waiting(tessera_doorbell* own_doorbell, bool oversubscribed);
 
-// Makes sleeps end also when one of a network's descriptors is readable. `prepare` stores up to
-// `most_descriptors` of them and returns how many, or -1 if there is work already. A negative descriptor
-// stands for a network that has none. The doorbell must be that of a tessera_rank_record.
+// What a sleep must watch besides the doorbell.
+struct Networks {
+  // Stores up to `most_descriptors` and returns how many, or -1 if there is work already. A negative
+  // descriptor stands for a network that has none.
+  int (*prepare_to_sleep)(int* descriptors);
+  // A descriptor may miss an event or never be signalled, and a network's library may resend a lost packet
+  // only when called. So a sleep calls this now and then, unless it is null, and ends if it has found work.
+  bool (*poll)();
+};
 inline constexpr int most_descriptors = 15;
-void wait_on_descriptors(int (*prepare)(int* descriptors));
 
-// A network's descriptor may miss an event or never be signalled, and its library may resend a lost packet
-// only when called. So a sleep on descriptors calls `poll` now and then, and ends if that has found work.
-void poll_during_sleep(bool (*poll)());
+// From now on sleeps watch their Networks. The doorbell must be that of a tessera_rank_record.
+void allow_sleep_on_descriptors();
 
 // Wakes every thread that sleeps on that doorbell, of this process or another.
 void wake(tessera_doorbell* doorbell);
@@ -29,7 +33,7 @@ void wake_own_threads();
 // For calls that poll and return, such as MPI_Test: gives the CPU away if others are short of it.
 void yield_if_oversubscribed();
 
-// Paces one wait. The waiter looks for work, then calls `reset` if it found some and `pause` if it did not.
+// Paces one wait. The waiter polls for work, then calls `reset` if it found some and `pause` if it did not.
 class Backoff {
  public:
   Backoff() = default;
@@ -45,7 +49,7 @@ class Backoff {
   }
 
   // Returns whether there may be work: the doorbell rang within the time, or a network has news.
-  bool sleep(std::chrono::nanoseconds limit);
+  bool sleep(std::chrono::nanoseconds limit, const Networks* networks = nullptr);
 
   void reset() {
     pauses_ = 0;
@@ -54,7 +58,7 @@ class Backoff {
   }
 
  private:
-  enum class Phase : std::uint8_t { spinning, yielding, announced, napped };
+  enum class Phase : std::uint8_t { spinning, yielding, announced, slept };
 
   friend void configure_waiting(tessera_doorbell*, bool);
   friend void wake_own_threads();
@@ -62,7 +66,8 @@ class Backoff {
   bool pause_longer();
   void announce_sleep();
   bool has_rung() const;
-  bool sleep_on_descriptors(std::chrono::nanoseconds limit);
+  bool sleep_on_futex(std::chrono::nanoseconds limit);
+  bool sleep_on_descriptors(std::chrono::nanoseconds limit, const Networks& networks);
   void become_busy();
 
   static inline constinit std::uint32_t spins = 0;

@@ -3,5 +3,7 @@ target_sources(tessera_engine PRIVATE
   collective.cpp
   error_allreduce.cpp
   execution.cpp
+  hidden_duplicate.cpp
+  message_services.cpp
   services.cpp
 )

@@ -15,17 +15,18 @@ constexpr Tag round_tag = -100;
 // These rounds make the first communicators, so only here can a peer have yet to start.
 Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const std::string& text) {
   const Process peer = communicator.peers().process(to);
-  if (find_peer(peer) == nullptr && !btl::shares_memory_with(peer))
+  Worker& worker = communicator.worker();
+  if (worker.find_peer(peer) == nullptr && !worker.transports.shares_memory_with(peer))
     runtime::await_address_record(progress, peer);
   const Buffer buffer = Buffer::of_bytes(text.data(), std::ssize(text));
-  const Address address{communicator, to, tag, Traffic::setup};
+  const Address address{communicator, to, tag, Traffic::bootstrap};
   // From a copy, since a failure can end the round while the send is under way.
-  return send_at_once(buffer, address) ? completed_request() : start_send_of_copy(buffer, address);
+  return send_at_once(buffer, address) ? worker.completed_request() : start_send_of_copy(buffer, address);
 }
 
 std::string receive_text(Communicator& communicator, Rank from, Tag tag) {
   const Ref<Message> message =
-      probe_and_claim({communicator, from, tag, Traffic::setup}, MPI_STATUS_IGNORE, Patience::wait);
+      probe_and_claim({communicator, from, tag, Traffic::bootstrap}, MPI_STATUS_IGNORE, Patience::wait);
   std::string text(message->bytes, '\0');
   complete(*start_receive(Buffer::of_bytes(text.data(), message->bytes), *message));
   return text;
@@ -71,16 +72,13 @@ std::string broadcast_text(Communicator& communicator, std::string text, Rank ro
 std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text,
                            const Communicator& own_group) {
   const Ref<Request> sending = start_sending(communicator, peer, tag, text);
-  const Selector from{communicator, peer, tag, Traffic::setup};
+  const Selector from{communicator, peer, tag, Traffic::bootstrap};
   wait_until(
-      [&] {
-        return own_group.is_revoked || communicator.is_troubled ||
-               unexpected_messages.find(from.pattern()) != nullptr;
-      },
+      [&] { return own_group.is_revoked || communicator.has_failure || from.find_unexpected() != nullptr; },
       [&] { return "on " + communicator.describe(); });
   if (own_group.is_revoked) {
     start_receive(Buffer::of_bytes(nullptr, 0), from);  // So that a later exchange does not take this answer.
-    fault::refuse_if_troubled(own_group);
+    throw_if_failed(own_group);
   }
   std::string answer = receive_text(communicator, peer, tag);
   complete(*sending);

@@ -1,4 +1,4 @@
-// Rounds among a communicator's ranks that go through no coll component, for what must work before any is
+// The bootstrap collectives. They go through no coll component, and are for what must work before any is
 // chosen or after all are gone.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-// Gets what some ranks came to, and what the ranks just above them did.
+// Combines the result of some ranks with that of the ranks just above them.
 using Merge = std::function<std::string(std::string lower, const std::string& higher)>;
 
 // Combines the texts of all ranks. Only the root gets the whole result, and the order begins with it.

@@ -34,9 +34,9 @@ class Collective : public tessera_coll_call {
   Communicator& communicator() const { return *communicator_; }
 
   // To a duplicate of the communicator.
-  void move_to(Communicator& twin) {
-    team.communicator = &twin;
-    communicator_ = twin;
+  void move_to(Communicator& duplicate) {
+    team.communicator = &duplicate;
+    communicator_ = duplicate;
   }
 
   void set_send(const Buffer& buffer) {

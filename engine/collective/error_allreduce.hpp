@@ -1,5 +1,5 @@
-// How ranks come to fail together or not at all. Every collective call on a file begins with a vote, so a
-// rank whose arguments are bad can take part without knowing what the others mean to do.
+// An allreduce of errors, by which ranks fail together or not at all. Every collective call on a file begins
+// with one, so a rank whose arguments are bad can take part without knowing what the others mean to do.
 #pragma once
 
 #include <array>
@@ -44,8 +44,8 @@ class ErrorAllreduce {
   const Figures& result() const;
 
  private:
-  struct Ballot {
-    Count objection;  // Greater for lower ranks, and 0 for none.
+  struct Contribution {
+    Count failed_rank_key;  // Greater for lower ranks, and 0 for none.
     Figures figures;
   };
 
@@ -54,17 +54,17 @@ class ErrorAllreduce {
     char text[MPI_MAX_ERROR_STRING];
   };
 
-  Rank objector() const { return communicator_.size - static_cast<Rank>(tally_.objection); }
+  Rank failed_rank() const { return communicator_.size - static_cast<Rank>(maximum_.failed_rank_key); }
 
   Communicator& communicator_;
   Failure own_;
-  Ballot ballot_;
-  Ballot tally_{};
+  Contribution own_contribution_;
+  Contribution maximum_{};
   std::optional<Reason> reason_;
   Ref<Request> round_;
 };
 
-// Votes and waits.
+// A blocking ErrorAllreduce.
 Figures agree(Communicator& communicator, Failure own, const Figures& figures = {});
 
 template <class Plain>

@@ -2,11 +2,10 @@
 #include <tessera/coll/memory.hpp>
 
 #include "engine/collective/collective.hpp"
-#include "engine/comm/duplicate.hpp"
+#include "engine/collective/hidden_duplicate.hpp"
+#include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
 #include "engine/objects/error/error_codes.hpp"
-#include "engine/ulfm/sentry.hpp"
-#include "engine/ulfm/trouble.hpp"
 
 namespace tessera {
 namespace {
@@ -26,7 +25,7 @@ constexpr std::uint64_t calls_per_epoch = coll::tags_per_sequence / TESSERA_COLL
                                             std::uint64_t number) {
   Communicator& communicator = collective.communicator();
   Ref<Communicator>& epoch = communicator.latest_epochs[sequence];
-  if (number % calls_per_epoch == 0) epoch = duplicate_locally(communicator, number + sequence);
+  if (number % calls_per_epoch == 0) epoch = hidden_duplicate(communicator, number + sequence);
   collective.move_to(*epoch);
 }
 
@@ -57,8 +56,8 @@ void give_tag(Collective& collective, Sequence sequence) {
 
 // Null if the collective is done already.
 Task start_task(Collective& collective) {
-  if (collective.communicator().is_troubled) [[unlikely]]
-    fault::refuse_if_troubled(collective.communicator());
+  if (collective.communicator().has_failure) [[unlikely]]
+    throw_if_failed(collective.communicator());
   tessera_coll_task* task = nullptr;
   const int result = collective.communicator().collectives.start(collective, &task);
   if (result != MPI_SUCCESS) raise(result, collective.communicator());
@@ -67,12 +66,12 @@ Task start_task(Collective& collective) {
 
 // The task takes no further step, since it could pass on data that never came.
 [[gnu::cold, gnu::noinline]] Step give_up(const Communicator& communicator) {
-  if (!fault::has_data_in_flight(communicator)) fault::refuse_if_troubled(communicator);
+  if (!has_data_in_flight(communicator)) throw_if_failed(communicator);
   return Step::waiting;
 }
 
 Step advance_task(tessera_coll_task& task, const Collective& collective) {
-  if (collective.communicator().is_troubled) [[unlikely]]
+  if (collective.communicator().has_failure) [[unlikely]]
     return give_up(collective.communicator());
   const int result = task.advance(&task);
   if (result == TESSERA_COLL_WAITING) return Step::waiting;
@@ -90,7 +89,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 
   void start(Request& request) override {
     // A failed process is reported when the request ends, and not by the call that starts it.
-    if (collective_.communicator().is_troubled) return drive(request);
+    if (collective_.communicator().has_failure) return drive(request);
     task_ = start_task(collective_);
     if (task_) return drive(request);
     request.begin();
@@ -120,7 +119,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
   give_tag(collective, Sequence::blocking);
   const Task task = start_task(collective);
   if (!task) return;
-  const fault::InCollective in_collective;
+  const InCollective in_collective{collective.communicator().worker()};
   wait_stepping([&] { return advance_task(*task, collective); },
                 [&] { return "on " + collective.communicator().describe(); });
 }
@@ -128,7 +127,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 [[gnu::flatten]] Ref<Request> start_nonblocking(Collective&& collective) {
   Communicator& communicator = collective.communicator();
   const bool has_one_order = communicator.collectives.lineup().has_one_order;
-  Ref<Request> request = make<Request>(communicator);
+  Ref<Request> request = make_request(communicator);
   give_tag(collective, has_one_order ? Sequence::blocking : Sequence::nonblocking);
   auto activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
   CollectiveActivity& own = *activity;
@@ -137,10 +136,14 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
   return request;
 }
 
+// Ranks may start persistent collectives in different orders. So each runs on a hidden duplicate, where its
+// modules have state of their own, and where its starts are the only calls.
 Ref<Request> prepare_persistent(Collective&& collective) {
   const Ref<Communicator> communicator = collective.communicator();
-  give_tag(collective, Sequence::persistent);
-  collective.flags |= TESSERA_COLL_UNORDERED;
+  // Counts down from the top, since the salts of epochs count up.
+  const std::uint64_t salt = ~communicator->persistent_collectives_made++;
+  collective.move_to(*hidden_duplicate(*communicator, salt));
+  collective.flags |= TESSERA_COLL_PERSISTENT;
   return make_persistent(*communicator, std::make_unique<CollectiveActivity>(std::move(collective), true));
 }
 

@@ -6,8 +6,8 @@
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/split.hpp"
+#include "engine/messaging/failures.hpp"
 #include "engine/p2p/buffered.hpp"
-#include "engine/ulfm/trouble.hpp"
 #include "runtime/job.hpp"
 #include "runtime/remote_jobs.hpp"
 
@@ -16,8 +16,8 @@ namespace {
 
 constexpr std::uint32_t largest_refill = 4096;
 
-// Ids that a communicator gets at birth when its ranks have to meet anyway.
-constexpr std::uint32_t dowry = 16;
+// Ids that a communicator gets at birth when its ranks have to communicate anyway.
+constexpr std::uint32_t initial_contexts = 16;
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15;
@@ -33,9 +33,10 @@ std::uint64_t hash_of(const Group& group, std::string_view label) {
 }
 
 // Finding out now that a rank is out of reach spares the others from waiting for it.
-void require_all_reachable(const Group& group) {
-  for (Rank rank = 0; rank < group.size(); ++rank)
-    if (rank != group.own_rank()) btl::require_reachable(group.process(rank));
+void require_all_reachable(const Communicator& communicator) {
+  for (Rank rank = 0; rank < communicator.size; ++rank)
+    if (rank != communicator.rank)
+      communicator.worker().transports.require_reachable(communicator.group().process(rank));
 }
 
 void require_subgroup(const Group& group, const Communicator& parent) {
@@ -53,7 +54,7 @@ ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size
 }
 
 ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
-  fault::refuse_if_troubled(parent);
+  throw_if_failed(parent);
   if (parent.spare_contexts.size() < count) {
     ContextBlock refill;
     if (parent.rank == 0) refill = fresh_contexts(parent, parent.next_refill);
@@ -66,35 +67,36 @@ ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
 
 Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context) {
   Ref<Communicator> child =
-      make<Communicator>(std::move(group), context, parent.session(), parent.error_handler);
+      parent.worker().make_communicator(std::move(group), context, parent.session(), parent.error_handler);
   child->collectives = parent.collectives.for_other_team();
   return child;
 }
 
 ContextBlock agree_on_components(Communicator& communicator) {
-  require_all_reachable(communicator.group());
-  std::string terms = gather_texts(communicator, coll::Agreement::own_terms(), coll::Agreement::common_terms);
+  require_all_reachable(communicator);
+  std::string terms =
+      gather_texts(communicator, coll::ComponentSet::own_terms(), coll::ComponentSet::common_terms);
 
   ContextBlock contexts;
-  if (communicator.rank == 0) contexts = fresh_contexts(communicator, dowry);
+  if (communicator.rank == 0) contexts = fresh_contexts(communicator, initial_contexts);
   terms =
       broadcast_text(communicator, terms.append(reinterpret_cast<const char*>(&contexts), sizeof contexts));
   const std::size_t length = terms.size() - sizeof contexts;
   std::memcpy(static_cast<void*>(&contexts), &terms[length], sizeof contexts);
   terms.resize(length);
 
-  communicator.collectives = coll::Selection{coll::Agreement{terms}};
+  communicator.collectives = coll::Selection{coll::ComponentSet{terms}};
   return contexts;
 }
 
 Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,
-                                    const ErrorHandler& handler, const fault::Creation& creation) {
+                                    const ErrorHandler& handler, const Creation& creation) {
   if (group.own_rank() == MPI_UNDEFINED) return nullptr;
   Ref<Communicator> communicator =
-      make<Communicator>(group, provisional_context(hash_of(group, label)), session, handler);
+      main_worker().make_communicator(group, provisional_context(hash_of(group, label)), session, handler);
   ContextBlock contexts;
   creation.run(*communicator, [&] { contexts = agree_on_components(*communicator); });
-  communicator->set_context(contexts.take());
+  communicator->worker().set_context(*communicator, contexts.take());
   communicator->spare_contexts = contexts;
   return communicator;
 }

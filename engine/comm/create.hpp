@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "engine/agreement/creation.hpp"
 #include "engine/objects/communicator/communicator.hpp"
-#include "engine/ulfm/creation.hpp"
 
 namespace tessera {
 
@@ -15,16 +15,16 @@ ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size
 // always local.
 ContextBlock take_contexts(Communicator& parent, std::uint32_t count);
 
-// A communicator of some of the parent's processes, which inherits its error handler and agreements. Local.
+// A communicator of some of the parent's processes, which inherits its error handler and components. Local.
 Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context);
 
 // Has the ranks of a new communicator agree on its components. Returns fresh ids, which are the same on all.
 ContextBlock agree_on_components(Communicator& communicator);
 
-// For processes that need have no communicator in common. The label tells this meeting from others of the
-// group.
+// For processes that need have no communicator in common. The label tells this call from others of the
+// same group.
 Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,
-                                    const ErrorHandler& handler, const fault::Creation& creation = {});
+                                    const ErrorHandler& handler, const Creation& creation = {});
 
 Ref<Communicator> create_from_subgroup(Communicator& parent, const Group& group, Tag tag);
 Ref<Communicator> create_collectively(Communicator& parent, const Group& group);

@@ -5,6 +5,7 @@
 #include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/connect/handshake.hpp"
+#include "engine/messaging/worker.hpp"
 #include "runtime/remote_jobs.hpp"
 
 namespace tessera {
@@ -42,13 +43,13 @@ Ref<Communicator> make_intercommunicator(Communicator& both, const Group& local,
                                          ContextBlock contexts) {
   Ref<Communicator> inter = derive(both, local, contexts.take());
   const bool local_is_first = both.group().process(0) == local.process(0);
-  inter->make_inter({remote, derive(both, local, contexts.take()), both, local_is_first});
+  both.worker().make_inter(*inter, {remote, derive(both, local, contexts.take()), both, local_is_first});
   return inter;
 }
 
 Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::string_view label,
                                  std::uint32_t session, const ErrorHandler& handler,
-                                 const fault::Creation& creation) {
+                                 const Creation& creation) {
   if (local.size() == 0 || remote.size() == 0) return nullptr;
   if (local.own_rank() == MPI_UNDEFINED)
     fail(MPI_ERR_GROUP, "the calling process is no member of local_group");
@@ -61,16 +62,16 @@ Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::s
   return make_intercommunicator(*both, local, remote, both->spare_contexts.take_block(2));
 }
 
-Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader, Communicator* meeting_place,
-                                          Rank remote_leader, Tag tag) {
+Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader,
+                                          Communicator* peer_communicator, Rank remote_leader, Tag tag) {
   const SwapTexts swap = [&](const std::string& text) {
-    return exchange_texts(*meeting_place, remote_leader, tag, text, local);
+    return exchange_texts(*peer_communicator, remote_leader, tag, text, local);
   };
   std::string secret;
   // The label tells this call from all others of the same groups, those that have failed among them.
   constexpr std::size_t label_length = 8;
   const std::string news = ask_leader(local, local_leader, [&] {
-    const Process other_leader = meeting_place->peers().process(remote_leader);
+    const Process other_leader = peer_communicator->peers().process(remote_leader);
     const std::string ours = members_within_job(local.group(), other_leader);
     std::string label(label_length, '\0');
     fill_randomly(label.data(), label.size());

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "engine/agreement/creation.hpp"
 #include "engine/objects/communicator/communicator.hpp"
-#include "engine/ulfm/creation.hpp"
 
 namespace tessera {
 
@@ -15,11 +15,11 @@ Ref<Communicator> make_intercommunicator(Communicator& both, const Group& local,
 
 Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::string_view label,
                                  std::uint32_t session, const ErrorHandler& handler,
-                                 const fault::Creation& creation = {});
+                                 const Creation& creation = {});
 
-// The leaders meet through `meeting_place`, which only they need give.
-Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader, Communicator* meeting_place,
-                                          Rank remote_leader, Tag tag);
+// The leaders meet through `peer_communicator`, which only they need give.
+Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader,
+                                          Communicator* peer_communicator, Rank remote_leader, Tag tag);
 
 Ref<Communicator> merge_groups(Communicator& inter, bool high);
 

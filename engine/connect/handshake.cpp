@@ -13,8 +13,9 @@
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/connect/channel_cipher.hpp"
 #include "engine/connect/departure.hpp"
+#include "engine/messaging/worker.hpp"
 #include "engine/objects/error/error_codes.hpp"
-#include "frameworks/btl/btl.hpp"
+#include "frameworks/btl/transports.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/job.hpp"
 #include "runtime/remote_jobs.hpp"
@@ -80,7 +81,7 @@ class Handshake {
   Ref<Group> run(std::string_view leaders_secret) {
     exchange_keys(leaders_secret);
     runtime::expect_remote_jobs();
-    btl::prepare_for_remote_jobs();
+    main_worker().transports.prepare_for_remote_jobs();
     const std::vector<runtime::KnownProcess> others = swap_descriptions();
     Reach reach = Reach::shared_memory;
     for (const std::string& text : round(serialise(own_reach(others))))
@@ -152,7 +153,7 @@ class Handshake {
   }
 
   std::vector<runtime::KnownProcess> swap_descriptions() {
-    const bool offers_memory = btl::offers_shared_memory();
+    const bool offers_memory = main_worker().transports.offers_shared_memory();
     std::vector<runtime::KnownProcess> others;
     for (const std::string& text : round(serialise(runtime::describe_self(offers_memory)), false))
       others.push_back(runtime::add_process(parse<runtime::ProcessDescription>(text), offers_memory));
@@ -174,7 +175,7 @@ class Handshake {
 
   void swap_address_records(const std::vector<runtime::KnownProcess>& others) {
     runtime::span_hosts();
-    btl::reach_further();
+    main_worker().transports.reach_further();
     const std::vector<std::string> records = round(runtime::own_address_record(), false);
     if (records.size() != others.size()) reject_remote_job();
     for (std::size_t rank = 0; rank < others.size(); ++rank) {

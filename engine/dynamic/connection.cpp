@@ -6,6 +6,7 @@
 #include "core/base/immortal.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/os/random.hpp"
+#include "engine/agreement/creation.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/duplicate.hpp"
 #include "engine/comm/intercommunicator.hpp"
@@ -13,8 +14,7 @@
 #include "engine/connect/handshake.hpp"
 #include "engine/dynamic/leader_socket.hpp"
 #include "engine/dynamic/port.hpp"
-#include "engine/ulfm/creation.hpp"
-#include "engine/ulfm/trouble.hpp"
+#include "engine/messaging/failures.hpp"
 #include "runtime/failures.hpp"
 
 namespace tessera {
@@ -58,7 +58,7 @@ std::chrono::milliseconds patience_from(const KeyValues& hints) {
 // use a communicator that the program cannot revoke.
 Ref<Communicator> enter_together(Communicator& given) {
   Ref<Communicator> own = duplicate_for_library(given);
-  const fault::Creation creation{.parent = &given, .is_all_or_none = true};
+  const Creation creation{.parent = &given, .is_all_or_none = true};
   creation.run(*own, [&] { run(Collective{TESSERA_BARRIER, *own}); });
   return own;
 }
@@ -87,8 +87,8 @@ Ref<Communicator> connect_over(Communicator& given, Rank root, int error_class,
                                const std::function<int()>& socket, const std::string& secret = {}) {
   const Ref<Communicator> local = enter_together(given);
   Ref<Communicator> connected;
-  fault::raise_errors_on(nullptr,
-                         [&] { connected = connect_groups_over(*local, root, error_class, socket, secret); });
+  raise_errors_on(nullptr,
+                  [&] { connected = connect_groups_over(*local, root, error_class, socket, secret); });
   return connected;
 }
 
@@ -111,9 +111,8 @@ void close_port(std::string_view name) {
 
 Ref<Communicator> accept_on_port(Communicator& local, Rank root,
                                  const std::function<PortRequest()>& at_root) {
-  return connect_over_own(local, root, MPI_ERR_PORT, [&] {
-    return own_port(at_root().name)->accept([&] { fault::refuse_if_troubled(local); });
-  });
+  return connect_over_own(local, root, MPI_ERR_PORT,
+                          [&] { return own_port(at_root().name)->accept([&] { throw_if_failed(local); }); });
 }
 
 Ref<Communicator> connect_to_port(Communicator& local, Rank root,
@@ -121,7 +120,7 @@ Ref<Communicator> connect_to_port(Communicator& local, Rank root,
   return connect_over_own(local, root, MPI_ERR_PORT, [&] {
     const PortRequest request = at_root();
     return dial(checked_port_name(request.name), patience_from(request.hints),
-                [&] { fault::refuse_if_troubled(local); });
+                [&] { throw_if_failed(local); });
   });
 }
 
@@ -148,7 +147,7 @@ Ref<Communicator> spawn(Communicator& local, Rank root,
     Port port;
     const runtime::SpawnedJob job = runtime::spawn(programs, port.name().text());
     return port.accept([&] {
-      fault::refuse_if_troubled(local);
+      throw_if_failed(local);
       if (const std::optional<std::string> cause = runtime::spawn_failure(job))
         fail(MPI_ERR_SPAWN, "{}", *cause);
     });
@@ -162,7 +161,7 @@ Ref<Communicator> connect_to_parent(Communicator& world) try {
   if (!port) return nullptr;
   Ref<Communicator> parent = connect_over_own(world, 0, MPI_ERR_SPAWN, [&] {
     return dial(checked_port_name(*port), std::chrono::milliseconds{INT32_MAX},
-                [&] { fault::refuse_if_troubled(world); });
+                [&] { throw_if_failed(world); });
   });
   parent->name = "MPI_COMM_PARENT";
   return parent;

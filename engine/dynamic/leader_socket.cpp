@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
-#include "engine/ulfm/sentry.hpp"
 
 namespace tessera {
 namespace {
@@ -28,7 +28,7 @@ void SocketWait::pause() {
   idle_rounds_ = progress() ? 0 : std::min(idle_rounds_ + 1, 16 * longest_nap_milliseconds);
   if (const auto now = std::chrono::steady_clock::now(); now - last_check_ > 1s) {
     last_check_ = now;
-    fault::look_for_losses();
+    check_for_silent_losses(main_worker());
   }
   loop.wake_at(std::chrono::steady_clock::now() + (idle_rounds_ + 15) / 16 * 1ms);
   const Unlocked unlocked{Unlocked::to_wait};

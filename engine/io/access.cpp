@@ -4,7 +4,7 @@
 
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/io/collective_access.hpp"
-#include "engine/messaging/completion.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera::io {
 namespace {

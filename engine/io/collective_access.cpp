@@ -4,7 +4,7 @@
 
 #include "engine/io/management.hpp"
 #include "engine/io/two_phase.hpp"
-#include "engine/messaging/completion.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera::io {
 namespace {
@@ -156,11 +156,9 @@ class FileActivity : public Activity {
 };
 
 Ref<Request> start(File& file, std::optional<Transfer> transfer, const Failure& failure) {
-  Ref<Request> request = make<Request>(file.communicator());
-  request->activity =
-      std::make_unique<FileActivity>(std::make_unique<CollectiveAccess>(file, std::move(transfer), failure));
-  drive(*request);
-  return request;
+  return start_activity(
+      file.communicator(),
+      std::make_unique<FileActivity>(std::make_unique<CollectiveAccess>(file, std::move(transfer), failure)));
 }
 
 }  // namespace
@@ -181,7 +179,7 @@ void abstain(File& file, const Error& reason) {
 }
 
 Ref<Request> ended_request(File& file, Count bytes, const Failure& failure) {
-  Ref<Request> request = make<Request>(file.communicator());
+  Ref<Request> request = make_request(file.communicator());
   auto activity = std::make_unique<FileActivity>();
   activity->end(*request, bytes, failure);
   request->activity = std::move(activity);

@@ -5,9 +5,9 @@
 #include <bit>
 #include <climits>
 
+#include "engine/agreement/creation.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "engine/ulfm/creation.hpp"
 #include "info/memory_kinds.hpp"
 
 namespace tessera::io {
@@ -99,7 +99,7 @@ void open_together(File& file, const std::function<Opening()>& arguments) {
 
 Ref<File> open_file(Communicator& communicator, const std::function<Opening()>& arguments) {
   Ref<File> file = make<File>(duplicate_for_library(communicator));
-  const fault::Creation creation{.parent = &communicator, .is_all_or_none = true};
+  const Creation creation{.parent = &communicator, .is_all_or_none = true};
   creation.run(file->communicator(), [&] { open_together(*file, arguments); });
   return file;
 }
@@ -110,7 +110,7 @@ void agree_to_close(File& file) {
   turn.await();
   const Failure failure = failure_of([&] { agree(file.communicator(), {}); });
   // After a death each survivor still syncs and closes its own part, and then reports it.
-  if (failure && !file.communicator().is_troubled) throw Error{*failure};
+  if (failure && !file.communicator().has_failure) throw Error{*failure};
 }
 
 void close_file(File& file) {
@@ -122,7 +122,7 @@ void close_file(File& file) {
   if (file.has_mode(MPI_MODE_DELETE_ON_CLOSE)) {
     const Failure undeleted = failure_of([&] {
       const Unlocked unlocked;
-      if (own.rank == 0 || own.is_troubled) delete_file(file.absolute_path);
+      if (own.rank == 0 || own.has_failure) delete_file(file.absolute_path);
     });
     // Several communicators may have the file open, and each deletes it.
     if (!failure && undeleted && undeleted->error_class() != MPI_ERR_NO_SUCH_FILE) failure = undeleted;

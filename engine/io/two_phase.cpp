@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "engine/io/run_writer.hpp"
-#include "engine/messaging/completion.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera::io {
 namespace {
@@ -68,11 +68,11 @@ void TwoPhase::unless_failed(Function function) {
 }
 
 void TwoPhase::send(const Buffer& buffer, Rank to, Tag tag) {
-  for_round_.push_back(send_nonblocking(buffer, {communicator_, to, tag, Traffic::setup}));
+  for_round_.push_back(send_nonblocking(buffer, {communicator_, to, tag, Traffic::bootstrap}));
 }
 
 void TwoPhase::receive(const Buffer& buffer, Rank from, Tag tag, std::vector<Ref<Request>>& requests) {
-  requests.push_back(start_receive(buffer, {communicator_, from, tag, Traffic::setup}));
+  requests.push_back(start_receive(buffer, {communicator_, from, tag, Traffic::bootstrap}));
 }
 
 void TwoPhase::begin_round() {

@@ -1,15 +1,15 @@
 target_sources(tessera_engine PRIVATE
-  activities.cpp
-  background.cpp
+  activity_list.cpp
   cancel.cpp
-  completion.cpp
   describe.cpp
-  generalized.cpp
+  failure_monitor.cpp
+  failures.cpp
   outgoing.cpp
   peer.cpp
   receive.cpp
   request.cpp
+  revocation.cpp
   send.cpp
-  services.cpp
   stall.cpp
+  worker.cpp
 )

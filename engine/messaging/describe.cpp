@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/messaging/receive.hpp"
+#include "engine/messaging/worker.hpp"
+#include "engine/objects/error/error_codes.hpp"
 
 namespace tessera {
 namespace {
@@ -33,17 +34,19 @@ std::string describe_receive(const Communicator& communicator, const Envelope& p
   std::string text = fmt::format("from {} with {} on {}", rank_text(pattern.source), tag_text(pattern.tag),
                                  communicator.describe());
   int hints = 0;
-  for (const Message* message = unexpected_messages.oldest(); message != nullptr && hints < most_hints;
-       message = unexpected_messages.after(*message)) {
-    const std::string hint = near_miss(pattern, message->envelope);
+  for (const Message& message : communicator.worker().unexpected) {
+    const std::string hint = near_miss(pattern, message.envelope);
     if (hint.empty() || text.find(hint) != std::string::npos) continue;
     text += hint;
-    ++hints;
+    if (++hints == most_hints) break;
   }
   return text;
 }
 
-std::string describe_transfer(const Request& request) {
+std::string describe(const Request& request) {
+  // Another thread may have completed it since its waiter last polled.
+  if (request.is_complete()) return "";
+  if (request.stage == Request::Stage::none) return request.activity->describe(request);
   const Communicator& communicator = *request.communicator;
   if (request.stage < Request::Stage::queued) return describe_receive(communicator, request.envelope);
   if (traffic_of(request.envelope.context) != Traffic::user) return "on " + communicator.describe();
@@ -51,10 +54,15 @@ std::string describe_transfer(const Request& request) {
                      communicator.describe(), request.total);
 }
 
-std::string describe_truncation(const Request& receive) {
-  return fmt::format("{} bytes from rank {} (tag {}, {}) do not fit the {}-byte buffer",
-                     receive.offered_bytes, receive.outcome.source, receive.outcome.tag,
-                     receive.communicator->describe(), receive.outcome.bytes);
+void raise_failure(const Request& request, int error_class) {
+  std::string message = request.activity ? request.activity->explain_failure() : "";
+  const Outcome& outcome = request.outcome;
+  if (message.empty() && outcome.error == MPI_ERR_TRUNCATE && outcome.source != MPI_ANY_SOURCE)
+    message =
+        fmt::format("{} bytes from rank {} (tag {}, {}) do not fit the {}-byte buffer", request.sent_bytes,
+                    outcome.source, outcome.tag, request.communicator->describe(), outcome.bytes);
+  if (message.empty()) message = "the request failed: " + class_text(outcome.error);
+  throw CommunicatorError{request.communicator, error_class, std::move(message)};
 }
 
 }  // namespace tessera

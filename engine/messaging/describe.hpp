@@ -1,4 +1,4 @@
-// Transfers in words, for errors and for reports of hangs.
+// Requests in words, for errors and for reports of hangs.
 #pragma once
 
 #include <string>
@@ -9,8 +9,11 @@ namespace tessera {
 
 // "from rank 1 with tag 7 on MPI_COMM_WORLD", and on further lines any near misses.
 std::string describe_receive(const Communicator& communicator, const Envelope& pattern);
-std::string describe_transfer(const Request& request);
 
-std::string describe_truncation(const Request& receive);
+// What the request waits for, and on further lines any hints.
+std::string describe(const Request& request);
+
+// Raises a failed request's error on its communicator.
+[[noreturn, gnu::cold]] void raise_failure(const Request& request, int error_class);
 
 }  // namespace tessera

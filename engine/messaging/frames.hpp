@@ -1,49 +1,53 @@
 // The frames of the point-to-point protocols.
 //
-// An eager message travels at once, as one `whole` frame or as a `head` and its `continuation`s. It costs the
-// sender credit, which returns when the message is received. All others go by rendezvous: an `offer` carries
-// the envelope, the receiver answers with an `acceptance` when it has matched, and `data` frames follow.
+// An eager message travels at once: as one `eager` frame, or as an `eager_head` and its `eager_fragment`s. It
+// costs the sender credit, which returns when the message is received. All others go by rendezvous: a
+// `request_to_send` carries the envelope, the receiver answers `clear_to_send` when a receive has matched,
+// and the data follows in `data` frames, or in one bulk transfer of the btl.
 #pragma once
 
 #include <tessera/btl.h>
 
 #include <bit>
 
-#include "engine/messaging/envelope.hpp"
+#include "engine/messaging/matching/envelope.hpp"
 
 namespace tessera {
 
+// Each comment names the frame's header, and then its payload.
 enum class FrameKind : std::uint32_t {
-  whole,         // Envelope; the message.
-  head,          // Envelope; an Announcement. Nothing with an envelope comes before its last continuation.
-  continuation,  // Piece; part of the message.
-  offer,         // Envelope; an Announcement.
-  acceptance,    // Acceptance.
-  data,          // Piece; part of the message.
-  credit,        // Credit.
-  retraction,    // Reference: asks to cancel an offer. No answer comes if it has been matched.
-  retracted,     // Reference: the offer is cancelled.
-  revocation,    // Revocation.
-  exclusion,     // Nothing: some process counts the receiver as dead, so it must die.
+  eager,               // Envelope; the message.
+  eager_head,          // Envelope; an Announcement. No envelope comes before the message's last fragment.
+  eager_fragment,      // Fragment; part of the message.
+  request_to_send,     // Envelope; an Announcement.
+  clear_to_send,       // Clearance.
+  data,                // Fragment; part of the message.
+  credit,              // Credit.
+  cancel,              // Cancellation. No answer comes if the request to send has been matched.
+  cancelled,           // Cancellation.
+  revocation,          // Revocation.
+  exclusion,           // Nothing. Some process counts the receiver as dead, so it must die.
+  clear_to_send_bulk,  // Clearance.
 };
 static_assert(TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::credit)) &&
               TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::revocation)));
 
-// A request's index in its own process's pool.
+// A request's index in its own process.
 using RequestId = std::uint32_t;
 
 struct Announcement {
   Count bytes;
-  std::uint64_t send;
+  RequestId send;
+  std::uint32_t bulk_btl;  // Channel::bulk_btl if the data may go in a bulk transfer, and otherwise 0.
 };
 
-struct Piece {
+struct Fragment {
   Count offset;
   std::uint64_t receive;
 };
 
-struct Acceptance {
-  Count bytes;  // Fewer than offered if the receive's buffer is short.
+struct Clearance {
+  Count bytes;  // Fewer than announced if the receive's buffer is short.
   RequestId send;
   RequestId receive;
 };
@@ -53,7 +57,7 @@ struct Credit {
   std::uint64_t unused = 0;
 };
 
-struct Reference {
+struct Cancellation {
   std::uint64_t send;
   std::uint64_t unused = 0;
 };
@@ -70,8 +74,5 @@ tessera_frame_header frame_header(const Header& header) {
 
 // What an eager message costs: about the memory that it takes while it is unexpected.
 constexpr Count credit_for(Count bytes) { return bytes + 224; }
-
-// Takes every frame that any btl receives.
-extern const tessera_btl_host frame_receiver;
 
 }  // namespace tessera

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "engine/messaging/frames.hpp"
-#include "engine/messaging/match_queue.hpp"
+#include "engine/messaging/matching/match_queue.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera {
@@ -11,7 +11,7 @@ namespace tessera {
 struct Peer;
 
 // A message that came before its receive. After a matched probe it is also the user's MPI_Message.
-class Message : public Object {
+class Message : public ListHook, public Object {
  public:
   static constexpr HandleKind<MPI_Message> handles{0x128, 0x129, MPI_ERR_ARG, "message", "MPI_MESSAGE_NULL"};
 
@@ -23,13 +23,14 @@ class Message : public Object {
     if (bytes > Count{sizeof short_data_}) long_data_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
   }
 
-  // An offer, whose data is still with the sender.
-  Message(Peer& from, const Envelope& envelope, const Announcement& offer)
+  // A request to send. The data is still with the sender.
+  Message(Peer& from, const Envelope& envelope, const Announcement& announced)
       : envelope{envelope},
         from{&from},
-        bytes{offer.bytes},
-        is_offer{true},
-        send{static_cast<RequestId>(offer.send)} {}
+        bytes{announced.bytes},
+        is_rendezvous{true},
+        send{announced.send},
+        bulk_btl{announced.bulk_btl} {}
 
   std::byte* data() { return long_data_ ? long_data_.get() : short_data_; }
 
@@ -38,8 +39,9 @@ class Message : public Object {
   Peer* from = nullptr;
   Count bytes = 0;
   Count arrived = 0;
-  bool is_offer = false;
-  RequestId send = 0;
+  bool is_rendezvous = false;
+  RequestId send = 0;  // This and the next are a rendezvous's Announcement.
+  std::uint32_t bulk_btl = 0;
   Ref<Communicator> communicator;  // Known once a probe has matched it.
 
  private:

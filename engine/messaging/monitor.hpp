@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "engine/messaging/matching/envelope.hpp"
 #include "engine/objects/group/group.hpp"
 
 namespace tessera {
@@ -13,8 +14,8 @@ struct Peer;
 // It is called in the midst of a transport's work, so it must neither communicate nor call the user.
 class Monitor {
  public:
-  virtual void sent(const Peer& to, Count bytes) noexcept = 0;
-  virtual void arrived(const Peer& from, Count bytes) noexcept = 0;
+  virtual void sent(const Peer& to, Envelope envelope, Count bytes) noexcept = 0;
+  virtual void arrived(const Peer& from, Envelope envelope, Count bytes) noexcept = 0;
   virtual void kept_unexpected(const Message& message) noexcept = 0;
   virtual void connected(Process process) noexcept = 0;
 

@@ -5,89 +5,84 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/immortal.hpp"
+#include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/monitor.hpp"
-#include "engine/messaging/request.hpp"
+#include "engine/messaging/worker.hpp"
 
 namespace tessera {
 namespace {
 
 using Stage = Request::Stage;
 
-std::vector<Peer*>& busy_peers() {
-  static Immortal<std::vector<Peer*>> peers;
-  return *peers;
-}
+void count_frame(const Peer& peer) { ++peer.worker.outgoing.frames_sent; }
 
-// Counts frames, so that callers can tell whether anything happened.
-constinit std::uint64_t frames_sent = 0;
-
-// Several pieces let the receiver copy one out while the sender copies the next in.
-Count piece_size(const Peer& peer, Count total) {
-  constexpr Count pieces = 8;
+// Several fragments let the receiver copy one out while the sender copies the next in.
+Count fragment_size(const Peer& peer, Count total) {
+  constexpr Count fragments = 8;
   constexpr Count line = 64;
-  const tessera_btl_endpoint& limits = *peer.channel.endpoint;
+  const tessera_btl_endpoint& limits = peer.channel.limits;
   const Count most =
-      std::clamp<Count>(total / pieces / line * line, static_cast<Count>(limits.smallest_fragment),
+      std::clamp<Count>(total / fragments / line * line, static_cast<Count>(limits.smallest_fragment),
                         static_cast<Count>(limits.largest_fragment));
   if (total % most == 0) return most;
-  // Equal ones, since a scrap at the end would cost as much as a whole piece.
+  // Equal ones, since a scrap at the end would cost as much as a whole fragment.
   const Count count = total / most + 1;
   return std::min(most, (total / count + line) / line * line);
 }
 
 // Each of these returns false if the channel filled up first.
 
-bool send_direct_piece(Peer& peer, Request& send) {
+bool send_direct_fragment(Peer& peer, Request& send) {
   const Count bytes =
-      std::min(static_cast<Count>(peer.channel.endpoint->largest_direct), send.total - send.moved);
-  const FrameKind kind = send.eager ? FrameKind::continuation : FrameKind::data;
-  const bool sent =
-      peer.channel.send_directly(peer.channel.endpoint, static_cast<std::uint32_t>(kind),
-                                 frame_header(Piece{send.moved, send.remote_id}),
-                                 send.buffer.data() + send.moved, static_cast<std::size_t>(bytes)) != 0;
+      std::min(static_cast<Count>(peer.channel.limits.largest_direct), send.total - send.moved);
+  const FrameKind kind = send.eager ? FrameKind::eager_fragment : FrameKind::data;
+  const bool sent = peer.channel.send_directly(
+                        peer.channel.instance, peer.channel.endpoint, static_cast<std::uint32_t>(kind),
+                        frame_header(Fragment{send.moved, send.remote_id}), send.buffer.data() + send.moved,
+                        static_cast<std::size_t>(bytes)) != 0;
   peer.in_direct_frame = sent ? nullptr : &send;
   if (!sent) return false;
   send.moved += bytes;
-  ++frames_sent;
+  count_frame(peer);
   return true;
 }
 
-bool send_pieces(Peer& peer, Request& send) {
+bool send_fragments(Peer& peer, Request& send) {
   const bool may_go_directly = peer.channel.send_directly != nullptr && send.buffer.is_contiguous();
   while (may_go_directly &&
-         send.total - send.moved >= static_cast<Count>(peer.channel.endpoint->smallest_direct))
-    if (!send_direct_piece(peer, send)) return false;
+         send.total - send.moved >= static_cast<Count>(peer.channel.limits.smallest_direct))
+    if (!send_direct_fragment(peer, send)) return false;
 
-  const FrameKind kind = send.eager ? FrameKind::continuation : FrameKind::data;
-  const Count piece = piece_size(peer, send.total);
+  const FrameKind kind = send.eager ? FrameKind::eager_fragment : FrameKind::data;
+  const Count fragment = fragment_size(peer, send.total);
   while (send.moved < send.total) {
-    const Count bytes = std::min(piece, send.total - send.moved);
+    const Count bytes = std::min(fragment, send.total - send.moved);
     std::byte* room = peer.reserve(bytes);
     if (room == nullptr) return false;
     peer.fill(room, send.buffer, send.moved, bytes);
-    peer.commit(kind, Piece{send.moved, send.remote_id}, bytes);
+    peer.commit(kind, Fragment{send.moved, send.remote_id}, bytes);
     send.moved += bytes;
-    ++frames_sent;
+    count_frame(peer);
   }
   return true;
 }
 
-bool send_whole(Peer& peer, Request& send) {
+bool send_single_frame(Peer& peer, Request& send) {
   std::byte* room = peer.reserve(send.total);
   if (room == nullptr) return false;
   peer.fill(room, send.buffer, 0, send.total);
-  peer.commit(FrameKind::whole, send.envelope, send.total);
+  peer.commit(FrameKind::eager, send.envelope, send.total);
   send.moved = send.total;
   return true;
 }
 
 bool announce(Peer& peer, const Request& send, FrameKind kind) {
-  const Announcement announcement{send.total, send.id()};
+  const Announcement announcement{send.total, send.id(),
+                                  may_go_in_bulk(peer, send) ? peer.channel.bulk_btl : 0};
   std::byte* room = peer.reserve(sizeof announcement);
   if (room == nullptr) return false;
   std::memcpy(room, &announcement, sizeof announcement);
-  if (kind == FrameKind::head) {
+  if (kind == FrameKind::eager_head) {
     peer.commit_lazily(kind, send.envelope, sizeof announcement, true);
   } else {
     peer.commit(kind, send.envelope, sizeof announcement);
@@ -96,18 +91,18 @@ bool announce(Peer& peer, const Request& send, FrameKind kind) {
 }
 
 bool send_envelope(Peer& peer, Request& send) {
-  const bool is_within_limits = send.total <= static_cast<Count>(peer.channel.endpoint->eager_limit) &&
+  const bool is_within_limits = send.total <= static_cast<Count>(peer.channel.limits.eager_limit) &&
                                 credit_for(send.total) <= peer.credit;
   const bool eager = send.eager || (is_within_limits && !send.synchronous);
-  const bool sent = !eager                             ? announce(peer, send, FrameKind::offer)
-                    : send.total <= peer.largest_whole ? send_whole(peer, send)
-                                                       : announce(peer, send, FrameKind::head);
+  const bool sent = !eager ? announce(peer, send, FrameKind::request_to_send)
+                    : send.total <= peer.largest_single_frame ? send_single_frame(peer, send)
+                                                              : announce(peer, send, FrameKind::eager_head);
   if (!sent) return false;
   if (eager) peer.credit -= credit_for(send.total);
-  tell_monitor(&Monitor::sent, peer, send.total);
+  tell_monitor(&Monitor::sent, peer, send.envelope, send.total);
   send.eager = eager;
-  send.stage = eager ? Stage::sending : Stage::offered;
-  ++frames_sent;
+  send.stage = eager ? Stage::sending : Stage::announced;
+  count_frame(peer);
   return true;
 }
 
@@ -115,8 +110,8 @@ bool flush_backlog(Peer& peer) {
   while (!peer.backlog.empty()) {
     Request& send = peer.backlog.front();
     if (send.stage == Stage::queued && !send_envelope(peer, send)) return false;
-    if (send.stage == Stage::sending && !send_pieces(peer, send)) return false;
-    peer.backlog.remove(send);
+    if (send.stage == Stage::sending && !send_fragments(peer, send)) return false;
+    peer.backlog.pop_front();
     if (send.stage == Stage::sending) send.finish();
   }
   return true;
@@ -125,77 +120,72 @@ bool flush_backlog(Peer& peer) {
 bool flush_streams(Peer& peer) {
   while (!peer.streams.empty()) {
     Request& send = peer.streams.front();
-    if (!send_pieces(peer, send)) return false;
-    peer.streams.remove(send);
+    if (!send_fragments(peer, send)) return false;
+    peer.streams.pop_front();
     send.finish();
   }
   return true;
 }
 
 bool flush_controls(Peer& peer) {
-  for (; !peer.controls.empty() && peer.reserve(0) != nullptr; peer.controls.pop_front(), ++frames_sent)
+  for (; !peer.controls.empty() && peer.reserve(0) != nullptr; peer.controls.pop_front(), count_frame(peer))
     peer.commit(peer.controls.front().kind, peer.controls.front().header, 0);
   return peer.controls.empty();
 }
 
-// Controls go first: a retraction must not be overtaken by a later offer with the same id.
-bool flush(Peer& peer) {
-  if (peer.in_direct_frame != nullptr && !send_direct_piece(peer, *peer.in_direct_frame)) return false;
+// Controls go first: a cancel must not be overtaken by a later request to send with the same id.
+bool flush_peer(Peer& peer) {
+  if (peer.in_direct_frame != nullptr && !send_direct_fragment(peer, *peer.in_direct_frame)) return false;
   return (peer.controls.empty() || flush_controls(peer)) && flush_backlog(peer) && flush_streams(peer);
 }
 
 }  // namespace
 
-void mark_busy(Peer& peer) {
-  if (peer.busy) return;
-  busy_peers().push_back(&peer);
-  peer.busy = true;
-  detail::any_peer_busy = true;
+void Outgoing::mark_busy(Peer& peer) {
+  if (peer.is_busy) return;
+  busy_peers_.push_back(&peer);
+  peer.is_busy = true;
 }
 
-void stop_sending(Peer& peer) {
+void Outgoing::stop(Peer& peer) {
   peer.controls.clear();
   peer.in_direct_frame = nullptr;
-  for (SendLine* line : {&peer.backlog, &peer.streams}) {
-    while (!line->empty()) {
-      Request& send = line->front();
-      line->remove(send);
-      send.outcome.error = MPIX_ERR_PROC_FAILED;
-      send.finish();
-    }
-  }
-  if (std::exchange(peer.busy, false)) std::erase(busy_peers(), &peer);
+  const auto fail_send = [](Request* send) { send->finish_with_error(MPIX_ERR_PROC_FAILED); };
+  for (IntrusiveList<Request>* sends : {&peer.backlog, &peer.streams})
+    while (!sends->empty()) sends->pop_front_and_dispose(fail_send);
+  if (std::exchange(peer.is_busy, false)) std::erase(busy_peers_, &peer);
 }
 
-void enqueue_send(Peer& peer, Request& send) {
+void Outgoing::enqueue(Peer& peer, Request& send) {
   send.stage = Stage::queued;
-  peer.backlog.push(send);
-  if (!flush(peer)) mark_busy(peer);
+  peer.backlog.push_back(send);
+  if (!flush_peer(peer)) mark_busy(peer);
 }
 
-void start_stream(Peer& peer, const Acceptance& acceptance) {
-  Request& send = Request::with_id(acceptance.send);
-  send.total = acceptance.bytes;
-  send.remote_id = acceptance.receive;
+void Outgoing::on_clear_to_send(Peer& peer, const Clearance& clearance, bool in_bulk) {
+  Request& send = Request::with_id(clearance.send);
+  TESSERA_ASSERT(send.stage == Stage::announced, "only a request to send is answered by a clear-to-send");
+  send.total = clearance.bytes;
+  send.remote_id = clearance.receive;
   send.stage = Stage::sending;
-  peer.streams.push(send);
+  if (in_bulk) return start_bulk_transfer(&tessera_btl::send_bulk, peer, send, clearance);
+  peer.streams.push_back(send);
   mark_busy(peer);
 }
 
-bool owes_answers() {
-  for (const Peer* peer : busy_peers())
+bool Outgoing::owes_answers() const {
+  for (const Peer* peer : busy_peers_)
     for (const Peer::ControlFrame& frame : peer->controls)
       if (frame.kind != FrameKind::credit && !peer->is_lost) return true;
   return false;
 }
 
-bool detail::flush_busy_peers() {
+bool Outgoing::flush_busy_peers() {
   const std::uint64_t before = frames_sent;
-  const std::size_t now_idle = std::erase_if(busy_peers(), [](Peer* peer) {
-    peer->busy = !flush(*peer);
-    return !peer->busy;
+  const std::size_t now_idle = std::erase_if(busy_peers_, [](Peer* peer) {
+    peer->is_busy = !flush_peer(*peer);
+    return !peer->is_busy;
   });
-  any_peer_busy = !busy_peers().empty();
   return frames_sent != before || now_idle > 0;
 }
 

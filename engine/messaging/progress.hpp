@@ -5,39 +5,33 @@
 
 #include "core/sync/lock.hpp"
 #include "core/sync/wait.hpp"
-#include "engine/messaging/outgoing.hpp"
-#include "engine/messaging/request.hpp"
+#include "engine/messaging/describe.hpp"
+#include "engine/messaging/stall.hpp"
+#include "engine/messaging/worker.hpp"
 
 namespace tessera {
 
-// Has progress advance a request's activity until it is done. Begins the request, and finishes it then.
-void drive(Request& request);
-
-namespace detail {
-
-inline constinit bool any_activities = false;
-bool advance_activities();
-
-inline constinit unsigned polling_calls = 0;
-
-// Calls a wait's description without knowing its type.
-struct Description {
-  std::string (*write)(const void* closure);
-  const void* closure;
-};
-void sleep_until_woken(Backoff& backoff, Description description);
-
-}  // namespace detail
-
-// Both return whether anything happened.
-inline bool move_frames() {
-  const bool received = btl::progress();
-  return flush_outgoing() || received;
+// Polls all of the process's workers. Returns whether anything happened.
+inline bool progress() {
+  bool worked = false;
+  Worker* worker = &main_worker();
+  do worked |= worker->poll();
+  while ((worker = worker->next()) != nullptr);
+  return worked;
 }
 
-inline bool progress() {
-  const bool moved = move_frames();
-  return (detail::any_activities && detail::advance_activities()) || moved;
+// The same without advancing activities, so no collective and no callback of the user runs.
+inline bool move_frames() {
+  bool worked = false;
+  for (Worker* worker = Worker::first(); worker != nullptr; worker = worker->next())
+    worked |= worker->move_frames();
+  return worked;
+}
+
+// Sends the frames that btls hold back to share a packet.
+inline void flush_transports() {
+  for (Worker* worker = Worker::first(); worker != nullptr; worker = worker->next())
+    worker->transports.flush();
 }
 
 // What a step of a wait came to.
@@ -58,7 +52,7 @@ void wait_stepping(TakeStep take_step, const Describe& describe) {
       const auto write = [](const void* closure) -> std::string {
         return (*static_cast<const Describe*>(closure))();
       };
-      detail::sleep_until_woken(backoff, {write, &describe});
+      sleep_until_woken(backoff, {write, &describe});
     }
     library_lock::give_way();
   }
@@ -69,23 +63,36 @@ void wait_until(Done done, const Describe& describe) {
   if (!done()) wait_stepping([&] { return done() ? Step::done : Step::waiting; }, describe);
 }
 
-// For calls that programs poll with, and that may find their answer with no look. Others may need this
+// For calls that programs poll with, and that may find their answer without progress. Others may need this
 // process's progress meanwhile, as the target of a one-sided operation.
 inline void progress_now_and_then() {
-  constexpr unsigned calls_per_look = 64;
-  if (++detail::polling_calls % calls_per_look != 0) [[likely]]
+  constexpr unsigned calls_per_poll = 64;
+  static constinit unsigned calls = 0;
+  if (++calls % calls_per_poll != 0) [[likely]]
     return;
   if (!progress()) yield_if_oversubscribed();
   library_lock::give_way();
 }
 
-// One look, for the calls that never wait.
+// One poll, for the calls that never wait.
 template <class Done>
 bool test(Done done) {
   progress_now_and_then();
   if (done()) return true;
   if (!progress()) yield_if_oversubscribed();
   return done();
+}
+
+inline void await(const Request& request) {
+  const auto has_ended = [&] { return request.is_complete() || fail_if_interrupted(request); };
+  wait_until(has_ended, [&] { return describe(request); });
+}
+
+// Waits for a request that the user has no handle to, and raises its error.
+inline void complete(const Request& request, MPI_Status* status = MPI_STATUS_IGNORE) {
+  await(request);
+  report(request.outcome, status);
+  if (request.outcome.error != MPI_SUCCESS) raise_failure(request, request.outcome.error);
 }
 
 }  // namespace tessera

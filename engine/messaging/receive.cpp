@@ -4,16 +4,12 @@
 #include <tessera/shm/cache_lines.hpp>
 
 #include "core/mca/parameters.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
+#include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/cancel.hpp"
-#include "engine/messaging/completion.hpp"
+#include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/monitor.hpp"
-#include "engine/ulfm/agreement.hpp"
-#include "engine/ulfm/deaths.hpp"
-#include "engine/ulfm/revocation.hpp"
-#include "engine/ulfm/sentry.hpp"
-#include "engine/ulfm/trouble.hpp"
-#include "runtime/job.hpp"
+#include "engine/messaging/progress.hpp"
 
 namespace tessera {
 namespace {
@@ -31,34 +27,34 @@ void record_match(Request& receive, const Envelope& envelope, Count bytes) {
   if (bytes > receive.buffer.bytes()) [[unlikely]] {
     receive.outcome.bytes = receive.buffer.bytes();
     receive.outcome.error = MPI_ERR_TRUNCATE;
-    receive.offered_bytes = bytes;
+    receive.sent_bytes = bytes;
   }
 }
 
-void expect_pieces(Request& receive, Count total) {
+void expect_fragments(Request& receive, Count total) {
   receive.stage = Request::Stage::receiving;
   receive.total = total;
   receive.moved = 0;
 }
 
-// Where a piece may be put without unpacking, or null.
+// Where a fragment may be put without unpacking, or null.
 std::byte* place_in(const Request& receive, Count offset, Count bytes) {
   const bool fits = offset >= 0 && offset + bytes <= receive.outcome.bytes;
   return fits && receive.buffer.is_contiguous() ? receive.buffer.data() + offset : nullptr;
 }
 
-void store(const Request& receive, Count offset, Payload piece) {
+void store(const Request& receive, Count offset, Payload fragment) {
   if (receive.total < static_cast<Count>(*uncached_receive) || !receive.buffer.is_contiguous())
-    return unpack(receive.buffer, offset, piece);
-  plugin::copy_past_caches(receive.buffer.data() + offset, piece.data(), piece.size());
+    return unpack(receive.buffer, offset, fragment);
+  plugin::copy_past_caches(receive.buffer.data() + offset, fragment.data(), fragment.size());
 }
 
-// Drops what lies beyond the buffer. Returns whether this was the last piece.
-bool store_piece(Request& receive, Count offset, Payload piece) {
-  const auto size = static_cast<Count>(piece.size());
+// Drops what lies beyond the buffer. Returns whether this was the last fragment.
+bool store_fragment(Request& receive, Count offset, Payload fragment) {
+  const auto size = static_cast<Count>(fragment.size());
   const Count fitting = std::min(size, receive.outcome.bytes - offset);
-  if (fitting > 0 && piece.data() != place_in(receive, offset, size))
-    store(receive, offset, piece.first(fitting));
+  if (fitting > 0 && fragment.data() != place_in(receive, offset, size))
+    store(receive, offset, fragment.first(fitting));
   receive.moved += size;
   if (receive.moved < receive.total) return false;
   receive.finish();
@@ -67,7 +63,7 @@ bool store_piece(Request& receive, Count offset, Payload piece) {
 
 void accept_eager(Request& receive, Peer& from, const Envelope& envelope, Count bytes) {
   record_match(receive, envelope, bytes);
-  expect_pieces(receive, bytes);
+  expect_fragments(receive, bytes);
   from.refund(bytes);
 }
 
@@ -78,55 +74,59 @@ void take_own_data(Request& receive, Request& send) {
   receive.finish();
 }
 
-void accept_offer(Request& receive, Peer& from, const Envelope& envelope, const Announcement& offer) {
-  record_match(receive, envelope, offer.bytes);
-  if (&from == find_peer(static_cast<Process>(runtime::rank())))
-    return take_own_data(receive, Request::with_id(static_cast<RequestId>(offer.send)));
-  expect_pieces(receive, receive.outcome.bytes);
-  from.send_control(
-      FrameKind::acceptance,
-      frame_header(Acceptance{receive.total, static_cast<RequestId>(offer.send), receive.id()}));
+void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope,
+                       const Announcement& announced) {
+  record_match(receive, envelope, announced.bytes);
+  if (from.process == from.worker.self()) return take_own_data(receive, Request::with_id(announced.send));
+  expect_fragments(receive, receive.outcome.bytes);
+  const Clearance clearance{receive.total, announced.send, receive.id()};
+  if (announced.bulk_btl == from.channel.bulk_btl && may_go_in_bulk(from, receive)) {
+    start_bulk_transfer(&tessera_btl::receive_bulk, from, receive, clearance);
+    return from.send_control(FrameKind::clear_to_send_bulk, frame_header(clearance));
+  }
+  from.send_control(FrameKind::clear_to_send, frame_header(clearance));
   if (receive.total == 0) receive.finish();
 }
 
 [[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {
   Peer& from = *message.from;
-  if (from.is_buried && (message.is_offer || message.arrived < message.bytes)) [[unlikely]] {
+  if (from.has_failed && (message.is_rendezvous || message.arrived < message.bytes)) [[unlikely]] {
     receive.outcome = {.source = message.envelope.source, .error = MPIX_ERR_PROC_FAILED};
     return receive.finish();
   }
-  if (message.is_offer) return accept_offer(receive, from, message.envelope, {message.bytes, message.send});
+  if (message.is_rendezvous)
+    return accept_rendezvous(receive, from, message.envelope,
+                             {message.bytes, message.send, message.bulk_btl});
   accept_eager(receive, from, message.envelope, message.bytes);
-  if (store_piece(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
+  if (store_fragment(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
   from.receiving = &receive;
 }
 
-Request* take_posted(const Envelope& envelope) {
-  Request* receive = posted_receives.find(envelope);
-  if (receive != nullptr) posted_receives.remove(*receive);
+Request* take_posted(Worker& worker, const Envelope& envelope) {
+  Request* receive = worker.posted.find(envelope);
+  if (receive != nullptr) worker.posted.remove(*receive);
   return receive;
 }
 
 // A handler may drop the message at once, while its data is yet to come.
-template <class... Arguments>
-[[gnu::noinline]] Ref<Message> keep_unexpected(Arguments&&... arguments) {
-  Ref<Message> message = make<Message>(std::forward<Arguments>(arguments)...);
-  if (traffic_of(message->envelope.context) != Traffic::one_sided) {
-    unexpected_messages.push(*Ref<Message>{message}.release());
-    note_unexpected(*message);
+template <class Size>
+[[gnu::noinline]] Ref<Message> keep_unexpected(Peer& from, const Envelope& envelope, const Size& size) {
+  Worker& worker = from.worker;
+  Ref<Message> message = *worker.messages.create(from, envelope, size);
+  const Traffic traffic = traffic_of(envelope.context);
+  if (traffic < Traffic::one_sided) {
+    worker.unexpected.add(message);
     tell_monitor(&Monitor::kept_unexpected, *message);
-  } else if (message->envelope.tag == fault::agreement_tag) {
-    fault::on_agreement_message(message);
-  } else if (on_one_sided_message != nullptr) {
-    on_one_sided_message(message);
+  } else if (TrafficHandler* handler = worker.handler_of(traffic)) {
+    handler->on_message(message);
   }
   return message;
 }
 
-void append(Message& message, Payload piece) {
+void append(Message& message, Payload fragment) {
   std::byte* place = message.data() + message.arrived;
-  if (piece.data() != place) std::copy(piece.begin(), piece.end(), place);
-  message.arrived += static_cast<Count>(piece.size());
+  if (fragment.data() != place) std::copy(fragment.begin(), fragment.end(), place);
+  message.arrived += static_cast<Count>(fragment.size());
 }
 
 Announcement announcement_in(Payload payload) {
@@ -137,10 +137,10 @@ Announcement announcement_in(Payload payload) {
 
 // The handlers of frames return whether a receive was completed.
 
-bool on_whole(Peer& from, const Envelope& envelope, Payload data) {
+bool on_eager(Worker& worker, Peer& from, const Envelope& envelope, Payload data) {
   const auto bytes = static_cast<Count>(data.size());
-  tell_monitor(&Monitor::arrived, from, bytes);
-  Request* receive = take_posted(envelope);
+  tell_monitor(&Monitor::arrived, from, envelope, bytes);
+  Request* receive = take_posted(worker, envelope);
   if (receive == nullptr) {
     append(*keep_unexpected(from, envelope, bytes), data);
     return false;
@@ -152,9 +152,9 @@ bool on_whole(Peer& from, const Envelope& envelope, Payload data) {
   return true;
 }
 
-bool on_head(Peer& from, const Envelope& envelope, const Announcement& head) {
-  tell_monitor(&Monitor::arrived, from, head.bytes);
-  from.receiving = take_posted(envelope);
+bool on_eager_head(Peer& from, const Envelope& envelope, const Announcement& head) {
+  tell_monitor(&Monitor::arrived, from, envelope, head.bytes);
+  from.receiving = take_posted(from.worker, envelope);
   if (from.receiving != nullptr) {
     accept_eager(*from.receiving, from, envelope, head.bytes);
   } else {
@@ -163,23 +163,23 @@ bool on_head(Peer& from, const Envelope& envelope, const Announcement& head) {
   return false;
 }
 
-bool on_continuation(Peer& from, const Piece& piece, Payload data) {
+bool on_eager_fragment(Peer& from, const Fragment& fragment, Payload data) {
   if (from.receiving == nullptr) {
     append(*from.filling, data);
     if (from.filling->arrived == from.filling->bytes) from.filling = nullptr;
     return false;
   }
-  if (!store_piece(*from.receiving, piece.offset, data)) return false;
+  if (!store_fragment(*from.receiving, fragment.offset, data)) return false;
   from.filling = nullptr;
   return true;
 }
 
-bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
-  tell_monitor(&Monitor::arrived, from, offer.bytes);
-  if (Request* receive = take_posted(envelope)) {
-    accept_offer(*receive, from, envelope, offer);
+bool on_request_to_send(Peer& from, const Envelope& envelope, const Announcement& announced) {
+  tell_monitor(&Monitor::arrived, from, envelope, announced.bytes);
+  if (Request* receive = take_posted(from.worker, envelope)) {
+    accept_rendezvous(*receive, from, envelope, announced);
   } else {
-    keep_unexpected(from, envelope, offer);
+    keep_unexpected(from, envelope, announced);
   }
   return false;
 }
@@ -187,106 +187,106 @@ bool on_offer(Peer& from, const Envelope& envelope, const Announcement& offer) {
 [[gnu::noinline]] bool on_other_frame(Peer& from, FrameKind kind, tessera_frame_header header,
                                       Payload payload) {
   switch (kind) {
-    case FrameKind::head:
-      return on_head(from, std::bit_cast<Envelope>(header), announcement_in(payload));
-    case FrameKind::continuation:
-      return on_continuation(from, std::bit_cast<Piece>(header), payload);
-    case FrameKind::offer:
-      return on_offer(from, std::bit_cast<Envelope>(header), announcement_in(payload));
+    case FrameKind::eager_head:
+      return on_eager_head(from, std::bit_cast<Envelope>(header), announcement_in(payload));
+    case FrameKind::eager_fragment:
+      return on_eager_fragment(from, std::bit_cast<Fragment>(header), payload);
+    case FrameKind::request_to_send:
+      return on_request_to_send(from, std::bit_cast<Envelope>(header), announcement_in(payload));
     case FrameKind::data: {
-      const auto piece = std::bit_cast<Piece>(header);
-      return store_piece(Request::with_id(piece.receive), piece.offset, payload);
+      const auto fragment = std::bit_cast<Fragment>(header);
+      return store_fragment(Request::with_id(fragment.receive), fragment.offset, payload);
     }
-    case FrameKind::acceptance:
-      start_stream(from, std::bit_cast<Acceptance>(header));
+    case FrameKind::clear_to_send:
+    case FrameKind::clear_to_send_bulk:
+      from.worker.outgoing.on_clear_to_send(from, std::bit_cast<Clearance>(header),
+                                            kind == FrameKind::clear_to_send_bulk);
       return false;
     case FrameKind::credit:
       from.credit += std::bit_cast<Credit>(header).bytes;
       return false;
-    case FrameKind::retraction:
-      on_retraction(from, std::bit_cast<Reference>(header));
+    case FrameKind::cancel:
+      on_cancel(from, std::bit_cast<Cancellation>(header));
       return false;
-    case FrameKind::retracted:
-      Request::with_id(std::bit_cast<Reference>(header).send).finish_cancelled();
+    case FrameKind::cancelled:
+      Request::with_id(std::bit_cast<Cancellation>(header).send).finish_cancelled();
       return false;
     case FrameKind::revocation:
-      fault::on_revocation(std::bit_cast<Revocation>(header).context);
+      from.worker.revocations.on_frame(std::bit_cast<Revocation>(header).context);
       return false;
     case FrameKind::exclusion:
-      fault::on_exclusion();
+      die_of_exclusion();
     default:
-      say_and_end_job("a frame of an unknown kind arrived; do all ranks use the same release of Tessera?");
+      say_and_end_job(fmt::format(
+          "btl {} delivered a frame of the unknown kind {}; do all ranks use the same release of Tessera?",
+          from.channel.name, static_cast<std::uint32_t>(kind)));
   }
 }
 
-void* place_frame(Process sender, std::uint32_t kind, tessera_frame_header header, std::size_t size) {
-  const auto piece = std::bit_cast<Piece>(header);
-  const auto bytes = static_cast<Count>(size);
-  if (fault::is_dead(sender)) return nullptr;
-  if (FrameKind{kind} == FrameKind::data)
-    return place_in(Request::with_id(piece.receive), piece.offset, bytes);
-  if (FrameKind{kind} != FrameKind::continuation) return nullptr;
-  const Peer& from = peer_of(sender);
-  if (from.receiving != nullptr) return place_in(*from.receiving, piece.offset, bytes);
-  Message& message = *from.filling;
-  return message.arrived + bytes <= message.bytes ? message.data() + message.arrived : nullptr;
-}
-
-[[gnu::flatten]] int deliver_frame(Process sender, std::uint32_t kind, tessera_frame_header header,
-                                   const void* payload, std::size_t bytes) {
-  try {
-    if (FrameKind{kind} != FrameKind::whole && fault::any_deaths && fault::is_dead(sender)) return 1;
-    Peer& from = peer_of(sender);
-    const Payload data{static_cast<const std::byte*>(payload), bytes};
-    const bool completed = FrameKind{kind} == FrameKind::whole
-                               ? on_whole(from, std::bit_cast<Envelope>(header), data)
-                               : on_other_frame(from, FrameKind{kind}, header, data);
-    // With no receive left, the next message is better left where it is than copied aside.
-    return !(completed && posted_receives.empty());
-  } catch (const std::bad_alloc&) {
-    say_and_end_job("no memory is left for a message that arrived early; lower mpi_unexpected_limit");
-  } catch (const std::exception& error) {
-    say_and_end_job(error.what());
-  }
-}
-
-// What a process has sent before its death can still be received. Sets the error.
-[[gnu::noinline]] bool is_hopeless(Request& receive, const Selector& from, const Message* early) {
-  const int trouble = fault::trouble_with(from.communicator, from.rank, from.traffic, from.tag);
-  if (early == nullptr || trouble == MPIX_ERR_REVOKED) receive.outcome.error = trouble;
-  return receive.outcome.error != MPI_SUCCESS;
+// What a process has sent before its death can still be received.
+[[gnu::noinline]] bool fails_at_once(Request& receive, const Selector& from, const Message* early) {
+  const int error = transfer_error(from.communicator, from.rank, from.traffic);
+  if (error == MPI_SUCCESS || (early != nullptr && error != MPIX_ERR_REVOKED)) return false;
+  receive.finish_with_error(error);
+  return true;
 }
 
 }  // namespace
 
-constinit const tessera_btl_host frame_receiver{sizeof frame_receiver, deliver_frame, place_frame,
-                                                fault::on_peer_lost};
+void* place_frame(const tessera_btl_host* host, Process sender, std::uint32_t kind,
+                  tessera_frame_header header, std::size_t size) {
+  Worker& worker = *static_cast<Worker*>(host->runtime);
+  const auto fragment = std::bit_cast<Fragment>(header);
+  const auto bytes = static_cast<Count>(size);
+  if (worker.failures.is_dead(sender)) return nullptr;
+  if (FrameKind{kind} == FrameKind::data)
+    return place_in(Request::with_id(fragment.receive), fragment.offset, bytes);
+  if (FrameKind{kind} != FrameKind::eager_fragment) return nullptr;
+  const Peer& from = worker.peer_of(sender);
+  if (from.receiving != nullptr) return place_in(*from.receiving, fragment.offset, bytes);
+  Message& message = *from.filling;
+  return message.arrived + bytes <= message.bytes ? message.data() + message.arrived : nullptr;
+}
 
-Ref<Message> claim(Message& message) {
-  unexpected_messages.remove(message);
-  note_claimed(message);
-  return Ref<Message>::adopt(&message);
+[[gnu::flatten]] int deliver_frame(const tessera_btl_host* host, Process sender, std::uint32_t kind,
+                                   tessera_frame_header header, const void* payload, std::size_t bytes) {
+  try {
+    Worker& worker = *static_cast<Worker*>(host->runtime);
+    if (FrameKind{kind} != FrameKind::eager && worker.failures.is_dead(sender)) return 1;
+    Peer& from = worker.peer_of(sender);
+    const Payload data{static_cast<const std::byte*>(payload), bytes};
+    const bool completed = FrameKind{kind} == FrameKind::eager
+                               ? on_eager(worker, from, std::bit_cast<Envelope>(header), data)
+                               : on_other_frame(from, FrameKind{kind}, header, data);
+    // With no receive left, the next message is better left where it is than copied aside.
+    return !(completed && worker.posted.empty());
+  } catch (const std::bad_alloc&) {
+    say_and_end_job("no memory is left for a message that arrived early; lower mpi_unexpected_limit");
+  } catch (const std::exception& error) {
+    say_and_end_job(fmt::format("cannot take a frame from btl {}: {}", btl::name_of(*host), error.what()));
+  }
 }
 
 void start_receive(Request& request, const Selector& from) {
+  Worker& worker = from.communicator.worker();
   request.envelope = from.pattern();
-  Message* early = unexpected_messages.find(request.envelope);
+  Message* early = worker.unexpected.find(request.envelope);
   request.begin();
-  if (from.communicator.is_troubled && is_hopeless(request, from, early)) [[unlikely]] {
-    request.finish();
-  } else if (early != nullptr) {
-    accept_unexpected(request, *claim(*early));
+  if (from.communicator.has_failure && fails_at_once(request, from, early)) [[unlikely]]
+    return;
+  if (early != nullptr) {
+    accept_unexpected(request, *worker.unexpected.take(*early));
   } else if (from.rank == MPI_PROC_NULL) [[unlikely]] {
     request.outcome = from_null_process;
     request.finish();
   } else {
     request.stage = Request::Stage::posted;
-    posted_receives.push(request);
+    worker.posted.push(request);
   }
 }
 
 [[gnu::flatten]] Ref<Request> start_receive(const Buffer& buffer, const Selector& from) {
-  Ref<Request> request = make<Request>(from.communicator);
+  Ref<Request> request = make_request(from.communicator);
   request->use_buffer(buffer);
   start_receive(*request, from);
   return request;
@@ -297,11 +297,12 @@ void receive(const Buffer& buffer, const Selector& from, MPI_Status* status) {
 }
 
 Ref<Request> start_receive(const Buffer& buffer, Message& message) {
-  Ref<Request> request = make<Request>(message.communicator);
   if (message.is_predefined()) {
+    Ref<Request> request = main_worker().make_request();
     request->outcome = from_null_process;
     return request;
   }
+  Ref<Request> request = make_request(*message.communicator);
   request->use_buffer(buffer);
   request->envelope = message.envelope;
   request->begin();

@@ -1,8 +1,7 @@
 // The receiving side: matches messages with receives, and stores their data.
 #pragma once
 
-#include "engine/messaging/message.hpp"
-#include "engine/messaging/request.hpp"
+#include "engine/messaging/worker.hpp"
 
 namespace tessera {
 
@@ -14,15 +13,10 @@ struct Selector {
   Traffic traffic = Traffic::user;
 
   Envelope pattern() const { return {communicator.context(traffic), rank, tag}; }
+
+  // The oldest of those that have come before their receives, or null.
+  Message* find_unexpected() const { return communicator.worker().unexpected.find(pattern()); }
 };
-
-// All contexts share these, so a message for a communicator that is not made yet simply waits.
-// Each holds a reference to its entries.
-inline constinit PostedQueue<Request> posted_receives;
-inline constinit UnexpectedQueue<Message> unexpected_messages;
-
-// Takes the messages of Traffic::one_sided, for which nobody posts a receive. Their data may be yet to come.
-inline void (*on_one_sided_message)(Ref<Message> message) = nullptr;
 
 // Starts a request whose buffer is set.
 void start_receive(Request& request, const Selector& from);
@@ -30,10 +24,11 @@ void start_receive(Request& request, const Selector& from);
 Ref<Request> start_receive(const Buffer& buffer, const Selector& from);
 void receive(const Buffer& buffer, const Selector& from, MPI_Status* status = MPI_STATUS_IGNORE);
 
-// Takes a message out of the unexpected queue.
-Ref<Message> claim(Message& message);
-
-// Receives a message that has been claimed.
+// Receives a message that is in no queue.
 Ref<Request> start_receive(const Buffer& buffer, Message& message);
+
+// What btls call with the frames that they receive.
+tessera_btl_deliver deliver_frame;
+tessera_btl_place place_frame;
 
 }  // namespace tessera

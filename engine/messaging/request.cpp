@@ -1,9 +1,7 @@
 #include "engine/messaging/request.hpp"
 
 #include "core/base/error.hpp"
-#include "engine/messaging/cancel.hpp"
-#include "engine/messaging/describe.hpp"
-#include "engine/messaging/generalized.hpp"
+#include "engine/messaging/worker.hpp"
 
 namespace tessera {
 
@@ -26,7 +24,7 @@ void Request::copy_buffer() {
 }
 
 Ref<Request> make_persistent(Communicator& communicator, std::unique_ptr<Activity> activity) {
-  Ref<Request> request = make<Request>(communicator);
+  Ref<Request> request = make_request(communicator);
   request->activity = std::move(activity);
   request->active = false;
   return request;
@@ -36,18 +34,6 @@ void start_persistent(Request& request) {
   if (!request.is_persistent()) fail(MPI_ERR_REQUEST, "request is not persistent");
   if (request.active) fail(MPI_ERR_REQUEST, "request is still active; wait for it before starting it again");
   request.activity->start(request);
-}
-
-void cancel(Request& request) {
-  if (request.stage != Request::Stage::none) return cancel_transfer(request);
-  if (is_generalized(request) || (request.activity && !request.is_complete()))
-    request.activity->cancel(request);
-}
-
-std::string describe(const Request& request) {
-  if (request.stage != Request::Stage::none) return describe_transfer(request);
-  // Another thread may have completed it since its waiter last looked.
-  return request.is_complete() ? "" : request.activity->describe(request);
 }
 
 }  // namespace tessera

@@ -4,9 +4,10 @@
 
 #include <memory>
 #include <string>
+#include <tessera/assert.hpp>
 
 #include "engine/messaging/frames.hpp"
-#include "engine/messaging/match_queue.hpp"
+#include "engine/messaging/matching/match_queue.hpp"
 #include "engine/messaging/status.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/datatype/buffer.hpp"
@@ -16,7 +17,7 @@ namespace tessera {
 class Request;
 struct Peer;
 
-// What a request does, where that is more than one send or receive. Its destructor is the clean-up hook.
+// What a request does, where that is more than one send or receive.
 class Activity {
  public:
   enum class Step { waiting, advanced, done };
@@ -38,23 +39,27 @@ class Activity {
 
   // Why the request failed, if there is more to say than its error class.
   virtual std::string explain_failure() const { return {}; }
+
+  bool is_being_advanced = false;  // Some thread is in `advance`.
 };
 
-class Request : public tessera_request, public Object {
+// Its ListHook puts it in one of: the posted receives, a peer's sends, or the worker's activities.
+class Request : public ListHook, public tessera_request, public Object {
  public:
   static constexpr HandleKind<MPI_Request> handles{0x180, 0x180, MPI_ERR_REQUEST, "request",
                                                    "MPI_REQUEST_NULL"};
 
   enum class Stage : std::uint8_t {
     none,       // Not a transfer, or not under way.
-    posted,     // A receive with no match yet,
-    receiving,  // or with one.
-    queued,     // A send whose envelope has not gone,
-    offered,    // that waits to be accepted,
-    sending,    // or whose data is going.
+    posted,     // A receive with no match yet.
+    receiving,  // A receive that has matched.
+    queued,     // A send whose envelope has not gone.
+    announced,  // A send that waits for its clear-to-send.
+    sending,    // A send whose data is going.
   };
 
-  explicit Request(Ref<Communicator> on = {}) : tessera_request{.complete = 1}, communicator{std::move(on)} {}
+  // Use make_request, which takes it from the worker's pool.
+  explicit Request(Ref<Communicator> on) : tessera_request{.complete = 1}, communicator{std::move(on)} {}
 
   RequestId id() const { return Pool<Request>::index_of(*this); }
   static Request& with_id(std::uint64_t id) { return *Pool<Request>::at(static_cast<RequestId>(id)); }
@@ -64,6 +69,7 @@ class Request : public tessera_request, public Object {
 
   // From `begin` to `finish` a request keeps itself alive, so the user may free it meanwhile.
   void begin() {
+    TESSERA_ASSERT(is_complete(), "a request is under way only once at a time");
     complete = 0;
     active = true;
     outcome = {};
@@ -71,9 +77,15 @@ class Request : public tessera_request, public Object {
   }
 
   void finish() {
+    TESSERA_ASSERT(!is_complete(), "only a request that has begun can finish");
     complete = 1;
     stage = Stage::none;
     Ref<Request>::adopt(this);
+  }
+
+  void finish_with_error(int error_class) {
+    outcome.error = error_class;
+    finish();
   }
 
   void finish_cancelled() {
@@ -102,32 +114,19 @@ class Request : public tessera_request, public Object {
   Buffer buffer;
   Count total;  // The message's bytes, as far as they travel.
   Count moved;
-  Count offered_bytes;  // Of a truncated message.
+  Count sent_bytes;  // The full length of a truncated message.
   Rank destination;
   RequestId remote_id;
   Peer* peer;
-  MatchLinks<Request, 1> links;  // In the queue of posted receives, or in a peer's SendLine.
+  MatchLinks<Request, 1> links;
 
  private:
   Ref<const Datatype> type_;
   std::unique_ptr<std::byte[]> copy_;
 };
 
-// A request that is complete from the start. All sends that finish at once share it.
-inline Ref<Request> completed_request() {
-  static constinit Request* shared = nullptr;
-  if (shared == nullptr) [[unlikely]]
-    shared = make<Request>().release();
-  return *shared;
-}
-
 // A request that does `activity` when it is started.
 Ref<Request> make_persistent(Communicator& communicator, std::unique_ptr<Activity> activity);
 void start_persistent(Request& request);
-
-void cancel(Request& request);
-
-// For reports of hangs: what the request waits for, and on further lines any hints.
-std::string describe(const Request& request);
 
 }  // namespace tessera

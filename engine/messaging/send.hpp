@@ -1,14 +1,13 @@
 #pragma once
 
 #include "engine/messaging/monitor.hpp"
-#include "engine/messaging/outgoing.hpp"
-#include "engine/messaging/request.hpp"
+#include "engine/messaging/worker.hpp"
 
 namespace tessera {
 
 // Ready sends are standard ones. Buffered sends are in buffered.hpp.
-// An eager send never waits for its receiver, whatever the limits. It is for short notes to a process that
-// may be about to exit.
+// An eager send never waits for its receiver, whatever the limits. It is for short messages to a process
+// that may be about to exit.
 enum class SendMode { standard, synchronous, eager };
 
 // Where a message goes. `rank` may be MPI_PROC_NULL.
@@ -18,23 +17,23 @@ struct Address {
   Tag tag;
   Traffic traffic = Traffic::user;
 
-  Peer& peer() const { return peer_of(communicator.peers().process(rank)); }
+  Peer& peer() const { return communicator.worker().peer_of(communicator.peers().process(rank)); }
   Envelope envelope() const { return {communicator.context(traffic), communicator.rank, tag}; }
 };
 
-// A nonblocking send may wait for others to share a packet with, until some request is looked at.
+// A nonblocking send may be held back to share a packet with later ones, until some request is tested.
 enum class Haste { now, by_completion };
 
 // The fast path of a standard send. Returns false, having done nothing, if the send needs a request.
 [[gnu::always_inline]] inline bool send_at_once(const Buffer& buffer, const Address& to,
                                                 Haste haste = Haste::now) {
-  if (to.communicator.is_troubled) [[unlikely]]
+  if (to.communicator.has_failure) [[unlikely]]
     return false;
   if (to.rank == MPI_PROC_NULL) [[unlikely]]
     return true;
   Peer& peer = to.peer();
   const Count bytes = buffer.bytes();
-  if (bytes > peer.largest_whole || credit_for(bytes) > peer.credit || !peer.backlog.empty() ||
+  if (bytes > peer.largest_single_frame || credit_for(bytes) > peer.credit || !is_empty(peer.backlog) ||
       peer.in_direct_frame != nullptr)
     return false;
   std::byte* room = peer.reserve(bytes);
@@ -42,12 +41,12 @@ enum class Haste { now, by_completion };
     return false;
   peer.fill(room, buffer, 0, bytes);
   if (haste == Haste::now) {
-    peer.commit(FrameKind::whole, to.envelope(), bytes);
+    peer.commit(FrameKind::eager, to.envelope(), bytes);
   } else {
-    peer.commit_lazily(FrameKind::whole, to.envelope(), bytes, false);
+    peer.commit_lazily(FrameKind::eager, to.envelope(), bytes, false);
   }
   peer.credit -= credit_for(bytes);
-  tell_monitor(&Monitor::sent, peer, bytes);
+  tell_monitor(&Monitor::sent, peer, to.envelope(), bytes);
   return true;
 }
 
@@ -66,7 +65,8 @@ void send_and_wait(const Buffer& buffer, const Address& to, SendMode mode);
 
 [[gnu::always_inline]] inline Ref<Request> send_nonblocking(const Buffer& buffer, const Address& to,
                                                             Haste haste = Haste::now) {
-  return send_at_once(buffer, to, haste) ? completed_request() : start_send(buffer, to, SendMode::standard);
+  return send_at_once(buffer, to, haste) ? to.communicator.worker().completed_request()
+                                         : start_send(buffer, to, SendMode::standard);
 }
 
 }  // namespace tessera

@@ -1,4 +1,3 @@
-// The long sleep at the end of a wait, during which the launcher can see what this rank waits for.
 #include "engine/messaging/stall.hpp"
 
 #include <fcntl.h>
@@ -9,10 +8,10 @@
 #include <cstring>
 
 #include "core/os/descriptor.hpp"
-#include "core/report/messages.hpp"
-#include "engine/messaging/background.hpp"
+#include "core/os/messages.hpp"
+#include "core/sync/lock.hpp"
+#include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
-#include "engine/ulfm/sentry.hpp"
 #include "runtime/job.hpp"
 
 namespace tessera {
@@ -30,23 +29,23 @@ bool has_other_threads() {
   struct stat tasks {};
   constexpr nlink_t links_of_one_thread = 3;
   return stat("/proc/self/task", &tasks) != 0 ||
-         tasks.st_nlink != links_of_one_thread + (background_progress::is_running() ? 1 : 0);
+         tasks.st_nlink != links_of_one_thread + (concurrency.has_progress_thread ? 1 : 0);
 }
 
 // Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it, but to open a session.
 bool other_threads_may_help() {
-  if (background_progress::is_running() && !background_progress::is_asleep()) return true;
-  return calls_may_overlap && has_other_threads();
+  if (concurrency.has_progress_thread && !concurrency.progress_thread_is_asleep) return true;
+  return concurrency.calls_may_overlap && has_other_threads();
 }
 
 // A session that another thread has yet to open could end the wait of a rank that has opened its own.
 void show_threads() {
-  const std::uint32_t threading = (sessions_with_threads > 0 ? TESSERA_HAS_THREADED_SESSION : 0) |
+  const std::uint32_t threading = (concurrency.sessions_with_threads > 0 ? TESSERA_HAS_THREADED_SESSION : 0) |
                                   (has_other_threads() ? TESSERA_HAS_OTHER_THREADS : 0);
   std::atomic_ref{runtime::record().threading}.store(threading, std::memory_order_relaxed);
 }
 
-bool others_may_help() { return other_threads_may_help() || fault::remote_jobs_may_help(); }
+bool others_may_help() { return other_threads_may_help() || remote_jobs_may_help(main_worker()); }
 
 bool is_being_debugged() {
   const Descriptor file{open("/proc/self/status", O_RDONLY | O_CLOEXEC)};
@@ -77,7 +76,7 @@ class StallNotice {
     const char* space = awaited.empty() ? "" : " ";
     *fmt::format_to_n(record.wait_text, sizeof record.wait_text - 1, "{}{}{}", current_call, space, awaited)
          .out = '\0';
-    const btl::TrafficCount traffic = btl::count_traffic();
+    const btl::TrafficCount traffic = main_worker().transports.count_traffic();
     record.traffic_sent = traffic.sent;
     record.traffic_received = traffic.received;
     std::atomic_ref{record.doubt}.store(others_may_help() || !traffic.certain, std::memory_order_relaxed);
@@ -101,26 +100,33 @@ class StallNotice {
 
 }  // namespace
 
+constinit const Networks worker_networks{
+    .prepare_to_sleep =
+        [](int* descriptors) { return main_worker().transports.prepare_to_sleep(descriptors); },
+    .poll = move_frames};
+
 void doubt_shown_wait() {
   // Comes before the next announcement of a sleep, which the launcher reads first.
   if (stalled_threads > 0) std::atomic_ref{runtime::record().doubt}.store(1, std::memory_order_seq_cst);
 }
 
-void detail::sleep_until_woken(Backoff& backoff, Description description) {
-  if (!btl::all_wake_sleepers() || TimedWait::any()) {
-    backoff.sleep(polling_interval);
+bool may_sleep_long() { return main_worker().transports.all_wake_sleepers() && !TimedWait::any(); }
+
+void sleep_until_woken(Backoff& backoff, WaitDescription description) {
+  if (!may_sleep_long()) {
+    backoff.sleep(polling_interval, &worker_networks);
     return;
   }
-  if (backoff.sleep(worth_describing)) return;
+  if (backoff.sleep(worth_describing, &worker_networks)) return;
   if (before_long_sleep != nullptr) before_long_sleep();
   const StallNotice notice{description.write(description.closure)};
   while (true) {
     // Asked before the sleep: a thread that has gone since may have ended the wait first.
-    const bool doubt = others_may_help() || !btl::count_traffic().certain;
-    if (backoff.sleep(launcher_check_interval)) return;
+    const bool doubt = others_may_help() || !main_worker().transports.count_traffic().certain;
+    if (backoff.sleep(launcher_check_interval, &worker_networks)) return;
     if (!doubt) std::atomic_ref{runtime::record().doubt}.store(0, std::memory_order_relaxed);
     show_threads();
-    fault::look_for_losses();
+    check_for_silent_losses(main_worker());
     end_if_waiting_for_itself();
   }
 }

@@ -1,21 +1,43 @@
+// The long sleep at the end of a wait, during which the launcher can see what this rank waits for.
 #pragma once
 
+#include <string>
+
+#include "core/sync/wait.hpp"
+
 namespace tessera {
+
+// Calls a wait's description without knowing its type.
+struct WaitDescription {
+  std::string (*write)(const void* closure);
+  const void* closure;
+};
+
+// Those of the workers, for Backoff::sleep.
+extern const Networks worker_networks;
+
+void sleep_until_woken(Backoff& backoff, WaitDescription description);
+
+// Whether a sleep may be long, because whatever could end the wait also wakes the sleeper.
+bool may_sleep_long();
 
 // If set, called when a wait has lasted so long that the job may well be ended during it.
 inline void (*before_long_sleep)() = nullptr;
 
-// Whether the program's threads may call MPI at the same time.
-inline constinit bool calls_may_overlap = false;
+// What else in this process could end a wait. The instances keep it up to date.
+struct Concurrency {
+  bool calls_may_overlap = false;  // The program's threads may call MPI at the same time.
+  int sessions_with_threads = 0;   // The open sessions that were granted more than MPI_THREAD_SINGLE.
+  bool has_progress_thread = false;
+  bool progress_thread_is_asleep = false;  // Whatever wakes it then wakes the other waiting threads too.
+};
+inline constinit Concurrency concurrency;
 
-// The open sessions that were granted more than MPI_THREAD_SINGLE.
-inline constinit int sessions_with_threads = 0;
-
-// For the progress thread, when it wakes. It may end the wait of a thread that cannot look just now, as in a
+// For the progress thread, when it wakes. It may end the wait of a thread that cannot poll just now, as in a
 // signal handler, and the launcher must not count that one as stuck.
 void doubt_shown_wait();
 
-// While one of these lives, waits only nap. It is for what time alone can bring about, so no doorbell rings.
+// While one of these lives, all sleeps are short. It is for waiting until some time, when no doorbell rings.
 class TimedWait {
  public:
   TimedWait() { ++count_; }

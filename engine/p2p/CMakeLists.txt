@@ -1,5 +1,7 @@
 target_sources(tessera_engine PRIVATE
   buffered.cpp
+  completion.cpp
+  generalized.cpp
   partitioned_receiver.cpp
   partitioned_sender.cpp
   persistent.cpp

@@ -4,8 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
-#include "engine/messaging/completion.hpp"
-#include "engine/ulfm/trouble.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera {
 namespace {
@@ -57,10 +56,7 @@ void SendBuffer::flush() {
 }
 
 Ref<Request> SendBuffer::start_flush(Ref<Communicator> communicator) const {
-  Ref<Request> request = make<Request>(std::move(communicator));
-  request->activity = std::make_unique<Flush>(sends_);
-  drive(*request);
-  return request;
+  return main_worker().start_activity(std::make_unique<Flush>(sends_), std::move(communicator));
 }
 
 bool SendBuffer::has_room(Count bytes) const {
@@ -108,9 +104,8 @@ void close_send_buffer(std::uint32_t session) {
 }
 
 void send_buffered(const Buffer& buffer, const Address& to) {
-  if (to.communicator.is_troubled &&
-      fault::trouble_with(to.communicator, to.rank, to.traffic, to.tag) != MPI_SUCCESS)
-    fault::refuse_if_troubled(to.communicator);
+  if (to.communicator.has_failure && transfer_error(to.communicator, to.rank, to.traffic) != MPI_SUCCESS)
+    throw_if_failed(to.communicator);
   if (to.rank == MPI_PROC_NULL) return;
   for (SendBuffer* candidate : {to.communicator.send_buffer.get(),
                                 &session_send_buffer(to.communicator.session()), &process_send_buffer()})

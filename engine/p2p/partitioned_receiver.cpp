@@ -2,8 +2,8 @@
 #include <list>
 #include <vector>
 
-#include "engine/messaging/completion.hpp"
 #include "engine/messaging/progress.hpp"
+#include "engine/p2p/completion.hpp"
 #include "engine/p2p/partitioned.hpp"
 #include "engine/p2p/partitioned_protocol.hpp"
 
@@ -11,19 +11,19 @@ namespace tessera::partitioned {
 namespace {
 
 // The receive owns the note's memory, since it may outlive whoever asked for it.
-template <class Note>
+template <class AgreementMessage>
 Ref<Request> expect_note(const Selector& from) {
-  const Note blank{};
-  Ref<Request> receive = make<Request>(from.communicator);
+  const AgreementMessage blank{};
+  Ref<Request> receive = make_request(from.communicator);
   receive->use_buffer(Buffer::of_bytes(&blank, sizeof blank));
   receive->copy_buffer();
   start_receive(*receive, from);
   return receive;
 }
 
-template <class Note>
-Note note_in(const Request& receive) {
-  Note note{};
+template <class AgreementMessage>
+AgreementMessage note_in(const Request& receive) {
+  AgreementMessage note{};
   std::memcpy(&note, receive.buffer.data(), sizeof note);
   return note;
 }
@@ -64,10 +64,10 @@ class Receiver final : public Activity {
     if (announced_ < sender_.partitions || !pieces_.empty())
       return posted || stored ? Step::advanced : Step::waiting;
 
-    request.offered_bytes = sender_.partitions * sender_.partition_bytes;
+    request.sent_bytes = sender_.partitions * sender_.partition_bytes;
     if (error_ != MPI_SUCCESS) fail(error_, "a partition was lost");
-    request.outcome = {from_.rank, from_.tag, std::min(request.offered_bytes, whole_.bytes()),
-                       request.offered_bytes > whole_.bytes() ? MPI_ERR_TRUNCATE : MPI_SUCCESS};
+    request.outcome = {from_.rank, from_.tag, std::min(request.sent_bytes, whole_.bytes()),
+                       request.sent_bytes > whole_.bytes() ? MPI_ERR_TRUNCATE : MPI_SUCCESS};
     return Step::done;
   }
 
@@ -188,7 +188,7 @@ bool has_arrived(Request& request, int partition) {
   const auto* receiver = dynamic_cast<const Receiver*>(request.activity.get());
   if (receiver == nullptr) fail(MPI_ERR_REQUEST, "request was not made by MPI_Precv_init");
   receiver->check(partition);
-  btl::flush();
+  flush_transports();
   if (!test([&] { return request.is_complete() || receiver->is_filled(partition); })) return false;
   if (request.active && request.outcome.error != MPI_SUCCESS && !receiver->is_filled(partition))
     raise_failure(request, request.outcome.error);

@@ -6,7 +6,7 @@
 
 #include "core/base/immortal.hpp"
 #include "core/base/number_pool.hpp"
-#include "engine/messaging/completion.hpp"
+#include "engine/p2p/completion.hpp"
 #include "engine/p2p/partitioned.hpp"
 #include "engine/p2p/partitioned_protocol.hpp"
 
@@ -18,8 +18,8 @@ NumberPool& data_tags() {
   return *pool;
 }
 
-template <class Note>
-void send_note(const Note& note, const Address& to) {
+template <class AgreementMessage>
+void send_note(const AgreementMessage& note, const Address& to) {
   const Buffer buffer = Buffer::of_bytes(&note, sizeof note);
   if (!send_at_once(buffer, to, Haste::by_completion)) disown(start_send_of_copy(buffer, to));
 }
@@ -36,7 +36,7 @@ class Sender final : public Activity {
   void introduce() const {
     send_note(Introduction{items_each_ * whole_.type->size, partitions_, to_.tag},
               {to_.communicator, to_.rank, user_tag_, Traffic::partition_match});
-    btl::flush();
+    flush_transports();
   }
 
   bool is_persistent() const override { return true; }
@@ -97,7 +97,7 @@ class Sender final : public Activity {
           send_nonblocking(items_of(whole_, run.first * items_each_, run.length * items_each_), to_));
     }
     waiting_.clear();
-    btl::flush();
+    flush_transports();
     return true;
   }
 

@@ -1,18 +1,13 @@
 #include "engine/p2p/probe.hpp"
 
-#include "engine/messaging/describe.hpp"
-#include "engine/ulfm/trouble.hpp"
-
 namespace tessera {
 namespace {
 
-void refuse_if_hopeless(const Selector& from, const Message* found) {
+void throw_if_none_can_come(const Selector& from, const Message* found) {
   const Communicator& communicator = from.communicator;
-  const bool may_be_from_dead =
-      fault::trouble_with(communicator, from.rank, from.traffic, from.tag) != MPI_SUCCESS ||
-      (from.rank == MPI_ANY_SOURCE && fault::interrupts_wildcards(communicator));
-  if (communicator.is_revoked || (found == nullptr && may_be_from_dead))
-    fault::refuse_if_troubled(communicator);
+  const bool may_be_from_dead = transfer_error(communicator, from.rank, from.traffic) != MPI_SUCCESS ||
+                                (from.rank == MPI_ANY_SOURCE && interrupts_wildcards(communicator));
+  if (communicator.is_revoked || (found == nullptr && may_be_from_dead)) throw_if_failed(communicator);
 }
 
 }  // namespace
@@ -24,9 +19,9 @@ Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
   }
   Message* message = nullptr;
   const auto found = [&] {
-    message = unexpected_messages.find(from.pattern());
-    if (from.communicator.is_troubled) [[unlikely]]
-      refuse_if_hopeless(from, message);
+    message = from.find_unexpected();
+    if (from.communicator.has_failure) [[unlikely]]
+      throw_if_none_can_come(from, message);
     return message != nullptr;
   };
   if (patience == Patience::wait) {
@@ -43,7 +38,7 @@ Ref<Message> probe_and_claim(const Selector& from, MPI_Status* status, Patience 
   if (message == nullptr) return nullptr;
   if (message->is_predefined()) return *message;
   message->communicator = from.communicator;
-  return claim(*message);
+  return from.communicator.worker().unexpected.take(*message);
 }
 
 void define_predefined_messages() {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/messaging/completion.hpp"
 #include "engine/messaging/receive.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera {
 

@@ -1,6 +1,6 @@
 #include "engine/p2p/send_receive.hpp"
 
-#include "engine/messaging/completion.hpp"
+#include "engine/p2p/completion.hpp"
 
 namespace tessera {
 namespace {
@@ -11,10 +11,10 @@ class BothTransfers : public Activity {
       : send_{std::move(send)}, receive_{std::move(receive)} {}
 
   Step advance(Request& request) override {
-    if (fault::any_deaths) fault::fail_if_interrupted(*receive_);
+    fail_if_interrupted(*receive_);
     if (!send_->is_complete() || !receive_->is_complete()) return Step::waiting;
     request.outcome = receive_->outcome;
-    if (request.outcome.error == MPI_ERR_TRUNCATE) request.offered_bytes = receive_->offered_bytes;
+    if (request.outcome.error == MPI_ERR_TRUNCATE) request.sent_bytes = receive_->sent_bytes;
     if (request.outcome.error == MPI_SUCCESS) request.outcome.error = send_->outcome.error;
     return Step::done;
   }
@@ -37,7 +37,8 @@ Exchange::Exchange(const Buffer& outgoing, const Address& to, const Buffer& inco
     : send_{send_nonblocking(outgoing, to)}, receive_{start_receive(incoming, from)} {}
 
 Exchange::Exchange(const Buffer& buffer, const Address& to, const Selector& from)
-    : send_{send_at_once(buffer, to) ? completed_request() : start_send_of_copy(buffer, to)},
+    : send_{send_at_once(buffer, to) ? to.communicator.worker().completed_request()
+                                     : start_send_of_copy(buffer, to)},
       receive_{start_receive(buffer, from)} {}
 
 void Exchange::wait(MPI_Status* status) const {
@@ -48,10 +49,8 @@ void Exchange::wait(MPI_Status* status) const {
 }
 
 Ref<Request> Exchange::as_request() && {
-  Ref<Request> request = make<Request>(receive_->communicator);
-  request->activity = std::make_unique<BothTransfers>(std::move(send_), std::move(receive_));
-  drive(*request);
-  return request;
+  Communicator& communicator = *receive_->communicator;
+  return start_activity(communicator, std::make_unique<BothTransfers>(std::move(send_), std::move(receive_)));
 }
 
 }  // namespace tessera

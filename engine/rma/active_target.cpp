@@ -1,8 +1,9 @@
-// Fences and the epochs of post, start, complete and wait. Their signals are messages, even among neighbours.
+// Fences and the epochs of post, start, complete and wait. Their signals are messages, even among shared
+// targets.
 #include <algorithm>
 
 #include "engine/collective/collective.hpp"
-#include "engine/messaging/completion.hpp"
+#include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
 #include "engine/rma/synchronisation.hpp"
@@ -50,20 +51,20 @@ void require_posted(const Window& window) {
 }  // namespace
 
 std::exception_ptr try_to_finish_all(Window& window, Completion completion) {
-  std::vector<std::pair<Link*, Link::Mark>> marks;
-  for (const Rank rank : window.linked()) {
-    Link& link = window.link_to(rank);
-    marks.emplace_back(&link, link.mark(completion));
+  std::vector<std::pair<RemoteTarget*, RemoteTarget::Mark>> marks;
+  for (const Rank rank : window.remote_ranks()) {
+    RemoteTarget& remote = window.remote_target(rank);
+    marks.emplace_back(&remote, remote.mark(completion));
   }
   std::exception_ptr failure;
-  for (const auto& [link, mark] : marks) {
+  for (const auto& [remote, mark] : marks) {
     try {
-      link->await(mark);
+      remote->await(mark);
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }
   }
-  // Orders the stores to neighbours before all later work.
+  // Orders the stores to shared targets before all later work.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   return failure;
 }

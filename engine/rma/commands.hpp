@@ -32,7 +32,7 @@ struct Command {
     lock_exclusive,
     unlock_shared,
     unlock_exclusive,
-    expose,  // Fetches an Exposure.
+    register_memory,  // Fetches a Registration.
   };
 
   Kind kind;
@@ -45,7 +45,7 @@ struct Command {
 };
 
 // How to reach a window by a btl's put and get.
-struct Exposure {
+struct Registration {
   std::uint64_t btl;  // A hash of its name, or 0 if there is no such way.
   std::uint64_t base;
   std::uint64_t key_bytes;

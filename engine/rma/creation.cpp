@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "core/os/limits.hpp"
+#include "engine/agreement/creation.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/duplicate.hpp"
+#include "engine/messaging/worker.hpp"
 #include "engine/rma/hints.hpp"
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
-#include "engine/ulfm/creation.hpp"
-#include "engine/ulfm/recovery.hpp"
-#include "frameworks/btl/btl.hpp"
 #include "runtime/job.hpp"
 #include "runtime/remote_jobs.hpp"
 
@@ -21,19 +20,19 @@ namespace {
 Count total(Count left, Count right) { return std::min(left, INT64_MAX - right) + right; }
 
 // What each rank tells all others.
-struct Card {
+struct Announcement {
   Count size;
   Count unit;
-  Count first_neighbour;  // Those who name the same rank here are neighbours.
+  Count first_shared_target;  // Those who name the same rank here share memory.
   Count wants_contiguous;
   Count memory_available;  // On its host, before any rank has taken its part.
 };
 
-// And then, once it has made them.
+// What each tells all others once it has made its segments.
 struct Segments {
   std::uint64_t own;
   Count offset_in_own;
-  std::uint64_t common;  // Of the first neighbour.
+  std::uint64_t common;  // Of the first shared target.
 };
 
 template <class Plain>
@@ -48,10 +47,11 @@ tessera_doorbell* doorbell_of(const Communicator& communicator, Rank rank) {
 }
 
 // Shared windows follow the node map, while allocated ones also keep off shared memory if messages do.
-Rank first_neighbour(const Communicator& communicator, Flavour flavour) {
+Rank first_shared_target(const Communicator& communicator, Flavour flavour) {
   for (Rank rank = 0; rank < communicator.rank; ++rank) {
     if (flavour == Flavour::shared && doorbell_of(communicator, rank) != nullptr) return rank;
-    if (flavour == Flavour::allocate && btl::shares_memory_with(communicator.group().process(rank)))
+    if (flavour == Flavour::allocate &&
+        communicator.worker().transports.shares_memory_with(communicator.group().process(rank)))
       return rank;
   }
   return communicator.rank;
@@ -62,10 +62,10 @@ class Builder {
   explicit Builder(Window& window) : window_{window}, communicator_{window.communicator()} {}
 
   void build(const std::function<Offer()>& checked_offer) {
-    Card own{};
-    own.first_neighbour = first_neighbour(communicator_, window_.flavour());
+    Announcement own{};
+    own.first_shared_target = first_shared_target(communicator_, window_.flavour());
     attempt([&] { prepare(checked_offer(), own); });
-    cards_ = allgather(communicator_, own);
+    announcements_ = allgather(communicator_, own);
     introduce();
     if (allocates()) allocate();
     agree(communicator_, failure_);
@@ -81,58 +81,61 @@ class Builder {
     return window_.flavour() == Flavour::allocate || window_.flavour() == Flavour::shared;
   }
 
-  void prepare(const Offer& offer, Card& card) {
+  void prepare(const Offer& offer, Announcement& announcement) {
     constexpr Count worth_checking = Count{1} << 20;
     add_hints(window_, offer.hints);
     alignment_ = offer.alignment;
-    card.size = offer.size;
-    card.unit = offer.unit;
-    card.wants_contiguous =
+    announcement.size = offer.size;
+    announcement.unit = offer.unit;
+    announcement.wants_contiguous =
         window_.flavour() == Flavour::shared && window_.hints.get("alloc_shared_noncontig") != "true";
-    card.memory_available = INT64_MAX;
+    announcement.memory_available = INT64_MAX;
     if (allocates() && offer.size >= worth_checking)
-      card.memory_available = static_cast<Count>(std::min<std::uint64_t>(available_memory(), INT64_MAX));
+      announcement.memory_available =
+          static_cast<Count>(std::min<std::uint64_t>(available_memory(), INT64_MAX));
     window_.own().memory = static_cast<std::byte*>(offer.base);
     window_.own().is_mapped = true;
   }
 
   void introduce() {
-    Neighbourhood& neighbourhood = window_.neighbourhood;
+    SharedTargets& shared_targets = window_.shared_targets;
     for (Rank rank = 0; rank < communicator_.size; ++rank) {
       Target& target = window_.targets[rank];
-      const Card& card = cards_[rank];
-      target.size = card.size;
-      target.unit = card.unit;
-      if (card.first_neighbour != cards_[communicator_.rank].first_neighbour) continue;
-      target.place = static_cast<Place>(neighbours_.size());
-      neighbours_.push_back(rank);
-      if (rank != communicator_.rank) neighbourhood.doorbells.push_back(doorbell_of(communicator_, rank));
+      const Announcement& announcement = announcements_[rank];
+      target.size = announcement.size;
+      target.unit = announcement.unit;
+      if (announcement.first_shared_target != announcements_[communicator_.rank].first_shared_target)
+        continue;
+      target.place = static_cast<Place>(shared_ranks_.size());
+      shared_ranks_.push_back(rank);
+      if (rank != communicator_.rank) shared_targets.doorbells.push_back(doorbell_of(communicator_, rank));
     }
-    neighbourhood.communicator = &communicator_;
-    neighbourhood.own = window_.own().place;
-    neighbourhood.controls = {window_.lone_control.get(), 1};
+    shared_targets.communicator = &communicator_;
+    shared_targets.own = window_.own().place;
+    shared_targets.controls = {window_.lone_control.get(), 1};
   }
 
   bool is_contiguous() const {
-    return std::ranges::any_of(cards_, [](const Card& card) { return card.wants_contiguous != 0; });
+    return std::ranges::any_of(
+        announcements_, [](const Announcement& announcement) { return announcement.wants_contiguous != 0; });
   }
 
   Count control_bytes() const {
     constexpr Count page = 4096;
-    return (std::ssize(neighbours_) * Count{sizeof(Control)} + page - 1) / page * page;
+    return (std::ssize(shared_ranks_) * Count{sizeof(Control)} + page - 1) / page * page;
   }
 
   // Parts that each fit could together wake the kernel's OOM killer.
   void check_room() const {
-    if (window_.flavour() == Flavour::shared && std::ssize(neighbours_) < communicator_.size)
+    if (window_.flavour() == Flavour::shared && std::ssize(shared_ranks_) < communicator_.size)
       fail(MPI_ERR_RMA_SHARED,
            "the ranks of comm are on several hosts; split it by MPI_COMM_TYPE_SHARED first");
     Count wanted = 0;
     Count available = INT64_MAX;
     for (Rank rank = 0; rank < communicator_.size; ++rank) {
       if (doorbell_of(communicator_, rank) == nullptr) continue;
-      wanted = total(wanted, cards_[rank].size);
-      available = std::min(available, cards_[rank].memory_available);
+      wanted = total(wanted, announcements_[rank].size);
+      available = std::min(available, announcements_[rank].memory_available);
     }
     if (wanted > available)
       fail(MPI_ERR_NO_MEM, "the window's ranks on {} ask for {} bytes together, but it has only {} to give",
@@ -149,32 +152,34 @@ class Builder {
     own.memory = window_.keep(std::move(segment)) + made.offset_in_own;
   }
 
-  // One segment of the first neighbour's holds the controls, and behind them a contiguous window's memory.
+  // One segment of the first shared target holds the controls, and behind them a contiguous window's memory.
   void allocate() {
     Count common_bytes = control_bytes();
     if (is_contiguous())
-      for (const Card& card : cards_) common_bytes = total(common_bytes, card.size);
+      for (const Announcement& announcement : announcements_)
+        common_bytes = total(common_bytes, announcement.size);
     SharedSegment common;
     Segments made{};
     attempt([&] {
       check_room();
       if (!is_contiguous() && window_.own().size > 0) make_own_segment(made);
-      if (neighbours_.front() == communicator_.rank) common = SharedSegment::create(common_bytes);
+      if (shared_ranks_.front() == communicator_.rank) common = SharedSegment::create(common_bytes);
       made.common = common.key();
     });
 
     const std::vector<Segments> all = allgather(communicator_, made);
-    for (const Rank rank : neighbours_) {
+    for (const Rank rank : shared_ranks_) {
       window_.targets[rank].segment = all[rank].own;
       window_.targets[rank].offset_in_segment = all[rank].offset_in_own;
     }
     // A rank that has failed gives no key, and its reason is the one to report.
-    const std::uint64_t key = all[neighbours_.front()].common;
+    const std::uint64_t key = all[shared_ranks_.front()].common;
     if (key == 0) return;
     attempt([&] {
       if (common.start() == nullptr)
-        common = SharedSegment::attach(communicator_.group().process(neighbours_.front()), key, common_bytes);
-      window_.neighbourhood.controls = {reinterpret_cast<Control*>(common.start()), neighbours_.size()};
+        common =
+            SharedSegment::attach(communicator_.group().process(shared_ranks_.front()), key, common_bytes);
+      window_.shared_targets.controls = {reinterpret_cast<Control*>(common.start()), shared_ranks_.size()};
       if (is_contiguous()) lay_out(common.start() + control_bytes());
       window_.keep(std::move(common));
     });
@@ -193,8 +198,8 @@ class Builder {
   Communicator& communicator_;
   Failure failure_;
   Count alignment_ = 1;
-  std::vector<Card> cards_;
-  std::vector<Rank> neighbours_;
+  std::vector<Announcement> announcements_;
+  std::vector<Rank> shared_ranks_;
 };
 
 // Null if none is open. A fence opens one only if an operation follows.
@@ -213,8 +218,8 @@ Ref<Window> create_window(Communicator& parent, Flavour flavour,
   // Others may begin as soon as they have left the last round.
   start_serving(*window);
   try {
-    fault::Creation{.parent = &parent, .is_all_or_none = true}.run(
-        window->communicator(), [&] { Builder{*window}.build(checked_offer); });
+    Creation{.parent = &parent, .is_all_or_none = true}.run(window->communicator(),
+                                                            [&] { Builder{*window}.build(checked_offer); });
   } catch (...) {
     stop_serving(*window);
     throw;
@@ -224,13 +229,13 @@ Ref<Window> create_window(Communicator& parent, Flavour flavour,
 
 void close(Window& window) {
   const char* missing_call = call_that_ends_epoch(window.epochs);
-  if (missing_call != nullptr && !window.communicator().is_troubled)
+  if (missing_call != nullptr && !window.communicator().has_failure)
     fail(MPI_ERR_RMA_SYNC, "an epoch is still open; end it with {} first", missing_call);
   window.attributes.clear(handle_of(window));
   // Even after a death the survivors' answers must come in, while there is a place for them. What has failed
   // was left open by the user, and must not keep this rank from those who wait for it.
   try_to_finish_all(window, Completion::remote);
-  fault::part_company(window.communicator());
+  barrier_of_survivors(window.communicator());
   stop_serving(window);
 }
 
@@ -241,7 +246,7 @@ SharedPart shared_part(Window& window, Rank rank) {
   const auto target = rank == MPI_PROC_NULL ? std::ranges::find_if(window.targets, has_memory)
                                             : window.targets.begin() + rank;
   if (target == window.targets.end()) return {};
-  if (!target->is_neighbour()) return {.unit = target->unit};
+  if (!target->is_shared()) return {.unit = target->unit};
   return {window.memory_of(*target), target->size, target->unit};
 }
 

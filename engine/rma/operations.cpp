@@ -49,7 +49,7 @@ namespace {
   return static_cast<Count>(offset);
 }
 
-// The destination, checked: in this process's memory if it is a neighbour's, and else from a base of 0.
+// The destination, checked: in this process's memory if it is a shared target's, and else from a base of 0.
 struct Reached {
   Buffer buffer;
   Target* target;  // Null if there is nothing to do.
@@ -65,7 +65,7 @@ struct Reached {
   if (where.count == 0 || where.type.size == 0) [[unlikely]]
     return {buffer, nullptr};
   const Count offset = checked_offset(where, target);
-  buffer.base = displaced(target.is_neighbour() ? where.window.memory_of(target) : nullptr, offset);
+  buffer.base = displaced(target.is_shared() ? where.window.memory_of(target) : nullptr, offset);
   return {buffer, &target};
 }
 
@@ -80,7 +80,7 @@ bool only_moves(const Operator& op) {
   check_applies(op, type);
 }
 
-void accumulate_locally(const Neighbourhood& neighbourhood, Place place, const Accumulation& accumulation,
+void accumulate_locally(const SharedTargets& shared_targets, Place place, const Accumulation& accumulation,
                         const Buffer& target) {
   accumulation.for_each_piece(largest_update, [&](Count offset, Count bytes) {
     const auto size = static_cast<std::size_t>(bytes);
@@ -93,10 +93,10 @@ void accumulate_locally(const Neighbourhood& neighbourhood, Place place, const A
       if (!origin->is_contiguous()) pack(*origin, offset, {operands, size});
     }
     if (target.is_contiguous()) {
-      update_run(neighbourhood, place, target.data() + offset, update);
+      update_run(shared_targets, place, target.data() + offset, update);
     } else {
       update_scattered(
-          neighbourhood, place, update,
+          shared_targets, place, update,
           [&](std::byte* values) {
             pack(target, offset, {values, size});
           },
@@ -109,38 +109,38 @@ void accumulate_locally(const Neighbourhood& neighbourhood, Place place, const A
 }
 
 void carry_out(const Accumulation& accumulation, const Destination& to, const Reached& reached) {
-  if (!reached.target->is_neighbour())
-    return accumulate_remotely(to.window.link_to(to.rank), accumulation, reached.buffer);
-  accumulate_locally(to.window.neighbourhood, reached.target->place, accumulation, reached.buffer);
+  if (!reached.target->is_shared())
+    return accumulate_remotely(to.window.remote_target(to.rank), accumulation, reached.buffer);
+  accumulate_locally(to.window.shared_targets, reached.target->place, accumulation, reached.buffer);
 }
 
 // It also waits until the operations have left this process, which may compute for long afterwards. Those
-// that need no answer stay in their batch until the first look, so that the next ones can join them.
+// that need no answer stay in their batch until the first poll, so that the next ones can join them.
 class EarlierOperations final : public Activity {
  public:
-  EarlierOperations(Window& window, Link& link) : window_{window}, link_{link} {
-    if (link.uses_origin_buffers()) send();
+  EarlierOperations(Window& window, RemoteTarget& remote) : window_{window}, remote_{remote} {
+    if (remote.uses_origin_buffers()) send();
   }
 
   Step advance(Request&) override {
     const bool was_sent = last_batch_ != 0;
     if (!was_sent) send();
-    if (link_.has_reached(mark_) && link_.has_left(last_batch_)) return Step::done;
+    if (remote_.has_reached(mark_) && remote_.has_left(last_batch_)) return Step::done;
     return was_sent ? Step::waiting : Step::advanced;
   }
 
-  std::string describe(const Request&) const override { return link_.describe(); }
+  std::string describe(const Request&) const override { return remote_.describe(); }
 
  private:
   void send() {
-    last_batch_ = link_.mark(Completion::remote);
-    mark_ = link_.mark(Completion::local);
+    last_batch_ = remote_.mark(Completion::remote);
+    mark_ = remote_.mark(Completion::local);
   }
 
   Ref<Window> window_;
-  Link& link_;
-  Link::Mark last_batch_ = 0;
-  Link::Mark mark_ = 0;
+  RemoteTarget& remote_;
+  RemoteTarget::Mark last_batch_ = 0;
+  RemoteTarget::Mark mark_ = 0;
 };
 
 }  // namespace
@@ -150,7 +150,7 @@ void put(const Buffer& origin, const Destination& to) {
   if (to.rank != MPI_PROC_NULL && origin.bytes() > buffer.bytes())
     reject_sizes("origin", origin.bytes(), "target", buffer.bytes());
   if (target == nullptr) return;
-  if (!target->is_neighbour()) return put_remotely(to.window.link_to(to.rank), origin, buffer);
+  if (!target->is_shared()) return put_remotely(to.window.remote_target(to.rank), origin, buffer);
   copy(origin, buffer);
 }
 
@@ -158,7 +158,7 @@ void get(const Buffer& origin, const Destination& from) {
   const auto [buffer, target] = reach(from);
   if (target == nullptr) return;
   if (buffer.bytes() > origin.bytes()) reject_sizes("target", buffer.bytes(), "origin", origin.bytes());
-  if (!target->is_neighbour()) return get_remotely(from.window.link_to(from.rank), origin, buffer);
+  if (!target->is_shared()) return get_remotely(from.window.remote_target(from.rank), origin, buffer);
   copy(buffer, origin);
 }
 
@@ -181,7 +181,7 @@ void accumulate(const Buffer& origin, const Buffer* result, const Destination& t
 }
 
 void fetch_and_operate(const void* origin, void* result, const Destination& to, const Operator& op) {
-  if (to.rank == MPI_PROC_NULL || !to.window.targets[to.rank].is_neighbour() || to.type.contiguous == 0) {
+  if (to.rank == MPI_PROC_NULL || !to.window.targets[to.rank].is_shared() || to.type.contiguous == 0) {
     const Buffer fetched{result, 1, &to.type};
     return accumulate({const_cast<void*>(origin), 1, &to.type}, &fetched, to, op);
   }
@@ -190,7 +190,7 @@ void fetch_and_operate(const void* origin, void* result, const Destination& to, 
   const auto [buffer, target] = reach(to);
   if (target == nullptr) return;
   const bool was_atomic = update_run(
-      to.window.neighbourhood, target->place, static_cast<std::byte*>(buffer.base),
+      to.window.shared_targets, target->place, static_cast<std::byte*>(buffer.base),
       {op, to.type, static_cast<const std::byte*>(origin), static_cast<std::byte*>(result), to.type.size});
   if (was_atomic && !follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic;
 }
@@ -203,23 +203,20 @@ void compare_and_swap(const void* origin, const void* expected, void* result, co
          to.type.describe());
   const auto [buffer, target] = reach(to);
   if (target == nullptr) return;
-  if (!target->is_neighbour())
-    return swap_remotely(to.window.link_to(to.rank), origin, expected, result, buffer);
-  compare_and_swap(to.window.neighbourhood, target->place, buffer.data(),
+  if (!target->is_shared())
+    return swap_remotely(to.window.remote_target(to.rank), origin, expected, result, buffer);
+  compare_and_swap(to.window.shared_targets, target->place, buffer.data(),
                    {static_cast<const std::byte*>(origin), static_cast<const std::byte*>(expected),
                     static_cast<std::byte*>(result), to.type.size});
 }
 
 Ref<Request> request_for_earlier_operations(Window& window, Rank rank) {
-  Link* link = rank != MPI_PROC_NULL ? window.targets[rank].link.get() : nullptr;
-  if (link == nullptr || link->is_idle()) {
+  RemoteTarget* remote = rank != MPI_PROC_NULL ? window.targets[rank].remote.get() : nullptr;
+  if (remote == nullptr || remote->is_idle()) {
     progress_now_and_then();
-    return completed_request();
+    return window.communicator().worker().completed_request();
   }
-  Ref<Request> request = make<Request>(window.communicator());
-  request->activity = std::make_unique<EarlierOperations>(window, *link);
-  drive(*request);
-  return request;
+  return start_activity(window.communicator(), std::make_unique<EarlierOperations>(window, *remote));
 }
 
 }  // namespace tessera::rma

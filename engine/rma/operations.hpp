@@ -1,4 +1,4 @@
-// Puts, gets and accumulations. Those on a neighbour are done when they return.
+// Puts, gets and accumulations. Those on a shared target are done when they return.
 #pragma once
 
 #include "engine/objects/op/operator.hpp"

@@ -3,7 +3,6 @@
 
 #include "engine/messaging/progress.hpp"
 #include "engine/rma/synchronisation.hpp"
-#include "engine/ulfm/deaths.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -12,11 +11,11 @@ using Access = Target::Access;
 using Kind = Command::Kind;
 using LockAll = Epochs::LockAll;
 
-// A program may poll a neighbour's memory in a loop that waits for nothing, while others need its progress or
-// its CPU.
-constexpr unsigned flushes_per_progress = 16;
+// A program may poll a shared target's memory in a loop that waits for nothing, while others need its
+// progress or its CPU.
+constexpr unsigned flushes_per_poll = 16;
 
-void let_others_on() {
+void poll_and_yield() {
   if (!progress()) yield_if_oversubscribed();
   library_lock::give_way();
 }
@@ -31,50 +30,50 @@ constexpr bool atomics_are_fences = false;
 void order_accesses(Window& window) {
   const Window::Accesses accesses = std::exchange(window.unflushed, Window::Accesses::none);
   if (!atomics_are_fences || accesses != Window::Accesses::only_atomic)
-    std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to neighbours.
-  if (++window.flushes % flushes_per_progress == 0) let_others_on();
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to shared targets.
+  if (++window.flushes % flushes_per_poll == 0) poll_and_yield();
 }
 
 void ask_for_lock(Window& window, Rank rank, LockMode mode) {
-  Link& link = window.link_to(rank);
-  link.add({.kind = mode == LockMode::shared ? Kind::lock_shared : Kind::lock_exclusive});
-  link.lock_before_access();
+  RemoteTarget& remote = window.remote_target(rank);
+  remote.add({.kind = mode == LockMode::shared ? Kind::lock_shared : Kind::lock_exclusive});
+  remote.lock_before_access();
 }
 
 void acquire(Window& window, Rank rank, LockMode mode) {
   const Target& target = window.targets[rank];
-  if (!target.is_neighbour()) {
+  if (!target.is_shared()) {
     ask_for_lock(window, rank, mode);
-    return target.link->await(target.link->mark(Completion::remote));
+    return target.remote->await(target.remote->mark(Completion::remote));
   }
-  LockAttempt attempt{window.neighbourhood, target.place, mode};
+  LockAttempt attempt{window.shared_targets, target.place, mode};
   wait_until(
       [&] { return attempt.advance(); },
       [&] { return fmt::format("for the lock of rank {} on {}", rank, window.communicator().describe()); });
 }
 
-// That of a target far away is only on its way afterwards.
+// For a remote target this only queues the unlock; the caller waits for the reply.
 void release(Window& window, Rank rank) {
   Target& target = window.targets[rank];
   const Access access = std::exchange(target.access, Access::none);
   if (access != Access::shared && access != Access::exclusive) return;
-  if (target.is_neighbour())
-    return release_lock(window.neighbourhood, target.place,
+  if (target.is_shared())
+    return release_lock(window.shared_targets, target.place,
                         access == Access::shared ? LockMode::shared : LockMode::exclusive);
-  target.link->finish_accesses();
-  target.link->add({.kind = access == Access::shared ? Kind::unlock_shared : Kind::unlock_exclusive});
+  target.remote->finish_accesses();
+  target.remote->add({.kind = access == Access::shared ? Kind::unlock_shared : Kind::unlock_exclusive});
 }
 
-// A dead neighbour's memory is still there, but the program must learn that nobody reads it.
+// A dead shared target's memory is still there, but the program must learn that nobody reads it.
 void refuse_if_dead(const Window& window, Rank rank) {
-  if (fault::is_dead(window.communicator().group().process(rank)))
+  if (window.communicator().worker().failures.is_dead(window.communicator().group().process(rank)))
     fail(MPIX_ERR_PROC_FAILED, "rank {} of {} has died", rank, window.communicator().describe());
 }
 
 void finish(Window& window, Rank rank, Completion completion) {
-  if (Link* link = window.targets[rank].link.get()) link->await(link->mark(completion));
+  if (RemoteTarget* remote = window.targets[rank].remote.get()) remote->await(remote->mark(completion));
   order_accesses(window);
-  if (window.communicator().is_troubled) [[unlikely]]
+  if (window.communicator().has_failure) [[unlikely]]
     refuse_if_dead(window, rank);
 }
 
@@ -116,7 +115,7 @@ void lock_all(Window& window, int assertions) {
   if (window.epochs.is_passive()) fail(MPI_ERR_RMA_SYNC, "this rank has locked win already");
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
   for (Rank rank = 0; !unchecked && rank < window.communicator().size; ++rank) {
-    if (!window.targets[rank].is_neighbour()) continue;
+    if (!window.targets[rank].is_shared()) continue;
     acquire(window, rank, LockMode::shared);
     window.targets[rank].access = Access::shared;
   }
@@ -128,7 +127,7 @@ void unlock_all(Window& window) {
     fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock_all has locked win");
   for (Rank rank = 0; rank < window.communicator().size; ++rank) release(window, rank);
   finish_all(window, Completion::remote);
-  let_others_on();
+  poll_and_yield();
 }
 
 void flush(Window& window, Rank rank, Completion completion) {
@@ -146,7 +145,7 @@ void flush_all(Window& window, Completion completion) {
 }
 
 void synchronise_copies() {
-  let_others_on();
+  poll_and_yield();
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 

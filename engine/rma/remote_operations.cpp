@@ -31,16 +31,16 @@ std::span<const Segment> segments_of(const Buffer& target, Count offset, Count b
 }
 
 // Adds one command for a piece of the target, with that piece of `origin` and a place in `result`.
-void add_piece(Link& link, Command command, const Buffer& target, Count offset, const Buffer* origin,
-               const Buffer* result) {
-  link.make_room();
+void add_piece(RemoteTarget& remote, Command command, const Buffer& target, Count offset,
+               const Buffer* origin, const Buffer* result) {
+  remote.make_room();
   const Segment run{offset_of(target.data()) + offset, command.bytes};
   std::vector<Segment> scattered;
   const std::span<const Segment> segments =
       target.is_contiguous() ? std::span{&run, 1} : segments_of(target, offset, command.bytes, scattered);
-  const std::span<std::byte> data = link.add(command, segments, origin != nullptr ? command.bytes : 0);
+  const std::span<std::byte> data = remote.add(command, segments, origin != nullptr ? command.bytes : 0);
   if (origin != nullptr) pack(*origin, offset, data);
-  if (result != nullptr) link.expect(*result, offset, command.bytes);
+  if (result != nullptr) remote.expect(*result, offset, command.bytes);
 }
 
 bool is_one_run(const Buffer& target) {
@@ -53,29 +53,29 @@ std::uint16_t code_of(const Object& predefined) {
 
 }  // namespace
 
-void put_remotely(Link& link, const Buffer& origin, const Buffer& target) {
+void put_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& target) {
   const Count bytes = origin.bytes();
   if (bytes >= smallest_long && is_one_run(target)) {
-    link.make_room();
-    return link.put_long(origin, offset_of(target.data()));
+    remote.make_room();
+    return remote.put_long(origin, offset_of(target.data()));
   }
   for (Count offset = 0; offset < bytes; offset += largest_update)
-    add_piece(link, {.kind = Kind::put, .bytes = std::min(largest_update, bytes - offset)}, target, offset,
+    add_piece(remote, {.kind = Kind::put, .bytes = std::min(largest_update, bytes - offset)}, target, offset,
               &origin, nullptr);
 }
 
-void get_remotely(Link& link, const Buffer& origin, const Buffer& target) {
+void get_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& target) {
   const Count bytes = target.bytes();
   if (bytes >= smallest_long && is_one_run(target) && origin.bytes() == bytes) {
-    link.make_room();
-    return link.get_long(origin, offset_of(target.data()));
+    remote.make_room();
+    return remote.get_long(origin, offset_of(target.data()));
   }
   for (Count offset = 0; offset < bytes; offset += largest_update)
-    add_piece(link, {.kind = Kind::get, .bytes = std::min(largest_update, bytes - offset)}, target, offset,
+    add_piece(remote, {.kind = Kind::get, .bytes = std::min(largest_update, bytes - offset)}, target, offset,
               nullptr, &origin);
 }
 
-void accumulate_remotely(Link& link, const Accumulation& accumulation, const Buffer& target) {
+void accumulate_remotely(RemoteTarget& remote, const Accumulation& accumulation, const Buffer& target) {
   const Datatype& element = accumulation.element;
   Command command{.kind = accumulation.result != nullptr ? Kind::get_accumulate : Kind::accumulate,
                   .op = code_of(accumulation.op),
@@ -86,18 +86,19 @@ void accumulate_remotely(Link& link, const Accumulation& accumulation, const Buf
   }
   accumulation.for_each_piece(largest_update, [&](Count offset, Count bytes) {
     command.bytes = bytes;
-    add_piece(link, command, target, offset, accumulation.origin, accumulation.result);
+    add_piece(remote, command, target, offset, accumulation.origin, accumulation.result);
   });
 }
 
-void swap_remotely(Link& link, const void* origin, const void* expected, void* result, const Buffer& target) {
-  link.make_room();
+void swap_remotely(RemoteTarget& remote, const void* origin, const void* expected, void* result,
+                   const Buffer& target) {
+  remote.make_room();
   const Count bytes = target.bytes();
   const Segment run{offset_of(target.data()), bytes};
-  std::byte* data = link.add({.kind = Kind::swap, .bytes = bytes}, {&run, 1}, 2 * bytes).data();
+  std::byte* data = remote.add({.kind = Kind::swap, .bytes = bytes}, {&run, 1}, 2 * bytes).data();
   std::memcpy(data, origin, bytes);
   std::memcpy(data + bytes, expected, bytes);
-  link.expect(Buffer::of_bytes(result, bytes), 0, bytes);
+  remote.expect(Buffer::of_bytes(result, bytes), 0, bytes);
 }
 
 }  // namespace tessera::rma

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/objects/op/operator.hpp"
-#include "engine/rma/link.hpp"
+#include "engine/rma/remote_target.hpp"
 
 namespace tessera::rma {
 
@@ -23,9 +23,10 @@ struct Accumulation {
   }
 };
 
-void put_remotely(Link& link, const Buffer& origin, const Buffer& target);
-void get_remotely(Link& link, const Buffer& origin, const Buffer& target);
-void accumulate_remotely(Link& link, const Accumulation& accumulation, const Buffer& target);
-void swap_remotely(Link& link, const void* origin, const void* expected, void* result, const Buffer& target);
+void put_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& target);
+void get_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& target);
+void accumulate_remotely(RemoteTarget& remote, const Accumulation& accumulation, const Buffer& target);
+void swap_remotely(RemoteTarget& remote, const void* origin, const void* expected, void* result,
+                   const Buffer& target);
 
 }  // namespace tessera::rma

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/base/immortal.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
@@ -20,16 +19,25 @@ namespace {
 using Kind = Command::Kind;
 using Data = std::span<const std::byte>;
 
-class Visit;
+class OriginHandler;
 
 struct Served {
   Window* window;
-  std::unordered_map<Rank, Visit*> visits{};
+  std::unordered_map<Rank, OriginHandler*> origins{};
 };
 
-std::unordered_map<ContextId, Served>& served() {
-  static Immortal<std::unordered_map<ContextId, Served>> by_context;
-  return *by_context;
+// A worker's windows, by context.
+class WindowServer final : public TrafficHandler {
+ public:
+  static constexpr Traffic traffic = Traffic::one_sided;
+
+  void on_message(Ref<Message> batch) override;
+
+  std::unordered_map<ContextId, Served> windows;
+};
+
+std::unordered_map<ContextId, Served>& served(const Communicator& communicator) {
+  return communicator.worker().handler<WindowServer>().windows;
 }
 
 [[noreturn]] void reject_batch() {
@@ -52,18 +60,18 @@ const Datatype& element_of(const Command& command) {
 }
 
 // Carries out one origin's batches in order, for as long as it has any.
-class Visit final : public Activity {
+class OriginHandler final : public Activity {
  public:
-  Visit(Window& window, Rank origin) : window_{window}, origin_{origin} {}
+  OriginHandler(Window& window, Rank origin) : window_{window}, origin_{origin} {}
 
   void add(Ref<Message> batch) { batches_.push_back(std::move(batch)); }
 
   Step advance(Request&) override try {
     return take_steps();
   } catch (const std::exception& error) {  // The origin would wait for ever.
-    if (!communicator().is_troubled && runtime::dead_ranks().empty())
+    if (!communicator().has_failure && runtime::dead_ranks().empty())
       say_and_end_job(fmt::format("cannot serve a one-sided operation: {}", error.what()));
-    // What it asks from now on would count on a lock that it has not got.
+    // The origin's later commands would count on a lock that it has not got.
     window_->targets[origin_].is_refused = true;
     lock_.reset();
     return Step::advanced;
@@ -101,8 +109,8 @@ class Visit final : public Activity {
   }
 
   Step leave() {
-    const auto found = served().find(communicator().context(Traffic::one_sided));
-    if (found != served().end()) found->second.visits.erase(origin_);
+    const auto found = served(communicator()).find(communicator().context(Traffic::one_sided));
+    if (found != served(communicator()).end()) found->second.origins.erase(origin_);
     return Step::done;
   }
 
@@ -185,21 +193,21 @@ class Visit final : public Activity {
   void execute_next() {
     Command command{};
     std::memcpy(&command, read(sizeof command), sizeof command);
-    const Neighbourhood& neighbourhood = window_->neighbourhood;
+    const SharedTargets& shared_targets = window_->shared_targets;
     switch (command.kind) {
       case Kind::lock_shared:
       case Kind::lock_exclusive:
         if (is_refused()) return;
-        lock_.emplace(neighbourhood, neighbourhood.own,
+        lock_.emplace(shared_targets, shared_targets.own,
                       command.kind == Kind::lock_shared ? LockMode::shared : LockMode::exclusive);
         return;
       case Kind::unlock_shared:
       case Kind::unlock_exclusive:
         if (is_refused()) return;
-        return release_lock(neighbourhood, neighbourhood.own,
+        return release_lock(shared_targets, shared_targets.own,
                             command.kind == Kind::unlock_shared ? LockMode::shared : LockMode::exclusive);
-      case Kind::expose:
-        std::memcpy(add_to_answer(sizeof(Exposure)), &window_->exposure(), sizeof(Exposure));
+      case Kind::register_memory:
+        std::memcpy(add_to_answer(sizeof(Registration)), &window_->registration(), sizeof(Registration));
         return;
       case Kind::long_put:
       case Kind::long_get:
@@ -220,7 +228,7 @@ class Visit final : public Activity {
       if (offered) gather(data);
     } else if (command.kind == Kind::swap && command.bytes <= largest_swap) {
       const Swap swap{read(command.bytes), read(command.bytes), add_to_answer(command.bytes), command.bytes};
-      if (offered) compare_and_swap(window_->neighbourhood, window_->neighbourhood.own, first_run(), swap);
+      if (offered) compare_and_swap(window_->shared_targets, window_->shared_targets.own, first_run(), swap);
     } else if (command.kind == Kind::accumulate || command.kind == Kind::get_accumulate) {
       const auto& op = predefined<Operator>(command.op);
       const Update update{
@@ -233,13 +241,13 @@ class Visit final : public Activity {
   }
 
   void accumulate(const Update& update) const {
-    const Neighbourhood& neighbourhood = window_->neighbourhood;
+    const SharedTargets& shared_targets = window_->shared_targets;
     if (segments_.front().length == update.bytes) {
-      update_run(neighbourhood, neighbourhood.own, first_run(), update);
+      update_run(shared_targets, shared_targets.own, first_run(), update);
       return;
     }
     update_scattered(
-        neighbourhood, neighbourhood.own, update, [&](std::byte* values) { gather(values); },
+        shared_targets, shared_targets.own, update, [&](std::byte* values) { gather(values); },
         [&](const std::byte* values) { scatter(values); });
   }
 
@@ -266,30 +274,29 @@ class Visit final : public Activity {
   std::optional<LockAttempt> lock_;
 };
 
-void on_batch(Ref<Message> batch) {
-  const auto found = served().find(batch->envelope.context);
-  if (found == served().end()) {  // From a process that died, or one for which a failed creation succeeded.
-    if (!batch->is_offer) batch->from->refund(batch->bytes);
+void WindowServer::on_message(Ref<Message> batch) {
+  const auto found = windows.find(batch->envelope.context);
+  if (found == windows.end()) {  // From a process that died, or one for which a failed creation succeeded.
+    if (!batch->is_rendezvous) batch->from->refund(batch->bytes);
     return;
   }
-  Visit*& visit = found->second.visits[batch->envelope.source];
-  if (visit == nullptr) {
-    auto activity = std::make_unique<Visit>(*found->second.window, batch->envelope.source);
-    visit = activity.get();
-    const Ref<Request> request = make<Request>();
-    request->activity = std::move(activity);
-    drive(*request);
+  OriginHandler*& origin = found->second.origins[batch->envelope.source];
+  if (origin == nullptr) {
+    auto activity = std::make_unique<OriginHandler>(*found->second.window, batch->envelope.source);
+    origin = activity.get();
+    batch->from->worker.start_activity(std::move(activity));
   }
-  visit->add(std::move(batch));
+  origin->add(std::move(batch));
 }
 
 }  // namespace
 
 void start_serving(Window& window) {
-  on_one_sided_message = on_batch;
-  served().emplace(window.communicator().context(Traffic::one_sided), Served{&window});
+  served(window.communicator()).emplace(window.communicator().context(Traffic::one_sided), Served{&window});
 }
 
-void stop_serving(Window& window) { served().erase(window.communicator().context(Traffic::one_sided)); }
+void stop_serving(Window& window) {
+  served(window.communicator()).erase(window.communicator().context(Traffic::one_sided));
+}
 
 }  // namespace tessera::rma

@@ -75,10 +75,10 @@ void update_packed(std::byte* values, const Update& update) {
   }
 }
 
-bool update_run(const Neighbourhood& neighbourhood, Place place, std::byte* start, const Update& update) {
+bool update_run(const SharedTargets& shared_targets, Place place, std::byte* start, const Update& update) {
   const Count size = update.element.size;
   const auto by_atomics = [&]<class Word>(Word) {
-    const AtomicAccess guard{neighbourhood, place};
+    const AtomicAccess guard{shared_targets, place};
     for (Count offset = 0; offset < update.bytes; offset += Count{sizeof(Word)}) {
       const Word before =
           update_word(std::atomic_ref{*reinterpret_cast<Word*>(start + offset)}, update, offset);
@@ -88,14 +88,14 @@ bool update_run(const Neighbourhood& neighbourhood, Place place, std::byte* star
   if (update.bytes <= most_atomic_elements * size && update.element.contiguous != 0 &&
       with_word(start, size, by_atomics))
     return true;
-  const BulkAccess guard{neighbourhood, place};
+  const BulkAccess guard{shared_targets, place};
   update_packed(start, update);
   return false;
 }
 
-void compare_and_swap(const Neighbourhood& neighbourhood, Place place, std::byte* value, const Swap& swap) {
+void compare_and_swap(const SharedTargets& shared_targets, Place place, std::byte* value, const Swap& swap) {
   const auto by_atomic = [&]<class Word>(Word) {
-    const AtomicAccess guard{neighbourhood, place};
+    const AtomicAccess guard{shared_targets, place};
     Word before = load<Word>(swap.expected);
     std::atomic_ref{*reinterpret_cast<Word*>(value)}.compare_exchange_strong(before,
                                                                              load<Word>(swap.replacement));
@@ -104,7 +104,7 @@ void compare_and_swap(const Neighbourhood& neighbourhood, Place place, std::byte
   if (with_word(value, swap.bytes, by_atomic)) return;
   const auto bytes = static_cast<std::size_t>(swap.bytes);
   std::byte before[largest_swap];
-  const BulkAccess guard{neighbourhood, place};
+  const BulkAccess guard{shared_targets, place};
   std::memcpy(before, value, bytes);
   if (std::memcmp(before, swap.expected, bytes) == 0) std::memcpy(value, swap.replacement, bytes);
   std::memcpy(swap.result, before, bytes);

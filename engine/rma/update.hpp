@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/objects/op/operator.hpp"
-#include "engine/rma/neighbourhood.hpp"
+#include "engine/rma/shared_targets.hpp"
 
 namespace tessera::rma {
 
@@ -20,17 +20,17 @@ struct Update {
 
 // For elements that lie at `start` as they would be packed.
 // Returns whether the CPU's atomics did it.
-bool update_run(const Neighbourhood& neighbourhood, Place place, std::byte* start, const Update& update);
+bool update_run(const SharedTargets& shared_targets, Place place, std::byte* start, const Update& update);
 
 // For the caller that holds a BulkAccess.
 void update_packed(std::byte* values, const Update& update);
 
 // For elements that `gather` packs and `scatter` unpacks.
 template <class Gather, class Scatter>
-void update_scattered(const Neighbourhood& neighbourhood, Place place, const Update& update, Gather gather,
+void update_scattered(const SharedTargets& shared_targets, Place place, const Update& update, Gather gather,
                       Scatter scatter) {
   std::byte values[largest_update];
-  const BulkAccess guard{neighbourhood, place};
+  const BulkAccess guard{shared_targets, place};
   gather(values);
   update_packed(values, update);
   if (update.op.operation() != Operation::no_op) scatter(values);
@@ -46,6 +46,6 @@ struct Swap {
   Count bytes;
 };
 
-void compare_and_swap(const Neighbourhood& neighbourhood, Place place, std::byte* value, const Swap& swap);
+void compare_and_swap(const SharedTargets& shared_targets, Place place, std::byte* value, const Swap& swap);
 
 }  // namespace tessera::rma

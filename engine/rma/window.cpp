@@ -1,7 +1,7 @@
 #include "engine/rma/window.hpp"
 
 #include "core/base/hash.hpp"
-#include "frameworks/btl/btl.hpp"
+#include "engine/messaging/worker.hpp"
 #include "runtime/job.hpp"
 #include "runtime/remote_jobs.hpp"
 
@@ -40,6 +40,7 @@ SharedSegment SharedSegment::attach(Process owner, std::uint64_t key, Count byte
 Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
     : targets(own_communicator->size),
       communicator_{std::move(own_communicator)},
+      batch_sender_{communicator_->worker()},
       flavour_{static_cast<int>(flavour)} {
   communicator_->stands_for = this;
   communicator_->error_handler = fatal_error_handler();
@@ -48,27 +49,29 @@ Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
 
 Window::~Window() {
   targets.clear();
-  if (exposed_ != nullptr) btl::one_sided_transport().table->conceal(exposed_);
+  if (registered_ != nullptr) {
+    const btl::Channel transport = communicator_->worker().transports.one_sided();
+    transport.table->deregister_memory(transport.instance, registered_);
+  }
   communicator_->stands_for = MPI_WIN_NULL;
 }
 
-void Window::map(Target& neighbour) {
-  if (neighbour.size > 0) {
-    const Process owner = communicator_->group().process(static_cast<Rank>(&neighbour - targets.data()));
-    const Count offset = neighbour.offset_in_segment;
-    neighbour.memory =
-        keep(SharedSegment::attach(owner, neighbour.segment, offset + neighbour.size)) + offset;
+void Window::map(Target& target) {
+  if (target.size > 0) {
+    const Process owner = communicator_->group().process(static_cast<Rank>(&target - targets.data()));
+    const Count offset = target.offset_in_segment;
+    target.memory = keep(SharedSegment::attach(owner, target.segment, offset + target.size)) + offset;
   }
-  neighbour.is_mapped = true;
+  target.is_mapped = true;
 }
 
-Link& Window::link_to(Rank rank) {
-  std::unique_ptr<Link>& link = targets[rank].link;
-  if (!link) {
-    link = std::make_unique<Link>(*communicator_, rank);
-    linked_.push_back(rank);
+RemoteTarget& Window::remote_target(Rank rank) {
+  std::unique_ptr<RemoteTarget>& remote = targets[rank].remote;
+  if (!remote) {
+    remote = std::make_unique<RemoteTarget>(*communicator_, rank, batch_sender_);
+    remote_ranks_.push_back(rank);
   }
-  return *link;
+  return *remote;
 }
 
 void Window::attach(const void* start, Count bytes) {
@@ -103,20 +106,21 @@ bool Window::offers(Count offset, Count bytes) {
   return offset >= end;
 }
 
-const Exposure& Window::exposure() {
-  if (exposure_) return *exposure_;
-  exposure_ = std::make_unique<Exposure>();
-  const btl::Channel transport = btl::one_sided_transport();
-  if (transport.table == nullptr || own().size == 0) return *exposure_;
+const Registration& Window::registration() {
+  if (registration_) return *registration_;
+  registration_ = std::make_unique<Registration>();
+  const btl::Channel transport = communicator_->worker().transports.one_sided();
+  if (transport.table == nullptr || own().size == 0) return *registration_;
   const void* key = nullptr;
   std::size_t key_bytes = 0;
-  exposed_ = transport.table->expose(own().memory, static_cast<std::size_t>(own().size), &key, &key_bytes);
-  if (exposed_ == nullptr || key_bytes > sizeof exposure_->key) return *exposure_;
-  exposure_->btl = stable_hash(transport.name);
-  exposure_->base = reinterpret_cast<std::uintptr_t>(own().memory);
-  exposure_->key_bytes = key_bytes;
-  std::memcpy(exposure_->key, key, key_bytes);
-  return *exposure_;
+  registered_ = transport.table->register_memory(transport.instance, own().memory,
+                                                 static_cast<std::size_t>(own().size), &key, &key_bytes);
+  if (registered_ == nullptr || key_bytes > sizeof registration_->key) return *registration_;
+  registration_->btl = stable_hash(transport.name);
+  registration_->base = reinterpret_cast<std::uintptr_t>(own().memory);
+  registration_->key_bytes = key_bytes;
+  std::memcpy(registration_->key, key, key_bytes);
+  return *registration_;
 }
 
 bool Window::get_predefined_attribute(int key, void*& value) {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "engine/rma/link.hpp"
-#include "engine/rma/neighbourhood.hpp"
+#include "engine/rma/remote_target.hpp"
+#include "engine/rma/shared_targets.hpp"
 
 namespace tessera::rma {
 
@@ -38,10 +38,10 @@ class SharedSegment {
 
 // A rank of the window, as this one sees it.
 struct Target {
-  // Which call has opened it to this rank's operations. MPI_Win_lock_all locks one far away on first use.
+  // Which call has opened it to this rank's operations. MPI_Win_lock_all locks a remote one on first use.
   enum class Access : std::uint8_t { none, started, unchecked, shared, exclusive };
 
-  bool is_neighbour() const { return place >= 0; }
+  bool is_shared() const { return place >= 0; }
 
   Count size = 0;
   Count unit = 1;
@@ -49,14 +49,14 @@ struct Target {
   Access access = Access::none;
   bool is_refused = false;  // As an origin: a death has kept it from this rank's lock.
 
-  // Of a neighbour. Memory in a segment of its own is mapped on first use.
+  // Of a shared target. Memory in a segment of its own is mapped on first use.
   bool is_mapped = false;
   std::byte* memory = nullptr;
   std::uint64_t segment = 0;
   Count offset_in_segment = 0;
 
-  std::unique_ptr<Link> link;  // To one that is no neighbour, from its first use.
-  Ref<Request> permission;     // Its MPI_Win_post, while that has not been waited for.
+  std::unique_ptr<RemoteTarget> remote;  // Of a target that is not shared, from its first use.
+  Ref<Request> permission;               // Its MPI_Win_post, while that has not been waited for.
 };
 
 struct Epochs {
@@ -83,16 +83,16 @@ class Window : public Object {
   Flavour flavour() const { return Flavour{flavour_}; }
   Target& own() { return targets[communicator_->rank]; }
 
-  std::byte* memory_of(Target& neighbour) {
-    if (!neighbour.is_mapped) [[unlikely]]
-      map(neighbour);
-    return neighbour.memory;
+  std::byte* memory_of(Target& target) {
+    if (!target.is_mapped) [[unlikely]]
+      map(target);
+    return target.memory;
   }
 
   std::byte* keep(SharedSegment segment) { return segments_.emplace_back(std::move(segment)).start(); }
 
-  Link& link_to(Rank rank);
-  const std::vector<Rank>& linked() const { return linked_; }
+  RemoteTarget& remote_target(Rank rank);
+  const std::vector<Rank>& remote_ranks() const { return remote_ranks_; }
 
   void attach(const void* start, Count bytes);
   void detach(const void* start);
@@ -100,7 +100,7 @@ class Window : public Object {
   bool offers(Count offset, Count bytes);
 
   // For the btl's put and get. Made on first use.
-  const Exposure& exposure();
+  const Registration& registration();
 
   // Returns false for a key that is not predefined.
   bool get_predefined_attribute(int key, void*& value);
@@ -109,12 +109,13 @@ class Window : public Object {
   const std::string& name() const { return name_; }
 
   std::vector<Target> targets;
-  Neighbourhood neighbourhood;
-  std::unique_ptr<Control> lone_control = std::make_unique<Control>();  // For a neighbourhood of one.
+  SharedTargets shared_targets;
+  std::unique_ptr<Control> lone_control =
+      std::make_unique<Control>();  // For a rank that shares with no other.
   Epochs epochs;
   unsigned flushes = 0;
 
-  // What has touched neighbours' memory since the last flush.
+  // What has touched shared targets' memory since the last flush.
   enum class Accesses : std::uint8_t { none, only_atomic, plain };
   Accesses unflushed = Accesses::none;
 
@@ -122,14 +123,15 @@ class Window : public Object {
   Attributes attributes;
 
  private:
-  void map(Target& neighbour);
+  void map(Target& target);
 
   Ref<Communicator> communicator_;
   std::vector<SharedSegment> segments_;  // They go first, while the group keeps their jobs known.
-  std::vector<Rank> linked_;
+  BatchSender batch_sender_;
+  std::vector<Rank> remote_ranks_;
   std::map<Count, Count> attached_;  // Sizes by address.
-  std::unique_ptr<Exposure> exposure_;
-  void* exposed_ = nullptr;
+  std::unique_ptr<Registration> registration_;
+  void* registered_ = nullptr;  // The btl's handle.
   std::string name_;
 
   // Attributes point to these.

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "engine/agreement/creation.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/messaging/send.hpp"
 #include "engine/p2p/probe.hpp"
-#include "engine/ulfm/creation.hpp"
 
 namespace tessera {
 namespace {
@@ -34,16 +34,15 @@ EdgesByRank deliver(Communicator& communicator, const EdgesByRank& outgoing) {
   std::vector<Ref<Request>> sends;
   for (const auto& [rank, edges] : outgoing) {
     // From a copy, since a failure can end the call while the send is under way.
-    sends.push_back(start_send_of_copy(bytes_of(edges), {communicator, rank, edge_tag, Traffic::setup},
+    sends.push_back(start_send_of_copy(bytes_of(edges), {communicator, rank, edge_tag, Traffic::bootstrap},
                                        SendMode::synchronous));
   }
 
   EdgesByRank incoming;
-  const Selector anyone{communicator, MPI_ANY_SOURCE, edge_tag, Traffic::setup};
+  const Selector anyone{communicator, MPI_ANY_SOURCE, edge_tag, Traffic::bootstrap};
   const auto listen_until_complete = [&](const Request& request) {
     const auto step = [&] {
-      if (unexpected_messages.find(anyone.pattern()) == nullptr)
-        return request.is_complete() ? Step::done : Step::waiting;
+      if (anyone.find_unexpected() == nullptr) return request.is_complete() ? Step::done : Step::waiting;
       const Ref<Message> message = probe_and_claim(anyone, MPI_STATUS_IGNORE, Patience::wait);
       std::vector<Edge>& edges = incoming[message->envelope.source];
       edges.resize(message->bytes / sizeof(Edge));
@@ -84,7 +83,7 @@ Ref<Communicator> create_distributed_graph(Communicator& parent, std::span<const
     if (weighted) adjacency.weights.push_back(weight);
   };
   EdgesByRank delivered;
-  fault::Creation{.parent = &parent}.run(*graph, [&] { delivered = deliver(*graph, by_end(edges)); });
+  Creation{.parent = &parent}.run(*graph, [&] { delivered = deliver(*graph, by_end(edges)); });
   for (const auto& [giver, given] : delivered) {
     for (const Edge& edge : given) {
       if (edge.destination == graph->rank) add(incoming, edge.source, edge.weight);

@@ -2,36 +2,33 @@
 
 #include <algorithm>
 
-#include "engine/collective/collective.hpp"
+#include "engine/agreement/agreement.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/comm/intercommunicator.hpp"
-#include "engine/ulfm/agreement.hpp"
-#include "engine/ulfm/trouble.hpp"
-#include "runtime/failures.hpp"
 
-namespace tessera::fault {
+namespace tessera::ulfm {
 namespace {
 
-Ref<Group> survivors_of(const Group& group, const Group& everyone, const Verdict& verdict) {
+Ref<Group> survivors_of(const Group& group, const Group& everyone, const Decision& decision) {
   std::vector<Process> survivors;
   for (Rank rank = 0; rank < group.size(); ++rank)
-    if (!std::ranges::binary_search(verdict.dead, everyone.rank_of(group.process(rank))))
+    if (!std::ranges::binary_search(decision.dead, everyone.rank_of(group.process(rank))))
       survivors.push_back(group.process(rank));
   return make_group(std::move(survivors), group.session());
 }
 
 // Null for an intercommunicator whose other group has died out.
-Ref<Communicator> shrunk(Communicator& communicator, const Verdict& verdict) {
+Ref<Communicator> shrunk(Communicator& communicator, const Decision& decision) {
   const Group& everyone = communicator.everyone().group();
-  ContextBlock contexts = verdict.contexts;
-  Ref<Communicator> all = derive(communicator, survivors_of(everyone, everyone, verdict), contexts.take());
+  ContextBlock contexts = decision.contexts;
+  Ref<Communicator> all = derive(communicator, survivors_of(everyone, everyone, decision), contexts.take());
   if (!communicator.is_inter()) {
     all->spare_contexts = contexts;
     return all;
   }
-  const Ref<Group> remote = survivors_of(communicator.peers(), everyone, verdict);
+  const Ref<Group> remote = survivors_of(communicator.peers(), everyone, decision);
   if (remote->size() == 0) return nullptr;
-  return make_intercommunicator(*all, *survivors_of(communicator.group(), everyone, verdict), *remote,
+  return make_intercommunicator(*all, *survivors_of(communicator.group(), everyone, decision), *remote,
                                 contexts);
 }
 
@@ -39,17 +36,17 @@ Ref<Communicator> shrunk(Communicator& communicator, const Verdict& verdict) {
 
 Ref<Request> start_agree(Communicator& communicator, int& flag) {
   const int side = communicator.is_inter() && communicator.bridge().local_is_first ? 1 : 0;
-  return start_agreement(communicator, flag, [&flag, side](const Verdict& verdict) {
-    flag = verdict.flags[side];
-    return verdict.all_deaths_acknowledged ? MPI_SUCCESS : MPIX_ERR_PROC_FAILED;
+  return start_agreement(communicator, flag, [&flag, side](const Decision& decision) {
+    flag = decision.flags[side];
+    return decision.all_deaths_acknowledged ? MPI_SUCCESS : MPIX_ERR_PROC_FAILED;
   });
 }
 
 // The request keeps the communicator alive.
 Ref<Request> start_shrink(Communicator& communicator, std::function<void(Ref<Communicator>)> deliver) {
   return start_agreement(communicator, 0,
-                         [&communicator, deliver = std::move(deliver)](const Verdict& verdict) {
-                           deliver(shrunk(communicator, verdict));
+                         [&communicator, deliver = std::move(deliver)](const Decision& decision) {
+                           deliver(shrunk(communicator, decision));
                            return MPI_SUCCESS;
                          });
 }
@@ -70,13 +67,4 @@ int acknowledge_deaths(Communicator& communicator, int count) {
              std::max(communicator.deaths_acknowledged, std::min(count, known));
 }
 
-bool may_lose_members(Communicator& communicator) {
-  return runtime::tolerates_faults() || communicator.everyone().group().has_remote_jobs();
-}
-
-void part_company(Communicator& communicator) {
-  if (may_lose_members(communicator)) return meet_survivors(communicator);
-  run(Collective{TESSERA_BARRIER, communicator.everyone()});
-}
-
-}  // namespace tessera::fault
+}  // namespace tessera::ulfm

@@ -5,7 +5,7 @@
 
 #include "engine/messaging/request.hpp"
 
-namespace tessera::fault {
+namespace tessera::ulfm {
 
 // `flag` becomes the AND of all that the survivors gave; on an intercommunicator, of the other group's.
 Ref<Request> start_agree(Communicator& communicator, int& flag);
@@ -19,11 +19,4 @@ Ref<Group> acknowledged_group(Communicator& communicator);
 // Acknowledges the first `count` deaths of `failed_group`, and returns how many are acknowledged in all.
 int acknowledge_deaths(Communicator& communicator, int count);
 
-// Whether some member might outlive another's death. All give the same answer, though only some of their jobs
-// may tolerate faults.
-bool may_lose_members(Communicator& communicator);
-
-// A barrier before the communicator's end. With fault tolerance it waits only for the survivors.
-void part_company(Communicator& communicator);
-
-}  // namespace tessera::fault
+}  // namespace tessera::ulfm

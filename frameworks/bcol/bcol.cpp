@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/report/explain.hpp"
+#include "core/mca/explain.hpp"
 
 namespace tessera::bcol {
 

@@ -13,9 +13,22 @@ const Param<bool> reproducible{
     "not on placement, transport, message size or component",
     {.steering = true}};
 
+namespace {
+
+void check_tables(std::string_view framework, const std::vector<Component>& components) {
+  for (const Component& component : components) {
+    const auto& table = component.interface<tessera_coll>();
+    if (zero_extended(table, table.size).query == nullptr)
+      blame(framework, component.name, "has a table that lacks its size or query");
+  }
+}
+
+}  // namespace
+
 void open(const tessera_services& services) {
   const std::vector<Component>& components = framework.open(services);
-  if (std::any_of(components.begin(), components.end(), is_hierarchical)) bcol::framework.open(services);
+  check_tables("coll", components);
+  if (std::ranges::any_of(components, is_hierarchical)) check_tables("bcol", bcol::framework.open(services));
 }
 
 void close() {

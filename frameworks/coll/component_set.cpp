@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/report/explain.hpp"
+#include "core/mca/explain.hpp"
 #include "frameworks/bcol/bcol.hpp"
 #include "frameworks/coll/coll.hpp"
 
@@ -30,21 +30,21 @@ std::string terms_of(std::string_view framework, const std::vector<Component>& c
 
 }  // namespace
 
-std::string Agreement::own_terms() {
+std::string ComponentSet::own_terms() {
   return line(reproducible.full_name(), reproducible ? 1 : 0) +
          terms_of("coll", coll::framework.components()) + terms_of("bcol", bcol::framework.components());
 }
 
-std::string Agreement::common_terms(const std::string& lower, const std::string& higher) {
+std::string ComponentSet::common_terms(const std::string& lower, const std::string& higher) {
   if (lower == higher) return lower;
-  const Agreement others{higher};
+  const ComponentSet others{higher};
   std::string common;
-  for (const Term& term : Agreement{lower}.terms_)
+  for (const Term& term : ComponentSet{lower}.terms_)
     if (others.value(term.name)) common += line(term.name, term.value);
   return common;
 }
 
-Agreement::Agreement(std::string_view terms) {
+ComponentSet::ComponentSet(std::string_view terms) {
   while (!terms.empty()) {
     const std::size_t end = terms.find('\n');
     const std::size_t space = terms.rfind(' ', end);
@@ -54,14 +54,14 @@ Agreement::Agreement(std::string_view terms) {
   }
 }
 
-std::optional<std::int64_t> Agreement::value(std::string_view parameter) const {
+std::optional<std::int64_t> ComponentSet::value(std::string_view parameter) const {
   for (const Term& term : terms_)
     if (term.name == parameter) return term.value;
   return std::nullopt;
 }
 
-std::vector<Component> Agreement::ranked(std::string_view framework,
-                                         const std::vector<Component>& own) const {
+std::vector<Component> ComponentSet::ranked(std::string_view framework,
+                                            const std::vector<Component>& own) const {
   std::vector<Component> common;
   for (const Component& component : own) {
     if (const auto priority = value(priority_of(framework, component))) {

@@ -14,12 +14,12 @@ namespace tessera::coll {
 
 // Terms travel as lines of "NAME NUMBER". A component is there as its priority, such as "coll_tuned_priority
 // 30".
-class Agreement {
+class ComponentSet {
  public:
   static std::string own_terms();
   static std::string common_terms(const std::string& lower, const std::string& higher);
 
-  explicit Agreement(std::string_view terms);
+  explicit ComponentSet(std::string_view terms);
 
   std::optional<std::int64_t> value(std::string_view parameter) const;
 

@@ -1,10 +1,11 @@
 #include "frameworks/coll/selection.hpp"
 
 #include <algorithm>
+#include <tessera/coll/checks.hpp>
 #include <utility>
 
 #include "core/base/error.hpp"
-#include "core/report/explain.hpp"
+#include "core/mca/explain.hpp"
 #include "frameworks/coll/coll.hpp"
 
 namespace tessera::coll {
@@ -30,6 +31,13 @@ class Selection::Stack {
     std::string_view name;
     bool hierarchical;
     bool used = false;
+
+    [[gnu::cold, gnu::noinline]] void check_and_note_use(int result, const void* state,
+                                                         const tessera_coll_task* task) {
+      if (const char* fault = plugin::fault_of_start(*module, result, state, task))
+        blame("coll", name, fault);
+      if (!std::exchange(used, true)) explain::used("coll", name);
+    }
   };
 
   explicit Stack(std::shared_ptr<const Lineup> shared) : lineup{std::move(shared)} {}
@@ -47,7 +55,9 @@ class Selection::Stack {
       tessera_coll_module* module = nullptr;
       if (const int error = component.interface<tessera_coll>().query(&team, &module); error != MPI_SUCCESS)
         fail(error, "coll {} failed to prepare for the communicator", component.name);
-      if (module != nullptr) layers.push_back({module, component.name, is_hierarchical(component)});
+      if (module == nullptr) continue;
+      if (const char* fault = plugin::fault_of_module(*module)) blame("coll", component.name, fault);
+      layers.push_back({module, component.name, is_hierarchical(component)});
     }
   }
 
@@ -59,19 +69,19 @@ class Selection::Stack {
   std::size_t queried_ = 0;
 };
 
-Selection::Selection(Agreement agreement) {
-  std::vector<Component> colls = agreement.ranked("coll", framework.components());
-  std::vector<Component> bcols = agreement.ranked("bcol", bcol::framework.components());
+Selection::Selection(ComponentSet components) {
+  std::vector<Component> colls = components.ranked("coll", framework.components());
+  std::vector<Component> bcols = components.ranked("bcol", bcol::framework.components());
   const bool has_one_order = std::ranges::any_of(colls, wants_one_order);
   stack_ = std::make_shared<Stack>(std::make_shared<const Lineup>(
-      Lineup{std::move(agreement), std::move(colls), std::move(bcols), has_one_order}));
+      Lineup{std::move(components), std::move(colls), std::move(bcols), has_one_order}));
 }
 
 Selection::~Selection() {
   if (!states_) return;
   for (std::size_t place = 0; place < states_per_module * stack_->layers.size(); ++place) {
     tessera_coll_module* module = stack_->layers[place / states_per_module].module;
-    if (states_[place] != nullptr) module->forget(module, states_[place]);
+    if (states_[place] != nullptr && module->forget != nullptr) module->forget(module, states_[place]);
   }
 }
 
@@ -92,10 +102,10 @@ inline int Selection::offer(std::size_t place, const tessera_coll_call& call, te
   if ((layer.module->operations >> call.operation & 1U) == 0) return TESSERA_COLL_DECLINED;
   void** state = &states_[states_per_module * place + (is_nonblocking(call) ? 1 : 0)];
   const int result = layer.module->start(layer.module, state, &call, task);
-  if (!layer.used && result != TESSERA_COLL_DECLINED) [[unlikely]] {
-    layer.used = true;
-    explain::used("coll", layer.name);
-  }
+  // Only the first call that a module takes, and those that fail, are checked, so that the others pay
+  // nothing.
+  if ((!layer.used || result != MPI_SUCCESS) && result != TESSERA_COLL_DECLINED) [[unlikely]]
+    layer.check_and_note_use(result, *state, *task);
   return result;
 }
 

@@ -11,9 +11,9 @@
 
 namespace tessera::coll {
 
-// The agreement, with the components that it leaves in their order. A communicator's descendants share it.
+// What the ranks have agreed on, and those components by priority. A communicator's descendants share it.
 struct Lineup {
-  Agreement agreement;
+  ComponentSet components;
   std::vector<Component> colls;
   std::vector<Component> bcols;
   bool has_one_order;
@@ -21,14 +21,14 @@ struct Lineup {
 
 // Each kind of call is numbered apart, in a range of tags of its own. MPI wants blocking and nonblocking
 // calls in one order, but other libraries do not, and programs have come to rely on that.
-enum class Sequence { blocking, nonblocking, persistent };
+enum class Sequence { blocking, nonblocking };
 inline constexpr std::uint32_t tags_per_sequence = 1U << 29;
 
 // One communicator's stack of modules, which is built at its first collective.
 class Selection {
  public:
   Selection() = default;
-  explicit Selection(Agreement agreement);
+  explicit Selection(ComponentSet components);
   Selection(Selection&&) = default;
   Selection& operator=(Selection&&) = default;  // Only before its first collective.
   ~Selection();

@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "core/base/error.hpp"
+#include "core/mca/explain.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/os/files.hpp"
-#include "core/report/explain.hpp"
 #include "core/shm/job_memory.hpp"
 
 namespace tessera::pmi {

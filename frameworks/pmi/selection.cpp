@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/base/error.hpp"
+#include "core/mca/explain.hpp"
 #include "core/os/installation.hpp"
-#include "core/report/explain.hpp"
 #include "frameworks/pmi/launcher.hpp"
 
 namespace tessera::pmi {

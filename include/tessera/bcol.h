@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <tessera/coll.h>
 
-#define TESSERA_BCOL_VERSION 1
+#define TESSERA_BCOL_VERSION 2
 #define TESSERA_BCOL_SERVICES_VERSION 1
 
 /* A bcol may use the tags from its call's own up to this many. */

@@ -2,7 +2,7 @@
  *
  * For each communicator the components that all its ranks have are stacked by priority. A call goes to the
  * first module that offers its operation and does not decline it. One `start` serves the blocking,
- * nonblocking and persistent forms: it never waits, but returns a task that the host advances.
+ * nonblocking and persistent forms: it never waits, but returns a task that the runtime advances.
  */
 #ifndef TESSERA_COLL_H
 #define TESSERA_COLL_H
@@ -11,7 +11,7 @@
 #include <tessera/data.h>
 #include <tessera/message.h>
 
-#define TESSERA_COLL_VERSION 1
+#define TESSERA_COLL_VERSION 2
 #define TESSERA_COLL_SERVICES_VERSION 1
 
 /* The v and w forms of MPI are one operation here. */
@@ -36,24 +36,37 @@ typedef enum tessera_coll_operation {
   TESSERA_NEIGHBOR_ALLTOALL
 } tessera_coll_operation;
 
-/* Some or all of a communicator's ranks. Within a team, ranks are places in `members`. */
+/* Where a team stands in a hierarchy. */
+typedef struct tessera_team_traits {
+  uint32_t size;
+  int32_t level; /* 0 is the innermost. */
+  int32_t level_count;
+} tessera_team_traits;
+
+/* Some or all of a communicator's ranks. Within a team, ranks are places in `members`. A team lies in other
+ * structs, so it never grows; what it points to may. */
 typedef struct tessera_team {
   const tessera_communicator* communicator;
   int32_t rank;
   int32_t size;
   const int32_t* members; /* Ranks in the communicator, ascending; NULL if the team is all of them. */
+  const tessera_team_traits* traits TESSERA_ZERO; /* NULL outside of a hierarchy. */
 } tessera_team;
 
-/* The user gave MPI_IN_PLACE. The host has pointed the buffer in question at this rank's part of the other
+/* The user gave MPI_IN_PLACE. The runtime has pointed the buffer in question at this rank's part of the other
  * one, so an algorithm need only allow for the overlap. */
 #define TESSERA_COLL_IN_PLACE 1u
-/* Ranks may start this call in different orders relative to others, as MPI allows for persistent collectives.
- * Only its tag tells it from them. */
+/* Ranks may start this call in different orders relative to others, so only its tag tells it from them. Such
+ * calls come from other modules, never from the user. */
 #define TESSERA_COLL_UNORDERED 2u
+/* A start of a persistent collective. Each of those has states of its own, as a duplicate of the communicator
+ * has, and starts the same call again and again. A program may have thousands, so keep their states small. */
+#define TESSERA_COLL_PERSISTENT 4u
 
 /* A call may use the tags from its own up to this many. */
 #define TESSERA_COLL_TAGS 256
 
+/* Only the runtime makes these. */
 typedef struct tessera_neighbors {
   int32_t source_count;
   int32_t destination_count;
@@ -93,7 +106,8 @@ typedef struct tessera_coll_call {
 /* What `start` returns to pass a call on. All ranks must then do so. */
 #define TESSERA_COLL_DECLINED (-3)
 
-/* The beginning of whatever a component keeps for a collective under way. */
+/* The beginning of whatever a component keeps for a collective under way. The table's `task_size` is its
+ * size. */
 typedef struct tessera_coll_task {
   int (*advance)(struct tessera_coll_task* task);
   void (*destroy)(struct tessera_coll_task* task);
@@ -127,6 +141,11 @@ typedef struct tessera_coll {
   /* Local and cheap, and all ranks must decide alike. Leaves `*module` NULL to stay out. The communicator may
    * be freed before the module is: later calls bring their own. */
   int (*query)(const tessera_team* team, tessera_coll_module** module);
+
+  uint32_t task_size TESSERA_ZERO; /* sizeof(tessera_coll_task). With 0 it ends after `destroy`. */
+  /* Those besides host memory that its modules take. The runtime copies the others to host memory for them.
+   */
+  uint32_t memory_kinds TESSERA_ZERO;
 } tessera_coll;
 
 typedef struct tessera_coll_services {

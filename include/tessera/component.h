@@ -1,6 +1,6 @@
 /* What every plugin is: a file mca_<framework>_<name>.so that exports one function, which describes it.
  *
- * The host loads the file, calls the entry, gives the parameters their values, and calls `open`. The
+ * The runtime loads the file, calls the entry, gives the parameters their values, and calls `open`. The
  * framework then queries the component through its own table. `close` ends that, and `open` may follow again.
  */
 #ifndef TESSERA_COMPONENT_H
@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define TESSERA_COMPONENT_VERSION 1
+#define TESSERA_COMPONENT_VERSION 2
 
 enum {
   TESSERA_PARAMETER_INTEGER, /* Takes the suffixes k, m and g. */
@@ -39,7 +39,7 @@ typedef struct tessera_parameter {
   int64_t default_number;
   const char* default_text; /* For a string. */
 
-  /* The host writes these before `open`. The texts last until the process exits. */
+  /* The runtime writes these before `open`. The texts last until the process exits. */
   int64_t number;
   const char* text;
   const char* full_name;
@@ -51,10 +51,9 @@ typedef struct tessera_component {
   const char* framework;
   const char* name;
   const char* description;
-  uint32_t
-      interface_version;    /* Of the framework's table. A host passes over one that is newer than its own. */
-  int32_t default_priority; /* The highest wins. Users set <framework>_<name>_priority. */
-  const void* interface;    /* The framework's table, which holds the query. */
+  uint32_t interface_version; /* Of the framework's table. The runtime passes over any but its own. */
+  int32_t default_priority;   /* The highest wins. Users set <framework>_<name>_priority. */
+  const void* interface;      /* The framework's table, which holds the query. */
   tessera_parameter* parameters;
 
   /* When the plugin is worth loading; NULL means always. One that an include list names is always loaded.
@@ -68,12 +67,13 @@ typedef struct tessera_component {
    * For example: "remote_peers and path:/dev/infiniband or parameter:btl_verbs_force". */
   const char* needed_when;
 
-  /* Either may be NULL. To decline, `open` gives its reason to the host's `note` and returns an error class.
+  /* Either may be NULL. To decline, `open` gives its reason to the runtime's `note` and returns an error
+   * class.
    */
   int (*open)(void);
   void (*close)(void);
 
-  /* The host writes these before `open`. */
+  /* The runtime writes these before `open`. */
   int32_t priority;
   int32_t verbosity; /* The value of <framework>_base_verbose. */
   int32_t requested; /* Nonzero if the user's include list names the component. */

@@ -7,7 +7,25 @@
 
 #define TESSERA_DATA_SERVICES_VERSION 1
 
-/* The public face of a committed datatype. Only the host makes these. All figures are bytes. */
+/* Marks a field that may be left out where its struct is initialised. */
+#ifdef __cplusplus
+#define TESSERA_ZERO = {}
+#else
+#define TESSERA_ZERO
+#endif
+
+/* Kinds of memory besides the host's, as bits. A plugin is given only those that it says it takes. */
+#define TESSERA_MEMORY_DEVICE 1u  /* The CPU cannot touch it. */
+#define TESSERA_MEMORY_MANAGED 2u /* It moves to whichever of the CPU and a device touches it. */
+
+/* Where a buffer lies; NULL stands for host memory, which is all that there is today. Only the runtime makes
+ * these. */
+typedef struct tessera_memory {
+  uint32_t kind;
+  int32_t device;
+} tessera_memory;
+
+/* The public face of a committed datatype. Only the runtime makes these. All figures are bytes. */
 typedef struct tessera_datatype {
   int64_t size;
   int64_t extent;
@@ -16,17 +34,19 @@ typedef struct tessera_datatype {
   int32_t contiguous; /* Any number of items is one run of bytes, in order, from true_lower_bound. */
 } tessera_datatype;
 
-/* The public face of an operator. Only the host makes these. */
+/* The public face of an operator. Only the runtime makes these. */
 typedef struct tessera_operator {
   int32_t commutative;
   int32_t predefined; /* A predefined operator is associative but for rounding, and calls no user code. */
 } tessera_operator;
 
-/* `count` items of `type`. `base` may be null (MPI_BOTTOM), so do arithmetic on it as an integer. */
+/* `count` items of `type`. `base` may be null (MPI_BOTTOM), so do arithmetic on it as an integer.
+ * Buffers lie in arrays and in other structs, so this never grows; what it points to may. */
 typedef struct tessera_buffer {
   void* base;
   int64_t count;
   const tessera_datatype* type;
+  const tessera_memory* memory TESSERA_ZERO;
 } tessera_buffer;
 
 typedef struct tessera_data_services {

@@ -11,7 +11,8 @@
 typedef uint64_t tessera_process;
 #define TESSERA_IS_OF_OTHER_JOB(process) ((process) >> 32 != 0)
 
-/* Where a process runs. A domain is -1 unless the process is bound inside a single one of that kind. */
+/* Where a process runs. A domain is -1 unless the process is bound inside a single one of that kind.
+ * Fields after `core`, should there be any, can be read only through `locality`. */
 typedef struct tessera_locality {
   int32_t host;       /* Hosts are numbered from 0, in the order of their lowest ranks. */
   int32_t local_rank; /* Its place among its host's processes. */
@@ -48,7 +49,7 @@ typedef struct tessera_job_services {
   tessera_process (*self)(void);
   int32_t (*job_size)(void);
   int32_t (*local_size)(void); /* How many of the job's processes run on this host. */
-  void (*locate)(tessera_process process, tessera_locality* locality);
+  void (*locate)(tessera_process process, tessera_locality* locality); /* Copies, up to `core`. */
   /* Whether this host's processes outnumber the CPUs that they may use. They all get the same answer. */
   int (*crowded)(void);
 
@@ -97,7 +98,7 @@ typedef struct tessera_job_services {
   int (*shared_broadcast)(int scope, const void* data, size_t bytes, const void** copy);
   int (*shared_allgather)(int scope, const void* own, size_t bytes, const void** all);
 
-  /* Processes of other jobs become known through MPI_Comm_spawn and its kin. `locate`, `doorbell`, `lookup`
+  /* Processes of remote jobs become known through MPI_Comm_spawn and its kin. `locate`, `doorbell`, `lookup`
    * and `host_name` work for them too, with `doorbell` NULL unless the two can share memory. What these give
    * lasts until the btl's `forget`. Each process numbers other jobs for itself, so only names may travel. */
   uint64_t (*name_of)(tessera_process process);                  /* Not for a btl's `start`. */
@@ -117,6 +118,8 @@ typedef struct tessera_job_services {
    * give the launcher a moment to answer, and later calls return at once. After TESSERA_NOT_YET the runtime
    * goes on fetching. Ask again from `progress`, and until then have `reserve` return NULL. */
   int (*try_lookup)(tessera_process process, const char* key, const void** value, size_t* bytes);
+
+  const tessera_locality* (*locality)(tessera_process process); /* It lasts as long as a `doorbell`. */
 } tessera_job_services;
 
 #endif

@@ -8,7 +8,7 @@
 
 #define TESSERA_MESSAGE_SERVICES_VERSION 1
 
-/* The public face of a communicator. Only the host makes these. */
+/* The public face of a communicator. Only the runtime makes these. */
 typedef struct tessera_communicator {
   int32_t rank;
   int32_t size;
@@ -17,7 +17,7 @@ typedef struct tessera_communicator {
   const struct tessera_communicator* local; /* An intracommunicator of the local group. */
 } tessera_communicator;
 
-/* The public face of a message under way. The host sets `complete` between calls of the plugin, or during
+/* The public face of a message under way. The runtime sets `complete` between calls of the plugin, or during
  * one of these services. */
 typedef struct tessera_request {
   int32_t complete;

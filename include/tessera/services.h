@@ -1,8 +1,10 @@
-/* The host's table of services: the only way from a plugin to the rest of Tessera.
+/* The runtime's table of services: the only way from a plugin to the rest of Tessera.
  *
- * Every table begins with its size and version and grows only at its end, so a plugin built against this
- * header runs in every later release. No service throws. Unless it says otherwise, a service that returns
- * int returns MPI_SUCCESS or an error class. The host calls a plugin from one thread at a time.
+ * A struct begins with its size, or has it in its plugin's table, or is made only by the runtime and reached
+ * by pointer. Each grows only at its end, so a plugin built against these headers runs in later releases.
+ *
+ * No service throws. Unless it says otherwise, a service that returns
+ * int returns MPI_SUCCESS or an error class. The runtime calls a plugin from one thread at a time.
  */
 #ifndef TESSERA_SERVICES_H
 #define TESSERA_SERVICES_H

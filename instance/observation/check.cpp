@@ -5,7 +5,7 @@
 
 #include "core/base/live.hpp"
 #include "core/mca/parameters.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "frameworks/coll/coll.hpp"
@@ -76,7 +76,7 @@ std::string leftover_requests(std::uint32_t session) {
   // They belong to no session, so they can be blamed on the world model only while it is alone.
   bool is_alone = session == world_model;
   for_each_live<Communicator>([&](const Communicator& other) { is_alone &= other.session() == session; });
-  const std::int64_t handles = std::int64_t{completed_request()->references()} - 2;
+  const std::int64_t handles = std::int64_t{main_worker().completed_request()->references()} - 2;
   if (is_alone && handles > 0)
     leftovers.add("a send request has finished, but was never waited for or freed", handles);
   return leftovers.text();

@@ -15,7 +15,7 @@
 #include "core/base/immortal.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/mca/trace_names.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "engine/messaging/stall.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/observation/profile.hpp"

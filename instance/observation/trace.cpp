@@ -7,7 +7,7 @@
 #include <cstring>
 #include <iterator>
 
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 
 namespace tessera::observation {
 namespace {

@@ -27,14 +27,14 @@ Tallies& tallies() {
 
 class Watcher final : public Monitor {
  public:
-  void sent(const Peer& to, Count bytes) noexcept override {
+  void sent(const Peer& to, Envelope, Count bytes) noexcept override {
     const Locked locked;
     TransportTally& tally = tallies().find(to.channel.name)->second;
     ++tally.messages_sent;
     tally.bytes_sent += bytes;
   }
 
-  void arrived(const Peer& from, Count bytes) noexcept override {
+  void arrived(const Peer& from, Envelope, Count bytes) noexcept override {
     const Locked locked;
     TransportTally& tally = tallies().find(from.channel.name)->second;
     ++tally.messages_received;

@@ -25,8 +25,8 @@ inline void require(int result) {
 
 struct Buffer : tessera_buffer {
   Buffer(const tessera_buffer& buffer) : tessera_buffer{buffer} {}
-  Buffer(const void* start, Count items, const tessera_datatype* of)
-      : tessera_buffer{const_cast<void*>(start), items, of} {}
+  Buffer(const void* start, Count items, const tessera_datatype* of, const tessera_memory* in = nullptr)
+      : tessera_buffer{const_cast<void*>(start), items, of, in} {}
 
   static Buffer of_bytes(const void* start, Count bytes) {
     return {start, bytes, services().data->byte_type()};
@@ -38,7 +38,7 @@ struct Buffer : tessera_buffer {
   std::byte* data() const { return displaced(type->true_lower_bound); }  // Of a contiguous buffer.
 
   Buffer items(Count first, Count how_many) const {
-    return {displaced(first * type->extent), how_many, type};
+    return {displaced(first * type->extent), how_many, type, memory};
   }
 
   // Where this is the first of several equal blocks.

@@ -52,7 +52,7 @@ class [[nodiscard]] Task {
   Handle handle_;
 };
 
-// What one look at something awaited came to.
+// The result of polling something awaited once.
 enum class Step { waiting, advanced, done };
 
 // Runs a task and those that it calls. Each is resumed from here and not by another, so the stack never

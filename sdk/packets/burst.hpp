@@ -1,4 +1,5 @@
-// Decides which frames of `commit_lazily` wait for company, in a btl for which each packet has a high price.
+// Decides which frames of `commit_lazily` are held back to share a packet, in a btl for which each packet has
+// a high price.
 #pragma once
 
 #include <chrono>

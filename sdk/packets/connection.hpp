@@ -1,4 +1,4 @@
-// All that passes between this process and one peer: greetings, frames in both directions, and farewells.
+// All that passes between this process and one peer: greetings, frames in both directions, and close frames.
 //
 // No frame goes out before the peer's greeting has come, so a send that looks complete never waits for a
 // connection. Before a process exits, the handshake of closing.hpp proves that all has arrived.
@@ -23,28 +23,28 @@ inline std::uint64_t ticket(std::uint64_t sender_name, tessera_process to) {
   return receiver.proof(sockets::Role::client, sender_name);
 }
 
-// Greetings and the host's frames.
+// Greetings and the runtime's frames.
 struct Traffic {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
 };
 
-class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
+class Connection final : public tessera_btl_endpoint, Inbox::Reader {
  public:
-  Conversation(const tessera_btl_host& host, PacketPool& depot, Traffic& traffic, tessera_process peer,
-               Link link)
+  Connection(const tessera_btl_host& host, PacketPool& pool, Traffic& traffic, tessera_process peer,
+             Link link)
       : tessera_btl_endpoint{},
-        outbox{depot, link, ticket(job().name_of(job().self()), peer)},
-        inbox{depot.fabric, *this, ticket(job().name_of(peer), job().self())},
+        outbox{pool, link, ticket(job().name_of(job().self()), peer)},
+        inbox{pool.fabric, *this, ticket(job().name_of(peer), job().self())},
         host_{host},
-        fabric_{depot.fabric},
+        fabric_{pool.fabric},
         traffic_{traffic},
         peer_{peer} {
-    eager_limit = depot.limits.eager_limit;
+    eager_limit = pool.limits.eager_limit;
     // So that a message's first piece can share a packet with its announcement.
     constexpr std::size_t headroom = 128;
-    smallest_fragment = largest_fragment = depot.limits.packet_bytes - headroom;
-    smallest_direct = std::max(depot.limits.smallest_direct, eager_limit + 1);
+    smallest_fragment = largest_fragment = pool.limits.packet_bytes - headroom;
+    smallest_direct = std::max(pool.limits.smallest_direct, eager_limit + 1);
     largest_direct = packets::largest_direct;
   }
 
@@ -105,7 +105,7 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
   }
 
   void give_up(const char* reason) {
-    if (!std::exchange(lost_, true)) host_.lost(peer_, closing_.peer_may_exit() ? nullptr : reason);
+    if (!std::exchange(lost_, true)) host_.lost(&host_, peer_, closing_.peer_may_exit() ? nullptr : reason);
   }
 
   Outbox outbox;
@@ -132,11 +132,11 @@ class Conversation final : public tessera_btl_endpoint, Inbox::Reader {
       return closing_.on_received(static_cast<CloseFrame>(kind), fabric_.now());
     ++traffic_.received;
     if ((prefix.kind & dispensable) == 0) closing_.on_frame();
-    host_.deliver(peer_, kind, prefix.header, payload, prefix.bytes);
+    host_.deliver(&host_, peer_, kind, prefix.header, payload, prefix.bytes);
   }
 
   void* place_for(const Prefix& prefix) override {
-    return host_.place(peer_, prefix.kind, prefix.header, prefix.bytes);
+    return host_.place(&host_, peer_, prefix.kind, prefix.header, prefix.bytes);
   }
 
   const tessera_btl_host& host_;

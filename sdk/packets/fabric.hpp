@@ -14,7 +14,7 @@ namespace tessera::plugin::packets {
 using Clock = std::chrono::steady_clock;
 using Data = std::span<const std::byte>;
 
-// The network's own names for a peer, for exposed memory, and for a peer's exposed memory.
+// The network's own names for a peer, for registered memory, and for a peer's registered memory.
 using Link = std::uintptr_t;
 using Region = void*;
 using RemoteRegion = void*;
@@ -61,8 +61,8 @@ class Fabric {
   virtual void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) = 0;
 
   // As in btl.h, but these give null if they cannot. A put is done once its data is in the peer's memory.
-  virtual Region expose(std::span<std::byte> memory, Data& key) = 0;
-  virtual void conceal(Region region) = 0;
+  virtual Region register_memory(std::span<std::byte> memory, Data& key) = 0;
+  virtual void deregister_memory(Region region) = 0;
   virtual RemoteRegion open_region(Link link, Data key) = 0;
   virtual void close_region(RemoteRegion region) = 0;
   virtual void put(Link link, RemoteRegion region, std::uint64_t address, Data data, Transfer& transfer) = 0;

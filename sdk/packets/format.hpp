@@ -35,7 +35,7 @@ struct Prefix {
 inline constexpr std::uint16_t dispensable = 0x100;
 
 // The kinds of frame that closing.hpp explains.
-enum class CloseFrame : std::uint8_t { farewell = TESSERA_BTL_FIRST_OWN_KIND, receipt, release };
+enum class CloseFrame : std::uint8_t { close = TESSERA_BTL_FIRST_OWN_KIND, receipt, release };
 
 inline constexpr std::size_t largest_direct = std::size_t{4} << 20;
 

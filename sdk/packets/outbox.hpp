@@ -30,8 +30,8 @@ struct PacketPool {
 
 class Outbox {
  public:
-  Outbox(PacketPool& depot, Link link, std::uint64_t ticket)
-      : pool_{depot}, link_{link}, next_{ticket, Label::first_sequence, 0} {}
+  Outbox(PacketPool& pool, Link link, std::uint64_t ticket)
+      : pool_{pool}, link_{link}, next_{ticket, Label::first_sequence, 0} {}
 
   Link link() const { return link_; }
   const char* error() const { return error_; }

@@ -17,51 +17,51 @@ namespace tessera::plugin::packets {
 template <class Network>
 class Transport final : Receiver {
  public:
-  using Endpoint = Conversation;
+  using Endpoint = Connection;
 
   explicit Transport(const tessera_btl_host& host) : host_{host} {
     const Data address = network_.address();
-    if (job().publish(card_key().c_str(), address.data(), address.size()) != MPI_SUCCESS)
+    if (job().publish(address_key().c_str(), address.data(), address.size()) != MPI_SUCCESS)
       throw Declined{"the launcher cannot pass on addresses"};
   }
 
   static bool reaches(tessera_process peer) { return peer != job().self(); }
 
-  Conversation& connect(tessera_process peer) {
+  Connection& connect(tessera_process peer) {
     if (const auto known = by_process_.find(peer); known != by_process_.end()) return *known->second;
     const void* address = nullptr;
     std::size_t bytes = 0;
-    const int outcome = job().lookup(peer, card_key().c_str(), &address, &bytes);
+    const int outcome = job().lookup(peer, address_key().c_str(), &address, &bytes);
     const bool has_ended = outcome == MPI_ERR_PROC_ABORTED;
     if (outcome != MPI_SUCCESS && !has_ended) throw Declined{"the peer does not run it"};
     const Link link = has_ended ? Link{} : network_.link_to({static_cast<const std::byte*>(address), bytes});
     const auto slot = static_cast<std::uint32_t>(by_slot_.size());
     Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
-    Conversation& conversation =
-        *by_slot_.emplace_back(std::make_unique<Conversation>(host_, pool_, traffic, peer, link));
-    by_process_.emplace(peer, &conversation);
+    Connection& connection =
+        *by_slot_.emplace_back(std::make_unique<Connection>(host_, pool_, traffic, peer, link));
+    by_process_.emplace(peer, &connection);
     if (has_ended) {
-      conversation.give_up("that process has ended");
+      connection.give_up("that process has ended");
     } else {
-      conversation.greet(slot);
+      connection.greet(slot);
     }
-    watch(conversation);
-    return conversation;
+    watch(connection);
+    return connection;
   }
 
-  void* reserve(Conversation& to, std::size_t bytes) {
+  void* reserve(Connection& to, std::size_t bytes) {
     if (!to.is_open()) return nullptr;
     void* room = to.outbox.reserve(bytes);
     watch(to);
     return room;
   }
 
-  void commit(Conversation& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+  void commit(Connection& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
     to.append(kind, header, bytes);
     dispatch(to);
   }
 
-  void commit_lazily(Conversation& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes,
+  void commit_lazily(Connection& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes,
                      bool more_follows) {
     to.append(kind, header, bytes);
     if (!to.burst.has_begun()) bursting_.push_back(&to);
@@ -69,14 +69,14 @@ class Transport final : Receiver {
   }
 
   void flush() {
-    for (Conversation* to : bursting_) {
+    for (Connection* to : bursting_) {
       dispatch(*to);
       to->burst.end();
     }
     bursting_.clear();
   }
 
-  bool send_directly(Conversation& to, std::uint32_t kind, tessera_frame_header header, const void* payload,
+  bool send_directly(Connection& to, std::uint32_t kind, tessera_frame_header header, const void* payload,
                      std::size_t bytes) {
     const bool sent = to.send_directly(kind, header, {static_cast<const std::byte*>(payload), bytes});
     watch(to);
@@ -86,7 +86,7 @@ class Transport final : Receiver {
   bool progress() {
     flush();
     bool worked = network_.progress();
-    if (!watched_.empty()) worked |= advance_conversations();
+    if (!watched_.empty()) worked |= advance_connections();
     if (!accesses_.empty()) worked |= finish_accesses();
     return worked;
   }
@@ -111,37 +111,37 @@ class Transport final : Receiver {
 
   bool settle() {
     bool settled = true;
-    for (const std::unique_ptr<Conversation>& conversation : by_slot_) {
-      settled &= conversation->settle();
-      watch(*conversation);
+    for (const std::unique_ptr<Connection>& connection : by_slot_) {
+      settled &= connection->settle();
+      watch(*connection);
     }
     return settled;
   }
 
-  void* expose(void* start, std::size_t bytes, const void*& key, std::size_t& key_bytes) {
+  void* register_memory(void* start, std::size_t bytes, const void*& key, std::size_t& key_bytes) {
     Data given;
-    const Region region = network_.expose({static_cast<std::byte*>(start), bytes}, given);
+    const Region region = network_.register_memory({static_cast<std::byte*>(start), bytes}, given);
     key = given.data();
     key_bytes = given.size();
     return region;
   }
 
-  void conceal(void* region) { network_.conceal(region); }
+  void deregister_memory(void* region) { network_.deregister_memory(region); }
 
-  void* open_region(Conversation& owner, const void* key, std::size_t key_bytes) {
+  void* open_region(Connection& owner, const void* key, std::size_t key_bytes) {
     return network_.open_region(owner.outbox.link(), {static_cast<const std::byte*>(key), key_bytes});
   }
 
   void close_region(void* region) { network_.close_region(region); }
 
-  bool put(Conversation& to, const tessera_btl_access& access) {
+  bool put(Connection& to, const tessera_btl_access& access) {
     const Data data{static_cast<const std::byte*>(access.local), access.bytes};
     return start_access(to, access, [&](Transfer& transfer) {
       network_.put(to.outbox.link(), access.region, access.address, data, transfer);
     });
   }
 
-  bool get(Conversation& from, const tessera_btl_access& access) {
+  bool get(Connection& from, const tessera_btl_access& access) {
     const std::span place{static_cast<std::byte*>(access.local), access.bytes};
     return start_access(from, access, [&](Transfer& transfer) {
       network_.get(from.outbox.link(), access.region, access.address, place, transfer);
@@ -151,19 +151,19 @@ class Transport final : Receiver {
  private:
   struct Access {
     Transfer transfer;
-    Conversation* with;
+    Connection* with;
     std::uint64_t* finished;
   };
 
   static constexpr std::size_t coalesced_bytes = 4096;
   static constexpr std::size_t most_accesses = 256;
 
-  static std::string card_key() { return std::string{"btl_"} + this_component().name; }
+  static std::string address_key() { return std::string{"btl_"} + this_component().name; }
 
   void on_packet(Data packet) override {
     const std::optional<Label> label = take<Label>(packet);
     if (label && label->slot < by_slot_.size() && label->ticket == by_slot_[label->slot]->inbox.ticket()) {
-      Conversation& from = *by_slot_[label->slot];
+      Connection& from = *by_slot_[label->slot];
       from.inbox.accept(label->sequence, packet);
       return watch(from);
     }
@@ -180,33 +180,33 @@ class Transport final : Receiver {
     }
   }
 
-  void dispatch(Conversation& to) {
+  void dispatch(Connection& to) {
     to.outbox.dispatch();
     watch(to);
   }
 
-  void watch(Conversation& conversation) {
-    if (conversation.is_idle()) return;
-    conversation.report_error();  // Before a send that has failed can look complete.
-    if (!std::exchange(conversation.watched, true)) watched_.push_back(&conversation);
+  void watch(Connection& connection) {
+    if (connection.is_idle()) return;
+    connection.report_error();  // Before a send that has failed can look complete.
+    if (!std::exchange(connection.watched, true)) watched_.push_back(&connection);
   }
 
   bool is_quiet() const { return watched_.empty() && accesses_.empty(); }
 
-  bool advance_conversations() {
+  bool advance_connections() {
     bool worked = false;
     // By index, since delivering a frame may add to the list.
     // NOLINTNEXTLINE(modernize-loop-convert)
     for (std::size_t place = 0; place < watched_.size(); ++place) worked |= watched_[place]->advance();
-    std::erase_if(watched_, [](Conversation* conversation) {
-      conversation->watched = !conversation->is_idle();
-      return !conversation->watched;
+    std::erase_if(watched_, [](Connection* connection) {
+      connection->watched = !connection->is_idle();
+      return !connection->watched;
     });
     return worked;
   }
 
   template <class Start>
-  bool start_access(Conversation& with, const tessera_btl_access& access, Start start) {
+  bool start_access(Connection& with, const tessera_btl_access& access, Start start) {
     if (!with.is_open() || accesses_.size() >= most_accesses) return false;
     Transfer& transfer = accesses_.emplace_back(Access{{}, &with, access.finished}).transfer;
     start(transfer);
@@ -230,10 +230,10 @@ class Transport final : Receiver {
   PacketPool pool_{network_};
   Traffic traffic_;
   Traffic traffic_with_other_jobs_;  // No launcher sees both sides of this.
-  std::vector<std::unique_ptr<Conversation>> by_slot_;
-  std::unordered_map<tessera_process, Conversation*> by_process_;
-  std::vector<Conversation*> watched_;
-  std::vector<Conversation*> bursting_;
+  std::vector<std::unique_ptr<Connection>> by_slot_;
+  std::unordered_map<tessera_process, Connection*> by_process_;
+  std::vector<Connection*> watched_;
+  std::vector<Connection*> bursting_;
   std::list<Access> accesses_;
   bool has_refused_access_ = false;
   int timer_ = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);  // Lasts until the process exits.

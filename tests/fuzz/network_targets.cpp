@@ -89,8 +89,8 @@ class TcpReceiver {
   static bool is_lost() { return is_lost_; }
   static bool next_is_too_long() { return !skip_to_frame() && next_.bytes > tcp::largest_payload; }
 
-  static int deliver(tessera_process, std::uint32_t kind, tessera_frame_header header, const void* payload,
-                     std::size_t bytes) {
+  static int deliver(const tessera_btl_host*, tessera_process, std::uint32_t kind,
+                     tessera_frame_header header, const void* payload, std::size_t bytes) {
     require(skip_to_frame() && kind == next_.kind &&
                 std::memcmp(&header, &next_.header, sizeof header) == 0 &&
                 std::string_view(static_cast<const char*>(payload), bytes) ==
@@ -101,12 +101,13 @@ class TcpReceiver {
   }
 
   // Of the exact size, so that a sanitizer sees a write beyond it.
-  static void* place(tessera_process, std::uint32_t kind, tessera_frame_header, std::size_t bytes) {
+  static void* place(const tessera_btl_host*, tessera_process, std::uint32_t kind, tessera_frame_header,
+                     std::size_t bytes) {
     place_ = std::vector<char>(bytes);
     return kind % 2 == 0 ? place_.data() : nullptr;
   }
 
-  static void lost(tessera_process, const char*) {
+  static void lost(const tessera_btl_host*, tessera_process, const char*) {
     require(!skip_to_frame(), "every whole frame is delivered before the end");
     is_lost_ = true;
   }
@@ -165,7 +166,8 @@ void check_tcp_frames(std::string_view input) {
   require(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0, "a socket pair can be made");
   const tcp::Descriptor sender{ends[0]};
   static tcp::EventLoop loop;
-  const tessera_btl_host host{sizeof host, TcpReceiver::deliver, TcpReceiver::place, TcpReceiver::lost};
+  const tessera_btl_host host{sizeof host,      0, nullptr, TcpReceiver::deliver, TcpReceiver::place,
+                              TcpReceiver::lost};
   tcp::Traffic traffic;
   tcp::Stream stream(loop, host, traffic, 1, tcp::Descriptor{ends[1]});
   TcpReceiver::expect(wire);

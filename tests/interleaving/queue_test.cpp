@@ -120,7 +120,7 @@ TEST(Inbox, WakesAWriterThatWaitsForRoom) { expect_sound(full_circle(with_inbox)
 TEST(Inbox, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_inbox)); }
 TEST(Inbox, KeepsTwoWritersApart) { expect_sound(two_writers()); }
 TEST(Inbox, LetsWritersTakeTurns) { expect_sound(two_writers_with_turns()); }
-TEST(Inbox, WakesAGuestThatWaitsForRoom) { expect_sound(full_circle({.all_are_guests = true}, 1)); }
+TEST(Inbox, WakesAGuestThatWaitsForRoom) { expect_sound(full_circle({.all_are_of_remote_jobs = true}, 1)); }
 
 TEST(Sleep, EndsOnBothSidesOfAPingPong) { expect_sound(ping_pong(with_inbox)); }
 TEST(Sleep, OnDescriptorsEndsWithAKnock) { expect_sound(two_frames({.watches_descriptors = true})); }

@@ -20,17 +20,18 @@ constexpr tessera_process other_job = tessera_process{1} << 32;
 Job job;
 int own_rank = 0;
 const tessera_btl* btl = nullptr;
+void* instance = nullptr;
 tessera_btl_endpoint* endpoints[most_threads];
 std::uint64_t sent[most_threads];
 std::uint64_t received[most_threads];
 std::uint64_t awaited = 0;  // The number of the frame after which the btl should stop reading.
 
 int rank_of(tessera_process process) {
-  return job.all_are_guests && process == 0 ? own_rank : static_cast<int>(process % other_job);
+  return job.all_are_of_remote_jobs && process == 0 ? own_rank : static_cast<int>(process % other_job);
 }
 
 tessera_process process_of(int rank) {
-  if (!job.all_are_guests) return rank;
+  if (!job.all_are_of_remote_jobs) return rank;
   return rank == own_rank ? 0 : other_job + rank;
 }
 
@@ -43,14 +44,14 @@ void wake_unless_polling(tessera_doorbell* doorbell) {
 constexpr tessera_job_services job_services = [] {
   tessera_job_services services{};
   services.self = [] { return process_of(own_rank); };
-  services.job_size = services.local_size = [] { return job.all_are_guests ? 1 : job.size; };
+  services.job_size = services.local_size = [] { return job.all_are_of_remote_jobs ? 1 : job.size; };
   services.locate = [](tessera_process process, tessera_locality* locality) {
     *locality = {};
     locality->local_rank = static_cast<std::int32_t>(process);
   };
   services.crowded = [] { return 1; };  // For the smallest ring.
   services.named_region = [](const char*, std::size_t bytes) -> void* {
-    return inboxes() + (job.all_are_guests ? own_rank * bytes : 0);
+    return inboxes() + (job.all_are_of_remote_jobs ? own_rank * bytes : 0);
   };
   services.part_of_region = [](tessera_process process, const char*, std::size_t bytes) -> void* {
     return inboxes() + rank_of(process) * bytes;
@@ -72,7 +73,7 @@ constexpr tessera_job_services job_services = [] {
     *process = process_of(static_cast<int>(name) - 1);
     return 0;
   };
-  services.has_met_other_jobs = [] { return job.all_are_guests ? 1 : 0; };
+  services.has_met_other_jobs = [] { return job.all_are_of_remote_jobs ? 1 : 0; };
   services.tolerates_faults = [] { return job.tolerates_faults ? 1 : 0; };
   return services;
 }();
@@ -82,8 +83,8 @@ std::uint64_t* last_word(void* payload, std::size_t bytes) {
   return static_cast<std::uint64_t*>(payload) + bytes / sizeof(std::uint64_t) - 1;
 }
 
-int deliver(tessera_process from, std::uint32_t, tessera_frame_header header, const void* payload,
-            std::size_t bytes) {
+int deliver(const tessera_btl_host*, tessera_process from, std::uint32_t, tessera_frame_header header,
+            const void* payload, std::size_t bytes) {
   const std::uint64_t number = ++received[rank_of(from)];
   if (header.words[0] != number || header.words[1] != bytes ||
       *static_cast<const std::uint64_t*>(payload) != number ||
@@ -92,12 +93,14 @@ int deliver(tessera_process from, std::uint32_t, tessera_frame_header header, co
   return number == awaited ? 0 : 1;
 }
 
+bool progress() { return btl->progress(instance) != 0; }
+
 bool try_send(int to, std::uint32_t bytes) {
-  void* room = btl->reserve(endpoints[to], bytes);
+  void* room = btl->reserve(instance, endpoints[to], bytes);
   if (room == nullptr) return false;
   const std::uint64_t number = ++sent[to];
   *static_cast<std::uint64_t*>(room) = *last_word(room, bytes) = number;
-  btl->commit(endpoints[to], 0, {number, bytes}, bytes);
+  btl->commit(instance, endpoints[to], 0, {number, bytes}, bytes);
   return true;
 }
 
@@ -108,7 +111,7 @@ void start(const Job& given, int rank) {
   own_rank = rank;
   configure_waiting(&record_of(rank).doorbell, true);  // More spins would only repeat the same look.
   if (job.has_threads && rank == 0) allow_threads();
-  if (job.watches_descriptors) wait_on_descriptors([](int*) { return 0; });
+  if (job.watches_descriptors) allow_sleep_on_descriptors();
 
   static tessera_services services{};
   services.job = &job_services;
@@ -118,19 +121,19 @@ void start(const Job& given, int rank) {
   btl = static_cast<const tessera_btl*>(component.interface);
   static tessera_btl_host host{};
   host.deliver = deliver;
-  if (btl->start(&host) != 0) report("the btl does not start");
+  if (btl->start(&host, &instance) != 0) report("the btl does not start");
   for (int peer = 0; peer < job.size; ++peer)
-    if (peer != rank && btl->connect(process_of(peer), &endpoints[peer]) != 0)
+    if (peer != rank && btl->connect(instance, process_of(peer), &endpoints[peer]) != 0)
       report("the btl does not connect");
 }
 
 void send(int to, std::uint32_t bytes) {
-  wait_until(btl->progress, [&] { return try_send(to, bytes); });
+  wait_until(progress, [&] { return try_send(to, bytes); });
 }
 
 void receive(int from, std::uint64_t frames) {
   awaited = frames;
-  wait_until(btl->progress, [&] { return received[from] >= frames; });
+  wait_until(progress, [&] { return received[from] >= frames; });
 }
 
 }  // namespace tessera::interleaving::rank

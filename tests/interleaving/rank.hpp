@@ -8,10 +8,10 @@ namespace tessera::interleaving::rank {
 struct Job {
   int size = 2;
   int frames_before_ring = 1000;
-  bool tolerates_faults = false;     // Writers then take turns at an inbox.
-  bool all_are_guests = false;       // Each rank is a job of its own.
-  bool has_threads = false;          // Rank 0's calls take the library's lock.
-  bool watches_descriptors = false;  // As where a network is in use.
+  bool tolerates_faults = false;        // Writers then take turns at an inbox.
+  bool all_are_of_remote_jobs = false;  // Each rank is a job of its own.
+  bool has_threads = false;             // Rank 0's calls take the library's lock.
+  bool watches_descriptors = false;     // As where a network is in use.
 };
 
 inline constexpr const char* wrong_frame = "a frame is damaged, repeated or out of order";

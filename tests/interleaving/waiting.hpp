@@ -18,6 +18,7 @@ struct Call {
 void wait_until(auto progress, auto done) {
   const Call call;
   if (done()) return;
+  static constexpr Networks no_networks{.prepare_to_sleep = [](int*) { return 0; }, .poll = nullptr};
   Backoff backoff;
   while (true) {
     const bool worked = progress();
@@ -25,7 +26,7 @@ void wait_until(auto progress, auto done) {
     if (worked)
       backoff.reset();
     else if (!backoff.pause())
-      while (!backoff.sleep(std::chrono::seconds{1})) continue;
+      while (!backoff.sleep(std::chrono::seconds{1}, &no_networks)) continue;
   }
 }
 

@@ -29,7 +29,7 @@ void load_plugins() {
 }
 
 // What the ranks would have agreed on, had they been started with those settings.
-coll::Agreement agreement_on(const Settings& settings) {
+coll::ComponentSet agreement_on(const Settings& settings) {
   load_plugins();
   std::string terms;
   for (const auto& [name, value] : settings.parameters) {
@@ -45,7 +45,7 @@ coll::Agreement agreement_on(const Settings& settings) {
         terms += fmt::format("{}_priority {}\n", name, component.priority);
     }
   }
-  coll::Agreement agreement{terms};
+  coll::ComponentSet agreement{terms};
   for (const std::string& name : settings.components)
     if (!agreement.value(name + "_priority")) throw std::runtime_error{name + " is not loaded"};
   return agreement;

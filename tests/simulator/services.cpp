@@ -90,6 +90,8 @@ constexpr tessera_job_services job_table{
     .spans_hosts = nullptr,
     .part_of_region = nullptr,
     .tolerates_faults = nullptr,
+    .try_lookup = nullptr,
+    .locality = [](tessera_process process) { return &job().placement().localities[process]; },
 };
 
 int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,
@@ -135,7 +137,7 @@ coll::Selection& selection_of(const tessera_communicator* communicator) {
 }
 
 std::int64_t agreed(const tessera_communicator* communicator, const char* parameter, std::int64_t otherwise) {
-  return selection_of(communicator).lineup().agreement.value(parameter).value_or(otherwise);
+  return selection_of(communicator).lineup().components.value(parameter).value_or(otherwise);
 }
 
 int start_below(const tessera_coll_module* module, const tessera_coll_call* call, tessera_coll_task** task) {

@@ -4,7 +4,7 @@
 #include "core/base/error.hpp"
 #include "core/mca/catalogue.hpp"
 #include "core/mca/shared_object.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 
 int main(int argc, char** argv) {
   using namespace tessera;

@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "tools/mpiexec/node/daemon.hpp"
 #include "tools/mpiexec/process/descendants.hpp"
 #include "tools/mpiexec/stdio/input.hpp"

@@ -7,7 +7,7 @@
 
 #include "core/base/escaped_command.hpp"
 #include "core/os/installation.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "tools/mpiexec/front.hpp"
 
 namespace {

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "board.hpp"
+#include "shared_segment.hpp"
 
 namespace tessera::bcol_sm {
 
@@ -35,26 +35,29 @@ Buffer fold_inputs(const tessera_operator* op, const Input& input, Rank first, R
   return into;
 }
 
-// A rank's own input is nearer in its buffer than on the board, unless the result overwrites it too soon.
-inline bool reads_own_buffer(const Board& board, Call call) {
-  const bool survives = !call.in_place() || (board.size() == 2 && call.operation() <= TESSERA_ALLREDUCE);
+// A rank's own input is nearer in its buffer than on the segment, unless the result overwrites it too soon.
+inline bool reads_own_buffer(const SharedSegment& segment, Call call) {
+  const bool survives = !call.in_place() || (segment.size() == 2 && call.operation() <= TESSERA_ALLREDUCE);
   return survives && call.send().is_contiguous();
 }
 
 // Combines `own` with what the other ranks have posted at `offset`.
-inline void fold_posts(const Board& board, Call call, const Buffer& own, Count offset, const Buffer& into) {
-  const Rank unposted = reads_own_buffer(board, call) ? board.rank() : -1;
-  const auto input = [&](Rank rank) { return rank == unposted ? own.data() : board.payload(rank) + offset; };
-  if (board.size() == 2 && into.is_contiguous())
+inline void fold_posts(const SharedSegment& segment, Call call, const Buffer& own, Count offset,
+                       const Buffer& into) {
+  const Rank unposted = reads_own_buffer(segment, call) ? segment.rank() : -1;
+  const auto input = [&](Rank rank) {
+    return rank == unposted ? own.data() : segment.payload(rank) + offset;
+  };
+  if (segment.size() == 2 && into.is_contiguous())
     return plugin::combine(call.op(), typed(input(0), into), typed(input(1), into), into);
-  fold_inputs(call.op(), input, 0, board.size(), into);
+  fold_inputs(call.op(), input, 0, segment.size(), into);
 }
 
 inline bool wants_result(Call call) { return call.operation() != TESSERA_REDUCE || call.is_root(); }
 
-inline void wake_takers(const Board& board, Call call) {
-  if (call.operation() == TESSERA_REDUCE) return board.wake(call.root());
-  board.wake_all();
+inline void wake_takers(const SharedSegment& segment, Call call) {
+  if (call.operation() == TESSERA_REDUCE) return segment.wake(call.root());
+  segment.wake_all();
 }
 
 }  // namespace tessera::bcol_sm

@@ -21,100 +21,101 @@ Buffer clipped(const Buffer& buffer, Count first, Count count) {
 
 }  // namespace
 
-Task reduce_whole(Turn, Board& board, Call call, Count piece) {
+Task reduce_whole(Turn, SharedSegment& segment, Call call, Count piece) {
   const Buffer input = call.send();
   const Count items = piece >= input.bytes() ? input.count : piece / input.type->size;
   for (Count first = 0; first < input.count; first += items) {
     const Buffer own = clipped(input, first, items);
-    board.begin_round(own.bytes(), input.bytes());
-    co_await board.room();
-    board.write(0, own);
-    board.post();
-    wake_takers(board, call);
+    segment.begin_round(own.bytes(), input.bytes());
+    co_await segment.room();
+    segment.write(0, own);
+    segment.post();
+    wake_takers(segment, call);
     if (wants_result(call)) {
-      co_await board.all_posts();
-      board.note_all_began();
-      fold_posts(board, call, own, 0, call.receive().items(first, own.count));
+      co_await segment.all_posts();
+      segment.note_all_began();
+      fold_posts(segment, call, own, 0, call.receive().items(first, own.count));
     }
-    board.end_round();
+    segment.end_round();
   }
 }
 
-Task reduce_split(Turn, Board& board, Call call, Count piece) {
+Task reduce_split(Turn, SharedSegment& segment, Call call, Count piece) {
   const Team team = call.team();
   const Buffer input = call.send();
   const Count items = std::min(piece / input.type->size, (input.count + team.size() - 1) / team.size());
   const Count distance = in_whole_lines(items * input.type->size);
   const Scratch spare{wants_result(call) ? 0 : items, input.type};
   for (Count first = 0; first < input.count; first += items * team.size()) {
-    board.begin_round(distance * team.size(), input.bytes());
-    co_await board.room();
+    segment.begin_round(distance * team.size(), input.bytes());
+    co_await segment.room();
     for (Rank rank = 0; rank < team.size(); ++rank)
-      if (rank != team.rank() || !reads_own_buffer(board, call))
-        board.write(rank * distance, clipped(input, first + rank * items, items));
-    board.post();
-    board.wake_all();
-    co_await board.all_posts();
-    board.note_all_began();
+      if (rank != team.rank() || !reads_own_buffer(segment, call))
+        segment.write(rank * distance, clipped(input, first + rank * items, items));
+    segment.post();
+    segment.wake_all();
+    co_await segment.all_posts();
+    segment.note_all_began();
     const Count own_first = first + team.rank() * items;
     const Buffer own = wants_result(call) ? clipped(call.receive(), own_first, items)
                                           : spare.items(0, clipped(input, own_first, items).count);
-    if (own.count > 0) fold_posts(board, call, clipped(input, own_first, items), team.rank() * distance, own);
-    board.end_round();
+    if (own.count > 0)
+      fold_posts(segment, call, clipped(input, own_first, items), team.rank() * distance, own);
+    segment.end_round();
 
-    board.begin_round(distance, input.bytes());
-    co_await board.room();
-    board.write(0, own);
-    board.post();
-    wake_takers(board, call);
+    segment.begin_round(distance, input.bytes());
+    co_await segment.room();
+    segment.write(0, own);
+    segment.post();
+    wake_takers(segment, call);
     for (Rank step = 1; wants_result(call) && step < team.size(); ++step) {
       const Rank from = team.behind(step);
-      co_await board.post_of(from);
-      unpack_whole(clipped(call.receive(), first + from * items, items), board.payload(from));
+      co_await segment.post_of(from);
+      unpack_whole(clipped(call.receive(), first + from * items, items), segment.payload(from));
     }
-    board.end_round();
+    segment.end_round();
   }
 }
 
 // One round up a k-nomial tree and one down, so that no rank reads more than a few lines per level.
-Task reduce_up_tree(Turn, Board& board, Call call) {
-  const Rank rank = board.rank();
+Task reduce_up_tree(Turn, SharedSegment& segment, Call call) {
+  const Rank rank = segment.rank();
   const Buffer input = call.send();
   const Scratch partial{input};
   Rank reach = 1;
-  while (reach < board.size() && rank % (reach * tree_radix) == 0) reach *= tree_radix;
+  while (reach < segment.size() && rank % (reach * tree_radix) == 0) reach *= tree_radix;
   const Rank parent = rank - rank % (reach * tree_radix);
 
-  board.begin_round(input.bytes(), input.bytes());
-  co_await board.room();
-  pack_whole(input, board.payload(rank));
-  for (Rank step = 1; step < reach && rank + step < board.size(); step *= tree_radix) {
-    const Rank end = std::min(rank + step * tree_radix, board.size());
-    co_await board.posts(rank, end, step);
+  segment.begin_round(input.bytes(), input.bytes());
+  co_await segment.room();
+  pack_whole(input, segment.payload(rank));
+  for (Rank step = 1; step < reach && rank + step < segment.size(); step *= tree_radix) {
+    const Rank end = std::min(rank + step * tree_radix, segment.size());
+    co_await segment.posts(rank, end, step);
     if (input.bytes() == 0) continue;
-    const auto child = [&](Rank index) { return board.payload(rank + index * step); };
+    const auto child = [&](Rank index) { return segment.payload(rank + index * step); };
     pack_whole(fold_inputs(call.op(), child, 0, (end - rank + step - 1) / step, partial),
-               board.payload(rank));
+               segment.payload(rank));
   }
-  const std::byte* result = board.payload(rank);
-  board.post();
-  if (rank != 0) board.wake(parent);
-  board.end_round();
+  const std::byte* result = segment.payload(rank);
+  segment.post();
+  if (rank != 0) segment.wake(parent);
+  segment.end_round();
 
-  board.begin_round(input.bytes(), input.bytes());
-  co_await board.room();
+  segment.begin_round(input.bytes(), input.bytes());
+  co_await segment.room();
   if (rank != 0) {
-    co_await board.post_of(parent);
-    result = board.payload(parent);
+    co_await segment.post_of(parent);
+    result = segment.payload(parent);
   }
-  std::copy_n(result, input.bytes(), board.payload(rank));
-  board.post();
+  std::copy_n(result, input.bytes(), segment.payload(rank));
+  segment.post();
   for (Rank step = reach / tree_radix; step > 0; step /= tree_radix)
-    for (Rank child = rank + step; child < std::min(rank + step * tree_radix, board.size()); child += step)
-      board.wake(child);
+    for (Rank child = rank + step; child < std::min(rank + step * tree_radix, segment.size()); child += step)
+      segment.wake(child);
   if (wants_result(call)) unpack_whole(call.receive(), result);
-  board.note_all_began(1);
-  board.end_round();
+  segment.note_all_began(1);
+  segment.end_round();
 }
 
 Count longest_part(Call call) {
@@ -126,26 +127,26 @@ Count longest_part(Call call) {
 }
 
 // In place, a piece of the result replaces only input that has been posted already.
-Task reduce_scatter(Turn, Board& board, Call call, Count piece) {
+Task reduce_scatter(Turn, SharedSegment& segment, Call call, Count piece) {
   const Count item_bytes = call.send().type->size;
   const Count longest = longest_part(call);
   const Count items = std::min(piece / item_bytes, longest);
-  const Count distance = spacing(items * item_bytes, board.size());
+  const Count distance = spacing(items * item_bytes, segment.size());
   for (Count first = 0; first < longest; first += items) {
-    board.begin_round(distance * board.size(), call.send().bytes());
-    co_await board.room();
-    for (Rank rank = 0; rank < board.size(); ++rank)
-      if (rank != board.rank() || !reads_own_buffer(board, call))
-        board.write(rank * distance, clipped(call.input_part(rank), first, items));
-    board.post();
-    board.wake_all();
-    co_await board.all_posts();
-    board.note_all_began();
+    segment.begin_round(distance * segment.size(), call.send().bytes());
+    co_await segment.room();
+    for (Rank rank = 0; rank < segment.size(); ++rank)
+      if (rank != segment.rank() || !reads_own_buffer(segment, call))
+        segment.write(rank * distance, clipped(call.input_part(rank), first, items));
+    segment.post();
+    segment.wake_all();
+    co_await segment.all_posts();
+    segment.note_all_began();
     const Buffer own = clipped(call.receive(), first, items);
     if (own.count > 0)
-      fold_posts(board, call, clipped(call.input_part(board.rank()), first, items), board.rank() * distance,
-                 own);
-    board.end_round();
+      fold_posts(segment, call, clipped(call.input_part(segment.rank()), first, items),
+                 segment.rank() * distance, own);
+    segment.end_round();
   }
 }
 

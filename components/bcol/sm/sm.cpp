@@ -21,7 +21,7 @@ const Param<int> warm_up{
 const Param<Bytes> piece_size{"piece_size",
                               64_KiB,
                               "Bytes that a rank posts at a time, where each has a CPU of its own",
-                              {.minimum = line_bytes, .maximum = shelf_bytes, .steering = true}};
+                              {.minimum = line_bytes, .maximum = buffer_bytes, .steering = true}};
 const Param<int> largest_flat{
     "largest_flat",
     8,
@@ -36,7 +36,7 @@ const Param<Bytes> buffer_size{
     "cheapest to write again once they have left their readers' own caches",
     {.maximum = 1_GiB, .steering = true}};
 
-constexpr Count fewest_shelves = 4;
+constexpr Count fewest_buffers = 4;
 
 // A long call counts as one more for each this many bytes.
 constexpr Count bytes_per_warm_up_call = 64 * 1024;
@@ -49,10 +49,10 @@ enum class Method { messages, nothing, flat, tree, split };
 struct Plan {
   Method method;
   Count piece = 0;
-  Count largest_post = 0;  // At most, and exactly if it fits a card.
+  Count largest_post = 0;  // At most, and exactly if it fits a slot.
 };
 
-// The cards or the shelves, on their way to being shared.
+// How near the flag slots, or the data buffers, are to being set up.
 struct Stage {
   Count calls = 0;
   bool tried = false;
@@ -65,11 +65,11 @@ class Module {
        TESSERA_REDUCE, TESSERA_ALLREDUCE, TESSERA_REDUCE_SCATTER_BLOCK, TESSERA_REDUCE_SCATTER});
 
   struct State : Recycled {
-    std::optional<Board> board;
+    std::optional<SharedSegment> segment;
     Turns turns;
     ShortCall short_call;
-    Stage cards;
-    Stage shelves;
+    Stage slots;
+    Stage buffers;
   };
 
   static bool serves(const tessera_team& team) {
@@ -84,12 +84,13 @@ class Module {
         uses_tree_{!oversubscribed_ && team.size > agreed(team, largest_flat)},
         warm_up_{agreed(team, warm_up)},
         // Where ranks take turns on the CPUs, each round costs a turn of all, so rounds are made few.
-        piece_{oversubscribed_ ? shelf_bytes : static_cast<Count>(agreed(team, piece_size))},
-        shelf_count_{oversubscribed_
-                         ? fewest_shelves
-                         : std::max(fewest_shelves, static_cast<Count>(agreed(team, buffer_size)) /
-                                                        shelf_bytes / std::max(size_ / 2, 1))},
-        // The same order as on the board, so that a sum's bits do not change when a communicator warms up.
+        piece_{oversubscribed_ ? buffer_bytes : static_cast<Count>(agreed(team, piece_size))},
+        buffer_count_{oversubscribed_
+                          ? fewest_buffers
+                          : std::max(fewest_buffers, static_cast<Count>(agreed(team, buffer_size)) /
+                                                         buffer_bytes / std::max(size_ / 2, 1))},
+        // The same order as in shared memory, so that a sum's bits do not change when a communicator warms
+        // up.
         messages_{team, true} {
     for (Rank rank = 0; rank < team.size; ++rank)
       doorbells_.push_back(services().job->doorbell(process_of(team, rank)));
@@ -97,9 +98,9 @@ class Module {
 
   int start(State& state, Call call, tessera_coll_task** task) const {
     // The commonest case needs no plan.
-    if (state.turns.none_taken() && has_cards(state) && !uses_tree_ && !call.is_unordered() &&
-        ShortCall::suits(call) && state.cards.calls >= warm_up_ && !moves_nothing(call))
-      return state.short_call.start(state.turns, *state.board, call, task);
+    if (state.turns.none_taken() && has_slots(state) && !uses_tree_ && !call.is_unordered() &&
+        ShortCall::suits(call) && state.slots.calls >= warm_up_ && !moves_nothing(call))
+      return state.short_call.start(state.turns, *state.segment, call, task);
     return start_by_plan(state, call, task);
   }
 
@@ -107,17 +108,20 @@ class Module {
   [[gnu::noinline]] int start_by_plan(State& state, Call call, tessera_coll_task** task) const {
     const Plan plan = call.is_unordered() ? Plan{Method::messages} : plan_for(call);
     if (plan.method == Method::nothing) return MPI_SUCCESS;
+    // Data buffers for each of a program's persistent collectives would take too much memory.
+    if (call.is_persistent() && needs_buffers(plan)) return messages_.start(call, task);
     if (plan.method == Method::messages || !is_warm(state, plan)) return messages_.start(call, task);
     Turn turn{state.turns};
     if (turn() && has_memory(state, plan)) [[likely]]
-      return start_on_board(std::move(turn), state, call, plan, task);
+      return start_in_shared_memory(std::move(turn), state, call, plan, task);
     return Execution::launch(when_ready(std::move(turn), state, call, plan), task);
   }
 
-  static int start_on_board(Turn turn, State& state, Call call, const Plan& plan, tessera_coll_task** task) {
+  static int start_in_shared_memory(Turn turn, State& state, Call call, const Plan& plan,
+                                    tessera_coll_task** task) {
     if (plan.method == Method::flat && ShortCall::suits(call))
-      return state.short_call.start(std::move(turn), *state.board, call, task);
-    return Execution::launch(on_board(std::move(turn), *state.board, call, plan), task);
+      return state.short_call.start(std::move(turn), *state.segment, call, task);
+    return Execution::launch(in_shared_memory(std::move(turn), *state.segment, call, plan), task);
   }
 
   static bool moves_nothing(Call call) {
@@ -128,16 +132,16 @@ class Module {
     return services().message->process(team.communicator, Team{team, 0}.in_communicator(rank));
   }
 
-  static bool needs_shelves(const Plan& plan) { return plan.largest_post > card_bytes; }
+  static bool needs_buffers(const Plan& plan) { return plan.largest_post > slot_bytes; }
 
-  static bool has_cards(const State& state) { return state.board && state.board->has_cards(); }
+  static bool has_slots(const State& state) { return state.segment && state.segment->has_slots(); }
 
   static bool has_memory(const State& state, const Plan& plan) {
-    return has_cards(state) && (!needs_shelves(plan) || state.board->has_shelves());
+    return has_slots(state) && (!needs_buffers(plan) || state.segment->has_buffers());
   }
 
   bool is_warm(State& state, const Plan& plan) const {
-    Stage& stage = needs_shelves(plan) ? state.shelves : state.cards;
+    Stage& stage = needs_buffers(plan) ? state.buffers : state.slots;
     if (stage.calls >= warm_up_) [[likely]]
       return true;
     stage.calls += 1 + plan.largest_post / bytes_per_warm_up_call;
@@ -159,14 +163,14 @@ class Module {
 
   Plan plan_each(Count bytes, Count item_bytes, Method method) const {
     if (bytes == 0) return {Method::nothing};
-    const Count piece = std::min(piece_, shelf_bytes / size_) / line_bytes * line_bytes;
+    const Count piece = std::min(piece_, buffer_bytes / size_) / line_bytes * line_bytes;
     return {piece < item_bytes ? Method::messages : method, piece, spacing(bytes, size_) * size_};
   }
 
   Plan plan_reduction(const Buffer& input) const {
     const Count bytes = input.bytes();
     if (bytes == 0) return {Method::nothing};
-    if (bytes <= card_bytes) return {uses_tree_ ? Method::tree : Method::flat, piece_, bytes};
+    if (bytes <= slot_bytes) return {uses_tree_ ? Method::tree : Method::flat, piece_, bytes};
     // Splitting costs a second round, and saves each rank from reading all the others' data.
     const Count worth_a_round = oversubscribed_ ? 32 * 1024 : 4 * 1024;
     if (size_ > 2 && bytes * size_ > worth_a_round) return plan_each(bytes, input.type->size, Method::split);
@@ -195,25 +199,25 @@ class Module {
     }
   }
 
-  static Task on_board(Turn turn, Board& board, Call call, const Plan& plan) {
-    if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), board, call);
-    if (plan.method == Method::split) return reduce_split(std::move(turn), board, call, plan.piece);
+  static Task in_shared_memory(Turn turn, SharedSegment& segment, Call call, const Plan& plan) {
+    if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), segment, call);
+    if (plan.method == Method::split) return reduce_split(std::move(turn), segment, call, plan.piece);
     switch (call.operation()) {
       case TESSERA_REDUCE:
       case TESSERA_ALLREDUCE:
-        return reduce_whole(std::move(turn), board, call, plan.piece);
+        return reduce_whole(std::move(turn), segment, call, plan.piece);
       case TESSERA_BCAST:
-        return broadcast(std::move(turn), board, call, plan.piece);
+        return broadcast(std::move(turn), segment, call, plan.piece);
       case TESSERA_GATHER:
-        return gather(std::move(turn), board, call, plan.piece);
+        return gather(std::move(turn), segment, call, plan.piece);
       case TESSERA_SCATTER:
-        return scatter(std::move(turn), board, call, plan.piece);
+        return scatter(std::move(turn), segment, call, plan.piece);
       case TESSERA_ALLGATHER:
-        return allgather(std::move(turn), board, call, plan.piece);
+        return allgather(std::move(turn), segment, call, plan.piece);
       case TESSERA_ALLTOALL:
-        return alltoall(std::move(turn), board, call, plan.piece);
+        return alltoall(std::move(turn), segment, call, plan.piece);
       default:
-        return reduce_scatter(std::move(turn), board, call, plan.piece);
+        return reduce_scatter(std::move(turn), segment, call, plan.piece);
     }
   }
 
@@ -221,14 +225,14 @@ class Module {
   Task when_ready(Turn turn, State& state, Call call, Plan plan) const {
     co_await until(turn);
     const Team team = call.team().on_channel(set_up_channel);
-    if (!state.board) state.board.emplace(team.rank(), doorbells_, shelf_count_);
-    Board& board = *state.board;
-    if (!std::exchange(state.cards.tried, true)) co_await board.share_cards(team);
-    if (board.has_cards() && needs_shelves(plan) && !std::exchange(state.shelves.tried, true))
-      co_await board.share_shelves(team);
+    if (!state.segment) state.segment.emplace(team.rank(), doorbells_, buffer_count_);
+    SharedSegment& segment = *state.segment;
+    if (!std::exchange(state.slots.tried, true)) co_await segment.share_slots(team);
+    if (segment.has_slots() && needs_buffers(plan) && !std::exchange(state.buffers.tried, true))
+      co_await segment.share_buffers(team);
     Subtask algorithm;
     const auto start_algorithm = [&](tessera_coll_task** task) {
-      return has_memory(state, plan) ? start_on_board(std::move(turn), state, call, plan, task)
+      return has_memory(state, plan) ? start_in_shared_memory(std::move(turn), state, call, plan, task)
                                      : messages_.start(call, task);
     };
     algorithm.start(start_algorithm);
@@ -240,7 +244,7 @@ class Module {
   bool uses_tree_;
   Count warm_up_;
   Count piece_;
-  Count shelf_count_;
+  Count buffer_count_;
   Tuner messages_;
   std::vector<tessera_doorbell*> doorbells_;
 };

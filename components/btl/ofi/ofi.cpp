@@ -73,7 +73,7 @@ class Port final : public Fabric {
                               0, &transfer));
   }
 
-  Region expose(std::span<std::byte> memory, Data& key) override {
+  Region register_memory(std::span<std::byte> memory, Data& key) override {
     auto region = std::make_unique<Exposed>();
     if (fi_mr_reg(domain_, memory.data(), memory.size(), FI_REMOTE_READ | FI_REMOTE_WRITE, 0,
                   unguessable_key(), 0, &region->handle, nullptr) != 0)
@@ -89,7 +89,7 @@ class Port final : public Fabric {
     return region.release();
   }
 
-  void conceal(Region region) override {
+  void deregister_memory(Region region) override {
     const std::unique_ptr<Exposed> exposed{static_cast<Exposed*>(region)};
     fi_close(&exposed->handle->fid);
   }

@@ -13,7 +13,7 @@ class Loopback {
  public:
   using Endpoint = tessera_btl_endpoint;
 
-  explicit Loopback(const tessera_btl_host& host) : deliver_{host.deliver} {}
+  explicit Loopback(const tessera_btl_host& host) : host_{host} {}
 
   bool reaches(tessera_process peer) const { return peer == self_; }
 
@@ -38,7 +38,7 @@ class Loopback {
     for (std::size_t read = 0; read < written_;) {
       Frame frame;
       std::memcpy(&frame, &queue_[read], sizeof frame);
-      deliver_(self_, frame.kind, frame.header, &queue_[read + sizeof frame], frame.bytes);
+      host_.deliver(&host_, self_, frame.kind, frame.header, &queue_[read + sizeof frame], frame.bytes);
       read += footprint(frame.bytes);
     }
     written_ = 0;
@@ -60,7 +60,7 @@ class Loopback {
 
   std::size_t written_ = 0;
   std::unique_ptr<std::byte[]> queue_;
-  tessera_btl_deliver* deliver_;
+  const tessera_btl_host& host_;
   tessera_process self_ = services().job->self();
   Endpoint endpoint_{.eager_limit = eager_limit,
                      .smallest_fragment = fragment,
@@ -70,7 +70,7 @@ class Loopback {
 };
 
 // Nobody needs waking: whoever commits a frame is awake.
-constexpr tessera_btl table = btl_table<Loopback>(TESSERA_BTL_WAKES);
+constexpr tessera_btl table = btl_table<Loopback>(TESSERA_BTL_WAKES | TESSERA_BTL_MANY_INSTANCES);
 
 }  // namespace
 

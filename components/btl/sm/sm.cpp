@@ -1,8 +1,8 @@
 // Frames between the processes of one host, through lock-free queues in shared memory.
 //
 // Each process has an inbox that all others write to, so memory grows with ranks and not with pairs. A sender
-// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write. Guests, which are
-// processes of other jobs, keep to the inbox: a ring that one left behind would stay in its host's memory.
+// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write. Processes of
+// remote jobs keep to the inbox: a ring that one left behind would stay in its host's memory.
 #include <algorithm>
 #include <tessera/btl.hpp>
 #include <tessera/doorbell.hpp>
@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "guest_number.hpp"
 #include "queue.hpp"
+#include "remote_sender_number.hpp"
 
 namespace tessera::sm {
 namespace {
@@ -41,19 +41,19 @@ const Param<Bytes> ring_size{
 
 // Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
-// A guest's first frame under a number that it has drawn, with its name.
+// A process of a remote job sends this first, with its name, under a number that it has drawn.
 constexpr std::uint32_t introduction = TESSERA_BTL_FIRST_OWN_KIND + 1;
 
 constexpr const char* region_name = "btl_sm";
 
 // So that a flood from one peer cannot starve the others.
-constexpr int frames_per_look = 64;
+constexpr int frames_per_poll = 64;
 constexpr int pauses_behind_burst = 16;
 
 struct Inbox {
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   std::atomic<int> rings;
-  GuestNumber::Counter guests;
+  RemoteSenderNumber::Counter remote_senders;
   // With fault tolerance writers take turns, so that the reader can clear up after one that dies in its turn.
   std::atomic<bool> has_turns;
   std::atomic<std::uint64_t> writer;  // Its name, or 0.
@@ -84,18 +84,18 @@ class SharedMemory {
  public:
   struct Endpoint : tessera_btl_endpoint {
     Writer writer;
-    AdaptiveCopy handover;
+    AdaptiveCopy adaptive_copy;
     tessera_doorbell* doorbell = nullptr;
     Inbox* inbox = nullptr;       // Null once the frames go through a ring.
     std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
     std::uint32_t sender = 0;     // What the receiver calls this process.
-    GuestNumber guest_number;
-    bool is_guest = false;
+    RemoteSenderNumber remote_sender_number;
+    bool is_of_remote_job = false;
     bool takes_turns = false;
   };
 
   explicit SharedMemory(const tessera_btl_host& host)
-      : deliver_{host.deliver},
+      : host_{host},
         here_{locate(job().self())},
         inboxes_{map_inboxes()},
         inbox_{inboxes_[here_.local_rank].queue()} {
@@ -124,7 +124,7 @@ class SharedMemory {
     if (TESSERA_IS_OF_OTHER_JOB(peer)) {
       endpoint.takes_turns = inbox->has_turns;
       endpoint.until_ring = -1;
-      endpoint.is_guest = true;
+      endpoint.is_of_remote_job = true;
     }
     return endpoint;
   }
@@ -137,7 +137,7 @@ class SharedMemory {
       inbox.writer = 0;
     }
     endpoints_.erase(peer);
-    std::erase_if(guests_, [peer](const auto& guest) { return guest.second == peer; });
+    std::erase_if(remote_senders_, [peer](const auto& sender) { return sender.second == peer; });
   }
 
   void* reserve(Endpoint& endpoint, std::size_t bytes) {
@@ -158,7 +158,7 @@ class SharedMemory {
   }
 
   static void fill(Endpoint& endpoint, std::byte* room, const std::byte* from, std::size_t bytes) {
-    endpoint.handover.copy(room, from, bytes);
+    endpoint.adaptive_copy.copy(room, from, bytes);
   }
 
   bool progress() {
@@ -195,22 +195,23 @@ class SharedMemory {
   }
 
   [[gnu::noinline]] void* reserve_before_ring(Endpoint& endpoint, std::uint32_t bytes) {
-    if (endpoint.is_guest && !endpoint.guest_number.is_valid(endpoint.inbox->guests)) {
+    if (endpoint.is_of_remote_job &&
+        !endpoint.remote_sender_number.is_valid(endpoint.inbox->remote_senders)) {
       if (reserve_in_inbox(endpoint, 0) == nullptr) {
-        stay_awake();  // The receiver cannot wake one whom it does not know yet.
+        stay_awake();  // The receiver cannot wake a sender that it does not know yet.
         return nullptr;
       }
-      endpoint.sender = endpoint.guest_number.draw(endpoint.inbox->guests);
+      endpoint.sender = endpoint.remote_sender_number.draw(endpoint.inbox->remote_senders);
       commit(endpoint, introduction, {job().name_of(job().self()), 0}, 0);
     }
-    if (endpoint.until_ring == 0 && !offer_ring(endpoint)) return nullptr;
+    if (endpoint.until_ring == 0 && !move_to_ring(endpoint)) return nullptr;
     if (endpoint.inbox == nullptr) return endpoint.writer.reserve_alone(bytes);
     void* room = reserve_in_inbox(endpoint, bytes);
     if (room != nullptr) --endpoint.until_ring;
     return room;
   }
 
-  // For a wait whose end nobody will ring for.
+  // For a wait at whose end nobody will ring this process's doorbell.
   static void stay_awake() { ring(job().doorbell(job().self())); }
 
   static bool begin_turn(const Endpoint& endpoint) {
@@ -241,9 +242,9 @@ class SharedMemory {
     return endpoint.writer.reserve_shared(bytes);
   }
 
-  // Returns false if the inbox has no room for the offer. With no ring to be had, the sender stays where it
+  // Returns false if the inbox has no room for the notice. With no ring to be had, the sender stays where it
   // is.
-  bool offer_ring(Endpoint& endpoint) {
+  bool move_to_ring(Endpoint& endpoint) {
     if (reserve_in_inbox(endpoint, 0) == nullptr) return false;
     endpoint.until_ring = -1;
     std::uint64_t key = 0;
@@ -259,25 +260,26 @@ class SharedMemory {
     return true;
   }
 
-  void accept_ring(const Frame& offer) {
-    const auto circle = static_cast<std::uint32_t>(offer.header.words[0]);
-    const std::uint64_t key = offer.header.words[1];
+  void accept_ring(const Frame& notice) {
+    const auto circle = static_cast<std::uint32_t>(notice.header.words[0]);
+    const std::uint64_t key = notice.header.words[1];
     if (circle == 0) return;
     void* memory = nullptr;
     if (job().attach_segment(key, Queue::footprint(circle), &memory) != MPI_SUCCESS)
       fatal("cannot map a peer's ring; raise the limit on memory, or set %s to 0", ring_limit.full_name());
-    rings_.push_back({Reader{{static_cast<QueueHead*>(memory), circle}}, neighbours_[offer.sender]});
+    rings_.push_back({Reader{{static_cast<QueueHead*>(memory), circle}}, neighbours_[notice.sender]});
   }
 
   bool in_burst() const { return short_frames_in_a_row_ >= 3; }
 
   void drain_ring(Ring& from) {
     bool more_wanted = true;
-    for (int frames = 0; more_wanted && frames < frames_per_look && from.reader.has_frame(); ++frames) {
+    for (int frames = 0; more_wanted && frames < frames_per_poll && from.reader.has_frame(); ++frames) {
       const Frame frame = from.reader.peek();
       short_frames_in_a_row_ = frame.bytes <= inline_bytes ? short_frames_in_a_row_ + 1 : 0;
       if (in_burst()) from.reader.look_ahead();
-      more_wanted = deliver_(from.sender.process, frame.kind, frame.header, frame.payload, frame.bytes) != 0;
+      more_wanted = host_.deliver(&host_, from.sender.process, frame.kind, frame.header, frame.payload,
+                                  frame.bytes) != 0;
       if (from.reader.pop(frame)) ring(from.sender.doorbell);
     }
     // Right on the writer's heels, the reader would take each line from it just before it is written.
@@ -287,30 +289,30 @@ class SharedMemory {
 
   [[gnu::noinline]] void drain_inbox() {
     bool more_wanted = true;
-    for (int frames = 0; more_wanted && frames < frames_per_look && inbox_.has_frame(); ++frames) {
+    for (int frames = 0; more_wanted && frames < frames_per_poll && inbox_.has_frame(); ++frames) {
       const Frame frame = inbox_.peek();
       if (frame.kind == moving_to_ring) {
         accept_ring(frame);
-      } else if (frame.sender >= first_guest) {
-        hear_guest(frame);
+      } else if (frame.sender >= first_remote_sender) {
+        deliver_from_remote_job(frame);
       } else {
-        more_wanted = deliver_(neighbours_[frame.sender].process, frame.kind, frame.header, frame.payload,
-                               frame.bytes) != 0;
+        more_wanted = host_.deliver(&host_, neighbours_[frame.sender].process, frame.kind, frame.header,
+                                    frame.payload, frame.bytes) != 0;
       }
       if (inbox_.pop(frame)) wake_writers();
     }
   }
 
-  // What one that is forgotten has left behind is for nobody.
-  void hear_guest(const Frame& frame) {
+  // Drops frames from a remote-job process that has been disconnected.
+  void deliver_from_remote_job(const Frame& frame) {
     tessera_process process = 0;
     if (frame.kind == introduction) {
       if (job().process_named(frame.header.words[0], &process) == MPI_SUCCESS)
-        guests_[frame.sender] = process;
+        remote_senders_[frame.sender] = process;
       // It may have found the inbox full while this frame was still unread.
       if (tessera_doorbell* doorbell = job().doorbell(process)) ring(doorbell);
-    } else if (const auto guest = guests_.find(frame.sender); guest != guests_.end()) {
-      deliver_(guest->second, frame.kind, frame.header, frame.payload, frame.bytes);
+    } else if (const auto sender = remote_senders_.find(frame.sender); sender != remote_senders_.end()) {
+      host_.deliver(&host_, sender->second, frame.kind, frame.header, frame.payload, frame.bytes);
     }
   }
 
@@ -321,17 +323,17 @@ class SharedMemory {
     if (!room_wanted.load(std::memory_order_relaxed)) return;
     room_wanted.exchange(false, std::memory_order_seq_cst);
     for (const Neighbour& neighbour : neighbours_) ring(neighbour.doorbell);
-    for (const auto& [number, guest] : guests_) ring(job().doorbell(guest));
+    for (const auto& [number, sender] : remote_senders_) ring(job().doorbell(sender));
   }
 
-  tessera_btl_deliver* deliver_;
+  const tessera_btl_host& host_;
   tessera_locality here_;
   Inbox* inboxes_;
   Reader inbox_;
   std::uint64_t short_frames_in_a_row_ = 0;  // Received since this process last sent.
   std::vector<Ring> rings_;
   std::vector<Neighbour> neighbours_;  // By local rank.
-  std::unordered_map<std::uint32_t, tessera_process> guests_;
+  std::unordered_map<std::uint32_t, tessera_process> remote_senders_;
   std::unordered_map<tessera_process, Endpoint> endpoints_;
 };
 

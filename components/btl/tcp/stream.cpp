@@ -188,7 +188,8 @@ void Stream::parse() {
 
 void Stream::begin_long_frame(const Prefix& prefix, const std::byte* start, std::size_t present) {
   long_prefix_ = prefix;
-  long_payload_ = static_cast<std::byte*>(host_.place(peer_, prefix.kind, prefix.header, prefix.bytes));
+  long_payload_ =
+      static_cast<std::byte*>(host_.place(&host_, peer_, prefix.kind, prefix.header, prefix.bytes));
   const auto offset = static_cast<std::size_t>(start - input_.get());
   if (long_payload_ == nullptr && offset + prefix.bytes <= capacity) long_payload_ = &input_[offset];
   if (long_payload_ == nullptr) {
@@ -212,7 +213,7 @@ void Stream::deliver(const Prefix& prefix, const void* payload) {
     // The peer waits for the acknowledgement, which the kernel would hold back for 40 ms.
     set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1);
   } else {
-    host_.deliver(peer_, prefix.kind, prefix.header, payload, prefix.bytes);
+    host_.deliver(&host_, peer_, prefix.kind, prefix.header, payload, prefix.bytes);
   }
 }
 
@@ -228,7 +229,7 @@ void Stream::on_closed(int error) {
 void Stream::close(const char* reason) {
   loop_.remove(socket_);
   socket_ = {};
-  host_.lost(peer_, reason);
+  host_.lost(&host_, peer_, reason);
 }
 
 void Stream::check_for_silence(Time now) {

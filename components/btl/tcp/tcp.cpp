@@ -209,7 +209,7 @@ class Network final : Watcher {
     const int outcome = job().try_lookup(peer, address_key, &record, &bytes);
     set_ticking(true);
     if (outcome == TESSERA_NOT_YET) return awaiting_address_.push_back(peer);
-    if (outcome == MPI_ERR_PROC_ABORTED) return host_.lost(peer, "that process has ended");
+    if (outcome == MPI_ERR_PROC_ABORTED) return host_.lost(&host_, peer, "that process has ended");
     if (outcome != MPI_SUCCESS)
       fatal("rank %u on %s does not run btl tcp; give all ranks the same parameter \"btl\"",
             static_cast<unsigned>(peer), job().host_name(peer));
@@ -217,7 +217,8 @@ class Network final : Watcher {
     std::memcpy(static_cast<void*>(theirs.data()), record, theirs.size() * sizeof(Address));
     const std::vector<Address> choices =
         candidates(theirs, interfaces_, host_of(peer) == host_of(job().self()));
-    if (connectors_.emplace_back(loop_, established(), host_.lost, peer, choices).tidy(Clock::now()))
+    if (connectors_.emplace_back(loop_, established(), std::bind_front(host_.lost, &host_), peer, choices)
+            .tidy(Clock::now()))
       connectors_.pop_back();
   }
 

@@ -172,7 +172,7 @@ class Worker final : public Fabric {
            ucx->ucp_tag_recv_nbx(worker_, place.data(), place.size(), tag, UINT64_MAX, &parameters));
   }
 
-  Region expose(std::span<std::byte> memory, Data& key) override {
+  Region register_memory(std::span<std::byte> memory, Data& key) override {
     ucp_mem_map_params_t parameters{};
     parameters.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH;
     parameters.address = memory.data();
@@ -188,7 +188,7 @@ class Worker final : public Fabric {
     return region.release();
   }
 
-  void conceal(Region region) override {
+  void deregister_memory(Region region) override {
     const std::unique_ptr<Exposed> exposed{static_cast<Exposed*>(region)};
     ucx->ucp_rkey_buffer_release(exposed->key);
     ucx->ucp_mem_unmap(context_, exposed->handle);

@@ -1,7 +1,7 @@
 // Collectives over several levels. Each goes up through the leaders, across the top, and down again.
 #pragma once
 
-#include "ladder.hpp"
+#include "level_stack.hpp"
 
 namespace tessera::ml {
 
@@ -10,16 +10,16 @@ inline constexpr int most_stages = 5;
 inline constexpr int own_channel = most_stages * TESSERA_BCOL_TAGS;
 
 // pipeline.cpp: these cut the data into fragments, and all levels work at once on successive ones.
-Task barrier(Climber& climber, Call call);
-Task broadcast(Climber& climber, Call call, Count fragment_bytes);
-Task reduce(Climber& climber, Call call, Count fragment_bytes);
-Task allreduce(Climber& climber, Call call, Buffer result, Count fragment_bytes);
-Task reduce_scatter(Climber& climber, Call call, Count fragment_bytes);
+Task barrier(LevelState& levels, Call call);
+Task broadcast(LevelState& levels, Call call, Count fragment_bytes);
+Task reduce(LevelState& levels, Call call, Count fragment_bytes);
+Task allreduce(LevelState& levels, Call call, Buffer result, Count fragment_bytes);
+Task reduce_scatter(LevelState& levels, Call call, Count fragment_bytes);
 
 // blocks.cpp: these collect short blocks at the leaders, so that few messages cross the network.
-Task gather(Climber& climber, Call call);
-Task scatter(Climber& climber, Call call);
-Task allgather(Climber& climber, Call call);
-Task alltoall(Climber& climber, Call call);
+Task gather(LevelState& levels, Call call);
+Task scatter(LevelState& levels, Call call);
+Task allgather(LevelState& levels, Call call);
+Task alltoall(LevelState& levels, Call call);
 
 }  // namespace tessera::ml

@@ -35,31 +35,30 @@ bool all_equal(const std::vector<tessera_buffer>& blocks) {
 }
 
 // Gathers rows at the leader of one level, or scatters them from it.
-Task move_rows(Climber& climber, Call call, int level, bool upward, Buffer rows, Count row_bytes) {
-  if (!climber.works_on(level)) co_return;
+Task move_rows(LevelState& levels, Call call, int level, bool upward, Buffer rows, Count row_bytes) {
+  if (!levels.works_on(level)) co_return;
   const std::vector<tessera_buffer> blocks =
-      members_rows(climber.hierarchy(), call.team().rank(), level, rows, row_bytes);
+      members_rows(levels.hierarchy(), call.team().rank(), level, rows, row_bytes);
   const bool equal = all_equal(blocks);
   const tessera_coll_operation gathering = equal ? TESSERA_GATHER : TESSERA_GATHERV;
   const tessera_coll_operation scattering = equal ? TESSERA_SCATTER : TESSERA_SCATTERV;
-  tessera_coll_call part = climber.part_of(call, upward ? gathering : scattering, level, level);
+  tessera_coll_call part = levels.part_of(call, upward ? gathering : scattering, level, level);
   (upward ? part.send : part.receive) = rows.items(0, blocks[part.team.rank].count);
-  if (climber.leads_on(level)) {
+  if (levels.leads_on(level)) {
     part.flags |= TESSERA_COLL_IN_PLACE;
     if (equal) (upward ? part.receive : part.send) = blocks.front();
     if (!equal) (upward ? part.receive_blocks : part.send_blocks) = blocks.data();
   }
-  co_await climber.run(level, part);
+  co_await levels.run(level, part);
 }
 
-Task gather_rows(Climber& climber, Call call, int levels, Buffer rows, Count row_bytes) {
-  for (int level = 0; level < levels; ++level)
-    co_await move_rows(climber, call, level, true, rows, row_bytes);
+Task gather_rows(LevelState& levels, Call call, int depth, Buffer rows, Count row_bytes) {
+  for (int level = 0; level < depth; ++level) co_await move_rows(levels, call, level, true, rows, row_bytes);
 }
 
-Task scatter_rows(Climber& climber, Call call, int levels, Buffer rows, Count row_bytes) {
-  for (int level = levels - 1; level >= 0; --level)
-    co_await move_rows(climber, call, level, false, rows, row_bytes);
+Task scatter_rows(LevelState& levels, Call call, int depth, Buffer rows, Count row_bytes) {
+  for (int level = depth - 1; level >= 0; --level)
+    co_await move_rows(levels, call, level, false, rows, row_bytes);
 }
 
 std::vector<Rank> gathering_order(const Hierarchy& hierarchy) {
@@ -89,17 +88,17 @@ void copy_matrix(const std::byte* from, Count from_width, std::byte* to, Count t
 }
 
 // Each leader on the top level sends each other one the columns that belong to its ranks.
-Task swap_columns(Climber& climber, Call call, Buffer rows, Count bytes) {
-  const Hierarchy& hierarchy = climber.hierarchy();
+Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
+  const Hierarchy& hierarchy = levels.hierarchy();
   const Rank rank = call.team().rank();
   const Count size = call.team().size();
-  const Count held = hierarchy.count_represented_by(rank, climber.top());
+  const Count held = hierarchy.count_represented_by(rank, levels.top());
   const Scratch outgoing{rows};
   const Scratch incoming{rows};
   const std::vector<tessera_buffer> sends =
-      members_rows(hierarchy, rank, climber.top(), outgoing, held * bytes);
+      members_rows(hierarchy, rank, levels.top(), outgoing, held * bytes);
   const std::vector<tessera_buffer> receives =
-      members_rows(hierarchy, rank, climber.top(), incoming, held * bytes);
+      members_rows(hierarchy, rank, levels.top(), incoming, held * bytes);
 
   Count column = 0;
   for (const Buffer block : sends) {
@@ -109,7 +108,7 @@ Task swap_columns(Climber& climber, Call call, Buffer rows, Count bytes) {
   }
   const bool equal = all_equal(sends);
   tessera_coll_call part =
-      climber.part_of(call, equal ? TESSERA_ALLTOALL : TESSERA_ALLTOALLV, climber.top(), climber.top());
+      levels.part_of(call, equal ? TESSERA_ALLTOALL : TESSERA_ALLTOALLV, levels.top(), levels.top());
   if (equal) {
     part.send = sends.front();
     part.receive = receives.front();
@@ -117,28 +116,28 @@ Task swap_columns(Climber& climber, Call call, Buffer rows, Count bytes) {
     part.send_blocks = sends.data();
     part.receive_blocks = receives.data();
   }
-  co_await climber.run(climber.top(), part);
+  co_await levels.run(levels.top(), part);
   // What came has a row for each sender in the job, and a column for each receiver here.
   copy_matrix(incoming.data(), held, rows.data(), size, size, held, true, bytes);
 }
 
 }  // namespace
 
-Task gather(Climber& climber, Call call) {
-  const Hierarchy& hierarchy = climber.hierarchy();
+Task gather(LevelState& levels, Call call) {
+  const Hierarchy& hierarchy = levels.hierarchy();
   const Team team = call.team().on_channel(own_channel);
   const Count bytes = call.send().bytes();
   const Scratch rows{bytes *
                      (call.is_root() ? team.size() : rows_held(hierarchy, team.rank(), hierarchy.depth()))};
   copy(call.send(), rows);
-  co_await gather_rows(climber, call, hierarchy.depth(), rows, bytes);
+  co_await gather_rows(levels, call, hierarchy.depth(), rows, bytes);
   if (call.root() != 0 && team.rank() == 0) co_await team.send(rows, call.root());
   if (call.root() != 0 && call.is_root()) co_await team.receive(rows, 0);
   if (call.is_root()) unpack_blocks(call, gathering_order(hierarchy), rows, bytes);
 }
 
-Task scatter(Climber& climber, Call call) {
-  const Hierarchy& hierarchy = climber.hierarchy();
+Task scatter(LevelState& levels, Call call) {
+  const Hierarchy& hierarchy = levels.hierarchy();
   const Team team = call.team().on_channel(own_channel);
   const Count bytes = call.receive().bytes();
   const Scratch rows{bytes *
@@ -146,48 +145,48 @@ Task scatter(Climber& climber, Call call) {
   if (call.is_root()) pack_blocks(call, gathering_order(hierarchy), rows, bytes);
   if (call.root() != 0 && call.is_root()) co_await team.send(rows, 0);
   if (call.root() != 0 && team.rank() == 0) co_await team.receive(rows, call.root());
-  co_await scatter_rows(climber, call, hierarchy.depth(), rows, bytes);
+  co_await scatter_rows(levels, call, hierarchy.depth(), rows, bytes);
   if (!call.in_place()) copy(rows.items(0, bytes), call.receive());
 }
 
-Task allgather(Climber& climber, Call call) {
-  const Hierarchy& hierarchy = climber.hierarchy();
+Task allgather(LevelState& levels, Call call) {
+  const Hierarchy& hierarchy = levels.hierarchy();
   const Team team = call.team();
-  const int top = climber.top();
+  const int top = levels.top();
   const Count bytes = call.receive().bytes();
   const Scratch rows{bytes * rows_held(hierarchy, team.rank(), top)};
   const Scratch all{bytes * team.size()};
   copy(call.send(), rows);
-  co_await gather_rows(climber, call, top, rows, bytes);
-  if (climber.works_on(top)) {
+  co_await gather_rows(levels, call, top, rows, bytes);
+  if (levels.works_on(top)) {
     const std::vector<tessera_buffer> blocks = members_rows(hierarchy, team.rank(), top, all, bytes);
     tessera_coll_call part =
-        climber.part_of(call, all_equal(blocks) ? TESSERA_ALLGATHER : TESSERA_ALLGATHERV, top, top);
+        levels.part_of(call, all_equal(blocks) ? TESSERA_ALLGATHER : TESSERA_ALLGATHERV, top, top);
     part.send = rows;
     if (all_equal(blocks)) part.receive = blocks.front();
     if (!all_equal(blocks)) part.receive_blocks = blocks.data();
-    co_await climber.run(top, part);
+    co_await levels.run(top, part);
   }
   for (int level = top - 1; level >= 0; --level) {
-    if (!climber.works_on(level)) continue;
-    tessera_coll_call part = climber.part_of(call, TESSERA_BCAST, level, level);
+    if (!levels.works_on(level)) continue;
+    tessera_coll_call part = levels.part_of(call, TESSERA_BCAST, level, level);
     part.send = part.receive = all;
-    co_await climber.run(level, part);
+    co_await levels.run(level, part);
   }
   unpack_blocks(call, gathering_order(hierarchy), all, bytes);
 }
 
-Task alltoall(Climber& climber, Call call) {
-  const Hierarchy& hierarchy = climber.hierarchy();
-  const int top = climber.top();
+Task alltoall(LevelState& levels, Call call) {
+  const Hierarchy& hierarchy = levels.hierarchy();
+  const int top = levels.top();
   const Count bytes = call.receive().bytes();
   const Count row_bytes = bytes * call.team().size();
   const std::vector<Rank> order = gathering_order(hierarchy);
   const Scratch rows{row_bytes * rows_held(hierarchy, call.team().rank(), top)};
   pack_blocks(call, order, rows, bytes);
-  co_await gather_rows(climber, call, top, rows, row_bytes);
-  if (climber.works_on(top)) co_await swap_columns(climber, call, rows, bytes);
-  co_await scatter_rows(climber, call, top, rows, row_bytes);
+  co_await gather_rows(levels, call, top, rows, row_bytes);
+  if (levels.works_on(top)) co_await swap_columns(levels, call, rows, bytes);
+  co_await scatter_rows(levels, call, top, rows, row_bytes);
   unpack_blocks(call, order, rows, bytes);
 }
 

@@ -60,8 +60,8 @@ class Module {
   static constexpr std::uint32_t operations = covered_operations;
 
   struct State : Recycled {
-    std::optional<Climber> full;
-    std::optional<Climber> ordered;
+    std::optional<LevelState> full;
+    std::optional<LevelState> ordered;
     Turns turns;
     std::optional<bool> shares_memory;  // On any rank. Asked by the first collective of several levels.
   };
@@ -101,10 +101,10 @@ class Module {
     if (one_level_) return state.full->offer(0, call.raw(), task);
     if (!is_worth_levels(call)) return TESSERA_COLL_DECLINED;
     if (call.operation() != TESSERA_BARRIER && block_bytes(call) == 0) return MPI_SUCCESS;
-    return Execution::launch(climb(Turn{state.turns}, state, call), task);
+    return Execution::launch(run_through_levels(Turn{state.turns}, state, call), task);
   }
 
-  // Persistent collectives have no common order to take turns in, and levels would change a sum's bits.
+  // Unordered calls cannot take turns, and levels would change a sum's bits.
   bool is_worth_levels(Call call) const {
     if (call.is_unordered() || (reproducible_ && is_reduction(call.operation()))) return false;
     if (!collects_blocks(call.operation())) return true;
@@ -120,7 +120,7 @@ class Module {
     return (by_receive ? call.receive() : call.send()).bytes();
   }
 
-  Task climb(Turn turn, State& state, Call call) const {
+  Task run_through_levels(Turn turn, State& state, Call call) const {
     co_await until(turn);
     if (!state.shares_memory) co_await ask_about_sharing(state, call);
     // Collecting blocks costs extra copies, which pay only if those within a host are cheap.
@@ -129,8 +129,8 @@ class Module {
       co_return;
     }
     const bool needs_order = is_reduction(call.operation()) && call.op()->commutative == 0;
-    Climber& climber = needs_order && state.ordered ? *state.ordered : *state.full;
-    co_await algorithm(climber, call,
+    LevelState& levels = needs_order && state.ordered ? *state.ordered : *state.full;
+    co_await algorithm(levels, call,
                        fragment_bytes_ * (*state.shares_memory ? 1 : fragment_factor_without_sharing));
   }
 
@@ -157,31 +157,31 @@ class Module {
     co_await end_of(below);
   }
 
-  static Task algorithm(Climber& climber, Call call, Count fragment_bytes) {
+  static Task algorithm(LevelState& levels, Call call, Count fragment_bytes) {
     switch (call.operation()) {
       case TESSERA_BARRIER:
-        return barrier(climber, call);
+        return barrier(levels, call);
       case TESSERA_BCAST:
-        return broadcast(climber, call, fragment_bytes);
+        return broadcast(levels, call, fragment_bytes);
       case TESSERA_REDUCE:
-        return reduce(climber, call, fragment_bytes);
+        return reduce(levels, call, fragment_bytes);
       case TESSERA_ALLREDUCE:
-        return allreduce(climber, call, call.receive(), fragment_bytes);
+        return allreduce(levels, call, call.receive(), fragment_bytes);
       case TESSERA_GATHER:
-        return gather(climber, call);
+        return gather(levels, call);
       case TESSERA_SCATTER:
-        return scatter(climber, call);
+        return scatter(levels, call);
       case TESSERA_ALLGATHER:
-        return allgather(climber, call);
+        return allgather(levels, call);
       case TESSERA_ALLTOALL:
-        return alltoall(climber, call);
+        return alltoall(levels, call);
       default:
-        return reduce_scatter(climber, call, fragment_bytes);
+        return reduce_scatter(levels, call, fragment_bytes);
     }
   }
 
-  std::optional<Ladder> full_;
-  std::optional<Ladder> ordered_;  // Only where it differs.
+  std::optional<LevelStack> full_;
+  std::optional<LevelStack> ordered_;  // Only where it differs.
   bool one_level_ = true;
   bool reproducible_ = false;
   Count fragment_bytes_ = 0;

@@ -17,8 +17,8 @@ struct Stage {
   bool falling;
 };
 
-Stage stage_number(int number, const Climber& climber) {
-  const int top = climber.top();
+Stage stage_number(int number, const LevelState& levels) {
+  const int top = levels.top();
   return {number, number <= top ? number : 2 * top - number, number<top, number> top};
 }
 
@@ -46,24 +46,24 @@ class AllStages : public Awaiter<AllStages> {
 // part in, so the calls on each level come in the same order everywhere. `plan(stage, first, count, part)`
 // fills in a stage's call, or returns false if it has none.
 template <class Plan>
-Task run_pipeline(Climber& climber, Call call, int stages, Count total, Count fragment, const Plan& plan) {
+Task run_pipeline(LevelState& levels, Call call, int stages, Count total, Count fragment, const Plan& plan) {
   std::array<tessera_coll_call, most_stages> parts{};
   std::array<Subtask, most_stages> subtasks;
   const Count fragments = (total + fragment - 1) / fragment;
   for (Count step = 0; step < fragments + stages - 1; ++step) {
     for (int number = 0; number < stages; ++number) {
-      const Stage stage = stage_number(number, climber);
+      const Stage stage = stage_number(number, levels);
       const Count first = (step - number) * fragment;
-      if (first < 0 || first >= total || !climber.works_on(stage.level)) continue;
-      parts[number] = climber.part_of(call, call.operation(), stage.level, number);
+      if (first < 0 || first >= total || !levels.works_on(stage.level)) continue;
+      parts[number] = levels.part_of(call, call.operation(), stage.level, number);
       if (plan(stage, first, std::min(fragment, total - first), parts[number]))
-        climber.start(stage.level, parts[number], subtasks[number]);
+        levels.start(stage.level, parts[number], subtasks[number]);
     }
     co_await AllStages{subtasks};
   }
 }
 
-int stages_up_and_down(const Climber& climber) { return 2 * climber.top() + 1; }
+int stages_up_and_down(const LevelState& levels) { return 2 * levels.top() + 1; }
 
 void make_broadcast(tessera_coll_call& part, const Buffer& buffer) {
   part.operation = TESSERA_BCAST;
@@ -71,12 +71,12 @@ void make_broadcast(tessera_coll_call& part, const Buffer& buffer) {
 }
 
 // A leader's partial result is the input of its next level.
-void make_reduction(tessera_coll_call& part, const Climber& climber, int level, const Buffer& input,
+void make_reduction(tessera_coll_call& part, const LevelState& levels, int level, const Buffer& input,
                     const Buffer& partial) {
   bool has_partial = false;
-  for (int below = 0; below < level; ++below) has_partial |= climber.works_on(below);
+  for (int below = 0; below < level; ++below) has_partial |= levels.works_on(below);
   part.send = has_partial ? partial : input;
-  if (part.operation == TESSERA_REDUCE && !climber.leads_on(level)) return;
+  if (part.operation == TESSERA_REDUCE && !levels.leads_on(level)) return;
   part.receive = partial;
   if (part.send.base == partial.base) part.flags |= TESSERA_COLL_IN_PLACE;
 }
@@ -85,26 +85,26 @@ Count items_per_fragment(const Buffer& buffer, Count fragment_bytes) {
   return std::max<Count>(1, fragment_bytes / buffer.type->size);
 }
 
-bool leads_any(const Climber& climber) {
-  for (int level = 0; level <= climber.top(); ++level)
-    if (climber.works_on(level) && climber.leads_on(level)) return true;
+bool leads_any(const LevelState& levels) {
+  for (int level = 0; level <= levels.top(); ++level)
+    if (levels.works_on(level) && levels.leads_on(level)) return true;
   return false;
 }
 
 }  // namespace
 
-Task barrier(Climber& climber, Call call) {
+Task barrier(LevelState& levels, Call call) {
   char token = 0;
   const auto plan = [&](const Stage& stage, Count, Count, tessera_coll_call& part) {
     if (stage.falling) make_broadcast(part, Buffer::of_bytes(&token, 1));
     return true;
   };
-  co_await run_pipeline(climber, call, stages_up_and_down(climber), 1, 1, plan);
+  co_await run_pipeline(levels, call, stages_up_and_down(levels), 1, 1, plan);
 }
 
 // The groups above the root pass the data up, from whoever stands for the root; all others pass it down.
-Task broadcast(Climber& climber, Call call, Count fragment_bytes) {
-  const Hierarchy& hierarchy = climber.hierarchy();
+Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
+  const Hierarchy& hierarchy = levels.hierarchy();
   const Buffer buffer = call.receive();
   const Scratch packed{buffer.is_contiguous() ? 0 : buffer.bytes()};
   const Buffer bytes =
@@ -120,47 +120,47 @@ Task broadcast(Climber& climber, Call call, Count fragment_bytes) {
     part.root = static_cast<Rank>(std::lower_bound(group.begin(), group.end(), source) - group.begin());
     return true;
   };
-  co_await run_pipeline(climber, call, stages_up_and_down(climber), bytes.count, fragment_bytes, plan);
+  co_await run_pipeline(levels, call, stages_up_and_down(levels), bytes.count, fragment_bytes, plan);
   if (!buffer.is_contiguous() && !call.is_root()) copy(packed, buffer);
 }
 
 // Always to rank 0 first, since any other way would mix up the ranks' order.
-Task reduce(Climber& climber, Call call, Count fragment_bytes) {
+Task reduce(LevelState& levels, Call call, Count fragment_bytes) {
   const Team team = call.team().on_channel(own_channel);
   const Buffer input = call.send();
-  const Scratch spare{!call.is_root() && leads_any(climber) ? input.count : 0, input.type};
+  const Scratch spare{!call.is_root() && leads_any(levels) ? input.count : 0, input.type};
   const Buffer partial = call.is_root() ? call.receive() : Buffer{spare};
 
   const auto plan = [&](const Stage& stage, Count first, Count count, tessera_coll_call& part) {
-    make_reduction(part, climber, stage.level, input.items(first, count), partial.items(first, count));
+    make_reduction(part, levels, stage.level, input.items(first, count), partial.items(first, count));
     return true;
   };
-  co_await run_pipeline(climber, call, climber.top() + 1, input.count,
+  co_await run_pipeline(levels, call, levels.top() + 1, input.count,
                         items_per_fragment(input, fragment_bytes), plan);
   if (call.root() == 0) co_return;
   if (team.rank() == 0) co_await team.send(partial, call.root());
   if (call.is_root()) co_await team.receive(partial, 0);
 }
 
-Task allreduce(Climber& climber, Call call, Buffer result, Count fragment_bytes) {
+Task allreduce(LevelState& levels, Call call, Buffer result, Count fragment_bytes) {
   const Buffer input = call.send();
   const auto plan = [&](const Stage& stage, Count first, Count count, tessera_coll_call& part) {
     if (stage.falling) {
       make_broadcast(part, result.items(first, count));
     } else {
       part.operation = stage.rising ? TESSERA_REDUCE : TESSERA_ALLREDUCE;
-      make_reduction(part, climber, stage.level, input.items(first, count), result.items(first, count));
+      make_reduction(part, levels, stage.level, input.items(first, count), result.items(first, count));
     }
     return true;
   };
-  co_await run_pipeline(climber, call, stages_up_and_down(climber), input.count,
+  co_await run_pipeline(levels, call, stages_up_and_down(levels), input.count,
                         items_per_fragment(input, fragment_bytes), plan);
 }
 
 // For short inputs, where one message between hosts costs more than the parts that are not needed.
-Task reduce_scatter(Climber& climber, Call call, Count fragment_bytes) {
+Task reduce_scatter(LevelState& levels, Call call, Count fragment_bytes) {
   const Scratch whole{call.send()};
-  co_await allreduce(climber, call, whole, fragment_bytes);
+  co_await allreduce(levels, call, whole, fragment_bytes);
   Count first = 0;
   for (Rank rank = 0; rank < call.team().rank(); ++rank) first += call.input_part(rank).count;
   copy(whole.items(first, call.receive().count), call.receive());

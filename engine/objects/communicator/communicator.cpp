@@ -14,32 +14,18 @@ constexpr std::array assertions{"mpi_assert_no_any_tag", "mpi_assert_no_any_sour
 
 }  // namespace
 
-Communicator::Communicator(Ref<const Group> group, ContextId context, std::uint32_t session,
+Communicator::Communicator(Worker& worker, Ref<const Group> group, ContextId context, std::uint32_t session,
                            Ref<const ErrorHandler> handler)
     : tessera_communicator{.rank = group->own_rank(),
                            .size = group->size(),
                            .remote_size = 0,
                            .local = nullptr},
+      worker_{worker},
       peers_{group.get()},
       context_{context},
       group_{std::move(group)},
       session_{session},
-      error_handler{std::move(handler)} {
-  set_context(context);
-}
-
-void Communicator::set_context(ContextId context) {
-  context_ = context;
-  if (on_identified != nullptr) on_identified(*this);
-}
-
-void Communicator::make_inter(Bridge bridge) {
-  bridge_ = std::make_unique<const Bridge>(std::move(bridge));
-  peers_ = bridge_->remote_group.get();
-  remote_size = peers_->size();
-  local = bridge_->local.get();
-  set_context(context_);
-}
+      error_handler{std::move(handler)} {}
 
 std::string Communicator::describe() const {
   if (!name.empty()) return name;

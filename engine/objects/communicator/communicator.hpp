@@ -17,6 +17,7 @@ namespace tessera {
 
 class SendBuffer;
 class VirtualTopology;
+class Worker;
 
 // The session number of whatever descends from MPI_Init.
 inline constexpr std::uint32_t world_model = 0;
@@ -33,13 +34,15 @@ class Communicator : public tessera_communicator, public Object {
     bool local_is_first = false;  // In `both`.
   };
 
-  Communicator(Ref<const Group> group, ContextId context, std::uint32_t session,
+  // Use Worker::make_communicator, which also applies the failures that are known already.
+  Communicator(Worker& worker, Ref<const Group> group, ContextId context, std::uint32_t session,
                Ref<const ErrorHandler> handler);
 
   static Communicator& from(const tessera_communicator& face) {
     return const_cast<Communicator&>(static_cast<const Communicator&>(face));
   }
 
+  Worker& worker() const { return worker_; }
   const Group& group() const { return *group_; }
   // Those whom messages go to: the remote group, if there is one.
   const Group& peers() const { return *peers_; }
@@ -47,13 +50,11 @@ class Communicator : public tessera_communicator, public Object {
   ContextId context(Traffic traffic) const {
     return ContextId{static_cast<std::uint64_t>(context_) | static_cast<std::uint64_t>(traffic)};
   }
-  void set_context(ContextId context);
 
   std::uint32_t session() const { return session_; }
 
   bool is_inter() const { return remote_size != 0; }
   const Bridge& bridge() const { return *bridge_; }
-  void make_inter(Bridge bridge);
 
   // The intracommunicator of all processes concerned.
   Communicator& everyone() { return is_inter() ? *bridge_->both : *this; }
@@ -62,6 +63,9 @@ class Communicator : public tessera_communicator, public Object {
   std::string describe() const;
 
  private:
+  friend class Worker;
+
+  Worker& worker_;
   const Group* peers_;
   ContextId context_;
   Ref<const Group> group_;
@@ -69,10 +73,7 @@ class Communicator : public tessera_communicator, public Object {
   std::uint32_t session_;
 
  public:
-  // See engine/ulfm/trouble.hpp. The hook is set by the first trouble, for the communicators that come
-  // later.
-  static inline void (*on_identified)(Communicator&) = nullptr;
-  bool is_troubled = false;
+  bool has_failure = false;  // It has been revoked, or a member has died.
   bool is_revoked = false;
   int deaths_acknowledged = 0;
   std::uint64_t agreements_started = 0;
@@ -80,8 +81,9 @@ class Communicator : public tessera_communicator, public Object {
   ContextId revoked_with{};
 
   coll::Selection collectives;
-  std::uint64_t collectives_made[3] = {};  // In each coll::Sequence.
-  Ref<Communicator> latest_epochs[3];      // Carry a sequence's calls once its tags have wrapped.
+  std::uint64_t collectives_made[2] = {};  // In each coll::Sequence.
+  Ref<Communicator> latest_epochs[2];      // Carry a sequence's calls once its tags have wrapped.
+  std::uint64_t persistent_collectives_made = 0;
 
   ContextBlock spare_contexts;
   std::uint32_t next_refill = 8;  // How many ids to get when those run out.

@@ -6,12 +6,24 @@
 
 #include <cstdint>
 
-#include "engine/messaging/envelope.hpp"
+#include "core/base/object.hpp"
 
 namespace tessera {
 
-// A communicator's kinds of message, which never match each other. They take an id's lowest bits.
-enum class Traffic : std::uint8_t { user, collective, setup, one_sided, partition_match, partition_data };
+// Tells one communicator's messages from all others'. Never used twice.
+enum class ContextId : std::uint64_t {};
+
+// A communicator's classes of message, which never match each other. They take an id's lowest bits.
+enum class Traffic : std::uint8_t {
+  user,
+  collective,
+  bootstrap,
+  partition_match,
+  partition_data,
+  // Nobody posts receives for the following. They go to a TrafficHandler.
+  one_sided,
+  agreement,
+};
 inline constexpr unsigned traffic_bits = 3;
 
 constexpr Traffic traffic_of(ContextId context) {

@@ -14,7 +14,7 @@
 #include <cstdlib>
 
 #include "core/mca/framework.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
 #include "core/shm/job_memory.hpp"
 #include "core/sync/wait.hpp"
 #include "runtime/addresses.hpp"

@@ -5,7 +5,8 @@
 #include "core/mca/catalogue.hpp"
 #include "core/mca/framework.hpp"
 #include "core/mca/parameters.hpp"
-#include "core/report/messages.hpp"
+#include "core/os/messages.hpp"
+#include "core/report/explanation.hpp"
 
 int main(int argc, char**) {
   using namespace tessera;

@@ -5,9 +5,10 @@
 #include "core/base/cleanup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/mca/explain.hpp"
 #include "core/mca/manifest.hpp"
 #include "core/mca/selection.hpp"
-#include "core/report/explain.hpp"
+#include "core/report/explanation.hpp"
 
 namespace tessera::mca {
 namespace {

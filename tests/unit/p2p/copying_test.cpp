@@ -42,9 +42,9 @@ TEST(Copying, MovesExactlyTheBytesThatAreAskedFor) { expect_exact_copies(plugin:
 TEST(Copying, PastTheCachesMovesThemToo) { expect_exact_copies(plugin::copy_past_caches); }
 
 TEST(Copying, LosesNothingToItsTrials) {
-  plugin::AdaptiveCopy handover;
+  plugin::AdaptiveCopy adaptive_copy;
   expect_exact_copies(
-      [&](std::byte* to, const std::byte* from, std::size_t bytes) { handover.copy(to, from, bytes); });
+      [&](std::byte* to, const std::byte* from, std::size_t bytes) { adaptive_copy.copy(to, from, bytes); });
 }
 
 TEST(HugePages, AreAskedForAtAnAlignedAddressAndKeepTheData) {

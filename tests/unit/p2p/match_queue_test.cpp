@@ -1,5 +1,5 @@
 // The queues that match messages with receives, against a plain list.
-#include "engine/messaging/match_queue.hpp"
+#include "engine/messaging/matching/match_queue.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,16 +10,14 @@ namespace tessera {
 namespace {
 
 template <unsigned Indexes>
-struct Entry {
+struct Entry : ListHook {
+  explicit Entry(const Envelope& envelope) : envelope{envelope} {}
+
   Envelope envelope;
   MatchLinks<Entry, Indexes> links{};
 };
 using Receive = Entry<1>;
 using Message = Entry<wildcard_combinations>;
-
-// As in the library, the queues last until the process exits. Each test leaves them empty.
-constinit PostedQueue<Receive> posted;
-constinit UnexpectedQueue<Message> unexpected;
 
 bool fits(const Envelope& pattern, const Envelope& message) {
   if (pattern.source != MPI_ANY_SOURCE && pattern.source != message.source) return false;
@@ -47,7 +45,8 @@ class Dice {
 
 // Pushes, finds, takes and cancels at random, while the queue grows deep and drains again twice.
 template <class Item, class Queue>
-void expect_same_as_a_list(Queue& queue, bool holds_patterns) {
+void expect_same_as_a_list(bool holds_patterns) {
+  Queue queue;
   for (unsigned seed = 1; seed <= 36; ++seed) {
     Dice dice{seed};
     std::list<Item> list;
@@ -69,17 +68,20 @@ void expect_same_as_a_list(Queue& queue, bool holds_patterns) {
       list.erase(oldest);
     }
     for (Item& item : list) {
-      ASSERT_EQ(queue.oldest(), &item) << "seed " << seed;
+      ASSERT_EQ(&*queue.begin(), &item) << "seed " << seed;
       queue.remove(item);
     }
     ASSERT_TRUE(queue.empty());
   }
 }
 
-TEST(PostedQueue, FindsWhatAListWould) { expect_same_as_a_list<Receive>(posted, true); }
-TEST(UnexpectedQueue, FindsWhatAListWould) { expect_same_as_a_list<Message>(unexpected, false); }
+TEST(PostedQueue, FindsWhatAListWould) { expect_same_as_a_list<Receive, PostedQueue<Receive>>(true); }
+TEST(UnexpectedQueue, FindsWhatAListWould) {
+  expect_same_as_a_list<Message, UnexpectedQueue<Message>>(false);
+}
 
 TEST(PostedQueue, PrefersAnOlderWildcardToAnExactMatchHoweverDeepBothLie) {
+  PostedQueue<Receive> posted;
   std::list<Receive> receives;
   for (int tag = 100; tag < 150; ++tag) posted.push(receives.emplace_back(Receive{{ContextId{}, 1, tag}}));
   Receive& wild = receives.emplace_back(Receive{{ContextId{}, MPI_ANY_SOURCE, 7}});

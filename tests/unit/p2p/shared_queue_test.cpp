@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "components/btl/sm/guest_number.hpp"
 #include "components/btl/sm/queue.hpp"
+#include "components/btl/sm/remote_sender_number.hpp"
 
 namespace tessera::sm {
 namespace {
@@ -148,18 +148,18 @@ TEST_P(SharedQueue, FillsAndDrainsWhileItsCountOfSlotsWrapsAround) {
   }
 }
 
-TEST(GuestNumber, IsGivenUpBeforeItComesRoundToAnotherGuest) {
+TEST(RemoteSenderNumber, IsGivenUpBeforeItComesRoundToAnotherGuest) {
   for (const std::uint64_t start : {std::uint64_t{0}, std::uint64_t{UINT32_MAX}}) {
-    GuestNumber::Counter counter{start};
-    GuestNumber lasting;
+    RemoteSenderNumber::Counter counter{start};
+    RemoteSenderNumber lasting;
     EXPECT_FALSE(lasting.is_valid(counter));
     const std::uint32_t number = lasting.draw(counter);
-    EXPECT_NE(GuestNumber{}.draw(counter), number);
+    EXPECT_NE(RemoteSenderNumber{}.draw(counter), number);
     EXPECT_TRUE(lasting.is_valid(counter));
 
-    counter = start + first_guest;
+    counter = start + first_remote_sender;
     EXPECT_FALSE(lasting.is_valid(counter));
-    EXPECT_EQ(GuestNumber{}.draw(counter), number);
+    EXPECT_EQ(RemoteSenderNumber{}.draw(counter), number);
     EXPECT_NE(lasting.draw(counter), number);
     EXPECT_TRUE(lasting.is_valid(counter));
   }

@@ -83,8 +83,8 @@ class Shuffler final : public Fabric {
   Clock::time_point now() const override { return world->now; }
 
   // This network has no access to a peer's memory.
-  Region expose(std::span<std::byte>, Data&) override { return nullptr; }
-  void conceal(Region) override {}
+  Region register_memory(std::span<std::byte>, Data&) override { return nullptr; }
+  void deregister_memory(Region) override {}
   RemoteRegion open_region(Link, Data) override { return nullptr; }
   void close_region(RemoteRegion) override {}
   void put(Link, RemoteRegion, std::uint64_t, Data, Transfer&) override {}
@@ -140,7 +140,7 @@ class Packets : public testing::TestWithParam<int> {
 
   bool try_to_send(tessera_process from, const Frame& frame) {
     Transport<Shuffler>& transport = as(from);
-    Conversation& to = transport.connect(1 - from);
+    Connection& to = transport.connect(1 - from);
     if (frame.payload.size() > to.largest_fragment)
       return transport.send_directly(to, frame.kind, {}, frame.payload.data(), frame.payload.size());
     auto* room = static_cast<std::byte*>(transport.reserve(to, frame.payload.size()));
@@ -205,17 +205,22 @@ class Packets : public testing::TestWithParam<int> {
   World world_;
 
  private:
-  static int deliver(tessera_process, std::uint32_t kind, tessera_frame_header, const void* payload,
-                     std::size_t bytes) {
+  static int deliver(const tessera_btl_host*, tessera_process, std::uint32_t kind, tessera_frame_header,
+                     const void* payload, std::size_t bytes) {
     const auto* start = static_cast<const std::byte*>(payload);
     world->delivered[world->self].push_back({kind, {start, start + bytes}});
     return 1;
   }
 
-  static void* place(tessera_process, std::uint32_t, tessera_frame_header, std::size_t) { return nullptr; }
-  static void lost(tessera_process peer, const char*) { world->lost.push_back(peer); }
+  static void* place(const tessera_btl_host*, tessera_process, std::uint32_t, tessera_frame_header,
+                     std::size_t) {
+    return nullptr;
+  }
+  static void lost(const tessera_btl_host*, tessera_process peer, const char*) {
+    world->lost.push_back(peer);
+  }
 
-  tessera_btl_host host_{sizeof host_, deliver, place, lost};
+  tessera_btl_host host_{sizeof host_, 0, nullptr, deliver, place, lost};
   tessera_job_services job_ = job_table();
   tessera_services services_{};
   std::optional<Transport<Shuffler>> transports_[2];
@@ -243,13 +248,13 @@ TEST_P(Packets, WithoutLossNobodyLingers) {
   EXPECT_LT(world_.now.time_since_epoch(), CloseHandshake::linger);
 }
 
-TEST_P(Packets, AFarewellFromAnEarlierSessionProvesNothingAboutLaterFrames) {
+TEST_P(Packets, ACloseFrameFromAnEarlierSessionProvesNothingAboutLaterFrames) {
   exchange({random_frames(5), random_frames(5)}, false);
   send(0, {0, Content(8)});
   EXPECT_FALSE(settles_alone(0, 2 * CloseHandshake::patience));
 }
 
-TEST_P(Packets, ANoticeAfterTheFarewellsDelaysNeitherExit) {
+TEST_P(Packets, ANoticeAfterTheCloseFramesDelaysNeitherExit) {
   constexpr std::uint32_t credit = 6;
   exchange({random_frames(5), {}}, false);
   send(1, {credit, {}});

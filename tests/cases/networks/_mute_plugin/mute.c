@@ -14,30 +14,35 @@ static uint64_t frames_sent;
 static uint64_t frames_received;
 static struct timespec loaded_at;
 
-static void commit(tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header, size_t bytes) {
+static void commit(void* instance, tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header,
+                   size_t bytes) {
   ++frames_sent;
-  pigeon->commit(endpoint, kind, header, bytes);
+  pigeon->commit(instance, endpoint, kind, header, bytes);
 }
 
 /* The pigeon delivers one frame at a time. */
-static int progress(void) {
-  const int delivered = pigeon->progress();
+static int progress(void* instance) {
+  const int delivered = pigeon->progress(instance);
   frames_received += delivered;
   return delivered;
 }
 
-static int prepare_to_sleep(void) { return descriptor; }
+static int prepare_to_sleep(void* instance) {
+  (void)instance;
+  return descriptor;
+}
 
-static int count_traffic(uint64_t* sent, uint64_t* received) {
+static int count_traffic(void* instance, uint64_t* sent, uint64_t* received) {
+  (void)instance;
   *sent = frames_sent;
   *received = frames_received;
   return 1;
 }
 
-static int progress_after_outage(void) {
+static int progress_after_outage(void* instance) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec - loaded_at.tv_sec > 4 ? progress() : 0;
+  return now.tv_sec - loaded_at.tv_sec > 4 ? progress(instance) : 0;
 }
 
 tessera_component* tessera_component_entry(const tessera_services* services) {

@@ -1,4 +1,4 @@
-/* A stranger's btl in C, with nothing but what btl.h requires: each frame is a Unix datagram. */
+/* An outside btl in C, with nothing but what btl.h requires: each frame is a Unix datagram. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,16 +24,17 @@ struct endpoint {
 };
 
 static const tessera_job_services* job;
-static tessera_btl_deliver* deliver;
+static const tessera_btl_host* runtime;
 static int own_socket;
 static struct letter outgoing;
 static size_t outgoing_bytes;
 static const struct endpoint* addressee; /* Set until the letter has gone. */
 
-static int start(const tessera_btl_host* host) {
+static int start(const tessera_btl_host* host, void** instance) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   socklen_t length = sizeof address;
-  deliver = host->deliver;
+  runtime = host;
+  *instance = NULL; /* There is only one, whose state is static. */
   own_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   /* With no name given, the kernel makes one up. */
   if (bind(own_socket, (struct sockaddr*)&address, sizeof address.sun_family) != 0 ||
@@ -42,9 +43,13 @@ static int start(const tessera_btl_host* host) {
   return job->publish("btl_pigeon", &address, length);
 }
 
-static int reaches(tessera_process peer) { return peer != job->self(); }
+static int reaches(void* instance, tessera_process peer) {
+  (void)instance;
+  return peer != job->self();
+}
 
-static int connect_to(tessera_process peer, tessera_btl_endpoint** result) {
+static int connect_to(void* instance, tessera_process peer, tessera_btl_endpoint** result) {
+  (void)instance;
   const void* address = NULL;
   size_t length = 0;
   if (job->lookup(peer, "btl_pigeon", &address, &length) != MPI_SUCCESS) return MPI_ERR_UNSUPPORTED_OPERATION;
@@ -59,7 +64,8 @@ static int connect_to(tessera_process peer, tessera_btl_endpoint** result) {
   return MPI_SUCCESS;
 }
 
-static int has_gone(void) {
+static int has_gone(void* instance) {
+  (void)instance;
   if (addressee != NULL && (sendto(own_socket, &outgoing, outgoing_bytes, 0,
                                    (const struct sockaddr*)&addressee->address, addressee->length) >= 0 ||
                             errno != EAGAIN))
@@ -67,27 +73,28 @@ static int has_gone(void) {
   return addressee == NULL;
 }
 
-static void* reserve(tessera_btl_endpoint* endpoint, size_t bytes) {
+static void* reserve(void* instance, tessera_btl_endpoint* endpoint, size_t bytes) {
   (void)endpoint, (void)bytes;
-  return has_gone() ? outgoing.payload : NULL;
+  return has_gone(instance) ? outgoing.payload : NULL;
 }
 
-static void commit(tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header, size_t bytes) {
+static void commit(void* instance, tessera_btl_endpoint* endpoint, uint32_t kind, tessera_frame_header header,
+                   size_t bytes) {
   outgoing.from = job->self();
   outgoing.kind = kind;
   outgoing.header = header;
   outgoing_bytes = offsetof(struct letter, payload) + bytes;
   addressee = (const struct endpoint*)endpoint;
-  has_gone();
+  has_gone(instance);
 }
 
-static int progress(void) {
+static int progress(void* instance) {
   struct letter incoming;
-  has_gone();
+  has_gone(instance);
   const ssize_t bytes = recv(own_socket, &incoming, sizeof incoming, 0);
   if (bytes < 0) return 0;
-  deliver(incoming.from, (uint32_t)incoming.kind, incoming.header, incoming.payload,
-          (size_t)bytes - offsetof(struct letter, payload));
+  runtime->deliver(runtime, incoming.from, (uint32_t)incoming.kind, incoming.header, incoming.payload,
+                   (size_t)bytes - offsetof(struct letter, payload));
   return 1;
 }
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <tessera/coll.hpp>
+
+namespace tessera::bcol_sm {
+
+// Zeroed memory that all of a team's ranks have mapped, or none.
+class Mapping {
+ public:
+  Mapping() = default;
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { detach(); }
+
+  // Collective. The ranks vote, so none has to do without the segment alone.
+  plugin::Task share(plugin::Team team, std::size_t bytes_per_rank);
+
+  std::byte* start() const { return static_cast<std::byte*>(start_); }
+  explicit operator bool() const { return start_ != nullptr; }
+
+ private:
+  void detach();
+
+  void* start_ = nullptr;
+  std::uint64_t key_ = 0;
+  std::size_t bytes_ = 0;
+  std::size_t charge_ = 0;
+};
+
+}  // namespace tessera::bcol_sm

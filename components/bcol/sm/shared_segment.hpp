@@ -1,0 +1,251 @@
+// Where a team's ranks post data for each other.
+//
+// All ranks go through the same numbered rounds. In each, a rank may post once and read what others posted.
+// It posts by writing the round's number into a flag slot, a cache line of its own that also holds a small
+// payload. As the number changes like a barrier's sense, nothing is ever reset, and no line has two writers.
+// Larger payloads lie in the rank's data buffers, at a place that all ranks compute alike.
+#pragma once
+
+#include <atomic>
+#include <tessera/coll.hpp>
+#include <tessera/doorbell.hpp>
+#include <tessera/shm/adaptive_copy.hpp>
+#include <vector>
+
+#include "mapping.hpp"
+
+namespace tessera::bcol_sm {
+
+using plugin::Count;
+using plugin::Rank;
+
+inline constexpr Count line_bytes = 64;
+inline constexpr Count slot_bytes = 48;
+inline constexpr Count buffer_bytes = 128 * 1024;
+
+constexpr Count in_whole_lines(Count bytes) { return (bytes + line_bytes - 1) / line_bytes * line_bytes; }
+
+class SharedSegment {
+ public:
+  class Room;
+  class Posts;
+
+  SharedSegment(Rank rank, const std::vector<tessera_doorbell*>& doorbells, Count buffer_count)
+      : rank_{rank}, doorbells_{doorbells}, buffer_count_{buffer_count}, last_rounds_(buffer_count) {}
+
+  // Without buffers, only payloads up to slot_bytes can be posted.
+  plugin::Task share_slots(plugin::Team team) { return slots_.share(team, sizeof(Place)); }
+  plugin::Task share_buffers(plugin::Team team) { return buffers_.share(team, buffer_count_ * buffer_bytes); }
+  bool has_slots() const { return static_cast<bool>(slots_); }
+  bool has_buffers() const { return static_cast<bool>(buffers_); }
+
+  Rank rank() const { return rank_; }
+  Rank size() const { return static_cast<Rank>(doorbells_.size()); }
+
+  // All ranks give the same sizes: the most that any posts in this round, and a figure for the whole
+  // collective, by which readers notice if the program's counts differ.
+  void begin_round(Count bytes, Count total) {
+    begin_round_in_slots(total);
+    if (bytes > slot_bytes) claim_buffer_space(in_whole_lines(bytes));
+  }
+
+  // For payloads that fit a slot.
+  void begin_round_in_slots(Count total) {
+    ++round_;
+    slot_index_ = plugin::scattered(round_, slot_count);
+    total_ = total | out_of_step_;
+    needed_ = round_ - std::min(round_, slot_count);
+    in_buffer_ = false;
+  }
+
+  // Await this before writing a payload or posting: slower ranks may still be reading earlier rounds.
+  Room room();
+  bool has_room() { return (all_finished_ >= needed_ && !waiting_) || poll_for_room(); }
+
+  std::byte* payload(Rank rank) const {
+    return in_buffer_ ? buffers_.start() + rank * buffer_count_ * buffer_bytes + buffer_offset_
+                      : slot(rank).payload;
+  }
+
+  // Packs part of a buffer into this rank's payload. In a data buffer, `place` is a whole number of lines.
+  void write(Count place, const plugin::Buffer& from, Count offset, Count bytes) {
+    if (!from.is_contiguous() || bytes <= slot_bytes) return from.pack(offset, bytes, payload(rank_) + place);
+    adaptive_copy_.copy(payload(rank_) + place, from.data() + offset, static_cast<std::size_t>(bytes));
+  }
+  void write(Count place, const plugin::Buffer& from) { write(place, from, 0, from.bytes()); }
+
+  // Those who read it must then be woken.
+  void post() {
+    FlagSlot& own = slot(rank_);
+    own.total = total_;
+    own.round.store(round_, std::memory_order_release);  // Publishes the payload to has_posted.
+    claim_ahead();
+  }
+
+  void wake(Rank rank) const { plugin::ring(doorbells_[rank]); }
+
+  void wake_all() const {
+    for (Rank rank = 0; rank < size(); ++rank)
+      if (rank != rank_) wake(rank);
+  }
+
+  // Waits for the ranks first, first + step... below `end`, except the caller.
+  Posts posts(Rank first, Rank end, Rank step = 1);
+  Posts post_of(Rank rank);
+  Posts all_posts();
+
+  // Says that this rank reads no more of this round.
+  void end_round() {
+    place(rank_).finished.store(round_, std::memory_order_release);  // Pairs with the load in poll_for_room.
+    std::atomic_signal_fence(std::memory_order_seq_cst);             // As in plugin::ring.
+    if (place(0).waiting_for_room.load(std::memory_order_relaxed) != 0) [[unlikely]]
+      wake_all();
+  }
+
+  // Whoever knows that all ranks have begun a round need not look whether they have ended those before it.
+  void note_all_began(std::uint64_t rounds_ago = 0) { all_finished_ = round_ - rounds_ago - 1; }
+
+ private:
+  static constexpr std::uint64_t slot_count = 64;
+
+  struct alignas(line_bytes) FlagSlot {
+    std::atomic<std::uint64_t> round;
+    Count total;
+    alignas(16) std::byte payload[slot_bytes];
+  };
+
+  // One rank's part. Lines with different readers are two apart, since CPUs fetch them in pairs.
+  struct Place {
+    alignas(2 * line_bytes) FlagSlot slots[slot_count];
+    alignas(2 * line_bytes) std::atomic<std::uint64_t> finished;
+    alignas(2 * line_bytes) std::atomic<int> waiting_for_room;  // Only rank 0's is used.
+  };
+
+  Place& place(Rank rank) const { return reinterpret_cast<Place*>(slots_.start())[rank]; }
+  FlagSlot& slot(Rank rank) const { return place(rank).slots[slot_index_]; }
+
+  // Pairs with the store in post.
+  bool has_posted(Rank rank) const { return slot(rank).round.load(std::memory_order_acquire) == round_; }
+
+  // Ranks that differ over a long payload count rounds and data buffer space differently from then on, so
+  // later collectives must fail too, rather than read the wrong place.
+  [[gnu::cold]] int note_mismatch(Rank other) {
+    constexpr int above_any_total = 44;
+    if (in_buffer_ || slot(other).total > slot_bytes) out_of_step_ = Count{rank_ + 1} << above_any_total;
+    return MPI_ERR_TRUNCATE;
+  }
+
+  // Payloads fill one data buffer after another. A data buffer is free when all have ended the last round
+  // that used it.
+  void claim_buffer_space(Count bytes) {
+    in_buffer_ = true;
+    if (buffer_used_ + bytes > buffer_bytes) {
+      buffer_ = (buffer_ + 1) % buffer_count_;
+      buffer_used_ = 0;
+      buffer_free_after_ = last_rounds_[buffer_];
+    }
+    needed_ = std::max(needed_, buffer_free_after_);
+    last_rounds_[buffer_] = round_;
+    buffer_offset_ = buffer_ * buffer_bytes + buffer_used_;
+    buffer_used_ += bytes;
+  }
+
+  // Makes later rounds' lines this rank's own while the others read this one.
+  void claim_ahead() const {
+    constexpr std::uint64_t lead = 4;
+    if (round_ + lead <= all_finished_ + slot_count)
+      plugin::claim_line(place(rank_).slots[plugin::scattered(round_ + lead, slot_count)].payload);
+    if (!in_buffer_) return;
+    const Count posted = buffer_ * buffer_bytes + buffer_used_ - buffer_offset_;
+    if (posted <= Count{plugin::most_claimed_bytes} && buffer_used_ + posted <= buffer_bytes)
+      plugin::claim_lines(payload(rank_) + posted, static_cast<std::size_t>(posted));
+  }
+
+  [[gnu::noinline]] bool poll_for_room() {
+    std::uint64_t slowest = round_;
+    for (Rank rank = 0; rank < size(); ++rank)
+      slowest =
+          std::min(slowest, place(rank).finished.load(std::memory_order_acquire));  // Pairs with end_round.
+    all_finished_ = slowest;
+    const bool must_wait = slowest < needed_;
+    if (must_wait != waiting_)
+      place(0).waiting_for_room.fetch_add(must_wait ? 1 : -1, std::memory_order_seq_cst);
+    waiting_ = must_wait;
+    return !must_wait;
+  }
+
+  Rank rank_;
+  const std::vector<tessera_doorbell*>& doorbells_;
+  Count buffer_count_;
+  Mapping slots_;
+  Mapping buffers_;
+  plugin::AdaptiveCopy adaptive_copy_;
+
+  std::uint64_t round_ = 0;
+  std::size_t slot_index_ = 0;
+  std::uint64_t needed_ = 0;  // The round that all must have ended before this rank may write.
+  std::uint64_t all_finished_ = 0;
+  Count total_ = 0;
+  Count out_of_step_ = 0;  // Once set, it makes this rank's totals differ from all others'.
+  bool in_buffer_ = false;
+  bool waiting_ = false;
+
+  Count buffer_ = 0;
+  Count buffer_used_ = 0;
+  Count buffer_offset_ = 0;
+  std::uint64_t buffer_free_after_ = 0;
+  std::vector<std::uint64_t> last_rounds_;
+};
+
+class SharedSegment::Room : public plugin::Awaiter<Room> {
+ public:
+  explicit Room(SharedSegment& segment) : segment_{&segment} {}
+
+  bool await_ready() const { return segment_->has_room(); }
+  plugin::Step poll(plugin::Execution&) const {
+    return segment_->has_room() ? plugin::Step::done : plugin::Step::waiting;
+  }
+
+ private:
+  SharedSegment* segment_;
+};
+
+class SharedSegment::Posts : public plugin::Awaiter<Posts> {
+ public:
+  Posts() = default;
+  Posts(SharedSegment& segment, Rank first, Rank end, Rank step)
+      : segment_{&segment}, next_{first}, end_{end}, step_{step} {}
+
+  // Sets `error` if a rank's counts differ from the caller's.
+  bool have_come(int& error) {
+    for (; next_ < end_; next_ += step_) {
+      if (next_ == segment_->rank_) continue;
+      if (!segment_->has_posted(next_)) return false;
+      if (segment_->slot(next_).total != segment_->total_) [[unlikely]]
+        error = segment_->note_mismatch(next_);
+    }
+    return true;
+  }
+
+  plugin::Step poll(plugin::Execution& execution) {
+    int error = MPI_SUCCESS;
+    const bool done = have_come(error);
+    execution.note_error(error);
+    return done ? plugin::Step::done : plugin::Step::waiting;
+  }
+
+ private:
+  SharedSegment* segment_ = nullptr;
+  Rank next_ = 0;
+  Rank end_ = 0;
+  Rank step_ = 1;
+};
+
+inline SharedSegment::Room SharedSegment::room() { return Room{*this}; }
+inline SharedSegment::Posts SharedSegment::posts(Rank first, Rank end, Rank step) {
+  return {*this, first, end, step};
+}
+inline SharedSegment::Posts SharedSegment::post_of(Rank rank) { return posts(rank, rank + 1); }
+inline SharedSegment::Posts SharedSegment::all_posts() { return posts(0, size()); }
+
+}  // namespace tessera::bcol_sm

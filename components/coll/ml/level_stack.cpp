@@ -1,0 +1,91 @@
+#include "level_stack.hpp"
+
+#include <algorithm>
+#include <tessera/algorithms/tuner.hpp>
+#include <tessera/coll/checks.hpp>
+
+namespace tessera::ml {
+
+using namespace plugin;
+
+LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies)
+    : hierarchy{std::move(shape)}, levels(hierarchy.levels().size()) {
+  for (int level = 0; level < hierarchy.depth() && hierarchy.delegate(team.rank, level) == team.rank;
+       ++level) {
+    const std::vector<Rank>& members = hierarchy.group_above(team.rank, level);
+    if (members.size() == 1) continue;
+    Level& own = levels[level];
+    own.members = &members;
+    own.traits = {sizeof own.traits, level, hierarchy.depth()};
+    own.rank =
+        static_cast<Rank>(std::lower_bound(members.begin(), members.end(), team.rank) - members.begin());
+    own.first_module = modules.size();
+    const auto size = static_cast<Rank>(members.size());
+    const tessera_team group{team.communicator, own.rank, size, size == team.size ? nullptr : members.data(),
+                             &own.traits};
+    // Only a full hierarchy of one level hands on whole calls. An ordered one may have one level too.
+    if (hierarchy.depth() > 1 || topologies == TESSERA_TOPOLOGY_ORDERED)
+      own.messages = std::make_shared<const Tuner>(group);
+    choose_bcols(group, topologies);
+    own.end_module = modules.size();
+  }
+}
+
+// Goes down the priorities until every operation has a bcol.
+void LevelStack::choose_bcols(const tessera_team& group, std::uint32_t topologies) {
+  std::uint32_t missing = covered_operations;
+  const char* name = nullptr;
+  for (int index = 0; missing != 0; ++index) {
+    const tessera_coll* bcol = services().bcol->available(group.communicator, index, &name);
+    if (bcol == nullptr) return;
+    tessera_coll_module* offered = nullptr;
+    require(bcol->query(&group, &offered));
+    if (const char* fault = offered != nullptr ? fault_of_module(*offered) : nullptr)
+      fatal("bcol %s %s; mend the plugin, or leave it out with \"--mca bcol ^%s\"", name, fault, name);
+    std::unique_ptr<tessera_coll_module, DestroyModule> module{offered};
+    if (!module || (module->operations & missing) == 0) continue;
+    missing &= ~module->operations;
+    modules.push_back(std::move(module));
+    require(services().bcol->record_use(group.communicator, name, topologies));
+  }
+}
+
+LevelState::~LevelState() {
+  for (std::size_t place = 0; place < states_.size(); ++place)
+    if (states_[place] != nullptr) stack_.modules[place]->forget(stack_.modules[place].get(), states_[place]);
+}
+
+tessera_coll_call LevelState::part_of(Call whole, tessera_coll_operation operation, int level,
+                                      int stage) const {
+  const LevelStack::Level& own = stack_.levels[level];
+  return {.size = sizeof(tessera_coll_call),
+          .operation = operation,
+          .flags = whole.raw().flags & (TESSERA_COLL_UNORDERED | TESSERA_COLL_PERSISTENT),
+          .tag = whole.raw().tag + stage * TESSERA_BCOL_TAGS,
+          .team = {whole.raw().team.communicator, own.rank, static_cast<Rank>(own.members->size()),
+                   own.members->data(), &own.traits},
+          .root = 0,
+          .op = whole.op(),
+          .send = Buffer::nothing(),
+          .receive = Buffer::nothing(),
+          .send_blocks = nullptr,
+          .receive_blocks = nullptr,
+          .neighbors = nullptr,
+          .name = nullptr};
+}
+
+void LevelState::start(int level, const tessera_coll_call& part, Subtask& subtask) {
+  const auto by_bcol = [&](tessera_coll_task** task) { return offer(level, part, task); };
+  const auto by_messages = [&](tessera_coll_task** task) {
+    return stack_.levels[level].messages->start(part, task);
+  };
+  if (!subtask.start(by_bcol) && !subtask.start(by_messages)) throw Failure{MPI_ERR_INTERN};
+}
+
+Task LevelState::run(int level, tessera_coll_call part) {
+  Subtask subtask;
+  start(level, part, subtask);
+  co_await end_of(subtask);
+}
+
+}  // namespace tessera::ml

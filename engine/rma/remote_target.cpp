@@ -1,0 +1,215 @@
+#include "engine/rma/remote_target.hpp"
+
+#include <algorithm>
+
+#include "core/base/hash.hpp"
+#include "core/mca/explain.hpp"
+#include "engine/messaging/progress.hpp"
+#include "engine/messaging/receive.hpp"
+#include "engine/messaging/send.hpp"
+#include "engine/objects/error/error_codes.hpp"
+
+namespace tessera::rma {
+namespace {
+
+// Together these bound the memory that a flood of operations takes.
+constexpr Count full_batch = 16 * 1024;
+constexpr std::size_t most_unanswered = 64;
+
+const btl::Channel& channel_to(const Communicator& communicator, Rank rank) {
+  return communicator.worker().peer_of(communicator.peers().process(rank)).channel;
+}
+
+}  // namespace
+
+class BatchSender::Sending final : public Activity {
+ public:
+  Step advance(Request&) override {
+    const bool any_sent =
+        std::erase_if(targets, [](RemoteTarget* target) { return target->send_batch_unless_busy(); }) > 0;
+    if (targets.empty()) return Step::done;
+    return any_sent ? Step::advanced : Step::waiting;
+  }
+
+  std::vector<RemoteTarget*> targets;
+};
+
+void BatchSender::add(RemoteTarget& target) {
+  if (!request_) {
+    request_ = worker_.make_request();
+    request_->activity = std::make_unique<Sending>();
+  }
+  static_cast<Sending&>(*request_->activity).targets.push_back(&target);
+  if (request_->is_complete()) worker_.activities.add(*request_);
+}
+
+void BatchSender::remove(RemoteTarget& target) {
+  std::erase(static_cast<Sending&>(*request_->activity).targets, &target);
+}
+
+RemoteTarget::~RemoteTarget() {
+  if (is_listed_) batch_sender_.remove(*this);
+  if (region_ == nullptr) return;
+  const btl::Channel& channel = channel_to(communicator_, target_);
+  channel.table->close_region(channel.instance, region_);
+}
+
+void RemoteTarget::make_room() {
+  if (std::ssize(open_.commands) < full_batch && open_.answer_bytes < full_batch &&
+      unanswered_.size() < most_unanswered)
+    return;
+  send_batch();
+  progress();
+  take_answers();
+  if (unanswered_.size() >= most_unanswered) await(sent_ - most_unanswered / 2);
+}
+
+std::span<std::byte> RemoteTarget::add(Command command, std::span<const Segment> segments, Count data_bytes) {
+  if (!std::exchange(is_listed_, true)) batch_sender_.add(*this);
+  command.segments = std::ssize(segments);
+  std::vector<std::byte>& commands = open_.commands;
+  const std::size_t start = commands.size();
+  commands.resize(start + sizeof command + segments.size_bytes() + data_bytes);
+  std::memcpy(&commands[start], &command, sizeof command);
+  std::ranges::copy(std::as_bytes(segments), commands.data() + start + sizeof command);
+  return std::span{commands}.last(data_bytes);
+}
+
+void RemoteTarget::expect(const Buffer& buffer, Count offset, Count bytes) {
+  open_.fetches.push_back({buffer, *buffer.type, offset, bytes});
+  open_.answer_bytes += bytes;
+  last_with_buffers_ = sent_ + 1;
+}
+
+void RemoteTarget::put_long(const Buffer& from, Count offset) {
+  if (access_by_btl(&tessera_btl::put, from, offset)) return;
+  transfer_long(Command::Kind::long_put, from, offset);
+  unanswered_.back().messages.push_back(send_nonblocking(from, {communicator_, target_, long_put_tag}));
+}
+
+void RemoteTarget::get_long(const Buffer& to, Count offset) {
+  if (access_by_btl(&tessera_btl::get, to, offset)) return;
+  transfer_long(Command::Kind::long_get, to, offset);
+  unanswered_.back().messages.push_back(start_receive(to, {communicator_, target_, long_get_tag}));
+}
+
+void RemoteTarget::transfer_long(Command::Kind kind, const Buffer& buffer, Count offset) {
+  const Segment run{offset, buffer.bytes()};
+  add({.kind = kind, .bytes = buffer.bytes()}, {&run, 1});
+  send_batch();
+  last_with_buffers_ = sent_;
+}
+
+bool RemoteTarget::access_by_btl(Access tessera_btl::*access, const Buffer& buffer, Count offset) {
+  const btl::Channel& channel = channel_to(communicator_, target_);
+  if (channel.table->*access == nullptr || !buffer.is_contiguous()) return false;
+  if (!std::exchange(region_asked_for_, true)) open_region();
+  if (region_ == nullptr) return false;
+  if (locked_by_ > answered_) await(mark(Completion::remote));
+
+  constexpr Count largest_access = Count{1} << 30;
+  for (Count done = 0; done < buffer.bytes(); done += largest_access) {
+    const tessera_btl_access piece{
+        .size = sizeof piece,
+        .region = region_,
+        .address = remote_base_ + offset + done,
+        .local = buffer.data() + done,
+        .bytes = static_cast<std::size_t>(std::min(largest_access, buffer.bytes() - done)),
+        .finished = &accesses_finished_,
+        .memory = nullptr};
+    wait_until([&] { return (channel.table->*access)(channel.instance, channel.endpoint, &piece) != 0; },
+               [&] { return describe(); });
+    ++accesses_started_;
+  }
+  return true;
+}
+
+// Registering memory is slow, so a target does it only when the first long transfer comes.
+void RemoteTarget::open_region() {
+  Registration registration{};
+  add({.kind = Command::Kind::register_memory});
+  expect(Buffer::of_bytes(&registration, sizeof registration), 0, sizeof registration);
+  await(mark(Completion::remote));
+  const btl::Channel& channel = channel_to(communicator_, target_);
+  if (registration.btl != stable_hash(channel.name) || registration.key_bytes > sizeof registration.key)
+    return;
+  remote_base_ = registration.base;
+  region_ = channel.table->open_region(channel.instance, channel.endpoint, registration.key,
+                                       registration.key_bytes);
+  if (region_ != nullptr)
+    explain::note("btl", channel.name, "its put and get carried long one-sided transfers");
+}
+
+void RemoteTarget::finish_accesses() {
+  wait_until([&] { return !is_accessing(); }, [&] { return describe(); });
+}
+
+void RemoteTarget::send_batch() {
+  if (open_.commands.empty()) return;
+  Batch& batch = unanswered_.emplace_back(std::exchange(open_, {}));
+  ++sent_;
+  batch.answer = std::make_unique_for_overwrite<std::byte[]>(batch.answer_bytes);
+  batch.messages.push_back(start_receive(Buffer::of_bytes(batch.answer.get(), batch.answer_bytes),
+                                         {communicator_, target_, answer_tag}));
+  batch.messages.push_back(
+      send_nonblocking(Buffer::of_bytes(batch.commands.data(), std::ssize(batch.commands)),
+                       {communicator_, target_, batch_tag, Traffic::one_sided}));
+}
+
+bool RemoteTarget::send_batch_unless_busy() {
+  if (!open_.commands.empty()) take_answers();
+  if (unanswered_.empty()) send_batch();
+  is_listed_ = !open_.commands.empty();
+  return !is_listed_;
+}
+
+bool RemoteTarget::has_left(Mark mark) const {
+  // Messages to one peer leave in order.
+  return mark <= answered_ || unanswered_[mark - answered_ - 1].messages[1]->is_complete();
+}
+
+void RemoteTarget::take_answers() {
+  const auto is_complete = [](const Ref<Request>& message) { return message->is_complete(); };
+  for (; !unanswered_.empty() && std::ranges::all_of(unanswered_.front().messages, is_complete);
+       ++answered_) {
+    const Batch batch = std::move(unanswered_.front());
+    unanswered_.pop_front();
+    AnswerHead error = MPI_SUCCESS;
+    for (const Ref<Request>& message : batch.messages)
+      error = std::max<AnswerHead>(error, message->outcome.error);
+    if (error == MPI_SUCCESS) std::memcpy(&error, batch.answer.get(), sizeof error);
+    if (error != MPI_SUCCESS) {
+      error_ = static_cast<int>(error);
+      continue;
+    }
+    const std::byte* next = batch.answer.get() + sizeof error;
+    for (const Fetch& fetch : batch.fetches) {
+      unpack(fetch.buffer, fetch.offset, {next, static_cast<std::size_t>(fetch.bytes)});
+      next += fetch.bytes;
+    }
+  }
+}
+
+RemoteTarget::Mark RemoteTarget::mark(Completion completion) {
+  send_batch();
+  return completion == Completion::remote ? sent_ : last_with_buffers_;
+}
+
+bool RemoteTarget::has_reached(Mark mark) {
+  take_answers();
+  if (answered_ < mark || is_accessing()) return false;
+  const int error = std::exchange(error_, MPI_SUCCESS);
+  if (error == MPI_SUCCESS) return true;
+  fail(error, "an earlier operation on rank {} of {} failed: {}", target_, communicator_.describe(),
+       error == MPI_ERR_RMA_RANGE ? "that memory is not attached to the window" : class_text(error));
+}
+
+void RemoteTarget::await(Mark mark) {
+  wait_until([&] { return has_reached(mark); }, [&] { return describe(); });
+}
+
+std::string RemoteTarget::describe() const {
+  return fmt::format("for rank {} on {}", target_, communicator_.describe());
+}
+
+}  // namespace tessera::rma

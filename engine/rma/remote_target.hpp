@@ -1,0 +1,121 @@
+// An origin's side of one target whose memory it cannot reach: batches of commands, and their answers.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/messaging/request.hpp"
+#include "engine/rma/commands.hpp"
+
+namespace tessera::rma {
+
+// Local completion frees the origin's buffers; remote completion also means that the target has changed.
+enum class Completion { local, remote };
+
+class RemoteTarget;
+
+// Has progress send the partly filled batches of a window's targets.
+class BatchSender {
+ public:
+  explicit BatchSender(Worker& worker) : worker_{worker} {}
+
+  void add(RemoteTarget& target);
+  void remove(RemoteTarget& target);
+
+ private:
+  class Sending;
+
+  Worker& worker_;
+  Ref<Request> request_;  // Used again and again.
+};
+
+class RemoteTarget {
+ public:
+  // The number of a batch. It stands for that one and all earlier ones.
+  using Mark = std::uint64_t;
+
+  RemoteTarget(Communicator& communicator, Rank target, BatchSender& batch_sender)
+      : communicator_{communicator}, target_{target}, batch_sender_{batch_sender} {}
+  RemoteTarget(const RemoteTarget&) = delete;
+  RemoteTarget& operator=(const RemoteTarget&) = delete;
+  ~RemoteTarget();
+
+  // Sends a full batch, and waits while too many are unanswered. Call it between commands.
+  void make_room();
+
+  // Returns where to write the command's data.
+  std::span<std::byte> add(Command command, std::span<const Segment> segments = {}, Count data_bytes = 0);
+  // Says where to put what the last command fetches.
+  void expect(const Buffer& buffer, Count offset, Count bytes);
+
+  // These move a whole buffer from or to one run of the target's memory, with no copy on the way.
+  void put_long(const Buffer& from, Count offset);
+  void get_long(const Buffer& to, Count offset);
+
+  // The target's lock must be held before a btl touches its memory, and until that has ended.
+  void lock_before_access() { locked_by_ = sent_ + 1; }
+  void finish_accesses();
+
+  // Sends the partly filled batch, and returns what must be reached for that kind of completion.
+  Mark mark(Completion completion);
+  // Both throw the error of an operation that the target has refused.
+  bool has_reached(Mark mark);
+  void await(Mark mark);
+  // Whether the transport has all of those batches.
+  bool has_left(Mark mark) const;
+
+  // For progress, which leaves no batch partly filled for long. While the target has yet to answer earlier
+  // ones, the batch goes on filling. Returns whether it is empty now.
+  bool send_batch_unless_busy();
+
+  bool is_idle() const { return open_.commands.empty() && unanswered_.empty() && !is_accessing(); }
+  bool uses_origin_buffers() const { return last_with_buffers_ > answered_ || is_accessing(); }
+  std::string describe() const;
+
+ private:
+  struct Fetch {
+    Buffer buffer;
+    Ref<const Datatype> type;
+    Count offset;
+    Count bytes;
+  };
+
+  struct Batch {
+    std::vector<std::byte> commands;
+    std::vector<Fetch> fetches;
+    Count answer_bytes = sizeof(AnswerHead);
+    std::unique_ptr<std::byte[]> answer;
+    std::vector<Ref<Request>> messages;  // The answer's receive, the batch's send, and any long transfer.
+  };
+
+  using Access = decltype(tessera_btl::put);
+
+  void send_batch();
+  void take_answers();
+  void transfer_long(Command::Kind kind, const Buffer& buffer, Count offset);
+  bool access_by_btl(Access tessera_btl::*access, const Buffer& buffer, Count offset);
+  void open_region();
+  bool is_accessing() const { return accesses_finished_ != accesses_started_; }
+
+  Communicator& communicator_;
+  Rank target_;
+  BatchSender& batch_sender_;
+  Batch open_;
+  bool is_listed_ = false;  // With the BatchSender.
+  std::deque<Batch> unanswered_;
+  Mark sent_ = 0;
+  Mark answered_ = 0;
+  Mark last_with_buffers_ = 0;
+  Mark locked_by_ = 0;
+  int error_ = MPI_SUCCESS;
+
+  bool region_asked_for_ = false;
+  void* region_ = nullptr;
+  std::uint64_t remote_base_ = 0;
+  std::uint64_t accesses_started_ = 0;
+  std::uint64_t accesses_finished_ = 0;
+};
+
+}  // namespace tessera::rma

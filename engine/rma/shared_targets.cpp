@@ -1,0 +1,127 @@
+#include "engine/rma/shared_targets.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "core/sync/wait.hpp"
+#include "engine/messaging/failures.hpp"
+#include "runtime/failures.hpp"
+
+namespace tessera::rma {
+namespace {
+
+constexpr std::uint32_t exclusive = 1U << 31;
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto back_off_time = std::chrono::milliseconds{1};
+
+// The second half of the time between each power of two and the next.
+bool is_writers_period(Clock::duration waited) {
+  const auto periods = static_cast<std::uint64_t>(std::max<Clock::rep>(waited / back_off_time, 0));
+  return (periods & std::bit_floor(periods) / 2) != 0;
+}
+
+// It asks the launcher's list itself, since no progress runs meanwhile.
+bool has_dead_member(const Communicator& communicator) {
+  return communicator.has_failure || std::ranges::any_of(runtime::dead_ranks(), [&](int rank) {
+           return communicator.group().rank_of(rank) != MPI_UNDEFINED;
+         });
+}
+
+// The holder needs microseconds, unless it has lost its CPU or its life.
+template <class Busy>
+void spin_while(const SharedTargets& shared_targets, Busy busy) {
+  constexpr unsigned spins = 128;
+  constexpr unsigned polls_per_death_check = 16384;
+  for (unsigned polls = 1; busy(); ++polls) {
+    if (polls < spins) {
+      plugin::relax_cpu();
+      continue;
+    }
+    sched_yield();
+    if (polls % polls_per_death_check == 0 && has_dead_member(*shared_targets.communicator))
+      fail(MPIX_ERR_PROC_FAILED, "a process has died while it was changing that memory");
+  }
+}
+
+}  // namespace
+
+LockAttempt::~LockAttempt() {
+  if (!waiting_) return;
+  --control_.lock_waiters;
+  if (mode_ == LockMode::shared) return;
+  control_.writers_wait_since = Clock::now();
+  --control_.waiting_writers;
+}
+
+bool LockAttempt::advance() {
+  if (communicator_.has_failure && !take()) throw_if_failed(communicator_);
+  if (communicator_.has_failure) return true;
+  if (waiting_) return take();
+  if (control_.lock_waiters == 0) {
+    if (take()) return true;
+  } else if (stands_back()) {
+    return false;
+  }
+  begin_waiting();
+  return take();  // Either this attempt sees a release, or release_lock sees the waiter.
+}
+
+bool LockAttempt::stands_back() {
+  const Clock::time_point now = Clock::now();
+  if (!standing_back_) {
+    standing_back_.emplace();
+    stand_back_until_ = now + back_off_time;
+  }
+  if (now < stand_back_until_) return true;
+  return mode_ == LockMode::shared && control_.waiting_writers > 0 &&
+         is_writers_period(now - control_.writers_wait_since.load());
+}
+
+void LockAttempt::begin_waiting() {
+  standing_back_.reset();
+  waiting_ = true;
+  if (mode_ == LockMode::exclusive && control_.waiting_writers++ == 0)
+    control_.writers_wait_since = Clock::now();
+  ++control_.lock_waiters;
+}
+
+bool LockAttempt::take() {
+  std::uint32_t holders = control_.lock_holders;
+  if (mode_ == LockMode::exclusive)
+    return holders == 0 && control_.lock_holders.compare_exchange_strong(holders, exclusive);
+  while (holders != exclusive)
+    if (control_.lock_holders.compare_exchange_weak(holders, holders + 1)) return true;
+  return false;
+}
+
+void release_lock(const SharedTargets& shared_targets, Place place, LockMode mode) {
+  Control& control = shared_targets.controls[place];
+  control.lock_holders -= mode == LockMode::exclusive ? exclusive : 1;
+  if (control.lock_waiters == 0) return;
+  for (tessera_doorbell* doorbell : shared_targets.doorbells)
+    if (std::atomic_ref{*doorbell}.load() != TESSERA_AWAKE) wake(doorbell);
+}
+
+void AtomicAccess::wait_for_bulk_update(const SharedTargets& shared_targets, Place place) {
+  const Control& target = shared_targets.controls[place];
+  do {
+    working_at_.store(0);
+    spin_while(shared_targets, [&] { return target.in_bulk_update.load(); });
+    working_at_.store(place + 1);
+  } while (target.in_bulk_update.load());
+}
+
+BulkAccess::BulkAccess(const SharedTargets& shared_targets, Place place)
+    : in_bulk_update_{shared_targets.controls[place].in_bulk_update} {
+  spin_while(shared_targets, [&] {
+    return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true);
+  });
+  for (const Control& neighbour : shared_targets.controls)
+    spin_while(shared_targets, [&] { return neighbour.working_at.load() == place + 1; });
+}
+
+}  // namespace tessera::rma

@@ -1,0 +1,122 @@
+// The btl framework: starts a worker's btl instances, and picks one for each peer.
+#pragma once
+
+#include <tessera/btl.h>
+#include <tessera/services.h>
+
+#include <cstdint>
+#include <list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tessera::btl {
+
+// The way to one peer. The calls of the fast path are copied from the table.
+struct Channel {
+  void* instance = nullptr;
+  tessera_btl_endpoint* endpoint = nullptr;
+  decltype(tessera_btl::reserve) reserve = nullptr;
+  decltype(tessera_btl::commit) commit = nullptr;
+  decltype(tessera_btl::fill) fill = nullptr;  // These may stay null.
+  decltype(tessera_btl::commit_lazily) commit_lazily = nullptr;
+  decltype(tessera_btl::send_directly) send_directly = nullptr;
+  const tessera_btl* table = nullptr;  // Entries that the plugin lacks are null.
+  std::string_view name{};
+  std::uint32_t bulk_btl = 0;     // A hash of the name if the btl has bulk transfers, and otherwise 0.
+  tessera_btl_endpoint limits{};  // Fields that the plugin lacks are 0.
+};
+
+// What has gone through networks. Unless `certain`, a message may be in flight whatever the counts are.
+struct TrafficCount {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  bool certain = true;
+};
+
+// For messages: the btl that was given this.
+std::string_view name_of(const tessera_btl_host& host);
+
+class Transports {
+ public:
+  // Each instance gets a copy of `host`.
+  Transports(const tessera_btl_host& host, tessera_process self, bool tolerates_faults)
+      : host_{host}, self_{self}, tolerates_faults_{tolerates_faults} {}
+
+  // Starts every component that is willing. Later calls do nothing.
+  void start(const tessera_services& services);
+  // Starts one instance. Returns false if it declines.
+  bool add(std::string_view name, int priority, const tessera_btl& table);
+
+  // Before a connect handshake: starts the btls that had nobody to talk to.
+  void prepare_for_remote_jobs();
+  bool offers_shared_memory() const;
+  // For when shared memory does not reach some remote job: starts the networks, and opens them to other
+  // hosts.
+  void reach_further();
+  void forget(tessera_process peer);
+
+  // Both throw, with the reason, if no transport reaches the peer.
+  void require_reachable(tessera_process peer) const;
+  Channel connect(tessera_process peer);
+
+  // The instance of the highest priority that has put and get, with no endpoint; or a channel with no table.
+  Channel one_sided() const;
+
+  bool shares_memory_with(tessera_process peer) const;
+
+  // Whether a sleeping process is woken by whatever any transport brings.
+  bool all_wake_sleepers() const;
+  // Stores the networks' descriptors and returns how many, or -1 if there is work already.
+  int prepare_to_sleep(int* descriptors);
+  TrafficCount count_traffic() const;
+
+  // Whether the process could exit now without harm to what it has sent. Ask again after more progress.
+  bool settle();
+
+  // Sends the frames that were committed lazily.
+  void flush() {
+    for (const auto& [flush_instance, instance] : flushers_) flush_instance(instance);
+  }
+
+  // Returns whether any transport had something to do.
+  bool progress() {
+    int worked = 0;
+    for (const auto& [poll, instance] : pollers_) worked |= poll(instance);
+    return worked != 0;
+  }
+
+ private:
+  struct Instance : tessera_btl_host {
+    std::string_view name;
+    int priority;
+    tessera_btl table;
+    void* handle = nullptr;
+    bool used = false;
+
+    bool has(std::uint32_t flag) const { return (table.flags & flag) != 0; }
+    bool reaches(tessera_process peer) const;
+    Channel channel() const;
+  };
+  friend std::string_view name_of(const tessera_btl_host& host);
+
+  void start_components(bool remote_peers);
+  void start_component(std::string_view name, int priority, const tessera_btl& table);
+  const Instance* instance_for(tessera_process peer) const;
+  [[noreturn]] void reject_unreachable(tessera_process peer) const;
+
+  std::vector<std::pair<decltype(tessera_btl::progress), void*>> pollers_;
+  std::vector<std::pair<decltype(tessera_btl::flush), void*>> flushers_;
+  tessera_btl_host host_;
+  tessera_process self_;
+  bool tolerates_faults_;
+  const tessera_services* services_ = nullptr;
+  std::list<Instance> instances_;  // By descending priority.
+  std::vector<std::string_view> asked_;
+  std::string refusal_;  // Why a component that the user named did not start.
+  bool started_ = false;
+  bool is_prepared_for_remote_jobs_ = false;
+  bool reaches_further_ = false;
+};
+
+}  // namespace tessera::btl

@@ -1,0 +1,12 @@
+// The thread of mpi_async_progress, which drives progress while the program computes. Call with the lock.
+#pragma once
+
+namespace tessera::progress_thread {
+
+// Does nothing if it runs already. While it does, every MPI call must take the lock.
+void start_if_wanted();
+
+// Gives up the lock until the thread has ended.
+void stop();
+
+}  // namespace tessera::progress_thread
