@@ -18,7 +18,7 @@ namespace {
 constinit std::mutex mutex;
 constinit Info* environment = nullptr;
 
-// They are added at the next use, since describing the environment would slow every start.
+// Entries are added at the next use of MPI_INFO_ENV, since describing the environment would slow start-up.
 std::optional<KeyValues>& pending_entries() {
   static Immortal<std::optional<KeyValues>> entries{KeyValues{}};
   return *entries;

@@ -1,4 +1,4 @@
-// The info keys about kinds of memory. All that Tessera supports is the host's: "mpi" and "system".
+// The info keys about kinds of memory. Tessera supports only the CPU's: "mpi" and "system".
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ std::string memory_kinds_requested_at_launch();
 void request_memory_kinds(std::uint32_t session, std::string_view kinds);
 void forget_memory_kinds(std::uint32_t session);
 
-// What a session and its objects support. Requested kinds appear as they were spelt.
+// The kinds of memory that a session and its objects support. Requested kinds appear as they were spelt.
 std::string memory_kinds_of(std::uint32_t session);
 
 // Copies mpi_assert_memory_alloc_kinds, if it is given and names only supported kinds.

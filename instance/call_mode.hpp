@@ -10,7 +10,7 @@ struct CallMode {
   static constexpr unsigned locked = 1;    // Threads may call at the same time.
   static constexpr unsigned closed = 2;    // No instance is open.
   static constexpr unsigned observed = 4;  // Calls are profiled or traced.
-  static constexpr unsigned events = 8;    // A tool may have events to be told of.
+  static constexpr unsigned events = 8;    // A tool may have events waiting for its callbacks.
 };
 
 inline constinit std::atomic<unsigned> call_mode{CallMode::locked | CallMode::closed};

@@ -15,7 +15,7 @@ namespace {
 const Param<bool> wanted{"mpi_explain", false,
                          "At the end, print which components ran and why the others did not"};
 
-// Who still has to print; never a forked child.
+// The process that has yet to print the explanation, so that a forked child never does.
 constinit pid_t speaker = 0;
 
 }  // namespace

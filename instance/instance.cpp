@@ -84,7 +84,7 @@ void join_job() {
   explain_at_exit();
 }
 
-// A kernel or network card tells nobody when it has sent the last byte, so this wait sleeps only briefly.
+// A kernel or network card raises no event when it has sent the last byte, so this wait sleeps only briefly.
 void settle_transports() {
   Backoff backoff;
   while (!main_worker().transports.settle()) {
@@ -119,10 +119,10 @@ void set_up() {
 
 }  // namespace
 
-// Only the first instance lets calls elide the lock. Once it is needed, it stays so until all have closed.
+// Only the first instance lets calls elide the lock. Once locking is needed, it lasts until all have closed.
 Instance::Instance(bool concurrent) : concurrent_{concurrent} {
   const Transition transition;
-  require_lock();  // Whoever has just set up may have allowed elision.
+  require_lock();  // The thread that has just set up may have allowed elision.
   if (open_instances == 0) set_up();
   ++open_instances;
   if (concurrent_) ++concurrent_instances;

@@ -22,7 +22,7 @@ class Instance {
 // touches what other calls use.
 void require_lock();
 
-// From then on parameters are in use, and stay as they are.
+// Once this is true, parameters are in use and can no longer change.
 bool start_up_has_begun();
 
 // Waits for what a closing session, or the world model, still has to send.

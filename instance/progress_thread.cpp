@@ -48,7 +48,8 @@ void* run(void*) {
   return nullptr;
 }
 
-// A child must not inherit the lock from a thread that it lacks: its exit handlers may ask MPI_Finalized.
+// A forked child must not inherit the lock as held by the progress thread, which it lacks: its exit handlers
+// may call MPI_Finalized.
 constinit thread_local bool locked_for_fork = false;
 
 void before_fork() {

@@ -24,15 +24,15 @@ NumberPool& numbers() {
   return *pool;
 }
 
-// Of the open sessions that were given one.
+// The names of the open sessions that were given one.
 std::map<std::uint32_t, std::string>& names() {
   static Immortal<std::map<std::uint32_t, std::string>> by_number;
   return *by_number;
 }
 
 // The process may exit next, and messages still in a buffer would then be lost. A session's messages may lie
-// in its communicators' buffers and in the process's, which is left to the last user: it may hold others'
-// too.
+// in its communicators' buffers and in the process's, which only the last instance flushes, since it may hold
+// other sessions' messages too.
 void flush_other_buffers(std::uint32_t session) {
   for_each_live<Communicator>([&](const Communicator& communicator) {
     const std::shared_ptr<SendBuffer> buffer = communicator.send_buffer;
@@ -45,7 +45,7 @@ void flush_other_buffers(std::uint32_t session) {
 }  // namespace
 
 // Whatever its own level, a session cannot know what other threads do with sessions of theirs. So only
-// MPI_THREAD_SINGLE, which promises that there are none, goes without the lock.
+// MPI_THREAD_SINGLE, which promises that there are no other threads, goes without the lock.
 Session::Session(const KeyValues& hints, const ErrorHandler& handler)
     : error_handler{handler.checked_for(ErrorHandler::Owner::session)},
       thread_level_{thread_level_named(hints.get("thread_level").value_or("MPI_THREAD_MULTIPLE"))},

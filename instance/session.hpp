@@ -24,7 +24,7 @@ class Session : public Object {
 
   void finalize();
 
-  // What messages call the session with that number.
+  // How error messages name the session with that number.
   static std::string describe(std::uint32_t number);
 
   Ref<const ErrorHandler> error_handler;

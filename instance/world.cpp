@@ -28,7 +28,7 @@ enum class Phase { before, running, finalizing, after };
 constinit std::atomic<Phase> phase{Phase::before};
 constinit Instance* instance = nullptr;
 constinit Communicator* parent_communicator = nullptr;  // Its reference is the user's to free.
-constinit ContextId finalize_context{};                 // Apart from the world's, which the user may revoke.
+constinit ContextId finalize_context{};                 // Not the world's, which the user may revoke.
 constinit int level = MPI_THREAD_SINGLE;
 constinit pthread_t main_thread{};
 
@@ -86,7 +86,7 @@ void finalize() {
   phase = Phase::finalizing;
   finish_sends(world_model);
 
-  // Nobody leaves while a peer may still need an answer, as to the cancelling of a send.
+  // No rank exits while a peer may still need its answer, such as to the cancel of a send.
   finalize_barrier(*main_worker().make_communicator(everyone.group(), finalize_context, world_model,
                                                     fatal_error_handler()));
   list_leftovers(world_model);

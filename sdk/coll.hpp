@@ -20,7 +20,7 @@
 
 namespace tessera::plugin {
 
-// A view of a tessera_coll_call, which explains the parts.
+// A view of a tessera_coll_call; coll.h explains the fields.
 class Call {
  public:
   Call(const tessera_coll_call& call) : call_{&call} {}
@@ -163,7 +163,7 @@ constexpr tessera_coll coll_table(std::uint32_t flags = 0) {
   return table;
 }
 
-// What the runtime knows a module by, for `start_below`.
+// The pointer by which the runtime identifies a module, for `start_below`.
 template <class Module>
 const tessera_coll_module* identity_of(const Module& module) {
   return static_cast<const detail::ModuleAdapter<Module>*>(&module);

@@ -14,7 +14,7 @@
 
 namespace tessera::plugin {
 
-// The author's part of tessera_component, which explains the fields.
+// The fields of tessera_component that a plugin's author sets; component.h explains them.
 struct Description {
   const char* framework = nullptr;
   std::uint32_t interface_version = 0;

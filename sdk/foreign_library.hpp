@@ -52,8 +52,8 @@ class SignalHandlersKept {
   struct sigaction found_[signals] {};
 };
 
-// A plugin that linked to the library would run its constructors whenever a tool lists the plugin, and
-// before the environment could be prepared. It is never unloaded. Both members throw Declined.
+// A plugin that linked to the library would run its constructors whenever a tool lists the plugin, and before
+// the environment could be prepared. The library is never unloaded. Both members throw Declined.
 class ForeignLibrary {
  public:
   explicit ForeignLibrary(const char* file) : handle_{dlopen(file, RTLD_NOW | RTLD_LOCAL)} {

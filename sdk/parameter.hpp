@@ -1,7 +1,7 @@
 // A parameter is declared once, at namespace scope, beside its use:
 //
-//   const Param<Bytes> eager_limit{"eager_limit", 4_KiB, "Largest message sent before its receive is
-//   posted"}; const Param<int> radix{"radix", 4, "Children of a node", {.minimum = 2, .steering = true}};
+//   const Param<Bytes> eager_limit{"eager_limit", 4_KiB, "Largest message sent eagerly"};
+//   const Param<int> radix{"radix", 4, "Children of a node", {.minimum = 2, .steering = true}};
 //   const Param<Shape> shape{"shape", Shape::ring, "How data travels", {.choices = "ring,tree"}};
 #pragma once
 

@@ -8,7 +8,7 @@
 
 namespace tessera::plugin {
 
-// Threads that this one starts meanwhile, even inside another library, inherit the full mask.
+// Blocks all signals while it lives. Threads started meanwhile, even by another library, inherit the mask.
 class BlockedSignals {
  public:
   BlockedSignals() {

@@ -26,7 +26,7 @@ struct Command {
 std::vector<std::string> to_escaped_words(const Command& command);
 Command from_escaped_words(std::span<const std::string> words);
 
-// Throws an Error if it cannot.
+// Replaces this process with the command. Throws an Error if it cannot.
 [[noreturn]] void execute_escaped(std::span<const std::string> words);
 
 }  // namespace tessera

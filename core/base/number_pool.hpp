@@ -1,4 +1,4 @@
-// Numbers for things that are made without end, such as sessions and attribute keys.
+// Numbers for objects that a program may create any number of times, such as sessions and attribute keys.
 #pragma once
 
 #include <set>

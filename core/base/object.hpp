@@ -137,7 +137,7 @@ class Predefined {
 // What a program passes for MPI_COMM_WORLD if it was compiled with MPICH's mpi.h.
 inline constexpr std::uintptr_t world_of_mpich = 0x44000000;
 
-// For an address that may not be readable.
+// Finds the object without reading `address`, which may not be mapped.
 template <class T>
 [[gnu::cold, gnu::noinline]] T* search_pool(std::uintptr_t address) {
   for (std::uint32_t index = 0; index < Pool<T>::capacity(); ++index)

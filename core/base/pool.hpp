@@ -84,7 +84,7 @@ class Pool {
   static std::uint32_t capacity() { return directory.capacity(); }
 
  private:
-  // The function's name includes that of T.
+  // Differs for each T, since __PRETTY_FUNCTION__ includes the name of T.
   static consteval std::uint32_t stamp() {
     return static_cast<std::uint32_t>(stable_hash(__PRETTY_FUNCTION__)) | 1U;
   }

@@ -49,7 +49,7 @@ class Plugin {
   std::string build_id_;
   std::unique_ptr<Manifest> manifest_;
   tessera_component* descriptor_ = nullptr;
-  const tessera_services* services_ = nullptr;  // What the entry was last called with.
+  const tessera_services* services_ = nullptr;  // What the entry point was last called with.
 };
 
 class Catalogue {
@@ -60,7 +60,7 @@ class Catalogue {
   // Sorted by name.
   std::vector<Plugin*> plugins(std::string_view framework);
   std::vector<std::string> component_names(std::string_view framework);
-  // The four that Tessera has, in the order in which they open, and any other for which there is a file.
+  // Tessera's frameworks, in the order in which they open, and any other for which there is a plugin file.
   std::vector<std::string> frameworks() const;
 
   std::span<const std::string> warnings() const { return warnings_; }

@@ -19,12 +19,12 @@ struct Declaration {
   tessera_parameter parameter;  // A copy. Its texts last as long as what Plugin::describe returned.
 };
 
-// Those that the loader declares on behalf of each framework and component.
+// The parameters that the loader declares on behalf of each framework and component.
 Declaration list_declaration(std::string_view framework);
 Declaration verbosity_declaration(std::string_view framework);
 Declaration priority_declaration(const tessera_component& component);
 
-std::vector<Declaration> library_declarations();    // The frameworks' too.
+std::vector<Declaration> library_declarations();    // Those of the frameworks too.
 std::vector<Declaration> declarations_of(Plugin&);  // None if it is broken.
 std::vector<Declaration> all_declarations();
 

@@ -46,7 +46,7 @@ void note(std::string_view framework, std::string_view component, std::string_vi
 
 void opened(std::string_view framework, std::string_view component, int priority) {
   record(Kind::opened, framework, component, std::to_string(priority));
-  // It may have been passed over as not needed before.
+  // An earlier selection may have skipped the component as not needed.
   const std::lock_guard guard(mutex);
   std::erase_if(recorded(), [&](const Fact& fact) {
     return fact.kind == Kind::lost && fact.framework == framework && fact.component == component;

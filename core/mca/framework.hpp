@@ -12,7 +12,7 @@
 
 namespace tessera {
 
-// What it points to lasts until the process exits.
+// An open component. What it points to lasts until the process exits.
 struct Component {
   std::string_view name;
   int priority = 0;
@@ -28,8 +28,8 @@ struct Component {
 // A light handle: all those of one name share their state, so it can be a constexpr global.
 class Framework {
  public:
-  // What becomes of components that the user's list excludes. With the second, the framework applies the
-  // list.
+  // What happens to components that the user's list excludes. With `open_if_needed`, the framework itself
+  // must apply the list.
   enum class Excluded { stay_closed, open_if_needed };
 
   constexpr Framework(std::string_view name, std::uint32_t interface_version,
@@ -44,7 +44,7 @@ class Framework {
   const std::vector<Component>& components() const;
 
   void close() const;                            // In reverse order. `open` may follow.
-  void close(std::string_view component) const;  // One that lost. This changes components().
+  void close(std::string_view component) const;  // One that was not chosen. This changes components().
 
   // Whether the user's include list names the component.
   bool requested(std::string_view component) const;

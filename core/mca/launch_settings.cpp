@@ -36,7 +36,7 @@ using Variables = decltype(ParameterSources::variables);
 constexpr std::size_t longest_variable = 128_KiB;
 constexpr std::size_t room_for_variables = 1_MiB;
 
-// Returns the bytes that it takes in an environment.
+// Returns the bytes that the variable adds to an environment.
 std::size_t set(Variables& variables, std::string_view prefix, std::string_view name,
                 std::string_view value) {
   const std::size_t bytes = prefix.size() + name.size() + value.size() + sizeof "=";
@@ -47,7 +47,7 @@ std::size_t set(Variables& variables, std::string_view prefix, std::string_view 
   return is_new ? bytes + sizeof(char*) : 0;
 }
 
-// The launcher reads it, since other hosts may not have the file.
+// The launcher reads the file, since other hosts may not have it.
 void add_tune_file(Variables& variables, const std::string& path) {
   const std::optional<std::string> bytes = read_file(path);
   if (!bytes) fail(MPI_ERR_ARG, "cannot read the --tune file {}: {}", path, std::strerror(errno));
@@ -115,7 +115,8 @@ Settings settings_of_ranks(Variables variables, const LaunchSettings::Assignment
   return Settings::read(environment.data(), installation_prefix());
 }
 
-// For an mpiexec that a rank has started, unless it was given a trace file itself.
+// An mpiexec that a rank has started must not overwrite the outer job's trace. It writes beside that file,
+// unless it was given a trace file of its own.
 void avoid_outer_trace(ParameterSources& sources) {
   const Setting* trace = sources.of_ranks.find(trace_parameter);
   if (!std::getenv(TESSERA_LAUNCH_VARIABLE) || !trace || trace->value.empty()) return;

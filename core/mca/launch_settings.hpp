@@ -29,7 +29,7 @@ void read_sources(LaunchSettings& settings);
 // to hand on, so that a nested job does not inherit computed defaults. Throws for a file that cannot be read.
 std::vector<std::string> environment_entries(const LaunchSettings& settings);
 
-// Makes what this host's parameter files say the defaults for ranks on hosts that may lack those files.
+// Passes on the settings of this host's parameter files as defaults, for hosts that may lack those files.
 void add_parameter_files(LaunchSettings& settings);
 
 // Whether a rank would find this boolean parameter true, by any source. The ranks complain of a bad value.

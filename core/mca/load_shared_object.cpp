@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* entry_name = "tessera_component_entry";
 
-// The structs as this version first had them. They may have grown since.
+// The sizes of the structs when this interface version began. They may have grown since.
 constexpr std::size_t smallest_component = offsetof(tessera_component, requested) + sizeof(std::int32_t);
 constexpr std::size_t smallest_parameter = offsetof(tessera_parameter, full_name) + sizeof(const char*);
 

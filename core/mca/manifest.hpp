@@ -18,7 +18,7 @@ class Manifest {
   // Null if the text is damaged, of another format, or about another build.
   static std::unique_ptr<Manifest> parse(std::string_view text, std::string_view build_id);
 
-  // It has no functions and no interface.
+  // A descriptor without functions or an interface table.
   const tessera_component& component() const { return component_; }
 
  private:

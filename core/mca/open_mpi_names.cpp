@@ -77,7 +77,7 @@ std::optional<Setting> translate(Setting setting) {
   // That folder holds Open MPI's plugins, whose files are named like ours.
   if (setting.name == "mca_base_component_path" && setting.source == Source::open_mpi_environment)
     return std::nullopt;
-  // Its numbers stand for its own algorithms.
+  // Open MPI's numbers name its own algorithms, and not Tessera's.
   if (matches("coll_tuned_*_algorithm", setting.name) && to_integer(setting.value)) return std::nullopt;
   return setting;
 }

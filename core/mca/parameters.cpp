@@ -18,14 +18,14 @@ namespace {
 
 using namespace mca;
 
-// Throws if the setting is for one of these and its value is bad.
+// Whether the setting names one of the declarations. Throws if it does and its value is bad.
 bool is_among(const Setting& setting, std::span<const Declaration> declarations) {
   const auto found = std::ranges::find(declarations, setting.name, &Declaration::name);
   if (found != declarations.end()) number_of(*found);
   return found != declarations.end();
 }
 
-// Reads only the manifests that the name points to. A broken plugin gets the benefit of the doubt.
+// Reads only the manifests that the name points to. Any name with a broken plugin's prefix is accepted.
 bool is_for_a_component(const Setting& setting) {
   for (Plugin* plugin : catalogue().plugins(setting.name.substr(0, setting.name.find('_'))))
     if (setting.name.starts_with(plugin->prefix()) &&

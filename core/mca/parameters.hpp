@@ -15,12 +15,12 @@ using namespace plugin::literals;
 // anything, and Framework::open makes it too. It neither throws for a bad value nor prints.
 void load_parameters();
 
-// Sets any parameter on behalf of a tool. Only for use before start-up: texts move, and open components
-// would not notice.
+// Sets any parameter on behalf of a tool. Only for use before start-up: it invalidates the values of string
+// parameters, and open components would not notice the change.
 void change_parameter(const char* name, const char* value);
 
-// Call once the pmi is up, so that the job hears each complaint once. Warns of unknown names, and throws for
-// a bad value or list, even one meant for a component that will not be opened.
+// Call once the pmi is up, so that each warning is printed once per job. Warns of unknown names, and throws
+// for a bad value or list, even one meant for a component that will not be opened.
 void check_parameters();
 
 }  // namespace tessera

@@ -17,7 +17,7 @@ enum class Source {
   override_file,
 };
 
-// One NAME = VALUE that somebody gave, before anyone knows whether there is such a parameter.
+// One NAME = VALUE as it was given, before it is known whether there is such a parameter.
 struct Setting {
   std::string name;
   std::string value;

@@ -95,7 +95,7 @@ const Setting* Settings::find(std::string_view name) const {
 void Settings::add_file(const std::string& path, Source source) {
   const std::optional<std::string> bytes = read_file(path);
   if (!bytes) {
-    // A closed folder, such as the HOME that a change of user left behind, may hold no such file at all.
+    // An inaccessible folder, such as the old HOME after a change of user, may hold no such file at all.
     if (const int cause = errno; ::access(path.c_str(), F_OK) == 0 || cause == ELOOP)
       warnings_.push_back(fmt::format("ignoring the parameter file {}: {}.", path, std::strerror(cause)));
     return;

@@ -42,15 +42,15 @@ class Settings {
   void let_pml_choose_btl();
 
   std::vector<Setting> settings_;
-  std::map<std::string, std::size_t, std::less<>> places_;  // In `settings_`, by name.
+  std::map<std::string, std::size_t, std::less<>> places_;  // Indices into `settings_`, by name.
   std::vector<std::string> errors_;
   std::vector<std::string> warnings_;
 };
 
-// This process's, read on first use. They change and move only by `add_setting`.
+// This process's settings, read on first use. Only `add_setting` changes them or invalidates pointers.
 const Settings& settings();
 void add_setting(Setting setting);
-// Takes these instead of reading any source. It has no effect after the first use.
+// Uses `given` instead of reading any source. It has no effect once the settings have been read.
 void adopt_settings(const Settings& given);
 
 }  // namespace tessera::mca

@@ -11,7 +11,7 @@ namespace tessera::mca {
 // hexadecimal, which is empty if it has none.
 std::string inspect_shared_object(const std::string& path);
 
-// Loads an inspected file for good, calls its entry and checks the descriptor.
+// Loads an inspected file, which is never unloaded. Calls its entry point and checks the descriptor.
 tessera_component& load_shared_object(const std::string& path, const tessera_services& services);
 
 }  // namespace tessera::mca

@@ -108,7 +108,7 @@ void assign(tessera_parameter& parameter, const Setting* setting) {
     parameter.text = setting->value.c_str();
     return;
   }
-  if (trim(setting->value).empty()) return;  // As in a shell, NAME= takes a setting back.
+  if (trim(setting->value).empty()) return;  // As in a shell, NAME= restores the default.
 
   if (const std::optional<std::int64_t> number = parse_value(parameter, setting->value)) {
     parameter.number = *number;

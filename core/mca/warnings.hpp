@@ -7,13 +7,13 @@
 
 namespace tessera::mca {
 
-// Of one kind. A file that is no parameter file at all would give one for each of its lines.
+// The most warnings of one kind. A file that is no parameter file would otherwise give one for each line.
 inline constexpr std::size_t most_complaints = 20;
 
 void warn_once(std::string text);
 void warn_of_faults(const Plugin& plugin);
 
-// Prints those that wait, and from now on prints at once.
+// Prints the held-back warnings. Later ones are printed at once.
 void release_warnings();
 
 }  // namespace tessera::mca

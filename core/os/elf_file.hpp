@@ -1,4 +1,4 @@
-// Reads a program or library on disk. Any other file, or a damaged one, has nothing in it.
+// Reads a program or library on disk. For any other file, or a damaged one, the results are empty.
 #pragma once
 
 #include <link.h>
@@ -30,13 +30,13 @@ class ElfFile {
   std::vector<std::string> needed_libraries() const;
   bool has_rpath() const;
 
-  // Those that the dynamic loader sees, and the others unless the file is stripped.
+  // Visits the dynamic symbols, and also the other global ones unless the file is stripped.
   void for_each_global_symbol(const std::function<void(std::string_view name, bool is_defined)>& visit) const;
   bool is_stripped() const;
   std::string_view constants() const;  // The section .rodata.
 
  private:
-  // These two return nothing unless it all lies within the file.
+  // These two return nothing unless the whole range lies within the file.
   template <class List = std::string>
   List read(std::uint64_t offset, std::uint64_t bytes) const;
   std::string_view bytes_of(const ElfW(Shdr) & section) const;

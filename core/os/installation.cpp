@@ -30,7 +30,7 @@ std::string own_file() {
   return fmt::format("{}/{}", origin, name.substr(name.rfind('/') + 1));
 }
 
-// Code and settings may come only from those who could replace this code anyway.
+// Plugins and settings may come only from users who could replace this program or library anyway.
 class Trust {
  public:
   explicit Trust(const std::string& own_file) {
@@ -38,7 +38,7 @@ class Trust {
     ::stat((parent_of(own_file) + '/').c_str(), &folder_);
   }
 
-  // False too if it does not exist.
+  // Whether only trusted users can change the path. False too if it does not exist.
   bool covers(const std::string& path) const {
     struct stat link {};
     struct stat status {};

@@ -94,7 +94,7 @@ std::uint64_t available_memory(const std::string& root) {
   for (const auto& [folder, unified] : cgroups_of("memory", root)) {
     const std::uint64_t limit = number_in(folder + (unified ? "/memory.max" : "/memory.limit_in_bytes"));
     if (limit == 0) continue;
-    // Cached files and names make room when asked, so they do not count as used.
+    // The kernel reclaims its caches of files and names on demand, so they do not count as used.
     const auto statistics = read_file(folder + "/memory.stat");
     const std::uint64_t used = number_after(unified ? "anon " : "total_rss ", statistics) +
                                number_after(unified ? "\nshmem " : "total_shmem ", statistics) +

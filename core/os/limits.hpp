@@ -15,7 +15,7 @@ Cpus allowed_cpus();
 // none. `root` stands for "/", for tests.
 int cgroup_cpu_quota(const std::string& root = "");
 
-// Roughly how many more bytes could be backed before the kernel would kill something.
+// Roughly how many more bytes can be allocated and touched before the OOM killer would run.
 std::uint64_t available_memory(const std::string& root = "");
 
 }  // namespace tessera

@@ -52,7 +52,7 @@ void say_verbosely(std::string_view framework, std::string_view component, std::
 }
 
 void say_and_end_job(std::string_view text) {
-  // Not say_once: the rank that came first might be ended by this one before it has written.
+  // Not say_once: the rank that won the right to print might be killed by this one before it has written.
   say(text);
   if (message_hooks().end_job) message_hooks().end_job(1);
   ::_exit(1);

@@ -25,7 +25,7 @@ void say_once(fmt::format_string<First, Rest...> format, First&& first, Rest&&..
   say_once(fmt::vformat(format, fmt::make_format_args(first, rest...)));
 }
 
-// What only the pmi framework knows. Until it sets these, a process behaves as if it were alone.
+// What only the pmi framework knows. Until it sets these hooks, a process behaves as if it were alone.
 struct MessageHooks {
   bool (*first_to_say)(std::string_view text) = nullptr;
   void (*end_job)(int exit_status) = nullptr;

@@ -38,9 +38,9 @@ const Hwloc& hwloc() try {
 
 using Tree = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)>;
 
-// Only a variable keeps hwloc from loading its plugins. setenv could free the list that another thread's
-// getenv is reading, so a longer copy, which is never freed, stands in for a moment. The user's own value
-// comes first.
+// Only an environment variable keeps hwloc from loading its plugins. setenv could free the list that another
+// thread's getenv is reading, so `environ` points for a moment to a longer copy, which is never freed. The
+// user's own value takes precedence.
 Tree initialise_without_plugins() {
   static char no_plugins[] = "HWLOC_PLUGINS_PATH=";
   static Immortal<std::vector<char*>> variables;

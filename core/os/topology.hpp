@@ -24,7 +24,7 @@ struct Cpu {
 
 struct Topology {
   std::vector<Cpu> cpus;  // In hwloc's order, where neighbours share the most.
-  bool real = true;       // False if it came from XML or HWLOC_SYNTHETIC: binding is then only pretended.
+  bool real = true;       // False if it came from XML or HWLOC_SYNTHETIC: ranks are not really bound.
 
   // Loads hwloc, and throws an Error if it cannot. It reads `xml` if that is valid, and else the host itself,
   // of which it keeps only the `allowed` CPUs. One thread at a time may call it.
@@ -33,7 +33,7 @@ struct Topology {
   static Topology flat(const Cpus& allowed);
   static bool is_described_by_environment();
 
-  // The CPUs of each object at that level. Where the host has no such level, the next larger one stands in.
+  // The CPUs of each object at that level. Where the host has no such level, the next larger one is used.
   std::vector<Topology> split(Level level) const;
   Cpus numbers() const;
 

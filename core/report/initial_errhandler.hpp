@@ -7,7 +7,7 @@
 
 namespace tessera {
 
-// Of the parameter, and of the key in MPI_INFO_ENV and in the info of a spawn.
+// The name of the parameter, and of the key in MPI_INFO_ENV and in the info of a spawn.
 inline constexpr const char* initial_errhandler_key = "mpi_initial_errhandler";
 
 enum class InitialErrhandler { errors_are_fatal, errors_abort, errors_return };
@@ -16,8 +16,8 @@ enum class InitialErrhandler { errors_are_fatal, errors_abort, errors_return };
 InitialErrhandler initial_errhandler();
 std::string_view initial_errhandler_name();
 
-// The NAME=VALUE entry that gives a new process this handler. Throws for a name that is no handler's, and
-// then blames `origin`.
+// The NAME=VALUE entry that gives a new process this handler. Throws for a name that is no handler's, and the
+// message then names `origin`.
 std::string initial_errhandler_entry(std::string_view name, std::string_view origin);
 
 }  // namespace tessera

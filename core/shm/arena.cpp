@@ -29,8 +29,8 @@ constexpr std::uint64_t page_mask = (std::uint64_t{1} << page_bits) - 1;
 constexpr std::uint64_t tag_mask = ~std::uint64_t{0} >> page_bits;
 constexpr std::size_t largest_request = std::size_t{1} << 50;
 
-// The page before a segment's data. A key's tag is a serial number, which tells a stale key from the segment
-// that has taken its place.
+// The page before a segment's data. A key's tag is a serial number, which distinguishes a stale key from that
+// of a newer segment on the same page.
 struct SegmentHeader {
   Word serial_and_users;  // The serial above page_bits, and the count of attachments below.
   std::uint64_t bytes;
@@ -57,8 +57,8 @@ struct SizeClass {
   std::uint64_t tag;
 };
 
-// A memfd has no limit of its own: asking for too much would wake the OOM killer instead of failing. Reading
-// what is available is slow, so the host's processes do it once for this much, however small the requests.
+// A memfd has no limit of its own: asking for too much would start the OOM killer instead of failing. Reading
+// how much memory is available is slow, so the host's processes check only once per this many bytes.
 constexpr std::size_t worth_checking = std::size_t{8} << 20;
 
 // Leaves room for what may be taken until the next check, and for the program to deal with the refusal.
@@ -99,7 +99,7 @@ bool allocate(int descriptor, off_t offset, std::size_t bytes) {
 
 }  // namespace
 
-// Each field goes from 0 to its final value, and whoever finds one at 0 tries to fill it in.
+// Each field goes from 0 to its final value. Any process that finds a field at 0 tries to fill it in.
 struct Arena::Names {
   struct Name {
     Word hash;
@@ -182,12 +182,12 @@ std::uint64_t Arena::take_extent(std::uint64_t pages) {
 }
 
 // The memory goes back to the system at once. Reusing the extent matters only under a limit on file sizes, so
-// one that finds the list full is simply forgotten.
+// if the free list is full the extent is simply dropped.
 void Arena::return_extent(std::uint64_t page, std::uint64_t pages) {
   const SizeClass size(pages);
   if (::fallocate(checked_descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_of(page),
                   offset_of(size.pages)) != 0)
-    return;  // It still holds data.
+    return;  // The extent still holds data, so it cannot be reused.
   for (Word& slot : header_->free_extents) {
     std::uint64_t empty = 0;
     if (slot.load() == 0 && slot.compare_exchange_strong(empty, size.tag << page_bits | page)) return;
@@ -205,7 +205,7 @@ void* Arena::map_region(Word& page, std::size_t bytes) {
 
   std::byte* start = map(page.load(), bytes);
   if (!start) return nullptr;
-  ::madvise(start, bytes, MADV_DONTDUMP);  // A core dump would back every hole.
+  ::madvise(start, bytes, MADV_DONTDUMP);  // A core dump would allocate memory for every hole.
   regions_.push_back({page.load(), bytes, start});
   return start;
 }

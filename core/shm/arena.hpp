@@ -11,8 +11,8 @@
 namespace tessera {
 
 // One process's view of the part of a memfd from `offset` to its end. All zeros is an empty arena, and no
-// operation waits for another process, so one that dies halfway blocks nobody. Only what is in use is mapped.
-// The operations are those of tessera_job_services, and those that return int return an MPI error class.
+// operation waits for another process, so a death halfway blocks nobody. Only what is in use is mapped. The
+// operations are those of tessera_job_services, and those that return int return an MPI error class.
 class Arena {
  public:
   // The descriptor stays the caller's. Arenas of different `round`s share no named region.
@@ -46,7 +46,7 @@ class Arena {
 
   std::uint64_t take_extent(std::uint64_t pages);
   void return_extent(std::uint64_t page, std::uint64_t pages);
-  void* map_region(std::atomic<std::uint64_t>& page, std::size_t bytes);  // Places it first, if `page` is 0.
+  void* map_region(std::atomic<std::uint64_t>& page, std::size_t bytes);  // Allocates it if `page` is 0.
   int checked_descriptor() const;
   std::byte* map(std::uint64_t page, std::size_t bytes) const;
 
@@ -54,7 +54,7 @@ class Arena {
   std::uint64_t device_ = 0;
   std::uint64_t inode_ = 0;
   std::uint32_t round_;
-  std::uint64_t first_page_ = 0;  // The first that can be handed out.
+  std::uint64_t first_page_ = 0;  // The first page that can be handed out.
   std::uint64_t end_page_ = 0;
   Header* header_ = nullptr;
   std::mutex regions_mutex_;

@@ -12,7 +12,7 @@ namespace {
 constexpr int advice_to_populate = 23;
 constexpr int advice_to_collapse = 25;
 
-// Null if there is no such gap.
+// Reserves addresses that are aligned to a huge page. Null if that fails.
 std::byte* reserve_aligned(std::size_t bytes) {
   const std::size_t rounded = (bytes + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes;
   void* gap = ::mmap(nullptr, rounded + huge_page_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -42,7 +42,8 @@ std::byte* map_shared(int descriptor, off_t offset, std::size_t bytes) {
 void use_huge_pages(std::byte* mapping, std::size_t bytes) {
   if (!suits_huge_pages(bytes)) return;
   for (std::size_t offset = 0; offset + huge_page_bytes <= bytes; offset += huge_page_bytes) {
-    // The kernel collapses only a range that has some page. Touching one could raise a signal.
+    // The kernel collapses only a range that has some page. Touching a page instead of populating it could
+    // raise a signal.
     if (::madvise(mapping + offset, 1, advice_to_populate) != 0) return;
     if (::madvise(mapping + offset, huge_page_bytes, advice_to_collapse) != 0) return;
   }

@@ -13,7 +13,7 @@ inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 // There is an upper limit too, since finding many huge pages could keep the kernel busy for long.
 bool suits_huge_pages(std::size_t bytes);
 
-// For reading and writing, at an address that suits huge pages if the length does. Null if that fails.
+// Maps for reading and writing, aligned for huge pages if the length suits them. Null if that fails.
 std::byte* map_shared(int descriptor, off_t offset, std::size_t bytes);
 
 // Asks for huge pages, which Linux 6.1 or later grants if it has any. The data stays as it is in any case.

@@ -47,7 +47,7 @@ Descriptor make_sparse_memfd(std::uint64_t least_bytes) {
 
   Descriptor memfd(::memfd_create("tessera-job", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!memfd) cannot("create");
-  // Shell scripts use the descriptors below 10 without asking.
+  // Shell scripts redirect descriptors below 10 without checking whether they are in use.
   if (Descriptor higher(::fcntl(memfd.get(), F_DUPFD_CLOEXEC, 10)); higher) memfd = std::move(higher);
   if (::ftruncate(memfd.get(), static_cast<off_t>(bytes)) != 0) cannot("size");
   if (::fcntl(memfd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) cannot("seal");

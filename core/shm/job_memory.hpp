@@ -51,18 +51,19 @@ class JobMemory {
   const char* host_name(int host) const;
 
   std::span<const std::int32_t> deaths() const;
-  void announce_death(int rank) const;  // Only the launcher does, once for a rank.
+  void announce_death(int rank) const;  // Only the launcher calls this, once per rank.
 
   // True for only the first of the host's processes to ask about this text.
   bool first_to_say(std::string_view text) const;
 
-  // After a rank's count of rounds has risen to `rounds`: frees the last round's memory if all have left it.
+  // Call after a rank's count of rounds has risen to `rounds`. Frees the previous round's memory if all ranks
+  // have left it.
   void free_finished_round(std::uint32_t rounds) const;
 
   void add_mask(const Cpus& cpus) const;  // Once for each rank.
   bool looks_oversubscribed() const;
   bool settle_oversubscription()
-      const;  // As looks_oversubscribed, but the first answer stands for all ranks, for good.
+      const;  // Like looks_oversubscribed, but the first answer is final and holds for all ranks.
 
   // See launch.h. A holder is a pid, 0 for one in an unrelated pid namespace, or `nobody`.
   static constexpr pid_t nobody = -1;

@@ -35,7 +35,7 @@ void unlock() {
   mutex.unlock();
 }
 
-// Holders give way within microseconds, which is sooner than the kernel would wake a blocked thread.
+// A holder releases the lock within microseconds, sooner than the kernel would wake a blocked thread.
 void contend() {
   constexpr int tries_before_blocking = 100;
   for (int tries = 0; tries < tries_before_blocking; ++tries) {
@@ -75,14 +75,14 @@ void library_lock::allow_elision() { elision_allowed = true; }
 
 void library_lock::forbid_elision() {
   const bool was_allowed = elision_allowed.exchange(false);
-  if (!holding) return;  // The caller is the one that elides.
+  if (!holding) return;  // The caller is the eliding thread itself.
   // Afterwards a call either shows in `eliding_thread` or sees that it must lock. Where the barrier is
-  // denied, a nap lets the other CPU's store arrive.
+  // denied, a short sleep lets the other CPU's store arrive.
   if (was_allowed && syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0) != 0)
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
   ++contenders;
   while (eliding_thread.load(std::memory_order_acquire) != nullptr) {  // Pairs with end_eliding.
-    // That call may need the lock, to count for a tool. Unlocked would touch its `current_call`.
+    // The eliding call may need the lock, to count for a tool. Unlocked would overwrite its `current_call`.
     unlock();
     sched_yield();
     acquire();

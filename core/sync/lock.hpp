@@ -1,7 +1,8 @@
 // The one lock of the library. It is taken only where threads may call at the same time.
 //
-// Elsewhere a call elides it, and only shows that it is inside the library. Any thread may open a session at
-// any time, though. That one forbids elision, and waits until the call has left or has taken the lock.
+// Otherwise a call elides the lock, and only records that it is inside the library. But any thread may open a
+// session at any time. That thread forbids elision, and waits until the eliding call has returned or has
+// taken the lock.
 #pragma once
 
 #include <atomic>
@@ -21,13 +22,13 @@ void release();
 // Whether the calling thread holds the lock.
 bool held();
 
-// Lets any thread that waits for the lock have it once. Does nothing unless the caller holds or elides it.
+// Yields the lock once to a thread that waits for it. Does nothing unless the caller holds or elides it.
 void give_way();
 
 // The thread that is inside the library without the lock, if any.
 inline constinit std::atomic<void*> eliding_thread{nullptr};
 
-// The caller checks afterwards that elision is allowed. The barrier in `forbid_elision` stands in for a fence
+// The caller checks afterwards that elision is allowed. The barrier in `forbid_elision` replaces a fence
 // between the two.
 inline void begin_eliding() {
   eliding_thread.store(__builtin_thread_pointer(), std::memory_order_relaxed);
@@ -37,17 +38,17 @@ inline void begin_eliding() {
 // Publishes the call's work to `forbid_elision`.
 inline void end_eliding() { eliding_thread.store(nullptr, std::memory_order_release); }
 
-// For the lock's holder.
+// The caller must hold the lock.
 void allow_elision();
-// For the thread that holds or elides the lock. When it returns, no other thread is inside the library.
+// The caller must hold or elide the lock. When this returns, no other thread is inside the library.
 void forbid_elision();
 
 }  // namespace library_lock
 
-// Leaves the library to other threads, for a user's callback or a sleep.
+// Releases the lock, or ends its elision, for the time of a user's callback or a sleep.
 class Unlocked {
  public:
-  // Work may take long, so it first wakes the sleeping threads, whose waits the caller may have ended.
+  // `to_work` may take long, so it first wakes the sleeping threads, whose waits the caller may have ended.
   enum Purpose { to_work, to_wait };
 
   explicit Unlocked(Purpose purpose = to_work);

@@ -25,25 +25,27 @@ using namespace std::chrono_literals;
 // Some microseconds: longer than a peer needs to answer, and far shorter than a time slice.
 constexpr std::uint32_t spins_with_own_cpu = 256;
 
-// Going to sleep and being woken costs tens of microseconds, which is little beside this.
+// How long a wait yields before it sleeps. Sleeping and being woken costs only tens of microseconds.
 constexpr auto yielding_time = 2ms;
 
 // Where membarrier is denied, to this process or to a peer, a wake-up can be lost just as the sleep is
 // announced. The first sleep is therefore short, and another poll follows it.
 constexpr auto first_sleep = 1ms;
 
-// Between two polls of the networks a sleep lasts for an eighth of its length so far, within these bounds. So
-// a descriptor that stays silent prolongs a wait by little, and an idle rank wakes ten times a second.
+// A sleep polls the networks at intervals of an eighth of its length so far, within these bounds. So a
+// descriptor that misses an event prolongs a wait by little, and an idle rank wakes ten times a second.
 constexpr int poll_divisor = 8;
 constexpr std::chrono::nanoseconds shortest_sleep = 500us;
 constexpr std::chrono::nanoseconds longest_sleep = 100ms;
 
-// The bits above these count announcements, so that a thread never sleeps on a later one than it saw.
+// The doorbell's low bits say how the process sleeps. The bits above count announcements of sleep, so that a
+// thread never sleeps on a later announcement than the one that it saw.
 constexpr unsigned manner_bits = 2;
 
 constinit tessera_doorbell private_doorbell = TESSERA_AWAKE;
 constinit tessera_doorbell* own_doorbell = &private_doorbell;
-constinit std::uint32_t announcements = UINT32_MAX - 1;  // So that every process, and every test, wraps it.
+// Near the end, so that every process, and every test, wraps it.
+constinit std::uint32_t announcements = UINT32_MAX - 1;
 constinit bool cpus_are_short = false;
 
 constinit int wake_socket = -1;
@@ -57,8 +59,8 @@ timespec as_timespec(std::chrono::nanoseconds time) {
   return {.tv_sec = time / 1s, .tv_nsec = (time % 1s).count()};
 }
 
-// The launcher may see this rank as asleep, and must not take it for stuck while it takes in a frame. If one
-// comes the doubt stays, until the rank describes its next wait.
+// The launcher may see this rank as asleep, and must not report a deadlock while the rank receives a frame.
+// If a frame comes, the record's `doubt` flag stays set until the rank describes its next wait.
 bool poll_finds_work(const Networks& networks) {
   if (networks.poll == nullptr) return false;
   const std::atomic_ref doubt{own_record().doubt};
@@ -146,8 +148,8 @@ bool Backoff::pause_longer() {
   return true;
 }
 
-// A peer publishes a message and then reads the doorbell, with no fence between. The barrier stands in for
-// that fence: afterwards either the peer sees the announcement or the waiter's next poll sees the message.
+// A peer publishes a message and then reads the doorbell, with no fence between. The membarrier replaces that
+// fence: afterwards either the peer sees the announcement or the waiter's next poll sees the message.
 void Backoff::announce_sleep() {
   announcement_ = doorbell().load(std::memory_order_acquire);  // Another thread may be asleep already.
   if (announcement_ == TESSERA_AWAKE) {
@@ -186,7 +188,7 @@ bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit, const Network
     int stored[most_descriptors];
     const int count = networks.prepare_to_sleep(stored);
     if (count < 0) return true;
-    // On an RDMA card, what came between the last poll and the arming of the descriptor raises no event.
+    // On an RDMA card, a packet that came after the last poll but before the arming raises no event.
     if (poll_finds_work(networks)) {
       reset();
       return true;

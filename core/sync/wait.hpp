@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-// Names the doorbell by which this process is woken. Where CPUs are short, waits skip the spin.
+// Names the doorbell by which this process is woken. On an oversubscribed host, waits skip the spin.
 void configure_waiting(tessera_doorbell* own_doorbell, bool oversubscribed);
 
 // What a sleep must watch besides the doorbell.
@@ -30,7 +30,7 @@ void allow_sleep_on_descriptors();
 void wake(tessera_doorbell* doorbell);
 void wake_own_threads();
 
-// For calls that poll and return, such as MPI_Test: gives the CPU away if others are short of it.
+// For calls that poll and return, such as MPI_Test: yields the CPU if the host is oversubscribed.
 void yield_if_oversubscribed();
 
 // Paces one wait. The waiter polls for work, then calls `reset` if it found some and `pause` if it did not.
@@ -48,7 +48,7 @@ class Backoff {
     return true;
   }
 
-  // Returns whether there may be work: the doorbell rang within the time, or a network has news.
+  // Returns whether there may be work: the doorbell rang within the time, or a network has an event.
   bool sleep(std::chrono::nanoseconds limit, const Networks* networks = nullptr);
 
   void reset() {

@@ -1,12 +1,12 @@
-// How a process that sleeps on descriptors is woken by a neighbour: by a datagram to an abstract Unix socket,
-// which needs no file and no passing of descriptors.
+// How a process that sleeps on descriptors is woken by another on its host: by a datagram to an abstract Unix
+// socket, which needs no file and no passing of descriptors.
 #pragma once
 
 #include <tessera/launch.h>
 
 namespace tessera {
 
-// Opens this process's socket for good, and notes its name in the record.
+// Opens this process's socket, which is never closed, and writes its name into the record.
 int open_wake_socket(tessera_rank_record& own);
 void forget_knocks(int wake_socket);
 

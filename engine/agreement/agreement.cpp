@@ -25,7 +25,7 @@ class Agreements final : public TrafficHandler {
   std::map<ContextId, Entry> entries;
 };
 
-// Names an entry, which may come and go.
+// Names an entry, which may be erased and created again.
 struct EntryKey {
   Worker& worker;
   ContextId context;
@@ -43,7 +43,7 @@ struct EntryKey {
   }
 };
 
-// Serves an agreement's state while it needs that, and then drops it if it is empty.
+// Serves an agreement's state for as long as that has work, and then erases it if it is empty.
 class AgreementProgress final : public Activity {
  public:
   static void start(EntryKey key) {
@@ -110,7 +110,7 @@ void await_progress(EntryKey key) {
   wait_until(has_finished, [] { return std::string{"until all ranks know the outcome of an agreement"}; });
 }
 
-// Afterwards nobody needs this process for the entry's agreements.
+// Afterwards no other process needs this one for the entry's agreements.
 void leave(EntryKey key) {
   await_progress(key);
   if (Entry* entry = key.find()) {

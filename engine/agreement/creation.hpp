@@ -1,7 +1,7 @@
 // Making and freeing windows, files and communicators while processes may die.
 //
-// They are finished in collectives ("rounds") on a new communicator, which the program does not know yet.
-// Creation makes those rounds behave like the call that the program has made.
+// These objects are set up by collectives ("rounds") on a new communicator, which the program does not know
+// yet. Creation makes those rounds behave like the call that the program has made.
 #pragma once
 
 #include <functional>
@@ -10,17 +10,17 @@
 
 namespace tessera {
 
-// Runs `work`, and has its errors raised where the current call's are. `parent` is the communicator that the
-// call was given, or null.
+// Runs `work`, and raises its errors on the current call's error handler. `parent` is the communicator that
+// the call was given, or null.
 void raise_errors_on(const Communicator* parent, const std::function<void()>& work);
 
 struct Creation {
   // Revoking it ends the rounds. May be null.
   const Communicator* parent = nullptr;
 
-  // Despite deaths and revocations, all survivors get the object or none does. It is for what takes all of
-  // them to free. The rounds must then end on no rank before all have begun, and the context must be used
-  // only once.
+  // Despite deaths and revocations, all survivors get the object or none does. This is for objects whose
+  // freeing is collective. The rounds must then end on no rank before all have begun, and the context must be
+  // used only once.
   bool is_all_or_none = false;
 
   void run(Communicator& made, const std::function<void()>& rounds) const;

@@ -21,10 +21,9 @@ struct AgreementMessage {
   }
 
   Kind kind;
-  std::uint64_t number;  // Counts the communicator's agreements.
-  std::uint64_t oldest_open =
-      0;                         // No process that has sent a ballot still needs a decision from before this.
-  Rank decider = MPI_UNDEFINED;  // Of a decision: the rank that wants receipts for it, if any.
+  std::uint64_t number;           // Counts the communicator's agreements.
+  std::uint64_t oldest_open = 0;  // No sender of a ballot still needs an earlier agreement's decision.
+  Rank decider = MPI_UNDEFINED;   // Of a decision: the rank that wants receipts for it, if any.
   std::array<int, 2> flags{~0, ~0};
   ContextBlock contexts{};
   std::set<Rank> dead{};

@@ -33,7 +33,7 @@ void AgreementState::begin(Communicator& everyone, AgreementMessage ballot) {
 std::optional<AgreementMessage> AgreementState::advance(std::uint64_t number) {
   Round& round = rounds_.at(number);
   if (!round.decision) work_on(round);
-  // The program may ask for the dead next, so this process must have seen those deaths for itself.
+  // The program may ask for the failed ranks next, so this process must have detected those deaths itself.
   if (!round.decision ||
       !std::ranges::all_of(round.decision->dead, [&](Rank rank) { return is_dead_rank(rank); }))
     return std::nullopt;
@@ -63,14 +63,14 @@ void AgreementState::pass_on_decisions() {
     if (!round.decision || round.is_released) continue;
     std::set<Rank> ranks;
     for (const Rank rank : live_neighbours(*channel_)) ranks.insert(rank);
-    // It may have decided anew, and then takes this for a receipt.
+    // The coordinator may have made a decision of its own, and then treats this message as a receipt.
     if (round.coordinator != MPI_UNDEFINED && round.coordinator != channel_->rank)
       ranks.insert(round.coordinator);
     for (const Rank rank : ranks) send(rank, *round.decision);
   }
 }
 
-// Answering may take in further messages, so each leaves the list first.
+// Answering may receive further messages, so each arrival is removed from the list first.
 bool AgreementState::read_arrivals() {
   const auto is_whole = [](const Ref<Message>& message) {
     return message->arrived == message->bytes || message->from->has_failed;
@@ -145,7 +145,7 @@ void AgreementState::decide(Round& round, AgreementMessage decision) {
     if (!round.ballots.contains(rank)) decision.dead.insert(rank);
   decision.kind = Kind::decision;
   decision.contexts = ContextBlock::random(contexts_in_decision);
-  // Where a death ends the job, nobody will ask.
+  // If a death ends the job, no successor will ask for the decision, so it need not be kept.
   round.is_released = !failures().are_tolerated();
   if (!round.is_released) {
     decision.decider = channel_->rank;
@@ -160,7 +160,7 @@ bool AgreementState::release_if_due(Round& round) {
   if (!round.decision || round.is_released) return false;
   const auto decider = round.decision->decider;
   if (decider != channel_->rank) {
-    // The last survivor keeps a decision for nobody.
+    // The last survivor need not keep the decision, since no process can ask for it.
     round.is_released = is_dead_rank(decider) && std::ssize(dead_ranks()) == channel_->size - 1;
     return round.is_released;
   }

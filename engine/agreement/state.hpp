@@ -1,10 +1,10 @@
 // One process's part in the agreements of one communicator.
 //
-// The lowest live rank coordinates. Each sends it a ballot, again whenever a death makes another the lowest,
-// and it sends all the decision. A dead coordinator may have told only some, so decisions are remembered: a
-// successor asks those from whom it has no ballot, and adopts their decision if they have one. Nobody listens
-// to a process that it knows to be dead, so whoever has given a successor its ballot takes no older decision
-// any more.
+// The lowest live rank coordinates. Each process sends the coordinator a ballot, and sends it again whenever
+// a death makes another rank the lowest. The coordinator sends the decision to all. A dead coordinator may
+// have told only some, so decisions are remembered: its successor queries the ranks from which it has no
+// ballot, and adopts their decision if they have one. Messages from a process that is known to be dead are
+// ignored, so a process that has sent a successor its ballot accepts no older decision.
 //
 // Each process sends the decider a receipt for the decision. Once all have, the decider releases it, and it
 // is forgotten. If the decider dies before that, the decision is kept until the next agreement.
@@ -29,7 +29,7 @@ class AgreementState {
   std::optional<AgreementMessage> advance(std::uint64_t number);
   bool is_open(std::uint64_t number) const { return open_.contains(number); }
 
-  // The message's data may be yet to come.
+  // The message's data may not have arrived yet.
   void take(Ref<Message> message) { arrivals_.push_back(std::move(message)); }
 
   // Reads and answers messages, whether or not this process is in an agreement. Returns whether it did any.
@@ -38,7 +38,7 @@ class AgreementState {
   // Whether `serve` is still to be called, even if no further message comes.
   bool needs_serving() const;
 
-  // Whether it holds nothing that anyone could need.
+  // Whether it holds nothing that any process could still need.
   bool is_empty() const { return rounds_.empty() && early_messages_.empty() && !needs_serving(); }
 
   // For a process that will answer no more queries: sends the others the decisions that were never released.
@@ -50,7 +50,7 @@ class AgreementState {
   struct Round {
     std::map<Rank, AgreementMessage> ballots;  // This process's own is there once it has begun.
     std::optional<AgreementMessage> decision;
-    Rank coordinator = MPI_UNDEFINED;  // The one that has this process's ballot.
+    Rank coordinator = MPI_UNDEFINED;  // The rank that has this process's ballot.
     std::set<Rank> missing_receipts;
     bool is_released = false;
   };
@@ -75,7 +75,7 @@ class AgreementState {
   std::uint64_t next_number_ = 0;
   std::list<Ref<Message>> arrivals_;
   std::vector<std::pair<Rank, AgreementMessage>>
-      early_messages_;               // Those that came while there was no channel.
+      early_messages_;               // Messages that came before `channel_` existed.
   std::vector<Ref<Request>> sends_;  // Under way.
 };
 

@@ -12,7 +12,7 @@ namespace {
 // No user's tag is negative, and this is no wildcard.
 constexpr Tag round_tag = -100;
 
-// These rounds make the first communicators, so only here can a peer have yet to start.
+// These rounds make the first communicators, so only here may a peer not have started yet.
 Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const std::string& text) {
   const Process peer = communicator.peers().process(to);
   Worker& worker = communicator.worker();
@@ -37,7 +37,7 @@ struct Tree {
   Tree(const Communicator& communicator, Rank root)
       : size{communicator.size}, root{root}, place{(communicator.rank - root + size) % size} {}
 
-  // Its parent is this far below it, and its children are nearer powers of two above.
+  // The distance down to its parent. Its children lie above it, at the smaller powers of two.
   Rank reach() const {
     return place == 0 ? static_cast<Rank>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
   }

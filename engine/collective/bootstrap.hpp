@@ -18,8 +18,8 @@ std::string gather_texts(Communicator& communicator, std::string own, const Merg
 // Gives every rank the text of the root.
 std::string broadcast_text(Communicator& communicator, std::string text, Rank root = 0);
 
-// Swaps texts with one peer, apart from users' messages. The tag is not negative. Revoking `own_group`, for
-// which the caller speaks, ends the exchange too.
+// Exchanges texts with one peer, in bootstrap traffic. The tag is not negative. Revoking `own_group`, whose
+// leader the caller is, ends the exchange too.
 std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text,
                            const Communicator& own_group);
 

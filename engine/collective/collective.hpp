@@ -33,7 +33,7 @@ class Collective : public tessera_coll_call {
 
   Communicator& communicator() const { return *communicator_; }
 
-  // To a duplicate of the communicator.
+  // Moves the call to a duplicate of its communicator.
   void move_to(Communicator& duplicate) {
     team.communicator = &duplicate;
     communicator_ = duplicate;

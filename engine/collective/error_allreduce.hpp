@@ -22,14 +22,14 @@ Failure failure_of(Function function) {
   }
 }
 
-// What each rank puts in. The result has the greatest of each.
+// Numbers that each rank contributes. The result has the maximum of each.
 using Figures = std::array<Count, 4>;
 
 // For finding out whether all ranks have the same one or two values.
 inline Figures to_compare(Count first, Count second = 0) { return {first, ~first, second, ~second}; }
 inline bool were_same(const Figures& greatest) { return greatest == to_compare(greatest[0], greatest[2]); }
 
-// For rounds that progress may start from within any call: --check must not take that call's name for theirs.
+// For collectives that progress starts inside any MPI call: --check must not give them that call's name.
 Ref<Request> start_round(Collective&& collective);
 
 class ErrorAllreduce {

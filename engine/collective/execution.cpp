@@ -19,7 +19,7 @@ using coll::Sequence;
 
 constexpr std::uint64_t calls_per_epoch = coll::tags_per_sequence / TESSERA_COLL_TAGS;
 
-// A call may outlast any number of later ones, which get its tag again. So each time that a sequence's tags
+// A call may outlast any number of later ones, which would reuse its tag. So each time that a sequence's tags
 // wrap, its calls go on in a new hidden duplicate of the communicator.
 [[gnu::noinline]] void move_to_latest_epoch(Collective& collective, std::uint32_t sequence,
                                             std::uint64_t number) {
@@ -35,7 +35,8 @@ void give_tag(Collective& collective, Sequence sequence) {
   const std::uint64_t number = collective.communicator().collectives_made[range]++;
   collective.tag =
       static_cast<Tag>(range * coll::tags_per_sequence + number % calls_per_epoch * TESSERA_COLL_TAGS);
-  // Blocking calls end in their order, and their messages keep it, so alone they can share tags.
+  // Blocking calls end in order, and their messages match in order, so they can reuse tags unless nonblocking
+  // calls share their sequence.
   if (number >= calls_per_epoch &&
       (sequence != Sequence::blocking || collective.communicator().collectives.lineup().has_one_order))
       [[unlikely]]
@@ -64,7 +65,7 @@ Task start_task(Collective& collective) {
   return Task{task};
 }
 
-// The task takes no further step, since it could pass on data that never came.
+// After a failure the task is not advanced, since it could forward data that never arrived.
 [[gnu::cold, gnu::noinline]] Step give_up(const Communicator& communicator) {
   if (!has_data_in_flight(communicator)) throw_if_failed(communicator);
   return Step::waiting;
@@ -97,7 +98,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
   }
 
   Step advance(Request&) override {
-    Task task = std::move(task_);  // It goes at once if it fails, while its buffers are still there.
+    Task task = std::move(task_);  // A task that fails is destroyed at once, while its buffers exist.
     const Step step = task ? advance_task(*task, collective_) : give_up(collective_.communicator());
     if (step != Step::done) task_ = std::move(task);
     return step;

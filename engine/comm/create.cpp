@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::uint32_t largest_refill = 4096;
 
-// Ids that a communicator gets at birth when its ranks have to communicate anyway.
+// The spare ids that a new communicator gets, when its ranks have to communicate anyway.
 constexpr std::uint32_t initial_contexts = 16;
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {

@@ -8,7 +8,7 @@
 
 namespace tessera {
 
-// Ids that none of the communicator's processes has had, for one of them to hand to the others.
+// Context ids that none of the communicator's processes has used. One process makes them for all.
 ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size);
 
 // Makes sure that the communicator has that many spare context ids, and returns them. Collective, but nearly

@@ -15,8 +15,8 @@ void copy_users_state(Communicator& original, Communicator& copy, const KeyValue
     original.attributes.copy_to(handle_of(original), copy.attributes, handle_of(copy));
 }
 
-// Gets the copy's ids from rank 0. It does not refill the original's block: ranks would see that at different
-// times, and disagree on whether the next duplicate needs a broadcast.
+// Gets the copy's ids from rank 0. It does not refill the original's spare ids: ranks would see the refill at
+// different times, and disagree on whether the next duplicate needs a broadcast.
 class AwaitContexts : public Activity {
  public:
   AwaitContexts(Communicator& everyone, Communicator& copy) : copy_{copy} {

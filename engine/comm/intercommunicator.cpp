@@ -23,7 +23,8 @@ bool comes_first(const Group& one, const Group& other) {
   return runtime::name_of(one.process(0)) < runtime::name_of(other.process(0));
 }
 
-// Within one job all know each other, and by the same numbers. Empty if the leader sees more jobs than one.
+// The group's process numbers as bytes, which are the same throughout one job. Empty if the group and the
+// other leader span several jobs.
 std::string members_within_job(const Group& own, Process other_leader) {
   if (own.has_remote_jobs() || runtime::is_of_remote_job(other_leader)) return {};
   const std::vector<Process> members = processes_of(own);
@@ -68,7 +69,7 @@ Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader
     return exchange_texts(*peer_communicator, remote_leader, tag, text, local);
   };
   std::string secret;
-  // The label tells this call from all others of the same groups, those that have failed among them.
+  // The label distinguishes this call from all others on the same groups, including failed ones.
   constexpr std::size_t label_length = 8;
   const std::string news = ask_leader(local, local_leader, [&] {
     const Process other_leader = peer_communicator->peers().process(remote_leader);

@@ -17,7 +17,7 @@ Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::s
                                  std::uint32_t session, const ErrorHandler& handler,
                                  const Creation& creation = {});
 
-// The leaders meet through `peer_communicator`, which only they need give.
+// The leaders communicate through `peer_communicator`, which is significant only for them.
 Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader,
                                           Communicator* peer_communicator, Rank remote_leader, Tag tag);
 

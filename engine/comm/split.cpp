@@ -19,7 +19,7 @@ struct Choice {
   int key;
 };
 
-// Those of `from` who chose the colour, by key and then by rank. `choices` begins with that of its rank 0.
+// The members of `from` that chose the colour, by key and then by rank. `choices` is indexed by rank.
 Ref<Group> members_with(int colour, const Group& from, const Choice* choices) {
   std::vector<std::pair<int, Rank>> chosen;
   for (Rank rank = 0; rank < from.size(); ++rank)

@@ -9,7 +9,7 @@
 namespace tessera {
 namespace {
 
-// Ends when the sends that were in a buffer at its start have gone.
+// Completes once all sends that were in the buffer at its start have completed.
 class Flush : public Activity {
  public:
   explicit Flush(std::vector<Ref<Request>> sends) : sends_{std::move(sends)} {}

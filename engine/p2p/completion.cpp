@@ -12,7 +12,7 @@
 namespace tessera {
 namespace {
 
-// Null for the handles that completion passes over.
+// Null for null and inactive requests, which completion skips.
 Request* active_request(MPI_Request handle) {
   auto* request = reinterpret_cast<Request*>(handle);
   return handle != MPI_REQUEST_NULL && request->active ? request : nullptr;
@@ -27,7 +27,7 @@ bool is_ready(MPI_Request handle) {
   return request != nullptr && request->is_complete();
 }
 
-// Only its user knows how a generalized request has ended.
+// The outcome of a generalized request comes from the user's query function.
 void settle_outcome(Request& request, Effect effect) {
   if (!is_generalized(request)) [[likely]]
     return;
@@ -104,7 +104,7 @@ bool is_interrupted(MPI_Request handle) {
       "can be waited for after MPIX_Comm_ack_failed"};
 }
 
-// Returns whether `done` holds in the end. `interrupt` is given the place of an interrupted request, and
+// Returns whether `done` holds in the end. `interrupt` is given the index of an interrupted request, and
 // throws.
 template <class Done, class Interrupt>
 bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interrupt interrupt) {
@@ -140,9 +140,9 @@ bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interr
   raise_interruption(handles[place], MPI_ERR_IN_STATUS);
 }
 
-// A call reads all of its handles. If it then moved only what one look at the transports finds, a loop of
-// calls on a long array would be quadratic. So while messages are moving it goes on for longer than the
-// reading takes, which also makes it meet a peer that is in such a loop.
+// A call reads all of its handles. If it then moved only the frames that one poll of the transports finds, a
+// loop of calls on a long array would be quadratic. So while messages are moving, it keeps polling for longer
+// than the reading takes. That also overlaps its polls with those of a peer in such a loop.
 template <class Done>
 void keep_pace(std::span<MPI_Request> handles, Done done) {
   constexpr std::size_t long_array = 8192;
@@ -156,7 +156,7 @@ void keep_pace(std::span<MPI_Request> handles, Done done) {
   while (!test(done) && Clock::now() < end) library_lock::give_way();
 }
 
-// Remembers how far it has come, so that asking again and again takes one pass in all.
+// The predicate remembers the first pending request, so that repeated calls take one pass in all.
 auto none_pending_in(std::span<MPI_Request> handles) {
   return [pending = handles.begin(), end = handles.end()]() mutable {
     while (pending != end && !is_pending(*pending)) ++pending;
@@ -199,7 +199,7 @@ bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status
     report_empty(status);
     return true;
   }
-  // Programs poll with this between their smallest steps, where std::find_if's unrolling costs more than it
+  // Programs call MPI_Testany in their innermost loops, where std::find_if's unrolling costs more than it
   // saves.
   auto ready = handles.end();
   const auto find_ready = [&] {

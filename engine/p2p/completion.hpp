@@ -17,7 +17,7 @@ bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Ef
 bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status, Patience patience,
                   Effect effect);
 bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience patience, Effect effect);
-// Sets `completed` to how many did, or to MPI_UNDEFINED if none is active.
+// Sets `completed` to the number of completed requests, or to MPI_UNDEFINED if none is active.
 void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* statuses, Patience patience,
                    Effect effect, int& completed);
 
@@ -26,7 +26,7 @@ void cancel(Request& request);
 // The user has freed a request, which goes on if it is under way.
 void disown(Ref<Request> request);
 
-// Waits for the disowned sends of a session, whose receivers may need this process's help.
+// Waits for a session's freed but pending sends, whose receivers may need this process's progress.
 void finish_disowned(std::uint32_t session);
 
 }  // namespace tessera

@@ -1,7 +1,8 @@
-// A send introduces itself once, when it is made, under the user's tag in Traffic::partition_match. So sends
-// and receives pair up in the order in which they were made. All else has the introduction's tag in
-// Traffic::partition_data: each run of neighbouring partitions is a Run, and then a message with its data.
-// Messages keep their order, so the runs of a later round wait until the receive is started again.
+// A partitioned send sends one Introduction when it is created, under the user's tag in
+// Traffic::partition_match. So sends and receives match in the order of their creation. All other messages
+// have the Introduction's `data_tag`, in Traffic::partition_data: for each run of neighbouring partitions a
+// Run, and then a message with its data. Messages keep their order, so the runs of a later round wait until
+// the receive is started again.
 #pragma once
 
 #include "core/base/error.hpp"
@@ -15,7 +16,7 @@ struct Introduction {
   Tag data_tag;
 };
 
-// In the sender's partitions.
+// Both count the sender's partitions.
 struct Run {
   int first;
   int length;

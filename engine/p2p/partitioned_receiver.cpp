@@ -10,7 +10,7 @@
 namespace tessera::partitioned {
 namespace {
 
-// The receive owns the note's memory, since it may outlive whoever asked for it.
+// Receives an Introduction or a Run into memory that the request owns, since it may outlive its caller.
 template <class AgreementMessage>
 Ref<Request> expect_note(const Selector& from) {
   const AgreementMessage blank{};
@@ -73,7 +73,7 @@ class Receiver final : public Activity {
 
   void check(int partition) const { check_partition(partition, partitions_); }
 
-  // An empty partition waits for those of the sender's that have the same share of the message.
+  // An empty partition has arrived once the sender's partitions at the same fraction of the message have.
   bool is_filled(int partition) const {
     if (partition_bytes_ > 0) return arrived_bytes_[partition] == partition_bytes_;
     const Count theirs = std::ssize(is_announced_);
@@ -95,7 +95,7 @@ class Receiver final : public Activity {
   struct Piece {
     Count offset;
     Count bytes;
-    std::unique_ptr<std::byte[]> staging{};  // Where the run begins or ends inside an item with gaps.
+    std::unique_ptr<std::byte[]> staging{};  // Used if the run begins or ends inside an item with gaps.
     Ref<Request> receive{};
   };
 
@@ -164,11 +164,11 @@ class Receiver final : public Activity {
   Count partition_bytes_;
   Selector from_;
 
-  Ref<Request> note_;  // For the introduction, and afterwards for the next run.
+  Ref<Request> note_;  // The receive of the Introduction, and afterwards of the next Run.
   bool is_introduced_ = false;
   Introduction sender_{};
 
-  int announced_ = 0;               // How many of the sender's partitions, in this round.
+  int announced_ = 0;               // How many of the sender's partitions this round has announced.
   std::vector<bool> is_announced_;  // Which of them; kept only if the buffer is empty.
   std::list<Piece> pieces_;
   std::vector<Count> arrived_bytes_;

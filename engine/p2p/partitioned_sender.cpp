@@ -67,7 +67,7 @@ class Sender final : public Activity {
     waiting_.insert(waiting_.end(), partitions.begin(), partitions.end());
     unready_ -= static_cast<int>(partitions.size());
 
-    // While earlier partitions are still under way, these lose nothing by waiting for their neighbours.
+    // While earlier partitions are being sent, these can wait at no cost and join their neighbours' run.
     if (!under_way_.empty()) move_frames();
     forget_completed();
     if (under_way_.empty() || unready_ == 0) send_waiting();

@@ -32,7 +32,7 @@ class BothTransfers : public Activity {
 
 }  // namespace
 
-// The send comes first: the peer can use it sooner, and it is the one that can fail to start.
+// The send comes first: the peer can use it sooner, and it is the transfer that can fail to start.
 Exchange::Exchange(const Buffer& outgoing, const Address& to, const Buffer& incoming, const Selector& from)
     : send_{send_nonblocking(outgoing, to)}, receive_{start_receive(incoming, from)} {}
 

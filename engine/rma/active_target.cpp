@@ -121,7 +121,7 @@ void start(Window& window, const Group& targets, int assertions) {
       window.targets[rank].permission = expect_signal(window, rank, posted_tag);
   }
   window.epochs.started = ranks;
-  // The user's own loads and stores cannot be made to wait later.
+  // In a shared window the user's own loads and stores need no MPI call, so the wait cannot be deferred.
   if (window.flavour() == Flavour::shared)
     for (const Rank rank : ranks) await_permission(window, rank);
 }
@@ -133,7 +133,7 @@ void complete(Window& window) {
   for (const Rank rank : ranks) {
     window.targets[rank].access = Target::Access::none;
     signal(window, rank, completed_tag);
-    // One that is still on its way is received all the same, and so cannot be taken for the next epoch's.
+    // A signal of MPI_Win_post that is still in flight matches this receive, and so not the next epoch's.
     window.targets[rank].permission = nullptr;
   }
   if (failure) std::rethrow_exception(failure);

@@ -1,4 +1,4 @@
-// What an origin asks of a target whose memory it cannot reach.
+// The commands that an origin sends to a target whose memory it cannot reach.
 //
 // A batch is one message of commands, each a Command, its Segments, and its data. The target carries out an
 // origin's commands in order, and answers each batch with an error class and all that the batch fetched.
@@ -39,14 +39,14 @@ struct Command {
   std::uint8_t unused = 0;
   std::uint16_t op = 0;  // This and the next two are predefined handles.
   std::uint16_t element = 0;
-  std::uint16_t pair_index = 0;  // If the element is a pair with no name, whose value `element` then is.
+  std::uint16_t pair_index = 0;  // For a pair with no name: its index type. `element` is then its value type.
   Count segments = 0;
   Count bytes = 0;  // Of the target's memory.
 };
 
 // How to reach a window by a btl's put and get.
 struct Registration {
-  std::uint64_t btl;  // A hash of its name, or 0 if there is no such way.
+  std::uint64_t btl;  // A hash of the btl's name, or 0 if no btl can reach the window.
   std::uint64_t base;
   std::uint64_t key_bytes;
   std::byte key[1000];

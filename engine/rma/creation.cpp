@@ -19,16 +19,16 @@ namespace {
 // A sum that would overflow is too much memory in any case.
 Count total(Count left, Count right) { return std::min(left, INT64_MAX - right) + right; }
 
-// What each rank tells all others.
+// What each rank first tells all others about its part of the window.
 struct Announcement {
   Count size;
   Count unit;
-  Count first_shared_target;  // Those who name the same rank here share memory.
+  Count first_shared_target;  // Ranks with the same value share memory.
   Count wants_contiguous;
   Count memory_available;  // On its host, before any rank has taken its part.
 };
 
-// What each tells all others once it has made its segments.
+// The keys that each rank tells all others once it has made its segments.
 struct Segments {
   std::uint64_t own;
   Count offset_in_own;
@@ -46,7 +46,7 @@ tessera_doorbell* doorbell_of(const Communicator& communicator, Rank rank) {
   return runtime::doorbell_in_reach(communicator.group().process(rank));
 }
 
-// Shared windows follow the node map, while allocated ones also keep off shared memory if messages do.
+// Shared windows follow the node map. Allocated ones share memory only with ranks whose messages use it too.
 Rank first_shared_target(const Communicator& communicator, Flavour flavour) {
   for (Rank rank = 0; rank < communicator.rank; ++rank) {
     if (flavour == Flavour::shared && doorbell_of(communicator, rank) != nullptr) return rank;
@@ -125,7 +125,7 @@ class Builder {
     return (std::ssize(shared_ranks_) * Count{sizeof(Control)} + page - 1) / page * page;
   }
 
-  // Parts that each fit could together wake the kernel's OOM killer.
+  // The ranks' parts may each fit, and yet together start the kernel's OOM killer.
   void check_room() const {
     if (window_.flavour() == Flavour::shared && std::ssize(shared_ranks_) < communicator_.size)
       fail(MPI_ERR_RMA_SHARED,
@@ -142,7 +142,7 @@ class Builder {
            runtime::host_name(), wanted, available);
   }
 
-  // Made by its owner, so that it lies in that rank's NUMA node.
+  // Each rank makes its own segment, so that the memory lies in that rank's NUMA node.
   void make_own_segment(Segments& made) {
     Target& own = window_.own();
     SharedSegment segment = SharedSegment::create(total(own.size, alignment_ - 1));
@@ -215,7 +215,7 @@ const char* call_that_ends_epoch(const Epochs& epochs) {
 Ref<Window> create_window(Communicator& parent, Flavour flavour,
                           const std::function<Offer()>& checked_offer) {
   Ref<Window> window = make<Window>(duplicate_for_library(parent), flavour);
-  // Others may begin as soon as they have left the last round.
+  // Other ranks may send commands as soon as they have left the last round.
   start_serving(*window);
   try {
     Creation{.parent = &parent, .is_all_or_none = true}.run(window->communicator(),
@@ -232,8 +232,8 @@ void close(Window& window) {
   if (missing_call != nullptr && !window.communicator().has_failure)
     fail(MPI_ERR_RMA_SYNC, "an epoch is still open; end it with {} first", missing_call);
   window.attributes.clear(handle_of(window));
-  // Even after a death the survivors' answers must come in, while there is a place for them. What has failed
-  // was left open by the user, and must not keep this rank from those who wait for it.
+  // Even after a death, the survivors' answers must be received while their buffers still exist. A failure
+  // here comes from operations that the user left open, and must not keep this rank from the barrier.
   try_to_finish_all(window, Completion::remote);
   barrier_of_survivors(window.communicator());
   stop_serving(window);

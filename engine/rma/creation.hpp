@@ -7,7 +7,7 @@
 
 namespace tessera::rma {
 
-// What one rank puts in.
+// One rank's arguments for a new window.
 struct Offer {
   void* base = nullptr;  // Only for MPI_Win_create.
   Count size = 0;
@@ -16,7 +16,7 @@ struct Offer {
   KeyValues hints{};
 };
 
-// `checked_offer` may throw for a bad argument, which the other ranks then hear of.
+// `checked_offer` may throw for a bad argument, and the call then fails on all ranks.
 Ref<Window> create_window(Communicator& parent, Flavour flavour, const std::function<Offer()>& checked_offer);
 
 // Deletes the attributes, and waits for the other ranks.

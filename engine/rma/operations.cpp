@@ -25,7 +25,7 @@ namespace {
        room);
 }
 
-// Another rank's attached memory is for that rank to check.
+// A target checks its own attached memory, so this checks only operations on the calling rank.
 [[gnu::noinline]] void check_attached(const Destination& where) {
   if (where.rank != where.window.communicator().rank) return;
   const Buffer runs{displaced(nullptr, where.displacement), where.count, &where.type};
@@ -49,7 +49,7 @@ namespace {
   return static_cast<Count>(offset);
 }
 
-// The destination, checked: in this process's memory if it is a shared target's, and else from a base of 0.
+// A checked destination: its address in this process for a shared target, and else its offset from the base.
 struct Reached {
   Buffer buffer;
   Target* target;  // Null if there is nothing to do.
@@ -114,8 +114,9 @@ void carry_out(const Accumulation& accumulation, const Destination& to, const Re
   accumulate_locally(to.window.shared_targets, reached.target->place, accumulation, reached.buffer);
 }
 
-// It also waits until the operations have left this process, which may compute for long afterwards. Those
-// that need no answer stay in their batch until the first poll, so that the next ones can join them.
+// Completes the earlier operations on one target locally. It also waits until they have left this process,
+// which may compute for long afterwards. Operations that need no answer stay in their batch until the first
+// poll, so that later ones can join them.
 class EarlierOperations final : public Activity {
  public:
   EarlierOperations(Window& window, RemoteTarget& remote) : window_{window}, remote_{remote} {

@@ -11,7 +11,7 @@ using Access = Target::Access;
 using Kind = Command::Kind;
 using LockAll = Epochs::LockAll;
 
-// A program may poll a shared target's memory in a loop that waits for nothing, while others need its
+// A program may poll a shared target's memory in a loop that waits for nothing, while other ranks need its
 // progress or its CPU.
 constexpr unsigned flushes_per_poll = 16;
 
@@ -64,7 +64,7 @@ void release(Window& window, Rank rank) {
   target.remote->add({.kind = access == Access::shared ? Kind::unlock_shared : Kind::unlock_exclusive});
 }
 
-// A dead shared target's memory is still there, but the program must learn that nobody reads it.
+// A dead shared target's memory is still mapped, but the program must learn that the target has died.
 void refuse_if_dead(const Window& window, Rank rank) {
   if (window.communicator().worker().failures.is_dead(window.communicator().group().process(rank)))
     fail(MPIX_ERR_PROC_FAILED, "rank {} of {} has died", rank, window.communicator().describe());
@@ -106,7 +106,7 @@ void unlock(Window& window, Rank rank) {
   --window.epochs.locks;
   release(window, rank);
   finish(window, rank, Completion::remote);
-  // Those whom this rank serves may have waited for this lock, and it may not call MPI again for long.
+  // Remote origins may be waiting for this rank's lock, and this rank may not call MPI again for long.
   if (rank == window.communicator().rank) progress();
 }
 

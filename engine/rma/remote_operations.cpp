@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Command::Kind;
 
-// From here on, two copies cost more than a message of its own.
+// From this size on, copying into and out of a batch costs more than a separate message.
 constexpr Count smallest_long = 32 * 1024;
 
 Count offset_of(const std::byte* place) { return reinterpret_cast<Count>(place); }
@@ -30,7 +30,7 @@ std::span<const Segment> segments_of(const Buffer& target, Count offset, Count b
   return segments;
 }
 
-// Adds one command for a piece of the target, with that piece of `origin` and a place in `result`.
+// Adds one command for a piece of the target. Its data is that piece of `origin`; it fetches into `result`.
 void add_piece(RemoteTarget& remote, Command command, const Buffer& target, Count offset,
                const Buffer* origin, const Buffer* result) {
   remote.make_room();

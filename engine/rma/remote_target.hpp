@@ -16,7 +16,7 @@ enum class Completion { local, remote };
 
 class RemoteTarget;
 
-// Has progress send the partly filled batches of a window's targets.
+// Makes progress send the partly filled batches of a window's targets.
 class BatchSender {
  public:
   explicit BatchSender(Worker& worker) : worker_{worker} {}
@@ -28,7 +28,7 @@ class BatchSender {
   class Sending;
 
   Worker& worker_;
-  Ref<Request> request_;  // Used again and again.
+  Ref<Request> request_;  // Reused for each run of the activity.
 };
 
 class RemoteTarget {
@@ -54,20 +54,20 @@ class RemoteTarget {
   void put_long(const Buffer& from, Count offset);
   void get_long(const Buffer& to, Count offset);
 
-  // The target's lock must be held before a btl touches its memory, and until that has ended.
+  // The target's lock must be held from before a btl's put or get starts until it has ended.
   void lock_before_access() { locked_by_ = sent_ + 1; }
   void finish_accesses();
 
-  // Sends the partly filled batch, and returns what must be reached for that kind of completion.
+  // Sends the partly filled batch, and returns the batch that must be answered for that kind of completion.
   Mark mark(Completion completion);
   // Both throw the error of an operation that the target has refused.
   bool has_reached(Mark mark);
   void await(Mark mark);
-  // Whether the transport has all of those batches.
+  // Whether all batches up to `mark` have been handed to the transport.
   bool has_left(Mark mark) const;
 
-  // For progress, which leaves no batch partly filled for long. While the target has yet to answer earlier
-  // ones, the batch goes on filling. Returns whether it is empty now.
+  // Called by progress: sends the partly filled batch, unless the target has yet to answer earlier ones.
+  // Returns whether the open batch is empty now.
   bool send_batch_unless_busy();
 
   bool is_idle() const { return open_.commands.empty() && unanswered_.empty() && !is_accessing(); }
@@ -103,7 +103,7 @@ class RemoteTarget {
   Rank target_;
   BatchSender& batch_sender_;
   Batch open_;
-  bool is_listed_ = false;  // With the BatchSender.
+  bool is_listed_ = false;  // Whether the BatchSender has it.
   std::deque<Batch> unanswered_;
   Mark sent_ = 0;
   Mark answered_ = 0;

@@ -71,7 +71,7 @@ class OriginHandler final : public Activity {
   } catch (const std::exception& error) {  // The origin would wait for ever.
     if (!communicator().has_failure && runtime::dead_ranks().empty())
       say_and_end_job(fmt::format("cannot serve a one-sided operation: {}", error.what()));
-    // The origin's later commands would count on a lock that it has not got.
+    // The origin's later commands would assume a lock that it does not hold.
     window_->targets[origin_].is_refused = true;
     lock_.reset();
     return Step::advanced;
@@ -146,7 +146,7 @@ class OriginHandler final : public Activity {
     return answer_.data() + answer_.size() - bytes;
   }
 
-  // Returns whether the window has all that they name.
+  // Reads the command's segments, and returns whether all of them lie in the window.
   bool read_segments(const Command& command) {
     if (command.segments < 1 || command.segments > std::ssize(unread_)) reject_batch();
     segments_.resize(command.segments);
@@ -218,7 +218,8 @@ class OriginHandler final : public Activity {
     }
   }
 
-  // A command that is not `offered` must still take its data, and answer with as much as is expected.
+  // A command outside the window (not `offered`) must still consume its data, and add as many bytes to the
+  // answer as the origin expects.
   void transfer(const Command& command, bool offered) {
     if (command.kind == Kind::put) {
       const std::byte* data = read(command.bytes);
@@ -276,7 +277,7 @@ class OriginHandler final : public Activity {
 
 void WindowServer::on_message(Ref<Message> batch) {
   const auto found = windows.find(batch->envelope.context);
-  if (found == windows.end()) {  // From a process that died, or one for which a failed creation succeeded.
+  if (found == windows.end()) {  // The origin has died, or the window's creation failed only here.
     if (!batch->is_rendezvous) batch->from->refund(batch->bytes);
     return;
   }

@@ -18,20 +18,20 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto back_off_time = std::chrono::milliseconds{1};
 
-// The second half of the time between each power of two and the next.
+// True in the second half of the time between each power of two of `back_off_time` and the next.
 bool is_writers_period(Clock::duration waited) {
   const auto periods = static_cast<std::uint64_t>(std::max<Clock::rep>(waited / back_off_time, 0));
   return (periods & std::bit_floor(periods) / 2) != 0;
 }
 
-// It asks the launcher's list itself, since no progress runs meanwhile.
+// Reads the launcher's list of dead ranks directly, since no progress runs during a spin.
 bool has_dead_member(const Communicator& communicator) {
   return communicator.has_failure || std::ranges::any_of(runtime::dead_ranks(), [&](int rank) {
            return communicator.group().rank_of(rank) != MPI_UNDEFINED;
          });
 }
 
-// The holder needs microseconds, unless it has lost its CPU or its life.
+// The holder needs microseconds, unless it has been descheduled or has died.
 template <class Busy>
 void spin_while(const SharedTargets& shared_targets, Busy busy) {
   constexpr unsigned spins = 128;

@@ -1,5 +1,5 @@
 // The ranks of a window that reach each other's memory by loads and stores, and the words in shared memory by
-// which they keep out of each other's way. A rank serves remote origins through the same words.
+// which they synchronise. A rank serves remote origins through the same words.
 #pragma once
 
 #include <tessera/job.h>
@@ -15,7 +15,7 @@
 
 namespace tessera::rma {
 
-// A shared target's number.
+// A shared target's index in `SharedTargets::controls`.
 using Place = int;
 
 // One for each shared target. All zeros at first.
@@ -23,14 +23,14 @@ struct Control {
   alignas(64) std::atomic<std::uint32_t> lock_holders;
   std::atomic<std::uint32_t> lock_waiters;
   std::atomic<std::uint32_t> waiting_writers;  // Those of the waiters that want the lock exclusively.
-  std::atomic<std::chrono::steady_clock::time_point> writers_wait_since;  // Or since one last got it.
-  alignas(64) std::atomic<bool> in_bulk_update;  // Someone has this target's memory to itself.
-  alignas(64) std::atomic<Place> working_at;     // 1 + where this rank is using a CPU atomic, or 0.
+  std::atomic<std::chrono::steady_clock::time_point> writers_wait_since;  // Or since a writer last got it.
+  alignas(64) std::atomic<bool> in_bulk_update;  // A process has exclusive use of this target's memory.
+  alignas(64) std::atomic<Place> working_at;     // 1 + the target on which this rank uses a CPU atomic, or 0.
 };
 
 struct SharedTargets {
   std::span<Control> controls;
-  std::vector<tessera_doorbell*> doorbells;  // Of the others.
+  std::vector<tessera_doorbell*> doorbells;  // Of the other shared targets.
   Place own = 0;
   const Communicator* communicator = nullptr;
 };
@@ -40,12 +40,12 @@ enum class LockMode : std::uint8_t { shared, exclusive };
 // One request for the lock of MPI_Win_lock.
 //
 // A strict queue could deadlock two calls of MPI_Win_lock_all that meet exclusive requests in different
-// orders, and with none a rank that polls under the lock would starve the rest. So a newcomer stands back for
-// those who wait, but only for a moment.
+// orders, and without a queue a rank that polls under the lock would starve the rest. So a new request backs
+// off while others wait, but only for a moment.
 //
-// Readers whose turns overlap would still starve a writer. So while one waits, new readers are kept out half
-// of the time, in periods that double in length. In the end a period outlasts any reader's turn. A reader
-// that holds the lock while it waits for other readers is only slowed.
+// Readers whose epochs overlap would still starve a writer. So while a writer waits, new readers are kept out
+// half of the time, in periods that double in length. In the end a period outlasts any reader's epoch. A
+// reader that holds the lock while it waits for other readers is only slowed.
 class LockAttempt {
  public:
   LockAttempt(const SharedTargets& shared_targets, Place place, LockMode mode)
@@ -54,8 +54,8 @@ class LockAttempt {
   LockAttempt& operator=(const LockAttempt&) = delete;
   ~LockAttempt();
 
-  // Returns whether it has the lock now. Nobody knows who holds it, so once a rank of the window has died, it
-  // throws where it would have to wait.
+  // Returns whether the lock is acquired. The holder is not recorded, so once a rank of the window has died,
+  // this throws instead of waiting.
   bool advance();
 
  private:
@@ -73,9 +73,10 @@ class LockAttempt {
 
 void release_lock(const SharedTargets& shared_targets, Place place, LockMode mode);
 
-// Accumulations are atomic in two ways that exclude each other. Single values use CPU atomics, at the same
-// time as others. Arrays, and values that the CPU cannot handle, have the target to themselves. Nobody waits
-// for anything while holding either guard, so one that stays taken after a death makes them throw.
+// Accumulations are atomic in two ways that exclude each other. Single values use CPU atomics, concurrently
+// with other ranks (AtomicAccess). Arrays, and values that the CPU cannot handle, get exclusive use of the
+// target (BulkAccess). No process waits while it holds either guard, so if a guard stays taken after a death,
+// the waiter throws.
 class AtomicAccess {
  public:
   AtomicAccess(const SharedTargets& shared_targets, Place place)

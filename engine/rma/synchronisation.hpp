@@ -28,13 +28,14 @@ void synchronise_copies();
 
 // Completes the operations on all targets.
 void finish_all(Window& window, Completion completion);
-// Returns the first failure, since the operations on other targets, and those ranks' waits, must still end.
+// Returns the first failure instead of throwing it, since the operations on other targets, and those ranks'
+// waits, must still end.
 std::exception_ptr try_to_finish_all(Window& window, Completion completion);
 
 void admit_slowly(Window& window, Rank rank);
 void lock_on_first_use(Window& window, Rank rank);
 
-// Before each operation: throws unless an epoch allows it, and waits until the target does.
+// Before each operation: throws unless an epoch allows it, and waits until the target allows it.
 inline void admit(Window& window, Rank rank) {
   if (window.targets[rank].access < Target::Access::unchecked && window.epochs.fence != Epochs::Fence::used)
     admit_slowly(window, rank);

@@ -3,7 +3,7 @@
 namespace tessera::rma {
 namespace {
 
-// Beyond this many, a vector kernel makes up for taking the target's memory for itself.
+// Beyond this many elements, a vector kernel's speed outweighs the cost of exclusive use of the target.
 constexpr Count most_atomic_elements = 4;
 
 template <class Word>
@@ -13,7 +13,7 @@ Word load(const std::byte* place) {
   return word;
 }
 
-// Calls `work` with a value of the integer type of that size, if the CPU has atomics for it there.
+// Calls `work` with a value of the integer type of that size, if the CPU has atomics for it at `place`.
 template <class Work>
 [[gnu::always_inline]] inline bool with_word(const std::byte* place, Count bytes, Work work) {
   if ((reinterpret_cast<std::uintptr_t>(place) & static_cast<std::uintptr_t>(bytes - 1)) != 0) return false;
@@ -47,7 +47,7 @@ Word update_word(std::atomic_ref<Word> word, const Update& update, Count offset)
   return before;
 }
 
-// Pairs with holes in them must be laid out for their kernel.
+// Pairs with padding must be unpacked for their kernel.
 void combine_unpacked(std::byte* values, const Update& update) {
   const auto bytes = static_cast<std::size_t>(update.bytes);
   const Count count = update.bytes / update.element.size;

@@ -22,7 +22,7 @@ struct Update {
 // Returns whether the CPU's atomics did it.
 bool update_run(const SharedTargets& shared_targets, Place place, std::byte* start, const Update& update);
 
-// For the caller that holds a BulkAccess.
+// The caller must hold a BulkAccess.
 void update_packed(std::byte* values, const Update& update);
 
 // For elements that `gather` packs and `scatter` unpacks.

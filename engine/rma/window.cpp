@@ -145,7 +145,7 @@ bool Window::get_predefined_attribute(int key, void*& value) {
   }
 }
 
-// Messages about the window's communicator are about the window.
+// Names the window's communicator too, so that error messages about it describe the window.
 void Window::set_name(std::string_view text) {
   name_ = text;
   const int size = communicator_->size;

@@ -30,7 +30,7 @@ class SharedSegment {
   std::byte* start() const { return static_cast<std::byte*>(start_); }
 
  private:
-  Process owner_ = 0;  // Any process of the job in whose memory it lies.
+  Process owner_ = 0;  // Any process of the job that owns the memory.
   std::uint64_t key_ = 0;
   std::size_t bytes_ = 0;
   void* start_ = nullptr;
@@ -38,7 +38,7 @@ class SharedSegment {
 
 // A rank of the window, as this one sees it.
 struct Target {
-  // Which call has opened it to this rank's operations. MPI_Win_lock_all locks a remote one on first use.
+  // Which call has opened an epoch on this target. MPI_Win_lock_all locks a remote target on first use.
   enum class Access : std::uint8_t { none, started, unchecked, shared, exclusive };
 
   bool is_shared() const { return place >= 0; }
@@ -47,7 +47,7 @@ struct Target {
   Count unit = 1;
   Place place = -1;
   Access access = Access::none;
-  bool is_refused = false;  // As an origin: a death has kept it from this rank's lock.
+  bool is_refused = false;  // As an origin: its commands are refused, since one failed after a death.
 
   // Of a shared target. Memory in a segment of its own is mapped on first use.
   bool is_mapped = false;
@@ -56,7 +56,7 @@ struct Target {
   Count offset_in_segment = 0;
 
   std::unique_ptr<RemoteTarget> remote;  // Of a target that is not shared, from its first use.
-  Ref<Request> permission;               // Its MPI_Win_post, while that has not been waited for.
+  Ref<Request> permission;               // The receive of its MPI_Win_post signal, until that is awaited.
 };
 
 struct Epochs {
@@ -96,7 +96,7 @@ class Window : public Object {
 
   void attach(const void* start, Count bytes);
   void detach(const void* start);
-  // Whether this rank offers all of these bytes, counted from its base.
+  // Whether this rank's part of the window holds all of these bytes, counted from its base.
   bool offers(Count offset, Count bytes);
 
   // For the btl's put and get. Made on first use.
@@ -126,7 +126,7 @@ class Window : public Object {
   void map(Target& target);
 
   Ref<Communicator> communicator_;
-  std::vector<SharedSegment> segments_;  // They go first, while the group keeps their jobs known.
+  std::vector<SharedSegment> segments_;  // Destroyed before the group, which keeps their jobs known.
   BatchSender batch_sender_;
   std::vector<Rank> remote_ranks_;
   std::map<Count, Count> attached_;  // Sizes by address.

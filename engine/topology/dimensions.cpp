@@ -23,7 +23,7 @@ std::vector<int> ascending_divisors(int number) {
   return divisors;
 }
 
-// Rounded down. No root of an int is near enough to a whole number for the margin to lift it there.
+// Rounded down. The margin absorbs pow's error, and is too small to round any inexact root of an int up.
 int root(int number, int degree) { return static_cast<int>(std::pow(number, 1.0 / degree) + 1e-9); }
 
 // Branch and bound over the falling sequences of factors. The best has the least spread from first to last,
@@ -34,7 +34,7 @@ class FactorSearch {
     extend(product);
   }
 
-  // Without the ones at its end.
+  // Without trailing factors of 1.
   const std::vector<int>& best() const { return best_; }
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 using EdgesByRank = std::map<Rank, std::vector<Edge>>;
 
-// Differs from every other tag of set-up traffic, as a fast rank may go on to that while others still listen.
+// Differs from every other bootstrap tag, as a fast rank may begin other set-up while others still probe.
 constexpr Tag edge_tag = -101;
 
 Buffer bytes_of(const std::vector<Edge>& edges) {
@@ -28,8 +28,9 @@ EdgesByRank by_end(std::span<const Edge> edges) {
   return concerned;
 }
 
-// Sends each list to its rank, and returns those that came, by sender. No rank knows how many will come, so
-// each enters a barrier once its own have been received, and listens until that ends (Hoefler's NBX).
+// Sends each list of edges to its rank, and returns the lists received, by sender. No rank knows how many
+// will come, so each enters a barrier once its own sends have been received, and probes until the barrier
+// ends (Hoefler's NBX).
 EdgesByRank deliver(Communicator& communicator, const EdgesByRank& outgoing) {
   std::vector<Ref<Request>> sends;
   for (const auto& [rank, edges] : outgoing) {

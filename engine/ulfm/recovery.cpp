@@ -17,7 +17,7 @@ Ref<Group> survivors_of(const Group& group, const Group& everyone, const Decisio
   return make_group(std::move(survivors), group.session());
 }
 
-// Null for an intercommunicator whose other group has died out.
+// Null for an intercommunicator whose remote group has no survivor.
 Ref<Communicator> shrunk(Communicator& communicator, const Decision& decision) {
   const Group& everyone = communicator.everyone().group();
   ContextBlock contexts = decision.contexts;

@@ -15,7 +15,7 @@ inline constexpr Framework framework{"bcol", TESSERA_BCOL_VERSION};
 
 bool is_open(std::string_view name);
 
-// This rank's part of the answer to "is it used?".
+// The bcols that this rank uses: its contribution to the answer of `ask_used`.
 class Usage {
  public:
   void record(std::string_view name, std::uint32_t topologies);

@@ -16,7 +16,8 @@ inline bool is_hierarchical(const Component& component) {
   return (component.interface<tessera_coll>().flags & TESSERA_COLL_HIERARCHICAL) != 0;
 }
 
-// From the first instance to the last. The bcols open and close with the components that build on them.
+// The components are open from the first instance to the last. The bcols open and close with the coll
+// components that use them.
 void open(const tessera_services& services);
 void close();
 

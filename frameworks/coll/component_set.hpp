@@ -12,8 +12,7 @@
 
 namespace tessera::coll {
 
-// Terms travel as lines of "NAME NUMBER". A component is there as its priority, such as "coll_tuned_priority
-// 30".
+// Terms travel as lines of "NAME NUMBER". A component is listed by its priority: "coll_tuned_priority 30".
 class ComponentSet {
  public:
   static std::string own_terms();

@@ -64,7 +64,7 @@ MPI_Datatype ControlVariable::type() const {
 
 int ControlVariable::scope() const {
   const mca::Setting* setting = mca::settings().find(name);
-  // The search path has been used to list these variables.
+  // The search path is read-only, since it has already been used to list these variables.
   if (listed_too_late_ || name == "mca_base_component_path" ||
       (setting != nullptr && setting->source == mca::Source::override_file))
     return MPI_T_SCOPE_READONLY;
@@ -93,7 +93,7 @@ tessera_parameter ControlVariable::current() const {
   return parameter;
 }
 
-// A text only ever changes to one that fits the usual room, so no later value outgrows an earlier count.
+// A string can only be set to one that fits `room_for_text`, so no later value outgrows an earlier count.
 int ControlVariable::count() const {
   if (type() != MPI_CHAR) return 1;
   return std::max(room_for_text, static_cast<int>(std::strlen(current().text)) + 1);

@@ -25,12 +25,12 @@ class ControlVariable : public Described {
   tessera_parameter current() const;
   std::string text_in(const void* buffer) const;
 
-  // Without its texts, which are copied below since they go with a plugin's manifest.
+  // Without its strings, which are copied below since they are freed with a plugin's manifest.
   tessera_parameter parameter_;
   std::string choices_;
   std::string default_text_;
   Enumeration enumeration_;
-  bool listed_too_late_;  // To be written. A scope that has been reported may not change.
+  bool listed_too_late_;  // Listed after start-up, so read-only. A reported scope may not change.
 };
 
 // They are listed on first use, and never change.

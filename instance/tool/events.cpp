@@ -44,7 +44,7 @@ void enqueue(Delivery delivery) {
   any_queued = true;
 }
 
-// Null if there is none, or if a callback is running: its caller then goes on with the rest.
+// Null if there is none, or if a callback is running: that callback's caller then delivers the rest.
 Delivery* next_delivery(bool had_one) {
   const Locked locked;
   auto& [registrations, queue, current] = state();

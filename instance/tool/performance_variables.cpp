@@ -94,7 +94,7 @@ void Measurement::start() {
   if (is_level()) refuse(MPI_T_ERR_PVAR_NO_STARTSTOP);
   read();
   running_ = true;
-  read();  // A watermark takes in the level at which it starts.
+  read();  // A watermark includes the level at which it starts.
 }
 
 void Measurement::stop() {

@@ -42,7 +42,7 @@ struct Described {
 
 struct Enumeration {
   std::string name;
-  std::vector<std::string> items;  // Their values are their places.
+  std::vector<std::string> items;  // An item's value is its index.
 };
 
 template <class List>

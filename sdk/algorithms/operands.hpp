@@ -40,8 +40,8 @@ class Operands {
     return {memory_.items(hole_ + index * stride_ + skew - lowest, 0).base, like_.count, like_.type};
   }
 
-  // Combines the first `how_many` in tree order, and spoils them. `own`, which is only read, stands in for
-  // the one at `own_index`. `result` may be `own`.
+  // Combines the first `how_many` in tree order, and overwrites them. `own`, which is only read, stands in
+  // for the one at `own_index`. `result` may be `own`.
   void combine_all(Operator op, Rank how_many, Rank own_index, Buffer own, const Buffer& result) const {
     if (how_many == 1) return copy(own, result);
     for (Rank distance = 1; distance < how_many; distance *= 2) {

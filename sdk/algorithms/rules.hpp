@@ -9,7 +9,7 @@
 
 namespace tessera::plugin::rules {
 
-// Where a row applies. When ranks outnumber CPUs, each dependent round costs a turn of the scheduler.
+// Where a row applies. When ranks outnumber CPUs, each dependent round costs a time slice.
 enum Setting { anywhere, oversubscribed };
 
 inline constexpr Count any = std::numeric_limits<Count>::max();

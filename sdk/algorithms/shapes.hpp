@@ -1,4 +1,4 @@
-// Who talks to whom.
+// The communication patterns that algorithms share.
 #pragma once
 
 #include <bit>

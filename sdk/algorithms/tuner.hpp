@@ -123,7 +123,8 @@ class Tuner {
   }
 
   Rank radix() const { return oversubscribed_ ? 16 : 4; }
-  // Ranks that share CPUs keep to what is sent eagerly. A network needs more to hide its latency.
+  // Ranks that share CPUs use segments that are sent eagerly. A network needs larger ones to hide its
+  // latency.
   Count segment_bytes() const { return oversubscribed_ ? 64 * rules::kib : 256 * rules::kib; }
 
   bool may_reorder(Operator op) const { return op->commutative != 0 && !reproducible_; }

@@ -13,7 +13,7 @@ namespace tessera::plugin {
 
 using Count = std::int64_t;
 
-// Thrown to give a collective up.
+// Thrown to abort a collective with an error class.
 struct Failure {
   int error_class;
 };
@@ -41,11 +41,11 @@ struct Buffer : tessera_buffer {
     return {displaced(first * type->extent), how_many, type, memory};
   }
 
-  // Where this is the first of several equal blocks.
+  // For a buffer that is the first of several equal blocks.
   Buffer block(Count index) const { return blocks(index, 1); }
   Buffer blocks(Count first, Count how_many) const { return items(first * count, how_many * count); }
 
-  // Move part of the packed form.
+  // Pack or unpack `length` bytes of the packed form, from `offset` on.
   void pack(Count offset, Count length, void* packed) const {
     if (!is_contiguous()) return services().data->pack(this, offset, length, packed);
     copy_bytes(static_cast<std::byte*>(packed), data() + offset, static_cast<std::size_t>(length));

@@ -1,5 +1,5 @@
-// A collective algorithm is a coroutine that returns a Task. It is written once: who advances it decides
-// whether the call is blocking, nonblocking or persistent.
+// A collective algorithm is a coroutine that returns a Task. It is written once: the caller that advances it
+// decides whether the call is blocking, nonblocking or persistent.
 //
 // Write algorithms as free functions that take their arguments by value. GCC 12 mishandles lambdas and other
 // objects with destructors that are made inside a co_await expression, so give those a name first.
@@ -184,7 +184,7 @@ class Subtask {
   Subtask& operator=(const Subtask&) = delete;
   ~Subtask() { drop(); }
 
-  // `start` gets the place for the task, and returns what a module's `start` does. False means "declined".
+  // `start` gets where to store the task, and returns what a module's `start` does. False means "declined".
   template <class Start>
   bool start(Start start) {
     const int result = start(&task_);

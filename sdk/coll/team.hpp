@@ -22,7 +22,7 @@ class Team {
   Rank ahead(Rank distance) const { return rank() + distance - (rank() + distance < size() ? 0 : size()); }
   Rank behind(Rank distance) const { return rank() - distance + (rank() < distance ? size() : 0); }
 
-  // The same ranks, for messages that must not match this team's. A call has TESSERA_COLL_TAGS in all.
+  // The same ranks, for messages that must not match this team's. A call has TESSERA_COLL_TAGS channels.
   Team on_channel(int channel) const { return {team_, tag_ + channel}; }
 
   // To be awaited at once. A peer may be MPI_PROC_NULL.

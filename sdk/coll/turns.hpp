@@ -9,7 +9,7 @@ namespace tessera::plugin {
 // That order is the same on all ranks, so they cannot deadlock over whatever they share.
 class Turns {
  public:
-  // Take one in `start`, and keep it in the task, whose end is the next one's turn.
+  // Take a Turn in `start`, and keep it in the task. Destroying it lets the next collective run.
   class Turn {
    public:
     explicit Turn(Turns& turns) : turns_{&turns}, number_{turns.taken_++} {}

@@ -23,7 +23,7 @@ class Burst {
     last_frame_ = now;
     if (frames_ > frames_sent_at_once && !fills_packet) return;
     send();
-    last_frame_ = Clock::now();  // The time that sending took is no gap.
+    last_frame_ = Clock::now();  // The time spent sending does not count as a gap.
   }
 
  private:

@@ -1,4 +1,4 @@
-// Decides when a process may exit without harm to one peer.
+// Decides when a process may exit without losing frames to or from one peer.
 //
 // A network that resends lost packets stops doing so when their sender exits, so only the peer can tell that
 // all has arrived. Three frames, which follow all earlier ones in order, close each direction:
@@ -18,10 +18,10 @@ namespace tessera::plugin::packets {
 
 class CloseHandshake {
  public:
-  // How long a process stays for a release, so that its receipt can be sent again; or for a peer with which
-  // it has exchanged no frame, and which may have exited without ever seeing its greeting.
+  // How long a process waits for a release, so that the network can resend its receipt. It is also the wait
+  // for a peer with which it has exchanged no frame, and which may have exited before seeing its greeting.
   static constexpr std::chrono::milliseconds linger{1000};
-  // How long it waits for the receipt of a peer that has sent its close frame. That runs out only if the
+  // How long it waits for the receipt of a peer that has sent its close frame. That expires only if the
   // network was down for all of the peer's linger.
   static constexpr std::chrono::seconds patience{30};
 

@@ -16,14 +16,14 @@ namespace tessera::plugin::packets {
 
 inline const tessera_job_services& job() { return *services().job; }
 
-// Between jobs, the receiver's secret counts.
+// Proves to `to` that the sender knows its secret. Between jobs, the receiver's secret is used.
 inline std::uint64_t ticket(std::uint64_t sender_name, tessera_process to) {
   constexpr std::uint64_t protocol_mark = 0x000000036b636150;  // "Pack", and the version of the format.
   const sockets::Credentials receiver{protocol_mark, job().secret_of(to), job().name_of(to)};
   return receiver.proof(sockets::Role::client, sender_name);
 }
 
-// Greetings and the runtime's frames.
+// Counts of greetings and of the runtime's frames.
 struct Traffic {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
@@ -41,7 +41,7 @@ class Connection final : public tessera_btl_endpoint, Inbox::Reader {
         traffic_{traffic},
         peer_{peer} {
     eager_limit = pool.limits.eager_limit;
-    // So that a message's first piece can share a packet with its announcement.
+    // So that a message's first piece can share a packet with its header frame.
     constexpr std::size_t headroom = 128;
     smallest_fragment = largest_fragment = pool.limits.packet_bytes - headroom;
     smallest_direct = std::max(pool.limits.smallest_direct, eager_limit + 1);
@@ -111,12 +111,12 @@ class Connection final : public tessera_btl_endpoint, Inbox::Reader {
   Outbox outbox;
   Inbox inbox;
   Burst burst;
-  bool watched = false;  // Among those that progress advances.
+  bool watched = false;  // It is in the list of connections that progress advances.
 
  private:
   const char* error() const { return inbox.error() != nullptr ? inbox.error() : outbox.error(); }
 
-  // Those that find no room stay due.
+  // A close frame that finds no room stays due.
   void send_close_frames(bool is_leaving) {
     while (const std::optional<CloseFrame> frame = closing_.due(is_leaving)) {
       if (!is_open() || outbox.reserve(0) == nullptr) break;

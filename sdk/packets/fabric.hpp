@@ -14,7 +14,7 @@ namespace tessera::plugin::packets {
 using Clock = std::chrono::steady_clock;
 using Data = std::span<const std::byte>;
 
-// The network's own names for a peer, for registered memory, and for a peer's registered memory.
+// The network's own handles for a peer, for registered memory, and for a peer's registered memory.
 using Link = std::uintptr_t;
 using Region = void*;
 using RemoteRegion = void*;
@@ -28,7 +28,7 @@ struct Transfer {
     error = failure;
   }
 
-  void* scratch[8];  // For the network's library. It comes first.
+  void* scratch[8];  // For the network's library. It must be the first member.
   State state = State::unstarted;
   const char* error = nullptr;
 };
@@ -42,7 +42,7 @@ struct Limits {
 
 class Receiver {
  public:
-  // The packet may be anybody's, and lasts only for the call.
+  // The packet may come from any sender, in the job or not, and is valid only during the call.
   virtual void on_packet(Data packet) = 0;
 
  protected:
@@ -76,7 +76,7 @@ class Fabric {
   static constexpr int cannot_wake = -2;
   virtual int prepare_to_sleep() = 0;
 
-  // A simulated network has a time of its own.
+  // A simulated network has a clock of its own.
   virtual Clock::time_point now() const { return Clock::now(); }
 
  protected:

@@ -14,14 +14,14 @@ struct Label {
   // Near the end, so that every job, and every test, takes the count across its wrap.
   static constexpr std::uint32_t first_sequence = UINT32_MAX - 15;
 
-  std::uint64_t ticket;    // Only one who knows the job's secret can compute it. Each direction has its own.
+  std::uint64_t ticket;    // Computed from the job's secret, to prove the sender. Differs by direction.
   std::uint32_t sequence;  // Counts the packets after the greeting.
-  std::uint32_t slot;      // What the receiver calls the sender; or `greeting`, and a Greeting follows.
+  std::uint32_t slot;      // The receiver's number for the sender; or `greeting`, and a Greeting follows.
 };
 
 struct Greeting {
-  std::uint64_t sender;  // Its name.
-  std::uint64_t slot;    // What the sender calls the receiver.
+  std::uint64_t sender;  // The sender's process name.
+  std::uint64_t slot;    // The sender's number for the receiver.
 };
 
 struct Prefix {

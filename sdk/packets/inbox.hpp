@@ -35,7 +35,7 @@ class Inbox {
     read_early_packets();
   }
 
-  // Returns whether a payload that travels apart has arrived.
+  // Returns whether a payload that travels as a separate tagged message has arrived.
   bool advance() {
     if (!direct_) return false;
     if (direct_->transfer.state == Transfer::State::unstarted) fetch();
@@ -97,7 +97,7 @@ class Inbox {
   std::uint64_t ticket_;
   std::uint32_t expected_ = Label::first_sequence;
   std::unordered_map<std::uint32_t, std::vector<std::byte>> early_;
-  std::unique_ptr<Direct> direct_;  // Later frames wait for it.
+  std::unique_ptr<Direct> direct_;  // A payload that is being received. Later frames wait for it.
   const char* error_ = nullptr;
 };
 

@@ -90,7 +90,7 @@ class Outbox {
     return true;
   }
 
-  // Starts the packets that found no room, and forgets those that have gone. Returns whether any had.
+  // Starts the packets that found no room, and recycles those that have been sent. Returns whether any had.
   bool advance() {
     for (const std::unique_ptr<Packet>& packet : sent_) {
       if (packet->transfer.state == Transfer::State::unstarted) start(*packet);

@@ -1,7 +1,7 @@
 // Makes a btl of a network that carries packets, adding order, proof of the sender, and coalescing:
 //
-//   constexpr tessera_btl table = btl_table<packets::Transport<Pigeons>>(TESSERA_BTL_RDMA |
-//   TESSERA_BTL_OTHER_JOBS);
+//   constexpr tessera_btl table =
+//       btl_table<packets::Transport<Pigeons>>(TESSERA_BTL_RDMA | TESSERA_BTL_OTHER_JOBS);
 //
 // Pigeons derives from Fabric, and has a constructor that takes a Receiver& and may throw Declined.
 #pragma once
@@ -229,7 +229,7 @@ class Transport final : Receiver {
   Network network_{*this};
   PacketPool pool_{network_};
   Traffic traffic_;
-  Traffic traffic_with_other_jobs_;  // No launcher sees both sides of this.
+  Traffic traffic_with_other_jobs_;  // Kept apart, since no launcher sees both sides of it.
   std::vector<std::unique_ptr<Connection>> by_slot_;
   std::unordered_map<tessera_process, Connection*> by_process_;
   std::vector<Connection*> watched_;

@@ -1,9 +1,9 @@
 // Copies data into shared memory for another process to read.
 //
 // Between cores that share a cache, plain stores are fastest. Between sockets or chiplets, taking each line
-// back from its last reader costs several times more than writing past the caches to memory. No map of the
-// machine tells which holds: ranks may be unbound, and a virtual machine's CPUs move. So now and then a copy
-// begins with a sample of each way, and the faster way is kept.
+// back from its last reader costs several times more than writing past the caches to memory. The machine's
+// topology cannot tell which case applies: ranks may be unbound, and a virtual machine's CPUs move. So now
+// and then a copy begins with a timed sample of each way, and the faster way is kept.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +30,7 @@ class AdaptiveCopy {
   }
 
  private:
-  static constexpr int firmest = 3;  // So that one interrupted trial changes nothing.
+  static constexpr int firmest = 3;  // The most votes, so that one interrupted trial changes nothing.
   static constexpr int copies_between_trials = 64;
   static constexpr int copies_between_trials_in_doubt = 4;
 
@@ -39,7 +39,7 @@ class AdaptiveCopy {
     return std::chrono::steady_clock::now();
   }
 
-  // Returns how much it has copied: little, since one of the ways may be ten times slower.
+  // Returns how many bytes the trial has copied: few, since one of the ways may be ten times slower.
   [[gnu::noinline]] std::size_t hold_trial(std::byte* to, const std::byte* from, std::size_t bytes) {
     constexpr std::size_t longest_sample = 4096;
     const std::size_t sample = std::min(bytes / 2 / cache_line * cache_line, longest_sample);

@@ -7,7 +7,7 @@
 
 namespace tessera::plugin {
 
-// Takes a line back from its last reader before it is needed, by spoiling a byte that nobody uses now. A hint
+// Takes a line back from its last reader before it is needed, by writing to a byte that is not in use. A hint
 // to prefetch would not do: CPUs ignore it for a line that they hold already, even if only for reading.
 inline void claim_line(void* unused_byte) { *static_cast<volatile std::byte*>(unused_byte) = std::byte{}; }
 

@@ -71,7 +71,7 @@ inline bool has_wide_moves() {
 }  // namespace detail
 
 [[gnu::noinline]] inline void copy_long(std::byte* to, const std::byte* from, std::size_t bytes) {
-  // Beyond this lies no piece of a message, and memcpy has its own ways for what outgrows the caches.
+  // No message fragment is longer, and memcpy has its own methods for what outgrows the caches.
   constexpr std::size_t longest = 256 * 1024;
   if (bytes >= cache_line && bytes <= longest && detail::has_wide_moves())
     return detail::move_lines(to, from, bytes);

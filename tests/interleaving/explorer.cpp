@@ -33,7 +33,7 @@ std::array<Fiber, most_threads> all_fibers;
 ucontext_t scheduler;
 int running = 0;
 
-std::vector<Choice> path;  // An execution repeats these, and then takes each first option.
+std::vector<Choice> path;  // An execution repeats these choices, and then takes each first option.
 std::size_t depth = 0;
 const char* fault_found = nullptr;
 bool is_dropped = false;

@@ -23,7 +23,8 @@ T modify(volatile T* word, int order, auto change) {
   return memory::update({word, sizeof(T)}, order_of(order), [&](Value value) { return T(change(value)); });
 }
 
-// It acquires only if it would on failure too. Nothing fails spuriously, since a loop would only try again.
+// The compare-exchange acquires only if it would on failure too. Nothing fails spuriously, since a loop would
+// only try again.
 template <class T>
 bool compare_exchange(volatile T* word, T* expected, T desired, int order, int order_on_failure) {
   const T wanted = *expected;

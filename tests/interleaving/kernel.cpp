@@ -13,7 +13,7 @@ constexpr memory::Order both{.acquires = true, .releases = true};
 char order_of_fences;
 char interrupts[most_threads];
 
-// Those who pass through the same point do so in some order, and each learns all that the earlier ones knew.
+// Threads that pass through the same point do so in some order, and each sees all that the earlier ones saw.
 Value pass_through(void* point, Value addend = 0, memory::Order order = both) {
   return memory::update({point, 0}, order, [addend](Value value) { return value + addend; });
 }
@@ -37,7 +37,7 @@ void compiler_fence() {
 
 void membarrier() {
   if (is_weakened(Weakening::membarrier)) return;
-  // The caller learns only at the end, since the others are not interrupted in any order.
+  // The caller acquires only at the end, since the other threads are interrupted in no particular order.
   for (int thread = 0; thread < thread_count(); ++thread)
     if (thread != current_thread()) pass_through(&interrupts[thread], 0, {.releases = true});
   memory::fence(both);

@@ -17,7 +17,7 @@ constexpr std::size_t most_steps = 2000;
 using Time = std::int32_t;
 constexpr Time gap = 1 << 20;
 
-// What a thread knows of.
+// The stores and accesses that a thread has synchronised with.
 struct View {
   void learn(const View& other) {
     for (std::size_t word = 0; word < most_words; ++word)
@@ -108,7 +108,7 @@ std::size_t index_of(Word word) {
   return location_count++;
 }
 
-// The places of the stores that this thread may still see and that suit.
+// The indices of the stores that this thread may still see and that satisfy `suits`.
 class Places {
  public:
   Places(std::size_t index, auto suits) {
@@ -140,7 +140,7 @@ void insert_after(std::size_t index, std::size_t place, Store store, Order order
   unblock(&location);
 }
 
-// One of the stores so far; or it passes over them all, and blocks until there are more.
+// Chooses one of the stores so far; or skips them all, and blocks until there are more.
 std::size_t choose_store(std::size_t index, const Change& change, const std::function<bool(Value)>& accepts) {
   const Location& location = locations[index];
   bool has_passed_over = false;

@@ -97,7 +97,7 @@ Program two_writers() {
                                              {receiver, receive_both}});
 }
 
-// Nobody rings when a turn ends, so a writer that waits for one must not sleep.
+// No doorbell rings when a writer unlocks the inbox, so a writer that waits for the lock must not sleep.
 Program two_writers_with_turns() {
   return with_threads(
       started({.size = 3, .tolerates_faults = true}),

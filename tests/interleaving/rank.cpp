@@ -109,7 +109,7 @@ bool try_send(int to, std::uint32_t bytes) {
 void start(const Job& given, int rank) {
   job = given;
   own_rank = rank;
-  configure_waiting(&record_of(rank).doorbell, true);  // More spins would only repeat the same look.
+  configure_waiting(&record_of(rank).doorbell, true);  // More spins would only repeat the same poll.
   if (job.has_threads && rank == 0) allow_threads();
   if (job.watches_descriptors) allow_sleep_on_descriptors();
 

@@ -23,7 +23,7 @@ void* wake_socket = nullptr;
 // A sleep below a second is a nap. It ends by itself, which may be at once, and so guarantees nothing.
 bool is_nap(const timespec* timeout) { return timeout->tv_sec == 0; }
 
-// The kernel needs only a name for it. One process of a program has threads.
+// The address only names the mutex to the modelled kernel. One process of a program has threads.
 void* library_mutex() { return &has_lock; }
 
 }  // namespace
@@ -55,13 +55,13 @@ extern "C" int ppoll(pollfd* watched, nfds_t, const timespec* timeout, const sig
 
 extern "C" int sched_yield() { return 0; }
 
-// Time flies, so that a wait yields only once.
+// Each call advances the clock by a second, so that a wait yields only once.
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
   static time_point time;
   return time += std::chrono::seconds{1};
 }
 
-// Among the library's variables, so that each process has its own, and it is rewound with them.
+// The heap lies among the library's variables, so that each process has its own, and it is rewound with them.
 void* operator new(std::size_t bytes) {
   alignas(std::max_align_t) static std::byte heap[2048];
   static std::size_t used = 0;

@@ -14,7 +14,7 @@ struct Call {
   Call& operator=(const Call&) = delete;
 };
 
-// The loop of the engine's wait_until, which cannot be had without the engine.
+// A copy of the loop of the engine's wait_until, which cannot be linked without the engine.
 void wait_until(auto progress, auto done) {
   const Call call;
   if (done()) return;

@@ -54,7 +54,7 @@ Placement sampled_placement(int ranks, std::mt19937_64& random) {
   return placement;
 }
 
-// Each operation once for each number of units. It leaves out those that ml never takes, but for one.
+// Each operation once for each number of units. Of those that ml never takes, only gatherv is included.
 std::vector<Case> sampled_cases(int ranks, std::initializer_list<Count> sizes, std::mt19937_64& random) {
   std::vector<Case> cases;
   for (const Count units : sizes) {
@@ -261,7 +261,7 @@ TEST(HierarchyCost, RoundsGrowWithTheLogarithmOfTheRanks) {
   }
 }
 
-// One job does for all, as each of its ranks builds the whole hierarchy.
+// One job serves all the cases, since each of its ranks builds the whole hierarchy.
 TEST(HierarchyCost, FourThousandRanksOnUnevenHostsAreRightAndCrossTheNetworkSeldom) {
   constexpr int ranks = 4096;
   constexpr int hosts = 96;

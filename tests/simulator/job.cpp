@@ -22,7 +22,7 @@ void load_plugins() {
   ::setenv("TESSERA_MCA_mca_base_component_path", PLUGIN_FOLDER, 1);
   ::setenv("TESSERA_MCA_coll", "basic,tuned,inter,ml", 1);
   ::setenv("TESSERA_MCA_bcol", "p2p,sm", 1);
-  ::setenv("TESSERA_MCA_bcol_sm_memory_limit", "64g", 1);  // The ranks share one tally of their memory.
+  ::setenv("TESSERA_MCA_bcol_sm_memory_limit", "64g", 1);  // The ranks share one count of the memory in use.
   define_predefined_datatypes();
   define_predefined_operators();
   coll::open(simulated_services());
@@ -153,7 +153,7 @@ void Job::start_next_call(Program& program) {
   if (task != nullptr) program.tasks.push_back(task);
 }
 
-// Returns whether any did something.
+// Returns whether any task advanced.
 bool Job::advance_tasks(Program& program) const {
   bool advanced = false;
   for (auto place = program.tasks.begin(); place != program.tasks.end();) {

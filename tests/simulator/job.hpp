@@ -1,4 +1,4 @@
-// A host for simulated ranks in one process. They run the real plugins, stacked by the real coll framework.
+// A runtime for simulated ranks in one process. They run the real plugins and the real coll framework.
 #pragma once
 
 #include <tessera/coll.h>
@@ -45,7 +45,7 @@ enum class Pace {
   persistent    // It starts them in any order.
 };
 
-// Only the newest that exists may run. Whatever goes wrong, a deadlock included, is thrown as a
+// Only the newest Job that exists may run. Whatever goes wrong, a deadlock included, is thrown as a
 // std::runtime_error.
 class Job {
  public:
@@ -107,7 +107,7 @@ class Job {
 
   std::vector<Program> programs_;
   std::vector<tessera_doorbell> doorbells_;
-  std::vector<int> awake_;  // But for the running rank.
+  std::vector<int> awake_;  // Without the running rank.
   int running_ = 0;
 };
 

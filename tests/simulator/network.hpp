@@ -1,5 +1,5 @@
 // Messages between simulated ranks. It promises no more than message.h does: those between two ranks with one
-// tag keep their order, and all others arrive as a seed has it.
+// tag keep their order, and all others arrive in an order that the seed decides.
 #pragma once
 
 #include <tessera/message.h>
@@ -87,7 +87,7 @@ class Network {
 
   const Placement& placement_;
   std::mt19937_64 random_;
-  unsigned eager_halves_;  // Of every two sends.
+  unsigned eager_halves_;  // How many of every two sends are eager, on average.
   std::function<void(int)> wake_;
   std::unordered_map<Route, Channel, HashRoute> channels_;
   std::vector<Route> in_flight_;

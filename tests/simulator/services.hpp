@@ -4,7 +4,7 @@
 
 namespace tessera::simulator {
 
-// Those of the current Job's running rank. Datatypes and operators are the engine's own.
+// The services of the current Job's running rank. Datatypes and operators are the engine's own.
 const tessera_services& simulated_services();
 
 }  // namespace tessera::simulator

@@ -171,7 +171,7 @@ Region& Workload::add_region(Member& member, Count units) const {
                                      case_.arithmetic == Arithmetic::float_sum, seed);
 }
 
-// Of the block that goes from one place to another.
+// The units in the block that goes from one rank to another, as place_of numbers them.
 Count Workload::units_between(int from, int to) const {
   if (!has_varying_blocks(case_.operation)) return case_.units;
   if (case_.operation == TESSERA_ALLGATHERV) to = 0;
@@ -179,7 +179,7 @@ Count Workload::units_between(int from, int to) const {
   return static_cast<Count>(mix(mix(case_.seed, from), to) % 3) * case_.units;
 }
 
-// One for each peer. Those that vary lie in reverse order, with gaps between them.
+// Adds one block for each peer. Blocks that vary in size lie in reverse order, with gaps between them.
 void Workload::add_blocks(Member& member, Direction direction) const {
   const bool sends = direction == Direction::send;
   const std::vector<int>& peers = *member.communicator->peers;

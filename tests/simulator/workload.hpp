@@ -24,14 +24,14 @@ enum class Arithmetic {
 struct Case {
   tessera_coll_operation operation;
   Count units = 1;  // Of a block; where those differ, on average.
-  int root = 0;     // A place among the views.
+  int root = 0;     // An index into the views.
   bool in_place = false;
   Arithmetic arithmetic = Arithmetic::integer_sum;
   Shape shape =
       Shape::plain;  // Of a reduction. In the others, any but plain gives each buffer a shape of its own.
   std::uint64_t seed = 0;
 
-  // With such of the other fields as a seed gives, but for float_sum.
+  // The seed chooses the other fields, but never float_sum.
   static Case sampled(tessera_coll_operation operation, Count units, int ranks, std::uint64_t seed);
 
   bool is_reduction() const { return operation >= TESSERA_REDUCE; }
@@ -40,7 +40,7 @@ struct Case {
 
 // All but the neighbourhood collectives.
 std::vector<tessera_coll_operation> all_operations();
-// As in the names of parameters.
+// The operation's name, as in the names of parameters.
 std::string name_of(tessera_coll_operation operation);
 
 // Seeded words, with room for some units of one shape.
@@ -72,7 +72,7 @@ class Workload {
 
   std::vector<tessera_coll_call*> calls();
 
-  // Of any word: results, inputs, and the gaps between them. Empty if there is none.
+  // Compares all words: results, inputs, and the gaps between them. Empty if there is no difference.
   std::string first_difference(const Workload& other) const;
 
  private:

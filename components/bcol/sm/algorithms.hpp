@@ -12,7 +12,7 @@ using plugin::Call;
 using plugin::Task;
 using plugin::Turn;
 
-// The distance between blocks of a payload. Those on buffers get lines of their own.
+// The distance between blocks of a payload. In a data buffer, each block starts on a new cache line.
 constexpr Count spacing(Count bytes, Rank blocks) {
   return bytes * blocks <= slot_bytes ? bytes : in_whole_lines(bytes);
 }
@@ -25,12 +25,13 @@ Task alltoall(Turn turn, SharedSegment& segment, Call call, Count piece);
 
 // The first three serve both reduce and allreduce. All combine in coll/basic's order.
 Task reduce_whole(Turn turn, SharedSegment& segment, Call call,
-                  Count piece);  // Whoever wants the result combines it all.
+                  Count piece);  // Each rank that gets the result combines it all.
 Task reduce_split(Turn turn, SharedSegment& segment, Call call, Count piece);  // Each rank combines a slice.
-Task reduce_up_tree(Turn turn, SharedSegment& segment, Call call);  // For a slot's worth; also a barrier.
+// For what fits a flag slot; also a barrier.
+Task reduce_up_tree(Turn turn, SharedSegment& segment, Call call);
 Task reduce_scatter(Turn turn, SharedSegment& segment, Call call, Count piece);
 
-// Of a reduce-scatter, in items.
+// The longest part of a reduce-scatter, in items.
 Count longest_part(Call call);
 
 }  // namespace tessera::bcol_sm

@@ -1,4 +1,4 @@
-// Combines what the ranks have posted, and says who needs that.
+// Combines what the ranks have posted, and wakes the ranks that need it.
 #pragma once
 
 #include <bit>
@@ -35,7 +35,8 @@ Buffer fold_inputs(const tessera_operator* op, const Input& input, Rank first, R
   return into;
 }
 
-// A rank's own input is nearer in its buffer than on the segment, unless the result overwrites it too soon.
+// A rank reads its own input faster from the user's buffer than from the segment. It may, unless the result
+// overwrites that buffer too soon.
 inline bool reads_own_buffer(const SharedSegment& segment, Call call) {
   const bool survives = !call.in_place() || (segment.size() == 2 && call.operation() <= TESSERA_ALLREDUCE);
   return survives && call.send().is_contiguous();

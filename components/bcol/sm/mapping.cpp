@@ -10,7 +10,7 @@ const Param<Bytes> memory_limit{
     "memory_limit", 64_MiB,
     "Shared memory per rank for all communicators together; those beyond it use messages"};
 
-// So that the limit also keeps the number of mappings far below the kernel's.
+// A mapping counts as at least this, so that the limit also keeps their number far below the kernel's.
 constexpr std::size_t least_charge = 32_KiB;
 
 constinit std::size_t charged = 0;

@@ -12,7 +12,7 @@ class Mapping {
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() { detach(); }
 
-  // Collective. The ranks vote, so none has to do without the segment alone.
+  // Collective. The ranks vote, so if one cannot map the segment, none uses it.
   plugin::Task share(plugin::Team team, std::size_t bytes_per_rank);
 
   std::byte* start() const { return static_cast<std::byte*>(start_); }

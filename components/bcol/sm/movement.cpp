@@ -21,7 +21,7 @@ void post_piece(SharedSegment& segment, const Buffer& buffer, Count offset, Coun
   segment.post();
 }
 
-// The rank's own block, taken while its piece is still in the cache.
+// Copies a piece of the rank's own block, while that piece is still in the cache.
 void keep_piece(const Buffer& from, const Buffer& to, Count offset, Count bytes) {
   if (from.base == to.base && from.type == to.type) return;  // Two types may share MPI_BOTTOM.
   if (from.is_contiguous()) return to.unpack(offset, bytes, from.data() + offset);

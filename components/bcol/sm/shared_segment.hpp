@@ -42,7 +42,7 @@ class SharedSegment {
   Rank rank() const { return rank_; }
   Rank size() const { return static_cast<Rank>(doorbells_.size()); }
 
-  // All ranks give the same sizes: the most that any posts in this round, and a figure for the whole
+  // All ranks give the same sizes: the most that any posts in this round, and the bytes of the whole
   // collective, by which readers notice if the program's counts differ.
   void begin_round(Count bytes, Count total) {
     begin_round_in_slots(total);
@@ -74,7 +74,7 @@ class SharedSegment {
   }
   void write(Count place, const plugin::Buffer& from) { write(place, from, 0, from.bytes()); }
 
-  // Those who read it must then be woken.
+  // Publishes this rank's payload. The caller must then wake its readers.
   void post() {
     FlagSlot& own = slot(rank_);
     own.total = total_;
@@ -102,7 +102,7 @@ class SharedSegment {
       wake_all();
   }
 
-  // Whoever knows that all ranks have begun a round need not look whether they have ended those before it.
+  // Once all ranks have begun a round, they have ended the earlier ones, so this rank need not poll for that.
   void note_all_began(std::uint64_t rounds_ago = 0) { all_finished_ = round_ - rounds_ago - 1; }
 
  private:
@@ -127,8 +127,8 @@ class SharedSegment {
   // Pairs with the store in post.
   bool has_posted(Rank rank) const { return slot(rank).round.load(std::memory_order_acquire) == round_; }
 
-  // Ranks that differ over a long payload count rounds and data buffer space differently from then on, so
-  // later collectives must fail too, rather than read the wrong place.
+  // Ranks that disagree on the size of a long payload count rounds and data buffer space differently from
+  // then on, so later collectives must fail too, rather than read the wrong place.
   [[gnu::cold]] int note_mismatch(Rank other) {
     constexpr int above_any_total = 44;
     if (in_buffer_ || slot(other).total > slot_bytes) out_of_step_ = Count{rank_ + 1} << above_any_total;
@@ -150,7 +150,7 @@ class SharedSegment {
     buffer_used_ += bytes;
   }
 
-  // Makes later rounds' lines this rank's own while the others read this one.
+  // Takes ownership of later rounds' cache lines while the other ranks read this round's.
   void claim_ahead() const {
     constexpr std::uint64_t lead = 4;
     if (round_ + lead <= all_finished_ + slot_count)

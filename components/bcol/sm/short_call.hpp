@@ -1,5 +1,5 @@
-// A barrier, or a broadcast or reduction that fits a slot: one round, and so two plain polling steps. These
-// are over in a few cache misses, beside which even making a coroutine would count.
+// A barrier, or a broadcast or reduction that fits a slot: one round, and so two plain polling steps. Such a
+// call takes a few cache misses, so even making a coroutine would slow it noticeably.
 #pragma once
 
 #include <optional>

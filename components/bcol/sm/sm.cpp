@@ -1,5 +1,5 @@
 // Collectives among ranks that share memory. This file decides how each call is carried out; every input to
-// that is equal on all ranks.
+// that decision is equal on all ranks.
 #include <tessera/bcol.h>
 
 #include <optional>
@@ -38,7 +38,7 @@ const Param<Bytes> buffer_size{
 
 constexpr Count fewest_buffers = 4;
 
-// A long call counts as one more for each this many bytes.
+// In the warm-up, a long call counts as one more call for each this many bytes.
 constexpr Count bytes_per_warm_up_call = 64 * 1024;
 
 // The channel after those of the algorithms with messages.
@@ -49,10 +49,10 @@ enum class Method { messages, nothing, flat, tree, split };
 struct Plan {
   Method method;
   Count piece = 0;
-  Count largest_post = 0;  // At most, and exactly if it fits a slot.
+  Count largest_post = 0;  // An upper bound, which is exact if it fits a slot.
 };
 
-// How near the flag slots, or the data buffers, are to being set up.
+// The warm-up count of the flag slots, or of the data buffers, and whether their set-up has been tried.
 struct Stage {
   Count calls = 0;
   bool tried = false;
@@ -83,14 +83,14 @@ class Module {
         oversubscribed_{services().job->crowded() != 0},
         uses_tree_{!oversubscribed_ && team.size > agreed(team, largest_flat)},
         warm_up_{agreed(team, warm_up)},
-        // Where ranks take turns on the CPUs, each round costs a turn of all, so rounds are made few.
+        // On an oversubscribed host each round costs a time slice of every rank, so the pieces are large.
         piece_{oversubscribed_ ? buffer_bytes : static_cast<Count>(agreed(team, piece_size))},
         buffer_count_{oversubscribed_
                           ? fewest_buffers
                           : std::max(fewest_buffers, static_cast<Count>(agreed(team, buffer_size)) /
                                                          buffer_bytes / std::max(size_ / 2, 1))},
-        // The same order as in shared memory, so that a sum's bits do not change when a communicator warms
-        // up.
+        // Messages reduce in the same order as shared memory, so that a sum's bits do not change when a
+        // communicator warms up.
         messages_{team, true} {
     for (Rank rank = 0; rank < team.size; ++rank)
       doorbells_.push_back(services().job->doorbell(process_of(team, rank)));

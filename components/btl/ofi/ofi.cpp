@@ -117,7 +117,7 @@ class Port final : public Fabric {
   }
 
   bool progress() override {
-    // Each look lets the provider take in more, and it keeps whatever finds no buffer at a high price.
+    // Each poll lets the provider receive more packets, and keeping those that find no buffer is expensive.
     fi_cq_msg_entry entries[receive_buffers];
     const ssize_t count = fi_cq_read(queue_, entries, receive_buffers);
     if (count == -FI_EAVAIL) take_error();

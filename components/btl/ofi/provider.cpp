@@ -65,12 +65,12 @@ void prepare_environment(EnvironmentDefaults& defaults) {
   if (this_component().requested == 0 && packets::are_all_down(cards) && access("/dev/cxi0", F_OK) != 0)
     throw Declined{packets::ports_are_down};
 
-  // Some providers take six signals when they are loaded.
+  // Some providers install handlers for six signals when they are loaded.
   defaults.add("IPATH_NO_BACKTRACE", "1");
 
-  // The cache of registrations would hook munmap. Omni-Path's provider opx opens no domain without a monitor
-  // of memory, so there it gets the kernel's, which patches nothing. EFA's opens none unless its cache is off
-  // too.
+  // The registration cache would hook munmap. Omni-Path's provider opx opens no domain without a memory
+  // monitor, so there it gets the kernel's userfaultfd, which patches nothing. EFA's provider opens no domain
+  // without a monitor unless its own cache is off too.
   const bool has_omni_path = std::ranges::count(cards, "hfi1", &packets::RdmaCard::driver) > 0;
   defaults.add("FI_MR_CACHE_MONITOR", has_omni_path ? "userfaultfd" : "disabled");
   const char* monitor = std::getenv("FI_MR_CACHE_MONITOR");
@@ -78,7 +78,7 @@ void prepare_environment(EnvironmentDefaults& defaults) {
     defaults.add("FI_EFA_MR_CACHE_ENABLE", "0");
 }
 
-// psm2 and psm3 signal theirs only from within fi_cq_read, and net's is always readable.
+// psm2 and psm3 signal their descriptors only from within fi_cq_read, and that of net is always readable.
 bool has_usable_descriptor(const fi_info& info) {
   const std::string_view name = core_provider(info);
   return name != "psm2" && name != "psm3" && name != "net";

@@ -17,7 +17,8 @@ struct Functions {
   TESSERA_IMPORT(fi_strerror);
 };
 
-// Sets the variables that libfabric reads while it starts. Throws Declined if loading it would be in vain.
+// Sets the variables that libfabric reads while it starts. Throws Declined if no card is active, so that it
+// is not loaded.
 void prepare_environment(plugin::EnvironmentDefaults& defaults);
 
 // The result lasts until the process exits. Throws Declined.

@@ -69,7 +69,7 @@ class Loopback {
                      .largest_direct = 0};
 };
 
-// Nobody needs waking: whoever commits a frame is awake.
+// A frame to itself needs no wake-up: the process that commits it is awake.
 constexpr tessera_btl table = btl_table<Loopback>(TESSERA_BTL_WAKES | TESSERA_BTL_MANY_INSTANCES);
 
 }  // namespace

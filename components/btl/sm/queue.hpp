@@ -1,7 +1,7 @@
 // A queue of frames in shared memory, with one reader. All zeros is an empty queue.
 //
 // Each frame takes one slot, which is one cache line and holds a short payload itself. Longer payloads lie in
-// a separate circle of bytes, so that no payload can ever be mistaken for a slot's stamp.
+// a separate circular buffer (the circle), so that no payload can ever be mistaken for a slot's stamp.
 #pragma once
 
 #include <tessera/btl.h>
@@ -146,7 +146,7 @@ class Writer {
     return bytes <= inline_bytes ? queue_.slot(end.slots - 1).payload : queue_.payload(end.bytes, bytes);
   }
 
-  // Not the very next ones, at which the reader may be looking.
+  // Skips the very next slots, which the reader may be polling.
   [[gnu::noinline]] void claim_slots() {
     const Position end{end_.slots + 2 * slots_claimed, end_.bytes};
     if (!fits(end)) look_at_reader();
@@ -192,8 +192,8 @@ class Reader {
             .bytes = bytes};
   }
 
-  // Takes back the room that a writer has claimed for a frame that it will never commit. No frame is left to
-  // read, and no writer at work.
+  // Takes back the room that a writer has claimed for a frame that it will never commit. The caller has read
+  // all frames, and no writer is active.
   void drop_claim() const { queue_.head->claimed.store(read_, std::memory_order_relaxed); }
 
   // In a burst, fetches a later frame while this one is dealt with.

@@ -1,4 +1,4 @@
-// What a process of a remote job calls itself in the frames that it writes to an inbox.
+// The number that identifies a process of a remote job in the frames that it writes to an inbox.
 #pragma once
 
 #include <atomic>
@@ -9,8 +9,8 @@ namespace tessera::sm {
 // Local ranks lie below this, and remote senders' numbers in the other half of a stamp's 24 bits.
 inline constexpr std::uint32_t first_remote_sender = 1U << 23;
 
-// Remote senders draw their numbers in turn from a counter in the inbox, so a number comes round again. A
-// sender that stays for long therefore draws a new one, before it writes under one that another may have.
+// Remote senders draw their numbers in turn from a counter in the inbox, so numbers wrap around. A long-lived
+// sender therefore draws a new number before another sender can be given its old one.
 class RemoteSenderNumber {
  public:
   using Counter = std::atomic<std::uint64_t>;

@@ -2,7 +2,7 @@
 //
 // Each process has an inbox that all others write to, so memory grows with ranks and not with pairs. A sender
 // that proves busy moves to a ring of its own, where it needs no atomic read-modify-write. Processes of
-// remote jobs keep to the inbox: a ring that one left behind would stay in its host's memory.
+// remote jobs always use the inbox: a ring would stay in the host's memory after its sender had gone.
 #include <algorithm>
 #include <tessera/btl.hpp>
 #include <tessera/doorbell.hpp>
@@ -39,7 +39,8 @@ const Param<Bytes> ring_size{
     "Lines are cheapest to write again once they have left the reader's own caches",
     {.maximum = 1_GiB}};
 
-// Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros.
+// Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros if
+// no ring could be made.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
 // A process of a remote job sends this first, with its name, under a number that it has drawn.
 constexpr std::uint32_t introduction = TESSERA_BTL_FIRST_OWN_KIND + 1;
@@ -54,9 +55,9 @@ struct Inbox {
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   std::atomic<int> rings;
   RemoteSenderNumber::Counter remote_senders;
-  // With fault tolerance writers take turns, so that the reader can clear up after one that dies in its turn.
+  // With fault tolerance writers lock the inbox, so the reader can clean up after one that dies writing.
   std::atomic<bool> has_turns;
-  std::atomic<std::uint64_t> writer;  // Its name, or 0.
+  std::atomic<std::uint64_t> writer;  // The name of the process that holds that lock, or 0.
   QueueHead head;
   std::byte circle[smallest_circle];
 
@@ -87,8 +88,8 @@ class SharedMemory {
     AdaptiveCopy adaptive_copy;
     tessera_doorbell* doorbell = nullptr;
     Inbox* inbox = nullptr;       // Null once the frames go through a ring.
-    std::int64_t until_ring = 0;  // Frames to go; negative once that is settled.
-    std::uint32_t sender = 0;     // What the receiver calls this process.
+    std::int64_t until_ring = 0;  // Frames left before asking for a ring; negative after that.
+    std::uint32_t sender = 0;     // This process's number at the receiver.
     RemoteSenderNumber remote_sender_number;
     bool is_of_remote_job = false;
     bool takes_turns = false;
@@ -242,8 +243,7 @@ class SharedMemory {
     return endpoint.writer.reserve_shared(bytes);
   }
 
-  // Returns false if the inbox has no room for the notice. With no ring to be had, the sender stays where it
-  // is.
+  // Returns false if the inbox has no room for the notice. Without a ring, the sender keeps using the inbox.
   bool move_to_ring(Endpoint& endpoint) {
     if (reserve_in_inbox(endpoint, 0) == nullptr) return false;
     endpoint.until_ring = -1;
@@ -282,7 +282,7 @@ class SharedMemory {
                                   frame.bytes) != 0;
       if (from.reader.pop(frame)) ring(from.sender.doorbell);
     }
-    // Right on the writer's heels, the reader would take each line from it just before it is written.
+    // A reader that polls right behind the writer would take each line from it just before it is written.
     if (more_wanted && in_burst())
       for (int pause = 0; pause < pauses_behind_burst; ++pause) relax_cpu();
   }
@@ -309,17 +309,17 @@ class SharedMemory {
     if (frame.kind == introduction) {
       if (job().process_named(frame.header.words[0], &process) == MPI_SUCCESS)
         remote_senders_[frame.sender] = process;
-      // It may have found the inbox full while this frame was still unread.
+      // The sender may have found the inbox full while this frame was still unread.
       if (tessera_doorbell* doorbell = job().doorbell(process)) ring(doorbell);
     } else if (const auto sender = remote_senders_.find(frame.sender); sender != remote_senders_.end()) {
       host_.deliver(&host_, sender->second, frame.kind, frame.header, frame.payload, frame.bytes);
     }
   }
 
-  // Does not know who found the inbox full, so it wakes every sleeper.
+  // The reader does not know which writer found the inbox full, so it wakes every sleeper.
   void wake_writers() {
     std::atomic<bool>& room_wanted = inboxes_[here_.local_rank].room_wanted;
-    std::atomic_thread_fence(std::memory_order_seq_cst);  // Pairs with the fence in reserve_in_inbox.
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // Pairs with the fence in claim_in_inbox.
     if (!room_wanted.load(std::memory_order_relaxed)) return;
     room_wanted.exchange(false, std::memory_order_seq_cst);
     for (const Neighbour& neighbour : neighbours_) ring(neighbour.doorbell);

@@ -104,7 +104,7 @@ ucp_request_param_t reporting_to(Transfer& transfer) {
   return parameters;
 }
 
-// UCX calls nothing back for what it settles at once.
+// UCX calls no callback for an operation that completes or fails at once.
 void follow(Transfer& transfer, ucs_status_ptr_t outcome) {
   if (!UCS_PTR_IS_PTR(outcome)) finish(transfer, UCS_PTR_STATUS(outcome));
 }
@@ -123,7 +123,7 @@ class Worker final : public Fabric {
       if (are_all_down(suitable)) throw Declined{ports_are_down};
     }
 
-    // Merely loading UCX would take five signals, and patch munmap in the C library.
+    // Merely loading UCX would install handlers for five signals, and patch munmap in the C library.
     const SignalHandlersKept handlers;
     EnvironmentDefaults defaults;
     defaults.add("UCX_ERROR_SIGNALS", "");
@@ -221,7 +221,7 @@ class Worker final : public Fabric {
 
   bool progress() override { return ucx->ucp_worker_progress(worker_) != 0; }
 
-  // A completion from before the arming raises no event, but the host polls once more.
+  // A completion from before the arming raises no event, but the runtime polls once more.
   int prepare_to_sleep() override {
     const ucs_status_t status = ucx->ucp_worker_arm(worker_);
     return status == UCS_OK ? events_ : status == UCS_ERR_BUSY ? busy : cannot_wake;

@@ -20,7 +20,7 @@ Buffer bytes_of(const T& value) {
   return Buffer::of_bytes(&value, sizeof value);
 }
 
-// A rank's first objection to what its peers send it.
+// The first mismatch that a rank finds in what its peers send it.
 struct Finding {
   Who who;
   char text[512] = {};
@@ -38,7 +38,7 @@ std::string judge(std::span<const Finding> findings, Rank) {
   char communicator[MPI_MAX_OBJECT_NAME];
   services().coll->describe_communicator(call.raw().team.communicator, communicator, sizeof communicator);
   std::string text = std::string{call.raw().name} + " on " + communicator + ": " + verdict;
-  // Users name their communicators and types, and a name must not steer the terminal.
+  // Users name their communicators and types, and a name must not send control characters to the terminal.
   std::replace_if(
       text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, '?');
   fatal("%s", text.c_str());
@@ -49,8 +49,8 @@ Team own_group(Call call) {
   return local == nullptr ? call.team() : Team{{local, local->rank, local->size, nullptr}, call.raw().tag};
 }
 
-// The leader hears every rank, and lets them go on unless it ends the job. On an intercommunicator both
-// leaders hear both groups.
+// The leader gathers a statement from every rank, and releases the ranks unless it ends the job. On an
+// intercommunicator both leaders gather from both groups.
 template <class Statement>
 Task hear_all(Call call, Statement own) {
   const Team group = own_group(call);
@@ -73,7 +73,7 @@ Task hear_all(Call call, Statement own) {
   co_await all_of(transfers);
 
   if (const std::string verdict = judge(all, group.size()); !verdict.empty()) {
-    // Of two leaders one speaks, and the other waits for the end.
+    // Only one of the two leaders prints the error. The other waits for the job to end.
     if (remote_size != 0 && all[group.size()].who.process < own.who.process)
       co_await across.receive(signal, leader);
     end_job(call, verdict);
@@ -142,7 +142,7 @@ Task compare_pairs(Call call) {
   co_await hearing;
 }
 
-// Set while a module below starts a call. What that starts in turn is not the user's.
+// Set while a module below starts a call. The collectives that it starts in turn are not checked.
 constinit thread_local bool passing_on = false;
 
 void pass_on(const tessera_coll_module* module, Call call, Subtask& below) {
@@ -153,8 +153,8 @@ void pass_on(const tessera_coll_module* module, Call call, Subtask& below) {
   if (!taken) throw Failure{MPI_ERR_UNSUPPORTED_OPERATION};
 }
 
-// Comparisons may end in any order. The modules below still get the calls in the user's, so that they choose
-// the same algorithms as without the check.
+// Comparisons may end in any order. The modules below still get the calls in the user's order, so that they
+// choose the same algorithms as without the check.
 Task check_and_pass_on(const tessera_coll_module* module, Call call, std::optional<Turn> turn) {
   Task hearing = hear_all(call, Claim::of(call));
   co_await hearing;

@@ -1,4 +1,4 @@
-// What a rank says about its call. These travel between ranks as bytes.
+// A rank's description of its call. These structs travel between ranks as bytes.
 #pragma once
 
 #include <optional>
@@ -46,7 +46,7 @@ struct Claim {
   static Claim of(Call call);
 };
 
-// What one rank sends to another.
+// The type signature that one rank sends to another, or expects from it.
 struct Promise {
   Who who;
   Amount amount;
@@ -57,8 +57,8 @@ bool is_rooted(std::int32_t operation);
 // Whether amounts may differ from one pair of ranks to the next.
 bool is_compared_by_pairs(Call call);
 
-// Of such a call, unless it is on a neighbourhood: what goes to that peer and what comes from it, if
-// anything.
+// For such a call, unless it is a neighbourhood collective: the block that goes to that peer and the block
+// that comes from it, if any.
 std::optional<plugin::Buffer> sent_to(Call call, Rank peer);
 std::optional<plugin::Buffer> expected_from(Call call, Rank peer);
 

@@ -9,7 +9,7 @@ namespace {
 
 using std::to_string;
 
-// One rank's value for one thing. Ranks agree if their keys are equal.
+// One rank's value for one argument. Ranks agree if their keys are equal.
 struct ErrorAllreduce {
   Who who;
   std::string key;

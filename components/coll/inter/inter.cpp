@@ -1,5 +1,5 @@
-// Collectives between two groups. Most cross once, at the groups' first ranks, and do the rest within a
-// group.
+// Collectives between two groups. Most send one message between the groups' first ranks, and do the rest
+// within a group.
 #include <tessera/algorithms/tuner.hpp>
 
 namespace tessera::inter {

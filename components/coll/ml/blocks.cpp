@@ -1,4 +1,4 @@
-// A leader keeps one packed row for each rank that it stands for, in the order of Hierarchy::represented_by.
+// A leader keeps one packed row for each rank that it represents, in the order of Hierarchy::represented_by.
 // As it is the first of each of its groups, its rows from a lower level are already in place on the next.
 #include <algorithm>
 
@@ -10,7 +10,7 @@ using namespace plugin;
 
 namespace {
 
-// How many ranks this one stands for on the highest level, up to `limit`, that it reaches.
+// How many ranks this one represents on the highest level, up to `limit`, that it reaches.
 Count rows_held(const Hierarchy& hierarchy, Rank rank, int limit) {
   int level = 0;
   while (level < limit && hierarchy.delegate(rank, level + 1) == rank) ++level;
@@ -87,7 +87,7 @@ void copy_matrix(const std::byte* from, Count from_width, std::byte* to, Count t
   }
 }
 
-// Each leader on the top level sends each other one the columns that belong to its ranks.
+// Each leader on the top level sends every other leader the columns for that leader's ranks.
 Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
   const Hierarchy& hierarchy = levels.hierarchy();
   const Rank rank = call.team().rank();
@@ -117,7 +117,7 @@ Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
     part.receive_blocks = receives.data();
   }
   co_await levels.run(levels.top(), part);
-  // What came has a row for each sender in the job, and a column for each receiver here.
+  // The received matrix has a row for each sender in the communicator, and a column for each receiver here.
   copy_matrix(incoming.data(), held, rows.data(), size, size, held, true, bytes);
 }
 

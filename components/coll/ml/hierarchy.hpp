@@ -19,7 +19,7 @@ struct Level {
   const char* name;
   std::vector<std::vector<Rank>> groups;  // Their members ascend.
   std::vector<int> group_of;              // For every rank: the group that it, or its leader, is in.
-  std::vector<int> ranks_below;           // For every group: how many ranks it stands for.
+  std::vector<int> ranks_below;           // For every group: how many ranks it represents.
 
   bool operator==(const Level& other) const { return groups == other.groups; }
 };
@@ -37,13 +37,13 @@ class Hierarchy {
     return levels_[level].groups[levels_[level].group_of[rank]];
   }
 
-  // The member that stands for the rank on that level: itself, or its leader on the level below.
+  // The member that represents the rank on that level: itself, or its leader on the level below.
   Rank delegate(Rank rank, int level) const {
     return level == 0 ? rank : group_above(rank, level - 1).front();
   }
 
-  // The ranks for which a member of that level stands, itself first, in the order in which blocks are
-  // gathered. Level depth() has rank 0 alone, which stands for all.
+  // The ranks that a member of that level represents, itself first, in the order in which blocks are
+  // gathered. Level depth() has rank 0 alone, which represents all.
   std::vector<Rank> represented_by(Rank member, int level) const;
   int count_represented_by(Rank member, int level) const {
     return level == 0 ? 1 : levels_[level - 1].ranks_below[levels_[level - 1].group_of[member]];

@@ -23,7 +23,8 @@ LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t 
     const auto size = static_cast<Rank>(members.size());
     const tessera_team group{team.communicator, own.rank, size, size == team.size ? nullptr : members.data(),
                              &own.traits};
-    // Only a full hierarchy of one level hands on whole calls. An ordered one may have one level too.
+    // Only a full hierarchy of one level passes whole calls to its bcol, and so needs no fall-back to
+    // messages. An ordered hierarchy may have one level too.
     if (hierarchy.depth() > 1 || topologies == TESSERA_TOPOLOGY_ORDERED)
       own.messages = std::make_shared<const Tuner>(group);
     choose_bcols(group, topologies);

@@ -37,7 +37,7 @@ class LevelStack {
     Rank rank = 0;
     std::size_t first_module = 0;  // Its bcols, by descending priority.
     std::size_t end_module = 0;
-    std::shared_ptr<const plugin::Tuner> messages;  // For what no bcol takes.
+    std::shared_ptr<const plugin::Tuner> messages;  // The fall-back for calls that no bcol takes.
   };
 
   // `topologies` says which of the communicator's hierarchies this is.
@@ -68,7 +68,7 @@ class LevelState {
   // same time need different stages.
   tessera_coll_call part_of(Call whole, tessera_coll_operation operation, int level, int stage) const;
 
-  // As a module's `start`.
+  // Offers the call to the level's bcols, and returns what a module's `start` does.
   int offer(int level, const tessera_coll_call& call, tessera_coll_task** task) {
     const LevelStack::Level& own = stack_.levels[level];
     int result = TESSERA_COLL_DECLINED;
@@ -81,7 +81,7 @@ class LevelState {
     return result;
   }
 
-  // A part cannot be passed on, so these fall back to messages if no bcol takes it.
+  // A part cannot be passed to the next component, so these fall back to messages if no bcol takes it.
   void start(int level, const tessera_coll_call& part, plugin::Subtask& subtask);
   Task run(int level, tessera_coll_call part);
 

@@ -26,7 +26,7 @@ const Param<Bytes> largest_block{
     "collect at the leaders; longer ones are left to the next component",
     {.steering = true}};
 
-// Without shared buffers to keep in the cache, fragments need only be enough to overlap the levels.
+// Without shared buffers to keep in the cache, fragments can be larger: they only have to overlap the levels.
 constexpr Count fragment_factor_without_sharing = 4;
 
 // A leader holds a row of blocks for each of its ranks in an alltoall.
@@ -63,7 +63,7 @@ class Module {
     std::optional<LevelState> full;
     std::optional<LevelState> ordered;
     Turns turns;
-    std::optional<bool> shares_memory;  // On any rank. Asked by the first collective of several levels.
+    std::optional<bool> shares_memory;  // Whether any rank uses bcol sm. The first multi-level call asks.
   };
 
   static bool serves(const tessera_team& team) {
@@ -104,7 +104,7 @@ class Module {
     return Execution::launch(run_through_levels(Turn{state.turns}, state, call), task);
   }
 
-  // Unordered calls cannot take turns, and levels would change a sum's bits.
+  // Unordered calls cannot take turns, and levels would change the bits of a reproducible reduction.
   bool is_worth_levels(Call call) const {
     if (call.is_unordered() || (reproducible_ && is_reduction(call.operation()))) return false;
     if (!collects_blocks(call.operation())) return true;
@@ -181,7 +181,7 @@ class Module {
   }
 
   std::optional<LevelStack> full_;
-  std::optional<LevelStack> ordered_;  // Only where it differs.
+  std::optional<LevelStack> ordered_;  // Only if it differs from the full hierarchy.
   bool one_level_ = true;
   bool reproducible_ = false;
   Count fragment_bytes_ = 0;

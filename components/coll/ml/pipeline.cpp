@@ -42,7 +42,7 @@ class AllStages : public Awaiter<AllStages> {
   std::array<Subtask, most_stages>* subtasks_;
 };
 
-// In step t, stage s works on fragment t - s. All ranks follow this one timetable, whichever stages they take
+// In step t, stage s works on fragment t - s. All ranks follow this one schedule, whichever stages they take
 // part in, so the calls on each level come in the same order everywhere. `plan(stage, first, count, part)`
 // fills in a stage's call, or returns false if it has none.
 template <class Plan>
@@ -102,7 +102,7 @@ Task barrier(LevelState& levels, Call call) {
   co_await run_pipeline(levels, call, stages_up_and_down(levels), 1, 1, plan);
 }
 
-// The groups above the root pass the data up, from whoever stands for the root; all others pass it down.
+// The groups above the root pass the data up, from the root's delegate; all others pass it down.
 Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
   const Hierarchy& hierarchy = levels.hierarchy();
   const Buffer buffer = call.receive();

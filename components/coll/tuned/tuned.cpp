@@ -68,7 +68,7 @@ class Module {
   }
 
  private:
-  static constexpr int not_read = -1;  // Many communicators live for only a collective or two.
+  static constexpr int not_read = -1;  // Read on first use, since many communicators make only a call or two.
 
   Tuner tuner_;
   std::array<int, std::bit_width(operations)> forced_;

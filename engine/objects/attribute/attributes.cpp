@@ -46,7 +46,7 @@ void Attributes::set(void* handle, const Keyval& key, void* value) {
     fail(MPI_ERR_KEYVAL, "attribute key {} has been freed, and takes no new values", key.number());
   Ref<const Keyval> kept{key};
   erase(handle, key);
-  // What is still there is on its way out, or was set by the delete callback.
+  // An entry that is still there is being deleted, or was set by the delete callback.
   if (const auto entry = find(key); entry != entries_.end()) entries_.erase(entry);
   entries_.push_back({std::move(kept), value});
 }

@@ -8,8 +8,8 @@
 namespace tessera {
 
 // The attributes of one object, whose C handle the callbacks get as `handle`. Callbacks run without the lock
-// and may change this very list; the caller keeps the object alive meanwhile. One that fails raises its
-// code, and leaves its attribute in place. The destructor calls none: `clear` first.
+// and may change this very list; the caller keeps the object alive meanwhile. A callback that fails raises
+// its code, and leaves its attribute in place. The destructor calls none: `clear` first.
 class Attributes {
  public:
   bool empty() const { return entries_.empty(); }

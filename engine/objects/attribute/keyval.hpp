@@ -8,8 +8,8 @@ namespace tessera {
 
 enum class AttributeOwner { communicator, datatype, window };
 
-// What a key does when an object is duplicated or an attribute leaves. `copy` and `erase` adapt the user's
-// functions to one language and handle type. They are null where there is nothing to call.
+// What a key does when an object is duplicated or an attribute is deleted. `copy` and `erase` adapt the
+// user's functions to one language and handle type. They are null where there is nothing to call.
 struct KeyCallbacks {
   using UserFunction = void (*)();
 
@@ -74,8 +74,8 @@ class Keyval : public Object {
 // Returns the new key's number.
 int create_keyval(AttributeOwner owner, const KeyCallbacks& callbacks);
 
-// Raises MPI_ERR_KEYVAL for a key that is unknown, gone, of another kind, or predefined (as MPI_TAG_UB is: a
-// getter answers for those first). `name` is the parameter's.
+// Raises MPI_ERR_KEYVAL for a key that is unknown, gone, of another kind, or predefined (such as MPI_TAG_UB,
+// which a getter must handle first). `name` is the argument's name, for the message.
 Keyval& checked_keyval(const char* name, int number, AttributeOwner owner);
 
 // Frees the key and sets `number` to MPI_KEYVAL_INVALID.

@@ -30,7 +30,7 @@ class Communicator : public tessera_communicator, public Object {
   struct Bridge {
     Ref<const Group> remote_group;
     Ref<Communicator> local;      // Of the local group.
-    Ref<Communicator> both;       // Of both groups, which agree on things through it.
+    Ref<Communicator> both;       // Of both groups, for their agreements.
     bool local_is_first = false;  // In `both`.
   };
 
@@ -44,7 +44,7 @@ class Communicator : public tessera_communicator, public Object {
 
   Worker& worker() const { return worker_; }
   const Group& group() const { return *group_; }
-  // Those whom messages go to: the remote group, if there is one.
+  // The group that messages go to: the remote group, if there is one.
   const Group& peers() const { return *peers_; }
 
   ContextId context(Traffic traffic) const {
@@ -56,7 +56,7 @@ class Communicator : public tessera_communicator, public Object {
   bool is_inter() const { return remote_size != 0; }
   const Bridge& bridge() const { return *bridge_; }
 
-  // The intracommunicator of all processes concerned.
+  // The intracommunicator of all its processes: itself, or that of both groups of an intercommunicator.
   Communicator& everyone() { return is_inter() ? *bridge_->both : *this; }
 
   // For messages: its name, or else its size.
@@ -77,16 +77,16 @@ class Communicator : public tessera_communicator, public Object {
   bool is_revoked = false;
   int deaths_acknowledged = 0;
   std::uint64_t agreements_started = 0;
-  // The context of a communicator that this one serves, and whose revocation ends it too. Zero is none.
+  // The context of a parent communicator whose revocation also revokes this one. Zero is none.
   ContextId revoked_with{};
 
   coll::Selection collectives;
   std::uint64_t collectives_made[2] = {};  // In each coll::Sequence.
-  Ref<Communicator> latest_epochs[2];      // Carry a sequence's calls once its tags have wrapped.
+  Ref<Communicator> latest_epochs[2];      // The duplicates that carry a sequence's calls once its tags wrap.
   std::uint64_t persistent_collectives_made = 0;
 
   ContextBlock spare_contexts;
-  std::uint32_t next_refill = 8;  // How many ids to get when those run out.
+  std::uint32_t next_refill = 8;  // How many ids to get when the spare ones run out.
 
   Ref<const ErrorHandler> error_handler;
   // A file or window keeps its error handler in a communicator of its own, which its requests name too. This
@@ -99,7 +99,7 @@ class Communicator : public tessera_communicator, public Object {
   std::shared_ptr<SendBuffer> send_buffer;
 };
 
-// An error for the handler of a communicator that is not among the call's arguments. That may be null.
+// An error for the handler of a communicator (which may be null) that is not among the call's arguments.
 class CommunicatorError : public Error {
  public:
   CommunicatorError(Ref<Communicator> on, int error_class, std::string message)

@@ -1,7 +1,7 @@
 // Context ids, which are unique in the job by construction and so never need to be reused or negotiated.
 //
 // Each process has a space of its own to cut blocks from. All ranks of a communicator hold the same block and
-// make their children in the same order, so they pick the same ids without talking.
+// make their children in the same order, so they pick the same ids without communicating.
 #pragma once
 
 #include <cstdint>
@@ -42,9 +42,9 @@ class ContextBlock {
   static ContextBlock fresh(Rank own_rank_in_job, std::uint64_t size);
   // For processes of several jobs, which share no space: one from a random place among 2^59 ids.
   static ContextBlock random(std::uint64_t size);
-  // One from among the same ids, which every process that knows `base` and `salt` finds without talking.
+  // A block from the same 2^59 ids, which every process that knows `base` and `salt` can compute locally.
   static ContextBlock derived(ContextId base, std::uint64_t salt, std::uint64_t size);
-  // The one that every process knows from the start, for the world model.
+  // The block that every process knows from the start, for the world model.
   static ContextBlock initial();
 
   std::uint64_t size() const { return end_ - next_; }
@@ -58,7 +58,7 @@ class ContextBlock {
   std::uint64_t end_ = 0;
 };
 
-// For processes that meet without a common communicator, until they have agreed on a real id.
+// For processes that have no common communicator, until they have agreed on a real id.
 constexpr ContextId provisional_context(std::uint64_t hash) {
   return ContextId{hash << traffic_bits | 1ULL << 63};
 }

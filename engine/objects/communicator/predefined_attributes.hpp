@@ -4,7 +4,7 @@
 
 namespace tessera {
 
-// The value of MPI_TAG_UB and its kin, which every communicator has; null for any other key.
+// The value of a predefined attribute such as MPI_TAG_UB, which every communicator has; null for other keys.
 int* predefined_attribute(int key);
 
 }  // namespace tessera

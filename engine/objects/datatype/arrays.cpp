@@ -87,7 +87,7 @@ Count grid_coordinate(const DistributedArray& array, std::size_t dimension) {
   return rank % array.grid[dimension];
 }
 
-// A process's whole blocks of one row, and then the short last one if that is its own.
+// The whole blocks that a process owns in one row, and then the short last block if it owns that too.
 Blocks cyclic_share(const DistributedArray& array, std::size_t dimension, const Datatype& inner) {
   const Count length = cyclic_block_length(array, dimension);
   const Count processes = array.grid[dimension];

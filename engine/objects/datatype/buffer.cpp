@@ -8,7 +8,7 @@
 namespace tessera {
 namespace {
 
-// Joins the runs that touch, which those of different loops still may.
+// Joins adjacent runs, since runs from different loops may still be adjacent.
 class RunJoiner {
  public:
   RunJoiner(RunVisitor visit, void* context) : visit_{visit}, context_{context} {}

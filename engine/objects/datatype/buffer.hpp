@@ -1,4 +1,4 @@
-// Typed memory, and the ways between it and its packed form. Every offset counts packed bytes and may fall
+// Typed memory, and its conversion to and from packed form. Every offset counts packed bytes and may fall
 // inside an element; a range must lie within `bytes()`.
 #pragma once
 

@@ -1,5 +1,5 @@
-// The standard's type constructors. They check what a single argument cannot show, and name the parameters of
-// the MPI calls. `large` says that the call was a large-count one, which decoding reports.
+// The standard's type constructors. They check the arguments against each other, and their errors name the
+// parameters of the MPI calls. `large` says that the call was a large-count one, which decoding reports.
 #pragma once
 
 #include <span>

@@ -54,7 +54,7 @@ class Cursor {
     }
   }
 
-  // The end of one body, then whole ones, then the start of another.
+  // Walks the end of one loop body, then whole bodies, then the start of another.
   template <class Places>
   void walk_bodies(const Loop& body, Places places, Count offset, Count bytes) {
     Count index = 0;

@@ -35,7 +35,7 @@ struct Blocks {
   }
 };
 
-// The call that made a type, as far as its blocks do not tell.
+// The call that made a type, as far as its blocks do not record it.
 struct Origin {
   int combiner = MPI_COMBINER_NAMED;
   bool large = false;              // It was a large-count call.
@@ -54,7 +54,7 @@ struct BasicType {
   Count external_size;  // In external32.
   Family family;
   Representation representation;
-  std::uint64_t code;  // Tells it from the others in signatures.
+  std::uint64_t code;  // Distinguishes it from other basic types in signatures.
 };
 
 // An item compiled for packing: its loops, and where they start.
@@ -114,7 +114,7 @@ class Datatype : public tessera_datatype, public Object {
   // Makes a structure of a value and an index count as one element.
   void declare_pair(Representation representation);
 
-  // Named types cannot be freed, nor can those that stand for a Fortran kind or a pair.
+  // Named types cannot be freed, nor can those that were made for a Fortran kind or a pair.
   bool is_permanent() const;
 
   // Decoding gives the user further handles to a type. Its attributes last until all are freed.
@@ -133,7 +133,7 @@ class Datatype : public tessera_datatype, public Object {
   void measure_bounds(std::optional<Bounds> bounds);
   void find_element();
 
-  // Measures in one unit (bytes or elements) the start of a series of items that `amount` gives in the other.
+  // Converts a prefix of a series of items from one unit (bytes or basic elements) to the other.
   struct Prefix {
     Count converted;
     bool exact;  // False if a part of a basic element is left over.

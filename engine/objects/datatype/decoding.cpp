@@ -7,7 +7,7 @@ namespace {
 
 using Numbers = std::span<const Count>;
 
-// Counts the arguments of a type's constructor, and writes them too if it has a place for them.
+// Counts the arguments of a type's constructor, and writes them too if `contents` is not null.
 class Decoder {
  public:
   Decoder(const Datatype& type, const Contents* contents) : type_{type}, contents_{contents} {}

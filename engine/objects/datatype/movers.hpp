@@ -71,7 +71,8 @@ class Copier {
   template <Count width>
   [[gnu::always_inline]] static void move_two(std::byte* first, std::byte* second, std::byte* packed) {
     if constexpr (direction == Direction::pack && width == 8) {
-      // Packed bytes often go to lines that another core holds, where each store waits: so make fewer.
+      // Packed bytes often go to lines that another core holds, where each store waits: one wide store is
+      // cheaper than two.
       using Words [[gnu::vector_size(16)]] = std::uint64_t;
       std::uint64_t low = 0;
       std::uint64_t high = 0;

@@ -17,7 +17,7 @@ const Param<bool> unnamed_pairs_are_offered{
     "mpi_unnamed_pairs", false,
     "Let MPI_Type_get_value_index give pairs that have no name, such as a double with a long"};
 
-// The place of the type that a combiner makes of two arguments.
+// The cache entry for the type that a combiner makes of two arguments.
 Ref<Datatype>& remembered(int combiner, Count first, Count second) {
   static Immortal<std::map<std::tuple<int, Count, Count>, Ref<Datatype>>> types;
   return (*types)[{combiner, first, second}];

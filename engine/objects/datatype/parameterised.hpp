@@ -1,4 +1,4 @@
-// Predefined types that are asked for by their properties. The same question always gets the same type,
+// Predefined types that are asked for by their properties. The same arguments always give the same type,
 // which cannot be freed.
 #pragma once
 

@@ -16,7 +16,7 @@ struct UserCode {
   std::string text{};
 };
 
-// Any thread may come here at any time, even while another is in the library without the lock.
+// Any thread may use the registry at any time, even while another is in the library without the lock.
 struct Registry {
   std::mutex mutex;
   std::map<int, UserCode> user_codes;

@@ -50,7 +50,7 @@ void define_predefined_error_handlers();
 
 inline const ErrorHandler& fatal_error_handler() { return *find_object<ErrorHandler>(MPI_ERRORS_ARE_FATAL); }
 
-// That of the predefined communicators at first, and of errors while there are none.
+// The first handler of the predefined communicators, and the handler of errors while those do not exist.
 const ErrorHandler& initial_error_handler();
 
 }  // namespace tessera

@@ -9,7 +9,7 @@ bool has_rank(const Group& group, Count rank) { return rank >= 0 && rank < group
 
 bool has_process(const Group& group, Process process) { return group.rank_of(process) != MPI_UNDEFINED; }
 
-// Ranks of one group, none of them twice.
+// A selection of ranks from one group, none of them twice.
 class Choice {
  public:
   explicit Choice(const Group& group) : group_{group}, chosen_(group.size()) {}

@@ -36,9 +36,9 @@ class Group : public Object {
   Rank rank_of(Process process) const;
 
   bool is_range() const { return list_.empty(); }
-  const ProcessRange& range() const { return range_; }  // Of a list, only the size has a meaning.
+  const ProcessRange& range() const { return range_; }  // For a list, only its size is valid.
 
-  // Whether any member is of another job than the caller. Such a group keeps what is known of those jobs.
+  // Whether any member belongs to a remote job. Such a group keeps the runtime's records of those jobs alive.
   bool has_remote_jobs() const { return !other_jobs_.empty(); }
 
   // The session that the group came from; 0 stands for the world model.
@@ -55,11 +55,11 @@ class Group : public Object {
   std::vector<std::shared_ptr<const void>> other_jobs_;
 };
 
-// The processes must differ. A list that is evenly spaced becomes a range, and none give MPI_GROUP_EMPTY.
+// The processes must differ. A list that is evenly spaced becomes a range, and an empty one MPI_GROUP_EMPTY.
 Ref<Group> make_group(ProcessRange range, std::uint32_t session);
 Ref<Group> make_group(std::vector<Process> processes, std::uint32_t session);
 
-// Says who the caller is. Groups made earlier keep the rank that they had.
+// Sets which process the caller is. Groups made earlier keep the rank that they had.
 void set_own_process(Process process);
 
 // Defines MPI_GROUP_EMPTY, once.

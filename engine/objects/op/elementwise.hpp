@@ -1,7 +1,7 @@
 // Kernels that treat each number alone, written once for registers of any width.
 //
 // Files with different instruction sets include this. All of it is private to each, and it calls no inline
-// function from elsewhere, lest the linker give one file's copy to all.
+// function from elsewhere, since the linker could then give one file's copy to all.
 #pragma once
 
 #include "engine/objects/op/kernel.hpp"
@@ -62,7 +62,7 @@ Kernel real_kernel(Operation operation) {
   return nullptr;
 }
 
-// Only comparisons depend on the sign. The rest is done without one, so that it wraps around.
+// Only comparisons depend on the sign. The other operations are unsigned, so that they wrap around.
 template <class T, class Unsigned, std::size_t width>
 Kernel integer_kernel(Operation operation) {
   using enum Operation;
@@ -79,8 +79,8 @@ Kernel integer_kernel(Operation operation) {
   return nullptr;
 }
 
-// Null for whatever vectors do not help. Complex products are among that: wider instruction sets would fuse
-// their multiplications and additions, and so round differently.
+// Null where vectors do not help. That includes complex products: wider instruction sets would fuse their
+// multiplications and additions, and so round differently.
 template <std::size_t width>
 Kernel find_vector_kernel(Operation operation, Representation representation) {
   using enum Representation;

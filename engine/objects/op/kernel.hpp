@@ -23,10 +23,11 @@ enum class Operation : std::uint8_t {
   user,
 };
 
-// result[i] = left[i] op right[i] on C arrays of any alignment. `result` is one of the others, or apart.
+// result[i] = left[i] op right[i] on C arrays of any alignment. `result` is one input or overlaps neither.
 using Kernel = void (*)(const std::byte* left, const std::byte* right, std::byte* result, std::int64_t count);
 
-// Each includes those before it. All give the same bits, but for which of two NaNs survives a sum or product.
+// Each includes the earlier ones. All give the same bits, but for which of two NaNs survives a sum or
+// product.
 enum class InstructionSet : std::uint8_t { portable, avx2, avx512 };
 
 InstructionSet best_instruction_set();

@@ -59,7 +59,7 @@ void call_user(const UserFunction& function, const void* in, void* inout, Count 
 }
 
 // A user's function overwrites its right operand. Swapping the operands of a commutative one could change the
-// bits of the result, so one that belongs on the left goes through scratch memory.
+// bits of the result, so a result that replaces the left operand goes through scratch memory.
 void reduce_by_user(const UserFunction& function, Operands operands, Count count, const Datatype& type) {
   if (operands.result != operands.left) {
     copy_items(operands.right, operands.result, count, type);
@@ -104,7 +104,7 @@ void reduce_generally(const Operator& op, const void* left, const void* right, v
   if (count == 0 || type.size == 0) return;
   switch (op.operation()) {
     case Operation::user: {
-      // Another thread, or the function itself, may free both while it runs.
+      // Another thread, or the function itself, may free the operator and the datatype while it runs.
       const Ref<const Operator> kept_operator{op};
       const Ref<const Datatype> kept_type{type};
       return reduce_by_user(op.user_function(), {left, right, result}, count, type);
