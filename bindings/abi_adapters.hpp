@@ -1,5 +1,4 @@
-// What the MPI_Abi calls tell, and what they are told by a Fortran layer that is built apart from the
-// library.
+// The answers of the MPI_Abi calls, and the properties that a separately built Fortran layer sets.
 #pragma once
 
 #include "info/info.hpp"

@@ -12,7 +12,7 @@
 
 namespace tessera {
 
-// Locks, and records the call for --profile and --trace, as far as the mode asks. In the usual mode that
+// Takes the lock and tells the hooks of the call, as far as the mode asks. In the usual mode that
 // costs a load, a store and a branch at each end.
 class Call {
  public:
@@ -26,7 +26,8 @@ class Call {
     current_call = name;
   }
 
-  // Leaves `current_call` alone: below MPI_THREAD_MULTIPLE it belongs to a thread that takes no lock.
+  // For calls that any thread may make. It does not set `current_call`: below MPI_THREAD_MULTIPLE it belongs
+  // to a thread that takes no lock.
   Call(const char* name, Anytime) : mode_{call_mode.load(std::memory_order_relaxed) | CallMode::locked} {
     begin(mode_, name);
   }

@@ -23,7 +23,8 @@ bool is_root(Rank root, const Communicator& communicator) {
 // On an intercommunicator, the root's own group has no data of its own.
 bool takes_part(Rank root) { return root >= 0; }
 
-// Marks the collective if so. On an intercommunicator MPI_IN_PLACE is left for the buffer's check to refuse.
+// Marks the collective as in place if the buffer is MPI_IN_PLACE. On an intercommunicator MPI_IN_PLACE is
+// left for the buffer's check to refuse.
 bool note_in_place(Collective& collective, bool given) {
   if (!given || collective.communicator().is_inter()) return false;
   collective.flags |= TESSERA_COLL_IN_PLACE;
@@ -186,7 +187,7 @@ Collective reduce_for_all(tessera_coll_operation operation, const LateBuffer& in
   collective.set_send(own);
   if (has_result) collective.set_receive(checked_buffer(result.name, result.address, own.count, *own.type));
   use_operator(collective, op, *own.type);
-  // Even where there is no result, so that all ranks of a scan fail alike.
+  // Checked even on a rank that gets no result, so that all ranks of a scan fail alike.
   refuse_alias(collective, own, Buffer{const_cast<void*>(result.address), own.count, own.type});
   return collective;
 }

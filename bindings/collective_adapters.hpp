@@ -1,5 +1,5 @@
-// Turns the arguments of each collective into a Collective: checks those that count on this rank, and
-// resolves MPI_IN_PLACE.
+// Turns the arguments of each collective into a Collective: checks those that are significant on this rank,
+// and resolves MPI_IN_PLACE.
 #pragma once
 
 #include "bindings/late_arguments.hpp"

@@ -57,7 +57,7 @@ Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, 
   const auto set = hints.get("mpi_pset_name");
   if (type != MPI_COMM_TYPE_RESOURCE_GUIDED || !set) return split_by_type(parent, type, key, hints);
   if (!is_process_set(*set)) return split(parent, MPI_UNDEFINED, key);
-  // Sets of one name are equal or disjoint, so their first members tell them apart.
+  // Two ranks' process sets of one name are equal or disjoint, so their first members tell them apart.
   const Ref<Group> members = group_of_process_set(*set, parent.session());
   if (members->own_rank() == MPI_UNDEFINED) return split(parent, MPI_UNDEFINED, key);
   return split(parent, static_cast<int>(members->process(0)), key);

@@ -8,19 +8,20 @@ namespace tessera {
 
 std::string_view checked_string_tag(const char* name, const char* tag);
 
-// Returns the communicator in which the leaders meet, on the leader, and otherwise null.
+// Returns the peer communicator on the local leader, and null on the other ranks.
 Communicator* checked_leaders(const Communicator& local, Rank local_leader, MPI_Comm peer_comm,
                               Rank remote_leader, Tag tag);
 void check_leader(const char* name, Rank leader, const Group& group);
 
 int compare_communicators(const Communicator& left, const Communicator& right);
 
-// Adds to the engine's splits the one by process set. An unguided split names its resource in `info`.
+// Handles the split by process set, and leaves the other types to the engine. An unguided split names its
+// resource in `info`.
 Ref<Communicator> split_by_type_or_set(Communicator& parent, int type, int key, Info* info);
 
 Ref<Communicator> with_hints(Ref<Communicator> communicator, const Info* info);
 
-// Closes it once all ranks have finished with it.
+// Closes the communicator once all ranks have finished with it.
 void disconnect(Communicator& communicator);
 
 // Returns whether there is a value.

@@ -18,7 +18,7 @@ inline const Datatype& checked_committed_datatype(const char* name, MPI_Datatype
   return type;
 }
 
-// Programs often leave the type of no data null.
+// Programs often pass a null datatype with a count of 0.
 inline const Datatype& checked_datatype_of(const char* name, MPI_Datatype handle, Count count) {
   const Datatype* type = find_object<Datatype>(handle);
   if (type != nullptr && type->is_committed()) [[likely]]

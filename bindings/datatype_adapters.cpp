@@ -38,7 +38,7 @@ void free_datatype(InOutHandle<Datatype>& type) {
     fail(MPI_ERR_TYPE, "datatype ({}) is predefined, and cannot be freed", type->describe());
   const Ref<Datatype> kept{*type};
   if (type->user_handles() == 1) type->attributes.clear(handle_of(*type));
-  check_user_holds(*type);  // Only now, since a callback may have freed it.
+  check_user_holds(*type);  // Checked last, since a callback may have freed the type.
   type->drop_user_handle();
   type.take();
 }

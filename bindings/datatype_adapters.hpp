@@ -22,7 +22,7 @@ void free_datatype(InOutHandle<Datatype>& type);
 TypeEnvelope small_envelope_of(const Datatype& type);
 void get_contents(const Datatype& type, const TypeEnvelope& envelope, const Contents& contents);
 
-// An object's name without what does not fit, and without trailing blanks.
+// An object's name, cut to the longest allowed and without trailing blanks.
 std::string_view significant_name(std::string_view name);
 
 // A user's buffer of packed data, and the place in it where a call starts.

@@ -21,7 +21,7 @@ struct SpawnArguments {
 
 Ref<Communicator> spawn(Communicator& parent, Rank root, const SpawnArguments& arguments, int* error_codes);
 
-// MPI_Comm_join has none among its arguments, and threads may join at the same time.
+// MPI_Comm_join has no communicator among its arguments, and threads may join at the same time.
 Ref<Communicator> communicator_for_joining();
 
 }  // namespace tessera

@@ -4,7 +4,7 @@
 
 namespace tessera {
 
-// Only a predefined type is looked at for a buffer that may be insignificant, as its handle may be anything.
+// The datatype of an insignificant buffer may be garbage, so only a predefined one is examined.
 Count LateBuffer::bytes_if_valid() const {
   const bool significant = address != nullptr && !is_in_place();
   const Datatype* found = significant

@@ -1,4 +1,5 @@
-// The buffers of collectives as the user gave them. They are checked only on the ranks where they count.
+// The buffers of collectives as the user gave them. They are checked only on the ranks where they are
+// significant.
 #pragma once
 
 #include <vector>
@@ -26,7 +27,7 @@ struct LateBuffer {
                           checked_datatype_of(type.name, type.value, count.value));
   }
 
-  // For profiles.
+  // For the bytes that hooks are told of.
   Count bytes_if_valid() const;
 };
 

@@ -13,7 +13,7 @@ Collective neighbor_allgather(const LateBuffer& own, const Blocks& incoming, Com
 template <class Blocks>
 Collective neighbor_alltoall(const Blocks& outgoing, const Blocks& incoming, Communicator& communicator);
 
-// For profiles.
+// For the bytes that hooks are told of.
 Rank destination_count(const Communicator& communicator);
 
 }  // namespace tessera::collective

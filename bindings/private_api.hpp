@@ -19,10 +19,11 @@ struct StagedBuffers {
 #pragma GCC visibility push(default)
 extern "C" {
 
-// Replaces a new request by one that also looks after the copies, whichever language goes on to use it.
+// Replaces a new request by one that also refreshes and delivers the copies, whichever language goes on to
+// use it.
 int MPIX_Tessera_stage_request(MPI_Request* request, tessera::StagedBuffers buffers);
 
-// How many error codes this thread's latest spawn has stored. It then forgets the number.
+// How many error codes this thread's latest spawn has stored. The count is then reset.
 int MPIX_Tessera_take_count_of_error_codes();
 }
 #pragma GCC visibility pop

@@ -43,16 +43,16 @@ class Optional {
   T* place_;
 };
 
-// Writes what fits `*length` bytes, and sets that to the length with the terminator: of the whole text if
-// there is no room at all, and otherwise of what was written.
+// Copies as much of the text as fits `*length` bytes. Sets `*length` to the bytes written with the
+// terminator, or to those of the whole text if there is no room at all.
 void give_text(std::string_view text, char* place, int* length);
 
-// No hint means anything to MPI_T, so its calls ignore those that they get, and return empty ones.
+// MPI_T has no hints, so its calls ignore the info objects that they get, and return empty ones.
 void give_no_hints(MPI_Info* place);
 
 void give_indices(std::span<const int> indices, std::span<int> places);
 
-// Describes the elements of an event, as far as `*count` leaves room, and sets that to their number.
+// Describes the elements of an event, as far as `*count` leaves room, and sets `*count` to their number.
 void give_elements(const tool::EventType& type, MPI_Datatype* types, MPI_Aint* displacements, int* count);
 
 int checked_event_source(int index);

@@ -80,7 +80,8 @@ int Weights::checked_at(std::size_t index) const {
   return values[index];
 }
 
-// Programs pass anything for the weights of no edges, so a direction that has edges decides.
+// Programs pass anything for the weights of no edges, so only a direction with edges tells whether the graph
+// is weighted.
 Ref<Communicator> checked_adjacent_graph(Communicator& parent, std::span<const Rank> sources,
                                          const Weights& source_weights, std::span<const Rank> destinations,
                                          const Weights& destination_weights) {

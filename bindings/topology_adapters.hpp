@@ -17,7 +17,7 @@ const Topology& topology_of(const Communicator& communicator) {
   return static_cast<const Topology&>(*communicator.topology);
 }
 
-// Of any kind.
+// The communicator's topology, which may be of any kind.
 const VirtualTopology& neighborhood_of(const Communicator& communicator);
 
 inline int checked_dimension_count(const char* name, int value) {

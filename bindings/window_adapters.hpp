@@ -23,7 +23,7 @@ struct WindowArguments {
 void create_window(Communicator& parent, rma::Flavour flavour, const WindowArguments& arguments);
 
 inline constexpr int post_assertions = MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT;
-// Other MPIs let MPI_MODE_NOCHECK pass here too.
+// Other MPIs also accept MPI_MODE_NOCHECK here.
 inline constexpr int fence_assertions = post_assertions | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED;
 
 int checked_assertions(const char* name, int assertions, int allowed);

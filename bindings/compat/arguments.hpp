@@ -1,5 +1,5 @@
-// Stand-ins for the arguments that are pointers. Each lives for one call, and then writes back what has
-// changed.
+// Translated copies of the arguments that are pointers. Each lives for one call, and then writes back what
+// has changed.
 #pragma once
 
 #include <algorithm>
@@ -101,10 +101,10 @@ class Many : Element<Codec, Way> {
   std::int64_t count_;
   Own stack_[2 * few];
   std::unique_ptr<Own[]> heap_;
-  Own* own_ = stack_;  // The values, and behind them what they were before.
+  Own* own_ = stack_;  // The values, followed by their copies from before the call.
 };
 
-// A text whose room the other MPI's limit gives. Tessera writes more than may fit.
+// An output string whose buffer has the other MPI's maximum length, which may be less than Tessera writes.
 class OutText {
  public:
   OutText(char* given, int room, int* length) : given_{given}, room_{room}, length_{length} {

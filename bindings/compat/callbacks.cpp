@@ -97,7 +97,7 @@ template <class NativeFunction>
 NativeFunction* to_native_callback(Callback function) {
   if (function == nullptr) return nullptr;
   NativeFunction* const bound = fortran::bind<NativeFunction>(&Adapter<NativeFunction>::run, function);
-  // To an attribute's key, null would mean "do nothing", and the program would go on with wrong values.
+  // As an attribute's callback, null would mean "do nothing", and the program would go on with wrong values.
   if (bound == nullptr) std::_Exit(native.MPI_Abort(MPI_COMM_WORLD, MPI_ERR_OTHER));
   return bound;
 }

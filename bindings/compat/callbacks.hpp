@@ -3,7 +3,7 @@
 
 namespace tessera::compat {
 
-// Of whatever type the other MPI gives it.
+// A function of any of the other MPI's callback types.
 using Callback = void (*)();
 
 // Null stays null. Defined in callbacks.cpp for each of the ABI's types of function.

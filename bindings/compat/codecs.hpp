@@ -8,7 +8,7 @@
 
 namespace tessera::compat {
 
-// A value that is in neither column stays as it is, unless it would then pass for one that is.
+// A value that the table lacks stays as it is, unless the other side would mistake it for one in the table.
 template <const auto& Table>
 struct Constant {
   using Foreign = int;
@@ -39,7 +39,7 @@ struct Constant {
   }();
 };
 
-// Bits that mean nothing become one that Tessera refuses.
+// Unknown bits become a bit that Tessera refuses.
 template <const auto& Table>
 struct Flags {
   using Foreign = int;

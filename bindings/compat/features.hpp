@@ -1,4 +1,4 @@
-// Where the drop-in libraries are, and what the names that a program asks for say about it.
+// Where the drop-in libraries are, and what a program's imports tell about the MPI that it was built for.
 #pragma once
 
 #include <string_view>
@@ -18,7 +18,7 @@ inline bool is_native_library(std::string_view file_name) {
          file_name.starts_with("libmpi_fortran.so");
 }
 
-// Of any library that another MPI may bring.
+// True for any library that another MPI may bring.
 inline bool is_foreign_library(std::string_view file_name) {
   return file_name.starts_with("libmpi") && !is_native_library(file_name);
 }
@@ -33,7 +33,7 @@ inline const char* lacking_feature(std::string_view symbol) {
   return nullptr;
 }
 
-// Of the libraries that hold an MPI itself, and not Tessera's own.
+// True only for the main library of another MPI.
 inline bool is_another_mpi(std::string_view file_name) {
   return file_name.starts_with("libmpi.so") || file_name.starts_with("libmpich.so") ||
          file_name.starts_with("libmpi_ilp64.so") || file_name.starts_with("libmpi_abi.so.0");

@@ -25,13 +25,13 @@ namespace {
   _exit(1);
 }
 
-// Not by $ORIGIN, which would be a sanitizer's folder if that wraps dlopen.
+// This does not use $ORIGIN, which would be a sanitizer's folder if that wraps dlopen.
 std::string native_library() {
   Dl_info own{};
   dladdr(&native, &own);
   char resolved[PATH_MAX];
   const std::string path = realpath(own.dli_fname, resolved) != nullptr ? resolved : own.dli_fname;
-  // What lies above a copy, as under /tmp, may be another user's.
+  // The folders above a copy of this library, as under /tmp, may belong to another user.
   const std::string_view folder = std::string_view{path}.substr(0, path.rfind('/'));
   for (const std::string_view place : family_folders)
     if (folder.ends_with(place)) return path.substr(0, folder.size() - place.size()) + "/lib/libmpi_abi.so.1";

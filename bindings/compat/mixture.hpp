@@ -15,14 +15,14 @@ struct Part {
   bool has_own_header = false;  // Some of it was compiled with Tessera's mpi.h.
 };
 
-// Names each part with its MPI, and the way out. Empty unless they were built for several.
+// Names each part with its MPI, and says how to fix that. Empty unless the parts were built for several MPIs.
 std::string describe_mixture(std::span<const Part> parts);
 std::string describe_own_mixture();
 
 // The path of a loaded library that holds another MPI itself, and is no drop-in; null if there is none.
 const char* find_loaded_mpi();
 
-// Ends the process. `other_cause` is given if the parts' needs do not show the mixture.
+// Ends the process. `other_cause` is given if the libraries that the parts link to do not show the mixture.
 [[noreturn]] void refuse_mixture(const std::string& other_cause);
 
 }  // namespace tessera::compat

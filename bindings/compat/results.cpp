@@ -49,7 +49,7 @@ void translate_contents(Handle<MPI_Datatype> datatype, int* integers) {
                  Constant<foreign::distribution_arguments>::to_foreign);
 }
 
-// A program that lists the keys would get such a one cut short, and then find no value for it.
+// A program that lists the keys would get a key that is too long cut short, and then find no value for it.
 void remove_long_keys(Handle<MPI_Info> hints) {
   MPI_Info info = HandleCodec<MPI_Info>::to_native(hints);
   int count = 0;

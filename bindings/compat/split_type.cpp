@@ -5,7 +5,7 @@ using namespace tessera::compat;
 
 namespace {
 
-// The others take no part in this.
+// Makes a communicator of the caller alone, without the other ranks.
 int split_off_caller(MPI_Comm whole, MPI_Comm* part) {
   int rank = 0;
   MPI_Group everyone = MPI_GROUP_NULL;

@@ -22,7 +22,7 @@ struct PredefinedHandle {
   const void* object;  // What it points to in Open MPI.
 };
 
-// Only its address matters, but a program copies so many bytes into itself.
+// Only its address matters, but a copy relocation in the program takes this many bytes.
 template <std::size_t Bytes>
 struct alignas(16) PredefinedObject {
   std::byte padding[Bytes];

@@ -52,7 +52,7 @@ Handle from_integer(int integer) {
 
 enum class Intent { in, out, inout };
 
-// Like the other adapters, it is a temporary in the call, and passes on what changed when that is over.
+// Like the other adapters, it is a temporary in the call, and writes back what changed when the call is over.
 template <class Handle>
 class HandleVariable {
  public:
@@ -90,7 +90,7 @@ class HandleArray {
   operator Handle*() { return handles_; }
 
  private:
-  static constexpr unsigned few = 32;  // So many need no allocation.
+  static constexpr unsigned few = 32;  // Up to this many need no allocation.
 
   Handle* before() { return handles_ + count_; }
 

@@ -10,7 +10,7 @@ namespace tessera::fortran {
 
 extern "C" {
 
-// In describe.f90. It calls the next.
+// In describe.f90. It calls the function below.
 void tessera_describe_(void* native_descriptor, Layout* layout);
 
 void tessera_read_descriptor(const CFI_cdesc_t* descriptor, Layout* layout) {

@@ -5,7 +5,7 @@
 namespace tessera::fortran {
 namespace {
 
-// The call itself reports the usual invalid communicators, so that the error has its name.
+// An invalid communicator is left for the call itself to report, so that the error names that call.
 bool is_object(MPI_Comm comm) { return comm != MPI_Comm{} && comm != MPI_COMM_NULL; }
 
 }  // namespace

@@ -22,7 +22,7 @@ inline void report(int* ierror, int code) {
 int copy_status(const MPI_Status* from, MPI_Status* to);
 std::vector<MPI_Aint> widened(const int* integers, int count);
 
-// Fortran counts requests from 1.
+// Fortran numbers the requests of an array from 1.
 class OutIndex {
  public:
   explicit OutIndex(int* index) : index_{index} { *index = MPI_UNDEFINED; }

@@ -44,7 +44,7 @@ void announce_types() {
 }
 
 void announce_booleans() {
-  // They are set once, for any one size.
+  // The booleans can be set only once, for any one size of LOGICAL.
   for (int size = 1; size <= 16; size *= 2) {
     char known_true[16], known_false[16];
     int is_set = 0;

@@ -13,7 +13,7 @@ Generator = Callable[[Api, str, argparse.Namespace], dict[Path, str]]
 
 
 def write_if_changed(path: Path, text: str) -> None:
-    """An untouched file is not compiled again."""
+    """Leaves an unchanged file untouched, so that it is not compiled again."""
     if not path.exists() or path.read_text(encoding="utf-8") != text:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

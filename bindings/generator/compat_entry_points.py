@@ -50,7 +50,7 @@ TABLES = {
 FLAGS = {"amode": "access_modes", "assert": "assertions"}
 ERROR_CODES = r"(?!MPI_Abort).*:(error|errorcode|errorclass)"
 
-# The texts whose room the caller does not state, and the limit that gives it.
+# Output strings whose buffer size the caller does not pass, and the constant that gives it.
 TEXT_LIMITS = {
     r".*_get_name:\w+_name": "max_object_name",
     r"MPI_Error_string:string": "max_error_string",

@@ -20,7 +20,7 @@ REMOVED = {"MPI_LB": 0x7ffffff0, "MPI_UB": 0x7ffffff1, "MPI_COMBINER_HVECTOR_INT
 CALLBACKS = {"MPI_CONVERSION_FN_NULL": "MPI_Datarep_conversion_function"} | {
     f"MPI_{owner.upper()}_{name}_FN": f"MPI_{owner}_{role}_attr_function" for owner in ("Comm", "Type", "Win")
     for name, role in (("NULL_COPY", "copy"), ("DUP", "copy"), ("NULL_DELETE", "delete"))}
-# Against gfortran's options that change even the kinds given by number: each then divides by zero.
+# Refuses gfortran's options that change even the kinds given by number: these then divide by zero.
 KIND_GUARDS = {"MPI_FORBIDS_FINTEGER_4_INTEGER_8": "1/(4/kind(0_4))",
                "MPI_FORBIDS_FREAL_8": "1/(8/kind(0._8)*(kind(0._8)/8))"}
 

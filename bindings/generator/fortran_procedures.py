@@ -12,7 +12,7 @@ from fortran_arguments import NARROW_ATTRIBUTES, Argument, Signature
 
 ONLY_IN_C = re.compile(r"MPIX_|MPI_T_|\w+_(toint|fromint)$")
 NOT_IN_F08 = NARROW_ATTRIBUTES | {"MPI_Keyval_free", "MPI_Attr_delete"}
-# Their large forms differ only in a callback, by which a generic name cannot choose.
+# Their large forms differ only in a callback, so a generic name cannot tell the two apart.
 NAMED_LARGE = {"MPI_Op_create_c", "MPI_Register_datarep_c"}
 OWN_CHAPTERS = {"own", "removed"}
 # What stands in for a PMPI function.

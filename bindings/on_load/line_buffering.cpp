@@ -9,7 +9,7 @@
 namespace tessera {
 namespace {
 
-// Not in MPI_Init: lines before it count too, and a program's own setvbuf must have the last word.
+// MPI_Init would be too late: earlier lines count too, and a program's own setvbuf must override this.
 [[gnu::constructor]] void buffer_output_by_lines() {
   const bool is_prompt = __flbf(stdout) != 0 || __fbufsize(stdout) == 1;
   const bool runs_under_stdbuf = std::getenv("_STDBUF_O") != nullptr;

@@ -23,7 +23,7 @@ int MPIR_Dup_fn(int, int, void*, void* value, void** copy, int* keep) {
   return MPI_SUCCESS;
 }
 
-// For GPUs. Programs that are bound at once need these to exist.
+// For GPUs. Programs linked with -z now need these symbols to exist.
 int MPIX_GPU_query_support(int /*kind*/, int* is_supported) {
   *is_supported = 0;
   return MPI_SUCCESS;

@@ -47,7 +47,8 @@ struct HandleCodec {
   using Foreign = const void*;
   using Own = Native;
 
-  // The mark saves a search. Communicators have none, as Tessera itself stores that of MPIX_Comm_ishrink.
+  // The lowest bit saves a search among the predefined objects. Communicators lack it, since Tessera itself
+  // stores the handle that MPIX_Comm_ishrink makes.
   static constexpr std::uintptr_t mark = std::is_same_v<Native, MPI_Comm> ? 0 : 1;
 
   static Native to_native(Foreign handle) {

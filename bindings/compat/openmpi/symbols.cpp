@@ -46,7 +46,8 @@ TESSERA_ATTRIBUTE_FUNCTIONS(MPI_COMM)
 TESSERA_ATTRIBUTE_FUNCTIONS(MPI_TYPE)
 TESSERA_ATTRIBUTE_FUNCTIONS(MPI_WIN)
 
-// The communicator is stored when the request completes, so no stand-in for `shrunk` would last long enough.
+// The communicator is stored when the request completes, so no translated copy of `shrunk` would last long
+// enough.
 int PMPIX_Comm_ishrink(Handle<MPI_Comm> comm, Handle<MPI_Comm>* shrunk, Handle<MPI_Request>* request) {
   const int code = native.MPIX_Comm_ishrink(HandleCodec<MPI_Comm>::to_native(comm),
                                             reinterpret_cast<MPI_Comm*>(const_cast<void**>(shrunk)),

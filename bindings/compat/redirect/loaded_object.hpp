@@ -26,14 +26,15 @@ class LoadedObject {
     return needs;
   }
 
-  // Each is empty if it has none.
+  // Each is empty if the object has no such entry.
   std::string_view soname() const { return value(DT_SONAME) != 0 ? text_at(value(DT_SONAME)) : ""; }
   std::string_view rpath() const {
     const bool counts = value(DT_RPATH) != 0 && value(DT_RUNPATH) == 0;
     return counts ? text_at(value(DT_RPATH)) : "";
   }
 
-  // The first symbol that the loader must look up for it and that `is_wanted` likes; empty if there is none.
+  // The first symbol that the loader must look up for it and that `is_wanted` accepts; empty if there is
+  // none.
   std::string_view find_import(bool (*is_wanted)(std::string_view)) const {
     const auto* symbols = table<ElfW(Sym)>(DT_SYMTAB);
     const char* names = table<char>(DT_STRTAB);

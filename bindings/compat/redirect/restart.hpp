@@ -1,5 +1,5 @@
-// A few programs suffer from any auditor. They are executed again with other settings, before their code
-// runs.
+// A few programs do not work under any auditor. They are executed again with other settings, before their
+// code runs.
 #pragma once
 
 #include "bindings/compat/redirect/loaded_object.hpp"

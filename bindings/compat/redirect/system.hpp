@@ -6,7 +6,8 @@
 
 namespace tessera::redirect {
 
-// Any more than fits is cut off. Even that is too long for a path or a variable, so the kernel refuses it.
+// Text beyond the capacity is cut off. What remains is still too long for a path or a variable, so the kernel
+// refuses it.
 class Text {
  public:
   Text& operator=(std::initializer_list<std::string_view> parts);
@@ -26,7 +27,7 @@ struct Start {
 };
 extern constinit Start start;
 
-// Of the environment at the start; empty if it had no such variable.
+// The variable's value when the process started, or empty.
 std::string_view variable(std::string_view name);
 
 std::string_view file_name_of(std::string_view path);
