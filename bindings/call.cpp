@@ -6,7 +6,7 @@
 #include "core/base/error.hpp"
 #include "core/os/messages.hpp"
 #include "engine/objects/error/error_handler.hpp"
-#include "instance/observation/observation.hpp"
+#include "frameworks/hook/hook.hpp"
 #include "instance/tool/events.hpp"
 #include "instance/world.hpp"
 #include "runtime/job.hpp"
@@ -35,11 +35,11 @@ void Call::enter(unsigned mode, const char* name) {
 }
 
 void Call::begin(unsigned mode, const char* name) {
-  if ((mode & CallMode::observed) != 0) observation::begin_call(name);
+  if ((mode & CallMode::observed) != 0) hook::begin_call(name);
   if ((mode & CallMode::locked) != 0) library_lock::acquire();
   if ((mode & CallMode::closed) == 0) return;
   require_heap();
-  // They are needed before the first instance, and this spares the library a static constructor.
+  // The handlers are needed before the first instance, and this spares the library a static constructor.
   define_predefined_error_handlers();
 }
 
@@ -49,11 +49,15 @@ void Call::leave(unsigned mode) {
   } else {
     library_lock::end_eliding();
   }
-  if ((mode & CallMode::observed) != 0) observation::end_call();
+  if ((mode & CallMode::observed) != 0) {
+    hook::end_call();
+    // With no instance open, this may be the last call before an _exit.
+    if ((call_mode & CallMode::closed) != 0) hook::flush();
+  }
   if ((mode & CallMode::events) != 0) tool::deliver_events();
 }
 
-void Call::count_bytes(std::int64_t bytes) { observation::count_bytes(bytes); }
+void Call::count_bytes(std::int64_t bytes) { hook::count_bytes(bytes); }
 
 void Call::reject_closed() {
   if (world::was_finalized()) fail(MPI_ERR_OTHER, "called after MPI_Finalize");

@@ -1,22 +1,22 @@
 #include "bindings/file_adapters.hpp"
 
 #include "engine/collective/error_allreduce.hpp"
-#include "engine/io/collective_access.hpp"
+#include "engine/io/access/collective_access.hpp"
 #include "instance/call_mode.hpp"
 
 namespace tessera {
 
-Attendance::Attendance(MPI_File handle) noexcept {
+CollectiveFileGuard::CollectiveFileGuard(MPI_File handle) noexcept {
   File* file = find_object<File>(handle);
   if (file == nullptr || (call_mode & CallMode::closed) != 0) return;
   file_ = *file;
-  turns_before_ = file->turns_taken();
+  turns_before_ = file->turns.taken();
 }
 
-void Attendance::excuse() const noexcept {
-  if (!file_ || file_->turns_taken() != turns_before_ || !file_->is_open()) return;
+void CollectiveFileGuard::fail_on_all_ranks() const noexcept {
+  if (!file_ || file_->turns.taken() != turns_before_ || !file_->is_open()) return;
   // If even this fails, the first error is still the one to raise.
-  failure_of([&] { io::abstain(*file_, caught_error()); });
+  failure_of([&] { io::fail_on_all_ranks(*file_, caught_error()); });
 }
 
 // The copy decodes as the original does, which a duplicate would not.

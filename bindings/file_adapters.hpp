@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/arguments.hpp"
-#include "engine/io/file.hpp"
+#include "engine/io/file/file.hpp"
 
 namespace tessera {
 
@@ -14,16 +14,16 @@ inline Count checked_file_offset(const char* name, MPI_Offset value) {
   return value;
 }
 
-// Watches over a collective call on a file, so that a rank that fails before it has met the others does not
-// leave them waiting.
-class Attendance {
+// Guards a collective call on a file. If this rank fails before its first collective round, the guard makes
+// the call fail on the other ranks too, which would otherwise wait for ever.
+class CollectiveFileGuard {
  public:
-  explicit Attendance(MPI_File handle) noexcept;
-  explicit Attendance(const MPI_File* handle) noexcept
-      : Attendance{handle != nullptr ? *handle : MPI_FILE_NULL} {}
+  explicit CollectiveFileGuard(MPI_File handle) noexcept;
+  explicit CollectiveFileGuard(const MPI_File* handle) noexcept
+      : CollectiveFileGuard{handle != nullptr ? *handle : MPI_FILE_NULL} {}
 
   // Called from a catch block.
-  void excuse() const noexcept;
+  void fail_on_all_ranks() const noexcept;
 
  private:
   Ref<File> file_;

@@ -9,7 +9,7 @@
 
 #include "bindings/compat/mixture.hpp"
 #include "core/os/messages.hpp"
-#include "engine/io/file.hpp"
+#include "engine/io/file/file.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/error/error_codes.hpp"
 #include "engine/rma/window.hpp"
@@ -75,7 +75,8 @@ Target target_without_object() {
   return target_of(only_world_was_chosen ? world : find_object<Communicator>(MPI_COMM_SELF));
 }
 
-// Ranks often fail alike. Only the first says so, and the others leave it time to before they end the job.
+// Ranks often fail with the same error. Only the first prints it; the others wait briefly before they end the
+// job, so that it can finish.
 [[noreturn]] void end_job(const char* call, const Failure& failure, const std::string& text) {
   const auto first_to_say = message_hooks().first_to_say;
   if (first_to_say == nullptr || first_to_say(call + failure.message)) {

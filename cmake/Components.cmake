@@ -17,6 +17,10 @@ function(tessera_add_component framework name)
   if(CMAKE_CXX_COMPILER_LOADED)
     target_compile_features(${target} PRIVATE cxx_std_20)
   endif()
+  # CMake does not optimise unless it is given a build type.
+  if(NOT "${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS}" MATCHES "(^| )-O")
+    target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
+  endif()
   # The build id ties the manifest to this very file.
   target_link_options(${target} PRIVATE LINKER:--build-id "SHELL:-Xlinker \"--version-script=${exports}\"")
 

@@ -3,6 +3,8 @@ include(CMakePackageConfigHelpers)
 
 tessera_install_files(etc etc/tessera-mca-params.conf)
 
+install(DIRECTORY examples DESTINATION share/doc/tessera PATTERN build EXCLUDE)
+
 # Programs know their installation by this folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tessera)
 install(DIRECTORY DESTINATION lib/tessera)

@@ -1,12 +1,8 @@
 tessera_add_layer(instance
   explanation.cpp
   finalize_barrier.cpp
+  hooks.cpp
   instance.cpp
-  observation/check.cpp
-  observation/observation.cpp
-  observation/profile.cpp
-  observation/trace.cpp
-  observation/trace_file.cpp
   process_sets.cpp
   progress_thread.cpp
   session.cpp
@@ -19,4 +15,4 @@ tessera_add_layer(instance
   tool/watcher.cpp
   world.cpp
 )
-target_link_libraries(tessera_instance PUBLIC tessera_engine)
+target_link_libraries(tessera_instance PUBLIC tessera_engine tessera_hook)

@@ -9,7 +9,7 @@ struct CallMode {
   static constexpr unsigned plain = 0;
   static constexpr unsigned locked = 1;    // Threads may call at the same time.
   static constexpr unsigned closed = 2;    // No instance is open.
-  static constexpr unsigned observed = 4;  // Calls are profiled or traced.
+  static constexpr unsigned observed = 4;  // A hook watches the calls.
   static constexpr unsigned events = 8;    // A tool may have events waiting for its callbacks.
 };
 

@@ -4,8 +4,8 @@
 
 #include "engine/agreement/agreement.hpp"
 #include "engine/collective/bootstrap.hpp"
+#include "frameworks/hook/hook.hpp"
 #include "instance/explanation.hpp"
-#include "instance/observation/observation.hpp"
 #include "runtime/failures.hpp"
 
 namespace tessera {
@@ -13,7 +13,7 @@ namespace {
 
 struct Reports {
   std::string explanation;
-  std::string profile;
+  std::string of_hooks;
 
   static Reports parse(const std::string& text) {
     std::size_t length = 0;
@@ -22,23 +22,23 @@ struct Reports {
     return {text.substr(start, length), text.substr(start + length)};
   }
 
-  std::string serialise() const { return std::to_string(explanation.size()) + ':' + explanation + profile; }
+  std::string serialise() const { return std::to_string(explanation.size()) + ':' + explanation + of_hooks; }
 };
 
 std::string merge(const std::string& lower_text, const std::string& higher_text) {
   const Reports lower = Reports::parse(lower_text);
   const Reports higher = Reports::parse(higher_text);
   return Reports{merge_explanations(lower.explanation, higher.explanation),
-                 observation::merge_profiles(lower.profile, higher.profile)}
+                 hook::merge_reports(lower.of_hooks, higher.of_hooks)}
       .serialise();
 }
 
 void report_together(Communicator& world) {
-  const Reports own{own_explanation(), observation::take_profile()};
+  const Reports own{own_explanation(), hook::take_reports(world.rank)};
   const std::string all = gather_texts(world, own.serialise(), merge);
   print_explanation_if_due();
-  if (world.rank == 0) observation::print_profile(Reports::parse(all).profile);
-  broadcast_text(world, "");
+  const std::string unprinted = world.rank == 0 ? hook::print_reports(Reports::parse(all).of_hooks, 0) : "";
+  hook::print_reports(broadcast_text(world, unprinted), world.rank);
 }
 
 }  // namespace

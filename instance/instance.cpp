@@ -15,10 +15,10 @@
 #include "engine/p2p/buffered.hpp"
 #include "engine/p2p/probe.hpp"
 #include "frameworks/coll/coll.hpp"
+#include "frameworks/fs/fs.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/explanation.hpp"
-#include "instance/observation/check.hpp"
-#include "instance/observation/observation.hpp"
+#include "instance/hooks.hpp"
 #include "instance/progress_thread.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/exchanges.hpp"
@@ -103,7 +103,8 @@ void set_up() {
   was_set_up = true;
   try {
     join_job();
-    observation::start();
+    fs::set_services(services());
+    start_hooks(services());
     runtime::mark_running();
     cleanup_chain().add(runtime::mark_finalized);
     cleanup_chain().add(settle_transports);

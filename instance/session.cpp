@@ -10,7 +10,7 @@
 #include "engine/messaging/stall.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "info/memory_kinds.hpp"
-#include "instance/observation/check.hpp"
+#include "instance/hooks.hpp"
 #include "instance/thread_level.hpp"
 #include "instance/world.hpp"
 
@@ -68,7 +68,7 @@ KeyValues Session::hints_in_effect() const {
 void Session::finalize() {
   flush_other_buffers(number());
   finish_sends(number());
-  list_leftovers(number());
+  tell_hooks_of_end(number());
   names().erase(number());
   forget_memory_kinds(number());
   if (thread_level_ != MPI_THREAD_SINGLE) --concurrency.sessions_with_threads;

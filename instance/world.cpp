@@ -10,12 +10,12 @@
 #include "engine/comm/create.hpp"
 #include "engine/dynamic/connection.hpp"
 #include "engine/messaging/worker.hpp"
+#include "frameworks/hook/hook.hpp"
 #include "info/info.hpp"
 #include "info/memory_kinds.hpp"
 #include "instance/finalize_barrier.hpp"
+#include "instance/hooks.hpp"
 #include "instance/instance.hpp"
-#include "instance/observation/check.hpp"
-#include "instance/observation/observation.hpp"
 #include "instance/process_sets.hpp"
 #include "instance/thread_level.hpp"
 #include "runtime/job.hpp"
@@ -56,7 +56,7 @@ void initialize(int thread_level) {
     fail(MPI_ERR_OTHER, "MPI_Finalize has been called; only a session can use MPI again");
   if (phase != Phase::before) fail(MPI_ERR_OTHER, "MPI is initialised already");
   name_of_thread_level(thread_level);
-  const bool was_observed = observation::is_on();
+  const bool had_hooks = hook::has_any();
   auto opened = std::make_unique<Instance>(thread_level == MPI_THREAD_MULTIPLE);
 
   ContextBlock contexts = ContextBlock::initial();
@@ -74,7 +74,7 @@ void initialize(int thread_level) {
   main_thread = pthread_self();
   add_to_environment(describe_launch());
   phase = Phase::running;
-  if (!was_observed) observation::record_start_up(current_call);
+  if (!had_hooks) hook::report_starting_call(current_call);
 }
 
 void finalize() {
@@ -89,7 +89,7 @@ void finalize() {
   // No rank exits while a peer may still need its answer, such as to the cancel of a send.
   finalize_barrier(*main_worker().make_communicator(everyone.group(), finalize_context, world_model,
                                                     fatal_error_handler()));
-  list_leftovers(world_model);
+  tell_hooks_of_end(world_model);
 
   Ref<Communicator>::adopt(std::exchange(parent_communicator, nullptr));
   Predefined<Communicator>::undefine(MPI_COMM_SELF);

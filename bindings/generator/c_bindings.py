@@ -15,7 +15,7 @@ HANDLER_OWNERS = {"MPI_Comm", "MPI_Session", "MPI_File", "MPI_Win"}
 
 @dataclass
 class Form:
-    """A function with counts of one width."""
+    """One form of a function: with int counts, or with large ones."""
     function: Function
     kinds: dict[str, Kind]
     large: bool
@@ -83,12 +83,12 @@ class Form:
             together = "together" in function.marks
             body = "\n".join([
                 f'Call call{{"{self.name}"{", Call::anytime" if anytime else ""}}};',
-                *([f"const Attendance attendance{{raw_{function.parameters[0].name}}};"] if together else []),
+                *([f"const CollectiveFileGuard guard{{raw_{function.parameters[0].name}}};"] if together else []),
                 "try {",
                 textwrap.indent(body if anytime else f"call.require_instance();\n{body}", "  "),
                 "  return MPI_SUCCESS;",
                 "} catch (...) {",
-                *(["  attendance.excuse();"] if together else []),
+                *(["  guard.fail_on_all_ranks();"] if together else []),
                 f'  return raise_caught("{self.name}"{self.handler_owner()});',
                 "}"])
         return (f"{self.prototype('P', 'raw_')} {{\n{textwrap.indent(body, '  ')}\n}}\n"

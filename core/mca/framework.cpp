@@ -57,18 +57,33 @@ class Loader {
   int verbosity() const { return verbosity_; }
   const std::vector<Component>& components() const { return open_; }
 
-  void open_all(const tessera_services& services, std::uint32_t interface_version, bool remote_peers,
-                Framework::Excluded excluded) {
+  void open_all(const tessera_services& services, std::uint32_t interface_version, const auto& wanted) {
     std::vector<Component> candidates;
     for (Plugin* plugin : catalogue().plugins(framework_)) {
-      if (std::ranges::count(tried_, plugin->name()) > 0 || !is_wanted(*plugin, remote_peers, excluded))
-        continue;
+      if (std::ranges::count(tried_, plugin->name()) > 0 || !wanted(*plugin)) continue;
       if (tessera_component* descriptor = load(*plugin, services, interface_version))
         candidates.push_back(configure(*plugin, *descriptor));
     }
     sort_by_priority(candidates);
     for (Component& candidate : candidates) open(std::move(candidate));
     sort_by_priority(open_);
+  }
+
+  bool is_wanted(Plugin& plugin, bool remote_peers, Framework::Excluded excluded) const {
+    if (selection_.requests(plugin.name())) return true;
+    if (!selection_.allows(plugin.name()) && excluded == Framework::Excluded::stay_closed) {
+      const Setting& list = *settings().find(framework_);
+      pass_over(plugin.name(), fmt::format("excluded by {} = {} {}", framework_, list.value, list.where()));
+      return false;
+    }
+    const tessera_component* description = plugin.describe();
+    if (!description || !description->needed_when) return true;  // Loading reports a broken one.
+    const auto holds = [&](std::string_view kind, std::string_view argument) {
+      return condition_holds(kind, argument, remote_peers);
+    };
+    if (is_needed(description->needed_when, holds)) return true;
+    pass_over(plugin.name(), fmt::format("not needed (it loads when: {})", description->needed_when));
+    return false;
   }
 
   void close(std::string_view name) {
@@ -97,23 +112,6 @@ class Loader {
   void pass_over(std::string_view name, std::string_view reason) const {
     explain::lost(framework_, name, reason);
     trace(name, reason);
-  }
-
-  bool is_wanted(Plugin& plugin, bool remote_peers, Framework::Excluded excluded) const {
-    if (selection_.requests(plugin.name())) return true;
-    if (!selection_.allows(plugin.name()) && excluded == Framework::Excluded::stay_closed) {
-      const Setting& list = *settings().find(framework_);
-      pass_over(plugin.name(), fmt::format("excluded by {} = {} {}", framework_, list.value, list.where()));
-      return false;
-    }
-    const tessera_component* description = plugin.describe();
-    if (!description || !description->needed_when) return true;  // Loading reports a broken one.
-    const auto holds = [&](std::string_view kind, std::string_view argument) {
-      return condition_holds(kind, argument, remote_peers);
-    };
-    if (is_needed(description->needed_when, holds)) return true;
-    pass_over(plugin.name(), fmt::format("not needed (it loads when: {})", description->needed_when));
-    return false;
   }
 
   tessera_component* load(Plugin& plugin, const tessera_services& services, std::uint32_t version) const {
@@ -183,9 +181,20 @@ Loader& loader_of(std::string_view framework) {
 
 const std::vector<Component>& Framework::open(const tessera_services& services, bool remote_peers) const {
   Loader& loader = loader_of(name_);
-  loader.open_all(services, interface_version_, remote_peers, excluded_);
+  loader.open_all(services, interface_version_,
+                  [&](Plugin& plugin) { return loader.is_wanted(plugin, remote_peers, excluded_); });
   // With no component the job is about to fail, and the warnings may hold the cause.
   if (loader.components().empty()) release_warnings();
+  return loader.components();
+}
+
+const std::vector<Component>& Framework::open_named(const tessera_services& services,
+                                                    std::span<const std::string_view> implied) const {
+  Loader& loader = loader_of(name_);
+  loader.open_all(services, interface_version_, [&](const Plugin& plugin) {
+    return loader.selection().requests(plugin.name()) ||
+           (std::ranges::count(implied, plugin.name()) > 0 && !loader.selection().excludes(plugin.name()));
+  });
   return loader.components();
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +42,10 @@ class Framework {
   // condition of that name in component.h; calling again with it opens those that it adds.
   // Throws for a bad list or value, and for a requested component that is unknown or broken.
   const std::vector<Component>& open(const tessera_services& services, bool remote_peers = false) const;
+  // Opens only the components that the user's list names, and those of `implied` that it does not exclude.
+  // The files of all others stay unread.
+  const std::vector<Component>& open_named(const tessera_services& services,
+                                           std::span<const std::string_view> implied) const;
   const std::vector<Component>& components() const;
 
   void close() const;                            // In reverse order. `open` may follow.

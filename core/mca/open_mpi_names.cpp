@@ -26,11 +26,13 @@ constexpr Alias absent_components[] = {
     {"plm", "alps isolated lsf pals tm", "slurm ssh"},
     {"coll", "accelerator acoll adapt cuda fca ftagree hcoll libnbc monitoring portals4 self sm sync ucc xhc",
      ""},
+    {"fs", "ufs gpfs ime lustre pvfs2", "posix nfs"},
+    {"hook", "comm_method", ""},
 };
 
 // Frameworks and projects. Each stands for itself and for every name that begins with it and "_".
 constexpr std::string_view absent_families =
-    "accelerator allocator atomic bml common dpm errmgr ess fbtl fcoll filem fs grpcomm hook hwloc if io iof "
+    "accelerator allocator atomic bml common dpm errmgr ess fbtl fcoll filem grpcomm hwloc if io iof "
     "memheap memory mpool mtl odls ompi oob op opal orte osc oshmem part patcher plm pmix pml prte prtedl "
     "ras rcache rmaps rml routed rtc sbgp schizo scoll sharedfp shmem smsc spml sshmem state topo vprotocol";
 

@@ -55,6 +55,7 @@ bool Selection::allows(std::string_view component) const {
 }
 
 bool Selection::requests(std::string_view component) const { return contains(requested_, component); }
+bool Selection::excludes(std::string_view component) const { return contains(excluded_, component); }
 
 bool is_needed(std::string_view needed_when,
                const std::function<bool(std::string_view kind, std::string_view argument)>& holds) {

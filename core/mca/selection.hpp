@@ -21,6 +21,7 @@ class Selection {
 
   bool allows(std::string_view component) const;
   bool requests(std::string_view component) const;
+  bool excludes(std::string_view component) const;  // By name, after a caret.
 
  private:
   bool restricts_ = false;

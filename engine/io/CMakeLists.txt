@@ -1,21 +1,3 @@
-target_sources(tessera_engine PRIVATE
-  access.cpp
-  collective_access.cpp
-  file.cpp
-  file_system.cpp
-  hints.cpp
-  lock_reach.cpp
-  management.cpp
-  nfs.cpp
-  opening.cpp
-  plan.cpp
-  representation.cpp
-  run_writer.cpp
-  shared_pointer.cpp
-  stream.cpp
-  stripes.cpp
-  system_file.cpp
-  transfer.cpp
-  two_phase.cpp
-  view.cpp
-)
+add_subdirectory(system)
+add_subdirectory(file)
+add_subdirectory(access)

@@ -4,6 +4,7 @@ target_sources(tessera_engine PRIVATE
   describe.cpp
   failure_monitor.cpp
   failures.cpp
+  monitor.cpp
   outgoing.cpp
   peer.cpp
   receive.cpp

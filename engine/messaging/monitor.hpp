@@ -1,4 +1,5 @@
-// Lets a tool watch the messages. While none does, each place that would tell it costs one test.
+// Lets MPI_T and the hooks watch the messages. While neither does, each place that reports one costs one
+// test.
 #pragma once
 
 #include <atomic>
@@ -23,13 +24,19 @@ class Monitor {
   ~Monitor() = default;
 };
 
+enum class MonitorSlot { tool_interface, hooks };
+
+// Null empties the slot. The caller holds the library's lock.
+void set_monitor(MonitorSlot slot, Monitor* monitor);
+
+// Passes each event on to the slots, and is null while both are empty.
 inline constinit std::atomic<Monitor*> active_monitor{nullptr};
 
-template <class News, class... Arguments>
-[[gnu::always_inline]] inline void tell_monitor(News news, const Arguments&... arguments) {
+template <class Event, class... Arguments>
+[[gnu::always_inline]] inline void tell_monitor(Event event, const Arguments&... arguments) {
   // Monitors are constant-initialised, so the pointer publishes nothing.
   if (Monitor* monitor = active_monitor.load(std::memory_order_relaxed)) [[unlikely]]
-    (monitor->*news)(arguments...);
+    (monitor->*event)(arguments...);
 }
 
 }  // namespace tessera

@@ -66,10 +66,10 @@ constinit Watcher watcher;
 
 void start_watching() {
   tallies();
-  active_monitor = &watcher;
+  set_monitor(MonitorSlot::tool_interface, &watcher);
 }
 
-void stop_watching() { active_monitor = nullptr; }
+void stop_watching() { set_monitor(MonitorSlot::tool_interface, nullptr); }
 
 const TransportTally& tally_of(std::string_view transport) { return tallies().find(transport)->second; }
 std::uint64_t unexpected_arrivals() { return watcher.unexpected; }

@@ -26,6 +26,7 @@ class Turns {
     std::uint64_t number_;
   };
 
+  std::uint64_t taken() const { return taken_; }
   bool none_taken() const { return taken_ == served_; }
 
  private:

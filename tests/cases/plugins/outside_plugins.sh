@@ -4,7 +4,7 @@
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
 mpicc -pthread "$CASES/_guest.c" -o guest
-install_project "$SOURCE/examples/plugin" example
+install_project "$PREFIX/share/doc/tessera/examples/plugin" example
 install_project "$HERE/_hierarchy_plugins" hierarchy
 install_project "$HERE/_launcher_plugin" launcher
 guest=$PWD/guest
@@ -30,6 +30,17 @@ test_the_examples_parameter_is_listed_checked_and_taken_from_the_lowest_rank() {
     never_says 'radix 4'
     refused mpiexec --mca coll_example_radix 0 -n 2 "$guest" barriers
     says coll_example_radix
+}
+
+test_a_plugin_is_optimised_unless_its_author_chooses_otherwise() {
+    works ninja -C "$COMMON/example.build" -t commands
+    says ' -O2 .*example.cpp'
+    for choice in -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS=-O1; do
+        works cmake -S "$SOURCE/examples/plugin" -B "build$choice" -G Ninja "$choice"
+        works ninja -C "build$choice" -t commands
+        says 'example.cpp'
+        never_says ' -O2 '
+    done
 }
 
 test_a_bcol_from_outside_the_tree_runs_and_is_reported_as_used() {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "engine/io/plan.hpp"
-#include "engine/io/stripes.hpp"
+#include "engine/io/access/plan.hpp"
+#include "engine/io/access/run_list.hpp"
 
 namespace tessera::io {
 namespace {
@@ -11,16 +11,17 @@ namespace {
 constexpr Count mebibyte = 1 << 20;
 
 // Two ranks that own runs in turn.
-std::vector<Claim> interleaved(Count start, Count length, Count runs, Count stride) {
+std::vector<Footprint> interleaved(Count start, Count length, Count runs, Count stride) {
   const auto from = [&](Count first) {
-    return Claim{{first, first + (runs - 1) * stride + length}, length * runs, runs};
+    return Footprint{{first, first + (runs - 1) * stride + length}, length * runs, runs};
   };
   return {from(start), from(start + length)};
 }
 
-bool aggregates(const std::vector<Claim>& claims, Direction direction, Choice choice = Choice::automatic) {
-  return asks_for_aggregation(claims[0], direction, choice, true) &&
-         plan_for(claims, direction, choice, {.aggregators = 2}).has_value();
+bool aggregates(const std::vector<Footprint>& footprints, Direction direction,
+                Choice choice = Choice::automatic) {
+  return asks_for_aggregation(footprints[0], direction, choice, true) &&
+         plan_for(footprints, direction, choice, {.aggregators = 2}).has_value();
 }
 
 TEST(Aggregation, IsForShortRunsThatInterleave) {
@@ -36,27 +37,27 @@ TEST(Aggregation, IsNotForSparseDataEvenIfAskedFor) {
   EXPECT_FALSE(aggregates(interleaved(0, 8, 1000, mebibyte * mebibyte), Direction::write, Choice::enable));
 }
 
-TEST(Aggregation, WindowsCoverTheClaimsOnceAndStayWithinTheBuffer) {
+TEST(Aggregation, WindowsCoverTheFootprintsOnceAndStayWithinTheBuffer) {
   std::mt19937_64 random{1};
   const auto up_to = [&](Count most) { return 1 + static_cast<Count>(random() % most); };
   for (int trial = 0; trial < 200; ++trial) {
-    const auto claims = interleaved(up_to(mebibyte * mebibyte), 8, up_to(mebibyte), 16);
+    const auto footprints = interleaved(up_to(mebibyte * mebibyte), 8, up_to(mebibyte), 16);
     const Hints hints{.aggregators = up_to(9), .window_size = 999 + up_to(mebibyte)};
-    const Plan plan = plan_for(claims, Direction::write, Choice::enable, hints).value_or(Plan{{}, 1, 1});
+    const Plan plan = plan_for(footprints, Direction::write, Choice::enable, hints).value_or(Plan{{}, 1, 1});
     Count covered = plan.window(0, 0).start;
-    EXPECT_LE(covered, claims[0].offsets.start);
+    EXPECT_LE(covered, footprints[0].offsets.start);
     for (Count index = 0; index < plan.rounds() * plan.aggregators; ++index) {
       const Range window = plan.window(index / plan.aggregators, index % plan.aggregators);
       if (window.empty()) continue;
       ASSERT_TRUE(window.start == covered && window.length() <= hints.window_size);
       covered = window.end;
     }
-    EXPECT_EQ(covered, claims[1].offsets.end);
+    EXPECT_EQ(covered, footprints[1].offsets.end);
   }
 }
 
 TEST(Aggregation, OverlappingPartsDoNotHideAHoleOfTheSameSize) {
-  const std::vector<Stripes> parts{{{100, 8, 2, 24}}, {{104, 16, 1, 0}}};
+  const std::vector<RunList> parts{{{100, 8, 2, 24}}, {{104, 16, 1, 0}}};
   const std::vector<Range> runs = union_of(parts);
   ASSERT_EQ(runs.size(), 2U);
   EXPECT_TRUE(runs[0].start == 100 && runs[0].end == 120 && runs[1].start == 124 && runs[1].end == 132);

@@ -1,0 +1,2 @@
+tessera_add_component(hook trace trace.cpp trace_file.cpp)
+target_link_libraries(mca_hook_trace PRIVATE fmt::fmt-header-only)

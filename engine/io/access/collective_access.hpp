@@ -1,0 +1,19 @@
+// A collective read or write: an allreduce decides between two-phase and independent I/O, the data moves, and
+// a second allreduce shares any error.
+#pragma once
+
+#include "engine/io/access/transfer.hpp"
+
+namespace tessera::io {
+
+// Returns the bytes for the status.
+Count transfer_together(File& file, Transfer transfer);
+Ref<Request> start_transfer_together(File& file, Transfer transfer);
+
+// Makes the collective call that the other ranks are in, or will come to, fail too. Does not wait for them.
+void fail_on_all_ranks(File& file, const Error& reason);
+
+// A request that has ended already.
+Ref<Request> ended_request(File& file, Count bytes, const std::optional<Error>& failure);
+
+}  // namespace tessera::io

@@ -1,0 +1,82 @@
+#include "engine/io/file/file.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "core/base/immortal.hpp"
+#include "engine/messaging/progress.hpp"
+#include "info/memory_kinds.hpp"
+#include "runtime/job.hpp"
+
+namespace tessera::io {
+
+File::File(Ref<Communicator> own) : communicator_{std::move(own)}, ranks_by_preference_(communicator_->size) {
+  communicator_->error_handler = error_handler_of(nullptr);
+  communicator_->stands_for = handle_of(*this);
+
+  std::map<int, int> ranks_on_host;
+  std::vector<int> places_on_host;
+  for (Rank rank = 0; rank < communicator_->size; ++rank) {
+    tessera_locality where;
+    runtime::job_services().locate(communicator_->group().process(rank), &where);
+    places_on_host.push_back(ranks_on_host[where.host]++);
+  }
+  hosts_ = std::ssize(ranks_on_host);
+  std::iota(ranks_by_preference_.begin(), ranks_by_preference_.end(), 0);
+  std::ranges::stable_sort(ranks_by_preference_, {}, [&](Rank rank) { return places_on_host[rank]; });
+}
+
+File::~File() { communicator_->stands_for = MPI_FILE_NULL; }
+
+void File::require_access(Direction direction) const {
+  if (direction == Direction::write && has_mode(MPI_MODE_RDONLY))
+    fail(MPI_ERR_READ_ONLY, "\"{}\" was opened with MPI_MODE_RDONLY", name);
+  if (direction == Direction::read && has_mode(MPI_MODE_WRONLY))
+    fail(MPI_ERR_ACCESS, "\"{}\" was opened with MPI_MODE_WRONLY", name);
+}
+
+void File::refuse_if_sequential() const {
+  if (has_mode(MPI_MODE_SEQUENTIAL)) {
+    fail(MPI_ERR_UNSUPPORTED_OPERATION,
+         "\"{}\" was opened with MPI_MODE_SEQUENTIAL, which allows only shared and ordered accesses", name);
+  }
+}
+
+void File::refuse_if_split_is_open() const {
+  if (split)
+    fail(MPI_ERR_IO, "a split collective is under way on \"{}\"; call {}_end first", name, split->name);
+}
+
+// On one host, windows should fit the processor's cache. A shared file system is faster with long requests.
+Hints File::default_hints() const {
+  constexpr Count aggregators_per_host = 8;
+  Hints defaults;
+  defaults.aggregators = std::min<Count>(communicator_->size, aggregators_per_host * hosts_);
+  if (!is_on_one_host()) defaults.window_size = defaults.sieve_size = 4 << 20;
+  return defaults;
+}
+
+KeyValues File::hints_in_effect() const {
+  KeyValues entries = hints.in_effect();
+  if (name.size() < MPI_MAX_INFO_VAL) entries.set("filename", name);
+  entries.set(memory_kinds_key, memory_kinds_of(communicator_->session()));
+  take_memory_assertion(communicator_->hints, entries);
+  return entries;
+}
+
+plugin::Turn await_turn(File& file) {
+  plugin::Turn turn{file.turns};
+  wait_until([&] { return turn(); },
+             [&] { return "for earlier collective calls on " + file.communicator().describe(); });
+  return turn;
+}
+
+Ref<const ErrorHandler>& error_handler_of(const File* file) {
+  if (file != nullptr) return file->communicator().error_handler;
+  static Immortal<Ref<const ErrorHandler>> of_null;
+  if (!*of_null) *of_null = *find_object<ErrorHandler>(MPI_ERRORS_RETURN);
+  return *of_null;
+}
+
+}  // namespace tessera::io
