@@ -196,10 +196,11 @@ bool JobMemory::looks_oversubscribed() const {
 }
 
 bool JobMemory::settle_oversubscription() const {
-  const auto crowding = atomic(header().crowding);
-  if (std::uint32_t found = crowding.load(); found == TESSERA_CROWDING_UNDECIDED)
-    crowding.compare_exchange_strong(found, looks_oversubscribed() ? TESSERA_OVERSUBSCRIBED : TESSERA_ROOMY);
-  return crowding.load() == TESSERA_OVERSUBSCRIBED;
+  const auto oversubscription = atomic(header().oversubscription);
+  if (std::uint32_t found = oversubscription.load(); found == TESSERA_OVERSUBSCRIPTION_UNDECIDED)
+    oversubscription.compare_exchange_strong(
+        found, looks_oversubscribed() ? TESSERA_OVERSUBSCRIBED : TESSERA_NOT_OVERSUBSCRIBED);
+  return oversubscription.load() == TESSERA_OVERSUBSCRIBED;
 }
 
 void JobMemory::take_lock(int byte) const {

@@ -32,10 +32,10 @@
 #define TESSERA_LAUNCH_MESSAGES 256
 #define TESSERA_WAIT_TEXT_BYTES 528
 
-/* Values of tessera_launch_header.crowding. */
-#define TESSERA_CROWDING_UNDECIDED 0u
+/* Values of tessera_launch_header.oversubscription. */
+#define TESSERA_OVERSUBSCRIPTION_UNDECIDED 0u
 #define TESSERA_OVERSUBSCRIBED 1u
-#define TESSERA_ROOMY 2u
+#define TESSERA_NOT_OVERSUBSCRIBED 2u
 
 typedef struct tessera_launch_header {
   /* These three keep their places in every version. */
@@ -59,7 +59,7 @@ typedef struct tessera_launch_header {
    */
   uint64_t mask_union[TESSERA_LAUNCH_CPU_WORDS]; /* atomic */
   uint32_t masks_added;                          /* atomic */
-  uint32_t crowding;                             /* atomic: set once, by the first rank that must know. */
+  uint32_t oversubscription;                     /* atomic: set once, by the first rank that must know. */
 
   uint32_t first_to_abort; /* atomic: 1 + that process's local rank, or 0. */
   uint32_t reserved;

@@ -139,7 +139,7 @@ JobMemory job_of_two(int cpus, int quota) {
   return JobMemory::create({.entries = entries, .usable_cpus = cpus, .cpu_quota = quota});
 }
 
-TEST(Crowding, FollowsTheQuotaAndTheUnionOfTheRanksOwnMasks) {
+TEST(Oversubscription, FollowsTheQuotaAndTheUnionOfTheRanksOwnMasks) {
   EXPECT_TRUE(job_of_two(1, 0).looks_oversubscribed());
   EXPECT_TRUE(job_of_two(8, 1).looks_oversubscribed());
   const JobMemory job = job_of_two(8, 0);
@@ -149,7 +149,7 @@ TEST(Crowding, FollowsTheQuotaAndTheUnionOfTheRanksOwnMasks) {
   EXPECT_TRUE(job.settle_oversubscription());
 }
 
-TEST(Crowding, OnceSettledItStays) {
+TEST(Oversubscription, OnceSettledItStays) {
   const JobMemory job = job_of_two(8, 0);
   EXPECT_FALSE(job.settle_oversubscription());
   job.add_mask({0});
