@@ -136,7 +136,6 @@ void start_hooks(const tessera_services& services) {
   hook::start(services, hook_services);
   if (!hook::has_any()) return;
   before_long_sleep = hook::flush;
-  runtime::set_last_words([] { hook::process_ends(true); });
   if (hook::watches_messages()) set_monitor(MonitorSlot::hooks, &monitor);
   if (hook::watches_calls()) call_mode |= CallMode::observed;
 }

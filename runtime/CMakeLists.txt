@@ -13,4 +13,4 @@ tessera_add_layer(runtime
   services.cpp
   spawn.cpp
 )
-target_link_libraries(tessera_runtime PUBLIC tessera_pmi tessera_info PRIVATE tessera_hardware)
+target_link_libraries(tessera_runtime PUBLIC tessera_pmi tessera_info PRIVATE tessera_hardware tessera_hook)

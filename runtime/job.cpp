@@ -12,6 +12,7 @@
 #include "core/mca/explain.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/os/messages.hpp"
+#include "frameworks/hook/hook.hpp"
 #include "frameworks/pmi/node_map.hpp"
 #include "frameworks/pmi/selection.hpp"
 #include "runtime/failures.hpp"
@@ -28,7 +29,6 @@ const Param<bool> deadlock_detection{"mpi_deadlock_detection", true,
 
 constinit pmi::Launcher* joined = nullptr;
 constinit Membership* membership = nullptr;
-void (*last_words)() = nullptr;
 constinit int exit_status = 0;
 
 // A forked child shares the record, but is not the rank.
@@ -163,7 +163,7 @@ void abort(int code) {
   // Not fflush(nullptr): it would wait for the lock of a stream that another thread is reading.
   std::fflush(stdout);
   std::fflush(stderr);
-  if (last_words) last_words();
+  hook::process_ends(true);
   if (joined && joined->knows_this_process()) {
     if (membership) {
       record().abort_code = code;
@@ -186,8 +186,6 @@ void abort_for_user(int code) {
     std::fprintf(stderr, "tessera: rank %d called MPI_Abort with code %d\n", rank(), code);
   abort(code);
 }
-
-void set_last_words(void (*speak)()) { last_words = speak; }
 
 tessera_rank_record& record() { return member().record; }
 

@@ -35,12 +35,11 @@ const std::vector<ProcessSet>& process_sets();
 void mark_running();
 void mark_finalized();
 
-// Flushes stdout and stderr, ends the job and exits, never with status 0. May be called at any time.
+// Flushes stdout and stderr, tells the hooks, ends the job and exits, never with status 0. May be called at
+// any time.
 [[noreturn]] void abort(int code);
 // MPI_Abort: the same, but prints a message unless the launcher will.
 [[noreturn]] void abort_for_user(int code);
-// Has `abort` call this first.
-void set_last_words(void (*speak)());
 
 tessera_rank_record& record();
 
