@@ -1,6 +1,5 @@
 #include "runtime/remote_jobs.hpp"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 

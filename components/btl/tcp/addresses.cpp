@@ -1,14 +1,12 @@
 #include "addresses.hpp"
 
+#include <tessera/text.hpp>
+
 namespace tessera::tcp {
 namespace {
 
 bool is_listed(const Interface& interface, std::string_view list) {
-  while (!list.empty()) {
-    std::string_view entry = list.substr(0, list.find(','));
-    list.remove_prefix(std::min(list.size(), entry.size() + 1));
-    while (entry.starts_with(' ')) entry.remove_prefix(1);
-    while (entry.ends_with(' ')) entry.remove_suffix(1);
+  for (const std::string_view entry : plugin::items(list, ",")) {
     const std::optional<Address> subnet = Address::parse(entry);
     if (subnet ? subnet->contains(interface.address) : entry == interface.name) return true;
   }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <functional>
 #include <span>
-#include <string_view>
+#include <tessera/text.hpp>
 #include <vector>
 
 namespace tessera::pmix {
@@ -23,14 +23,7 @@ std::optional<std::string> text_about(const pmix_proc_t& process, const char* ke
   return value->data.string;
 }
 
-std::vector<std::string> split_at_commas(const char* text) {
-  std::vector<std::string> items;
-  for (std::string_view rest = text ? text : ""; !rest.empty();) {
-    items.emplace_back(rest.substr(0, rest.find(',')));
-    rest.remove_prefix(std::min(items.back().size() + 1, rest.size()));
-  }
-  return items;
-}
+std::vector<std::string> split_at_commas(const char* text) { return plugin::words_of(text ? text : "", ','); }
 
 std::optional<std::string> process_mapping(const pmix_proc_t& job) {
   char* listed = nullptr;

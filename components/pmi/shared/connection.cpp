@@ -15,6 +15,7 @@
 #include <tessera/pmi.hpp>
 #include <tessera/quiet_thread.hpp>
 #include <tessera/sockets/socket.hpp>
+#include <tessera/text.hpp>
 
 #include "inheritance.hpp"
 #include "orphan.hpp"
@@ -81,7 +82,7 @@ bool is_under_hydra() { return std::getenv("MPI_LOCALNRANKS") != nullptr; }
 
 std::optional<int> number_in_environment(const char* variable) {
   const char* value = std::getenv(variable);
-  return to_number(value ? value : "");
+  return plugin::to_integer<int>(value ? value : "");
 }
 
 int Connection::join(tessera_pmi_job* job, const std::function<void()>& greet) {

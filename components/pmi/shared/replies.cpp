@@ -1,16 +1,8 @@
 #include "replies.hpp"
 
-#include <algorithm>
-#include <charconv>
+#include <tessera/text.hpp>
 
 namespace tessera::pmi_wire {
-
-std::optional<int> to_number(std::string_view digits) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
-  return number;
-}
 
 void Reply::add(std::string_view field) {
   const std::size_t equals = field.find('=');
@@ -19,9 +11,7 @@ void Reply::add(std::string_view field) {
 
 Reply Reply::from_line(std::string_view line) {
   Reply reply;
-  while (!line.empty()) {
-    const std::string_view word = line.substr(0, line.find(' '));
-    line.remove_prefix(std::min(word.size() + 1, line.size()));
+  for (const std::string_view word : plugin::split(line, ' ')) {
     if (word.find('=') != word.npos)
       reply.add(word);
     else if (!word.empty() && !reply.fields_.empty())
@@ -51,7 +41,9 @@ std::optional<std::string_view> Reply::find(std::string_view key) const {
   return std::nullopt;
 }
 
-std::optional<int> Reply::number(std::string_view key) const { return to_number(find(key).value_or("")); }
+std::optional<int> Reply::number(std::string_view key) const {
+  return plugin::to_integer<int>(find(key).value_or(""));
+}
 
 bool Reply::succeeded() const {
   const std::string_view found = find("found").value_or("TRUE");
@@ -60,9 +52,7 @@ bool Reply::succeeded() const {
 
 std::optional<std::size_t> frame_length(std::string_view header) {
   if (header.size() != frame_header_bytes) return std::nullopt;
-  while (header.starts_with(' ')) header.remove_prefix(1);
-  while (header.ends_with(' ')) header.remove_suffix(1);
-  const std::optional<int> length = to_number(header);
+  const std::optional<int> length = plugin::to_integer<int>(plugin::trim(header));
   if (!length || *length < 0) return std::nullopt;
   return *length;
 }

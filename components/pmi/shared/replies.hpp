@@ -10,8 +10,6 @@
 
 namespace tessera::pmi_wire {
 
-std::optional<int> to_number(std::string_view digits);
-
 class Reply {
  public:
   // "cmd=NAME key=value ...", without its newline. A word with no '=' belongs to the value before it.
