@@ -19,7 +19,7 @@ function(tessera_add_drop_in family version)
     VERBATIM)
 
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${family}/*.cpp)
-  add_library(${target} SHARED ${sources} ${fortran_adapters} ${outputs})
+  add_library(${target} SHARED ${sources} ../linkage/mixture.cpp ${fortran_adapters} ${outputs})
   target_include_directories(${target} PRIVATE ${generated} ${family} ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Tessera::Plugin tessera_trampolines ${CMAKE_DL_LIBS})
   add_dependencies(${target} mpi_abi)

@@ -10,8 +10,8 @@
 #include <iterator>
 #include <string>
 
-#include "bindings/compat/features.hpp"
-#include "bindings/compat/mixture.hpp"
+#include "bindings/linkage/features.hpp"
+#include "bindings/linkage/mixture.hpp"
 #include "native.hpp"
 
 namespace tessera::compat {

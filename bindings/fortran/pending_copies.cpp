@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "bindings/c/private_api.hpp"
 #include "bindings/fortran/handles.hpp"
-#include "bindings/private_api.hpp"
 
 namespace tessera::fortran {
 namespace {

@@ -83,7 +83,8 @@ class Form:
             together = "together" in function.marks
             body = "\n".join([
                 f'Call call{{"{self.name}"{", Call::anytime" if anytime else ""}}};',
-                *([f"const CollectiveFileGuard guard{{raw_{function.parameters[0].name}}};"] if together else []),
+                *([f"const CollectiveFileGuard guard{{raw_{function.parameters[0].name}}};"]
+                  if together else []),
                 "try {",
                 textwrap.indent(body if anytime else f"call.require_instance();\n{body}", "  "),
                 "  return MPI_SUCCESS;",
@@ -121,8 +122,8 @@ def header(guard: str, definitions: str, declared: list[str], inline_functions: 
 
 def entry_points(api: Api, chapter: Chapter) -> str:
     """Leaves mpi.h out, so that a change to one chapter recompiles no other."""
-    includes = "".join(f"#include {file}\n" for file in ['"bindings/arguments.hpp"', '"bindings/call.hpp"',
-                                                         *chapter.includes])
+    common = ['"bindings/arguments/arguments.hpp"', '"bindings/c/call.hpp"']
+    includes = "".join(f"#include {file}\n" for file in [*common, *chapter.includes])
     definitions = "\n".join(form.definition() for form in forms(api, chapter))
     return (f"// {NOTICE}\n{includes}\nusing namespace tessera;\n\n#pragma GCC visibility push(default)\n"
             f'extern "C" {{\n\n{definitions}\n}}\n#pragma GCC visibility pop\n')

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "bindings/compat/features.hpp"
+#include "bindings/linkage/features.hpp"
 
 namespace tessera::binaries {
 namespace {

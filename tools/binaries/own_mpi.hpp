@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "bindings/compat/notes.hpp"
+#include "bindings/linkage/notes.hpp"
 #include "core/os/elf_file.hpp"
 
 namespace tessera::binaries {

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "bindings/compat/features.hpp"
-#include "bindings/compat/mixture.hpp"
+#include "bindings/linkage/features.hpp"
+#include "bindings/linkage/mixture.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/os/descriptor.hpp"

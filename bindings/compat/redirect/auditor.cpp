@@ -3,10 +3,10 @@
 // that want no MPI. See rtld-audit(7).
 #include <cstdint>
 
-#include "bindings/compat/features.hpp"
 #include "bindings/compat/redirect/restart.hpp"
 #include "bindings/compat/redirect/system.hpp"
 #include "bindings/compat/redirect/unsupported.hpp"
+#include "bindings/linkage/features.hpp"
 
 namespace tessera::redirect {
 namespace {

@@ -1,7 +1,7 @@
 #include "bindings/compat/redirect/restart.hpp"
 
-#include "bindings/compat/features.hpp"
 #include "bindings/compat/redirect/system.hpp"
+#include "bindings/linkage/features.hpp"
 
 namespace tessera::redirect {
 namespace {

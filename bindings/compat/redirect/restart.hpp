@@ -2,7 +2,7 @@
 // code runs.
 #pragma once
 
-#include "bindings/compat/redirect/loaded_object.hpp"
+#include "bindings/linkage/loaded_object.hpp"
 
 namespace tessera::redirect {
 

@@ -1,7 +1,7 @@
 // Stops a program that needs more of another MPI than the drop-in libraries have, before any of it runs.
 #pragma once
 
-#include "bindings/compat/redirect/loaded_object.hpp"
+#include "bindings/linkage/loaded_object.hpp"
 
 namespace tessera::redirect {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "bindings/compat/features.hpp"
+#include "bindings/linkage/features.hpp"
 #include "core/os/files.hpp"
 #include "core/os/installation.hpp"
 #include "core/os/search_path.hpp"

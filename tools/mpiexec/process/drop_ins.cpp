@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bindings/compat/features.hpp"
+#include "bindings/linkage/features.hpp"
 #include "core/os/elf_file.hpp"
 #include "core/os/installation.hpp"
 

@@ -1,0 +1,67 @@
+#include "bindings/c/call.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "core/base/error.hpp"
+#include "core/os/messages.hpp"
+#include "engine/objects/error/error_handler.hpp"
+#include "frameworks/hook/hook.hpp"
+#include "instance/tool/events.hpp"
+#include "instance/world.hpp"
+#include "runtime/job.hpp"
+
+namespace tessera {
+namespace {
+
+// Without a heap from the start, the C++ runtime has no reserve for exceptions, and would abort at the first.
+void require_heap() {
+  static constinit bool checked = false;
+  if (std::exchange(checked, true)) return;
+  constexpr std::size_t enough_to_fail_well = 16384;
+  void* volatile sample = std::malloc(enough_to_fail_well);
+  if (sample == nullptr) {
+    write_to_stderr("tessera: there is no memory to start with; raise the limits \"ulimit -v\" and \"-d\"\n");
+    runtime::abort(MPI_ERR_NO_MEM);
+  }
+  std::free(sample);
+}
+
+}  // namespace
+
+void Call::enter(unsigned mode, const char* name) {
+  if ((mode & CallMode::locked) != 0) library_lock::end_eliding();
+  begin(mode, name);
+}
+
+void Call::begin(unsigned mode, const char* name) {
+  if ((mode & CallMode::observed) != 0) hook::begin_call(name);
+  if ((mode & CallMode::locked) != 0) library_lock::acquire();
+  if ((mode & CallMode::closed) == 0) return;
+  require_heap();
+  // The handlers are needed before the first instance, and this spares the library a static constructor.
+  define_predefined_error_handlers();
+}
+
+void Call::leave(unsigned mode) {
+  if (library_lock::held()) {
+    library_lock::release();
+  } else {
+    library_lock::end_eliding();
+  }
+  if ((mode & CallMode::observed) != 0) {
+    hook::end_call();
+    // With no instance open, this may be the last call before an _exit.
+    if ((call_mode & CallMode::closed) != 0) hook::flush();
+  }
+  if ((mode & CallMode::events) != 0) tool::deliver_events();
+}
+
+void Call::count_bytes(std::int64_t bytes) { hook::count_bytes(bytes); }
+
+void Call::reject_closed() {
+  if (world::was_finalized()) fail(MPI_ERR_OTHER, "called after MPI_Finalize");
+  fail(MPI_ERR_OTHER, "called before MPI_Init, and with no session open");
+}
+
+}  // namespace tessera

@@ -1,0 +1,1 @@
+tessera_add_layer(linkage mixture.cpp)
