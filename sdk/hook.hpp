@@ -89,9 +89,11 @@ constexpr tessera_hook hook_table() {
   tessera_hook table{};
   table.size = sizeof table;
   table.start = detail::start_hook<Hook>;
+  // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists with their own parentheses.
 #define TESSERA_FORWARD(event, parameters, arguments) \
   if constexpr (requires { &Hook::event; })           \
   table.event = [] parameters { with_hook<Hook>(self, [&](Hook& hook) { hook.event arguments; }); }
+  // NOLINTEND(bugprone-macro-parentheses)
   // clang-format off
   TESSERA_FORWARD(first_session_begins, (void* self), ());
   TESSERA_FORWARD(session_ends, (void* self, std::uint32_t session, const char* call), (session, call));
