@@ -16,7 +16,7 @@ const Param<bool> wanted{"mpi_explain", false,
                          "At the end, print which components ran and why the others did not"};
 
 // The process that has yet to print the explanation, so that a forked child never does.
-constinit pid_t speaker = 0;
+constinit pid_t printing_pid = 0;
 
 }  // namespace
 
@@ -29,14 +29,14 @@ std::string merge_explanations(std::string lower, const std::string& higher) {
 }
 
 void print_explanation_if_due() {
-  if (speaker != getpid()) return;
-  speaker = -1;
+  if (printing_pid != getpid()) return;
+  printing_pid = -1;
   explain::print();
 }
 
 void explain_at_exit() {
-  if (!wanted || runtime::rank() != 0 || speaker != 0) return;
-  speaker = getpid();
+  if (!wanted || runtime::rank() != 0 || printing_pid != 0) return;
+  printing_pid = getpid();
   std::atexit(print_explanation_if_due);
 }
 

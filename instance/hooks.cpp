@@ -9,7 +9,6 @@
 #include "core/base/live.hpp"
 #include "core/mca/settings.hpp"
 #include "core/mca/trace_names.hpp"
-#include "core/os/messages.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/peer.hpp"
 #include "engine/messaging/progress.hpp"
@@ -21,6 +20,7 @@
 #include "instance/call_mode.hpp"
 #include "runtime/job.hpp"
 #include "runtime/membership.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {
@@ -43,7 +43,7 @@ class HookMonitor final : public Monitor {
             .peer = peer.process,
             .context = static_cast<std::uint64_t>(without_traffic(envelope.context)),
             .source = envelope.source,
-            .tag = envelope.tag,
+            .tag = to_int(envelope.tag),
             .bytes = bytes};
   }
 };
@@ -97,7 +97,7 @@ void list_messages(std::uint32_t session, const PendingVisitor& visit) {
     const Communicator* communicator = by_context[message.envelope.context];
     if ((communicator != nullptr ? communicator->session() : world_model) != session) return;
     visit(pending(TESSERA_HOOK_PENDING_MESSAGE, false, 1, message.bytes),
-          fmt::format("from rank {} with tag {} on {}", message.envelope.source, message.envelope.tag,
+          fmt::format("from rank {} with tag {} on {}", message.envelope.source, to_int(message.envelope.tag),
                       communicator != nullptr ? communicator->describe() : "a freed communicator"));
   });
 }
@@ -114,7 +114,7 @@ void print(const char* text) noexcept try { say(text); } catch (const std::bad_a
   write_to_stderr("tessera: there is not enough memory to print a hook's report\n");
 }
 
-int is_first(const char* text) noexcept { return message_hooks().first_to_say(text) ? 1 : 0; }
+int is_first(const char* text) noexcept { return is_first_to_say(text) ? 1 : 0; }
 
 const char* output_file(const char* parameter) noexcept try {
   const mca::Setting* setting = mca::settings().find(parameter);
@@ -135,7 +135,6 @@ constexpr tessera_hook_services hook_services{sizeof hook_services, print, is_fi
 void start_hooks(const tessera_services& services) {
   hook::start(services, hook_services);
   if (!hook::has_any()) return;
-  before_long_sleep = hook::flush;
   if (hook::watches_messages()) set_monitor(MonitorSlot::hooks, &monitor);
   if (hook::watches_calls()) call_mode |= CallMode::observed;
 }

@@ -24,6 +24,7 @@
 #include "runtime/exchanges.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/job.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {
@@ -52,7 +53,7 @@ const tessera_services& services() {
   static const tessera_job_services job = runtime::job_services_with_exchanges<progress>();
   static const tessera_services table{.size = sizeof table,
                                       .version = TESSERA_SERVICES_VERSION,
-                                      .host = &host_services(),
+                                      .host = &rank_host_services(),
                                       .job = &job,
                                       .data = &data_services(),
                                       .message = &message_services(),
@@ -71,7 +72,7 @@ void make_main_worker() {
 // All this lasts until the process exits, so doing it again changes nothing.
 void join_job() {
   runtime::connect(services());
-  check_parameters();
+  check_parameters(rank_host_services());
   configure_waiting(&runtime::record().doorbell, runtime::looks_oversubscribed());
   set_own_process(runtime::rank());
   define_predefined_datatypes();

@@ -6,8 +6,8 @@
 #include <tessera/quiet_thread.hpp>
 
 #include "core/mca/parameters.hpp"
-#include "core/os/messages.hpp"
 #include "engine/messaging/progress.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera::progress_thread {
 namespace {

@@ -8,6 +8,7 @@ tessera_add_layer(runtime
   host_segment.cpp
   job.cpp
   localities.cpp
+  messages.cpp
   names.cpp
   remote_jobs.cpp
   services.cpp

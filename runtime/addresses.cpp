@@ -13,12 +13,12 @@
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
-#include "core/os/messages.hpp"
 #include "core/os/random.hpp"
 #include "core/sync/wait.hpp"
 #include "runtime/address_cache.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/membership.hpp"
+#include "runtime/messages.hpp"
 #include "runtime/remote_jobs.hpp"
 
 namespace tessera::runtime {

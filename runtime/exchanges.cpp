@@ -8,13 +8,13 @@
 #include <tessera/quiet_thread.hpp>
 
 #include "core/base/error.hpp"
-#include "core/os/messages.hpp"
 #include "core/sync/lock.hpp"
 #include "core/sync/wait.hpp"
 #include "frameworks/pmi/exchanges.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/host_segment.hpp"
 #include "runtime/membership.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera::runtime {
 namespace {

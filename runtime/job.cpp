@@ -7,11 +7,9 @@
 #include <cstdlib>
 
 #include "core/base/error.hpp"
-#include "core/base/hash.hpp"
 #include "core/base/immortal.hpp"
 #include "core/mca/explain.hpp"
 #include "core/mca/parameters.hpp"
-#include "core/os/messages.hpp"
 #include "frameworks/hook/hook.hpp"
 #include "frameworks/pmi/node_map.hpp"
 #include "frameworks/pmi/selection.hpp"
@@ -20,6 +18,7 @@
 #include "runtime/host_segment.hpp"
 #include "runtime/localities.hpp"
 #include "runtime/membership.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera::runtime {
 namespace {
@@ -36,15 +35,9 @@ void set_state(std::uint32_t state) {
   if (joined->knows_this_process()) atomic(record().state).store(state);
 }
 
-bool first_to_say(std::string_view text) {
-  return member().memory.first_to_say(text) &&
-         (!member().uses_store() || joined->is_first(stable_hash(text)));
-}
-
 void become_member(JobMemory memory) {
   static Immortal<Membership> instance(std::move(memory), rank());
   membership = &*instance;
-  message_hooks().first_to_say = first_to_say;
 }
 
 // Does what our own launcher does before it starts its ranks. The others wait for this rank meanwhile, so a
@@ -126,7 +119,7 @@ void connect(const tessera_services& services) {
     const Component& chosen = pmi::join(services, job);
     static Immortal<pmi::Launcher> instance(chosen.name, chosen.interface<tessera_pmi>(), job);
     joined = &*instance;
-    message_hooks() = {.end_job = abort, .rank = job.rank};
+    rank_in_messages = job.rank;
     if (!joined->watches()) ::on_exit([](int status, void*) { exit_status = status; }, nullptr);
   }
   if (!membership) {

@@ -13,28 +13,28 @@ Count LateBuffer::bytes_if_valid() const {
   return found != nullptr && count.value > 0 ? count.value * found->size : 0;
 }
 
-Count LateNumbers::operator[](Rank index) const {
+Count LateNumbers::operator[](int index) const {
   if (narrow_ == nullptr && wide_ == nullptr) reject_null(name_);
   return narrow_ != nullptr ? narrow_[index] : wide_[index];
 }
 
-Count LateNumbers::count_at(Rank index) const {
+Count LateNumbers::count_at(int index) const {
   const Count count = (*this)[index];
   if (count < 0) reject_negative(fmt::format("{}[{}]", name_, index).c_str(), count, MPI_ERR_COUNT);
   return count;
 }
 
-Count LateNumbers::sum(Rank length) const {
+Count LateNumbers::sum(int length) const {
   Count total = 0;
-  for (Rank index = 0; index < length; ++index) total += count_at(index);
+  for (int index = 0; index < length; ++index) total += count_at(index);
   return total;
 }
 
-std::vector<Buffer> LateBlocks::checked(Rank blocks) const {
+std::vector<Buffer> LateBlocks::checked(int blocks) const {
   if (is_in_place()) fail(MPI_ERR_BUFFER, "{} is MPI_IN_PLACE, which is not allowed here", name_);
   std::vector<Buffer> buffers;
   buffers.reserve(blocks);
-  for (Rank index = 0; index < blocks; ++index) {
+  for (int index = 0; index < blocks; ++index) {
     const Count count = counts_.count_at(index);
     const MPI_Datatype handle = checked_array(types_.name, types_.value, 1).data()[one_type_ ? 0 : index];
     const Datatype& type = checked_datatype_of(types_.name, handle, count);
@@ -44,7 +44,7 @@ std::vector<Buffer> LateBlocks::checked(Rank blocks) const {
   return buffers;
 }
 
-Count LateBlocks::bytes_if_valid(Rank blocks) const {
+Count LateBlocks::bytes_if_valid(int blocks) const {
   Count bytes = 0;
   for (const Buffer& buffer : checked(blocks)) bytes += buffer.bytes();
   return bytes;

@@ -37,9 +37,9 @@ class LateNumbers {
   LateNumbers(const char* name, const int* numbers) : name_{name}, narrow_{numbers} {}
   LateNumbers(const char* name, const Count* numbers) : name_{name}, wide_{numbers} {}
 
-  Count operator[](Rank index) const;
-  Count count_at(Rank index) const;  // Not negative.
-  Count sum(Rank length) const;
+  Count operator[](int index) const;
+  Count count_at(int index) const;  // Not negative.
+  Count sum(int length) const;
 
  private:
   const char* name_;
@@ -68,8 +68,8 @@ class LateBlocks {
         one_type_{false} {}
 
   bool is_in_place() const { return address_ == MPI_IN_PLACE; }
-  std::vector<Buffer> checked(Rank blocks) const;
-  Count bytes_if_valid(Rank blocks) const;
+  std::vector<Buffer> checked(int blocks) const;
+  Count bytes_if_valid(int blocks) const;
 
  private:
   const char* name_;

@@ -10,7 +10,7 @@ void reject_rank(const char* name, Rank rank, const Communicator& communicator, 
        communicator.is_inter() ? "remote " : "", communicator.describe(), communicator.peers().size() - 1);
 }
 
-void reject_tag(const char* name, Tag tag) {
+void reject_tag(const char* name, int tag) {
   fail(MPI_ERR_TAG, "{} is {}{}, but must not be negative", name, tag,
        tag == MPI_ANY_TAG ? " (MPI_ANY_TAG)" : "");
 }

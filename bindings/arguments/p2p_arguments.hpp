@@ -8,7 +8,7 @@ namespace tessera {
 
 [[noreturn, gnu::cold]] void reject_rank(const char* name, Rank rank, const Communicator& communicator,
                                          int error_class);
-[[noreturn, gnu::cold]] void reject_tag(const char* name, Tag tag);
+[[noreturn, gnu::cold]] void reject_tag(const char* name, int tag);
 [[noreturn, gnu::cold]] void reject_request(const char* name, std::size_t index, MPI_Request handle);
 
 inline bool is_peer(Rank rank, const Communicator& communicator) {
@@ -25,13 +25,13 @@ inline Rank checked_source(const char* name, Rank rank, const Communicator& comm
   return rank == MPI_ANY_SOURCE ? rank : checked_destination(name, rank, communicator);
 }
 
-inline Tag checked_tag(const char* name, Tag tag) {
+inline Tag checked_tag(const char* name, int tag) {
   if (tag < 0) reject_tag(name, tag);
-  return tag;
+  return Tag{tag};
 }
 
-inline Tag checked_receive_tag(const char* name, Tag tag) {
-  return tag == MPI_ANY_TAG ? tag : checked_tag(name, tag);
+inline Tag checked_receive_tag(const char* name, int tag) {
+  return tag == MPI_ANY_TAG ? any_tag : checked_tag(name, tag);
 }
 
 // Each handle is null or valid.

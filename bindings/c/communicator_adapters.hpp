@@ -10,7 +10,7 @@ std::string_view checked_string_tag(const char* name, const char* tag);
 
 // Returns the peer communicator on the local leader, and null on the other ranks.
 Communicator* checked_leaders(const Communicator& local, Rank local_leader, MPI_Comm peer_comm,
-                              Rank remote_leader, Tag tag);
+                              Rank remote_leader, int tag);
 void check_leader(const char* name, Rank leader, const Group& group);
 
 int compare_communicators(const Communicator& left, const Communicator& right);

@@ -13,7 +13,7 @@ Collective among_neighbors(tessera_coll_operation operation, Communicator& commu
 }
 
 // A rank without neighbours in a direction needs no buffer for it.
-Buffer checked_if_used(const LateBuffer& blocks, Rank neighbors) {
+Buffer checked_if_used(const LateBuffer& blocks, int neighbors) {
   return neighbors == 0 && !blocks.is_in_place() ? Buffer::of_bytes(nullptr, 0) : blocks.checked();
 }
 
@@ -54,8 +54,8 @@ template Collective neighbor_allgather(const LateBuffer&, const LateBlocks&, Com
 template Collective neighbor_alltoall(const LateBuffer&, const LateBuffer&, Communicator&);
 template Collective neighbor_alltoall(const LateBlocks&, const LateBlocks&, Communicator&);
 
-Rank destination_count(const Communicator& communicator) {
-  return static_cast<Rank>(neighborhood_of(communicator).destinations().size());
+int destination_count(const Communicator& communicator) {
+  return static_cast<int>(neighborhood_of(communicator).destinations().size());
 }
 
 }  // namespace tessera::collective

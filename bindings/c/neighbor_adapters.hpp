@@ -14,6 +14,6 @@ template <class Blocks>
 Collective neighbor_alltoall(const Blocks& outgoing, const Blocks& incoming, Communicator& communicator);
 
 // For the bytes that hooks are told of.
-Rank destination_count(const Communicator& communicator);
+int destination_count(const Communicator& communicator);
 
 }  // namespace tessera::collective

@@ -8,13 +8,13 @@
 #include <thread>
 
 #include "bindings/linkage/mixture.hpp"
-#include "core/os/messages.hpp"
 #include "engine/io/file/file.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/error/error_codes.hpp"
 #include "engine/rma/window.hpp"
 #include "instance/session.hpp"
 #include "runtime/job.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {
@@ -78,8 +78,7 @@ Target target_without_object() {
 // Ranks often fail with the same error. Only the first prints it; the others wait briefly before they end the
 // job, so that it can finish.
 [[noreturn]] void end_job(const char* call, const Failure& failure, const std::string& text) {
-  const auto first_to_say = message_hooks().first_to_say;
-  if (first_to_say == nullptr || first_to_say(call + failure.message)) {
+  if (is_first_to_say(call + failure.message)) {
     // A library that was opened late may have passed another MPI's handle.
     const std::string mixture = compat::describe_own_mixture();
     say(mixture.empty() ? text : fmt::format("{}\n  The likely cause is that {}.", text, mixture));

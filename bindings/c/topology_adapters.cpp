@@ -18,7 +18,7 @@ const char* words_for(int kind) {
   }
 }
 
-Rank checked_rank_at(const char* name, const Rank* ranks, std::size_t index, const Communicator& parent) {
+Rank checked_rank_at(const char* name, const int* ranks, std::size_t index, const Communicator& parent) {
   const Rank rank = (&checked_pointer(name, ranks))[index];
   if (!is_peer(rank, parent))
     reject_rank(fmt::format("{}[{}]", name, index).c_str(), rank, parent, MPI_ERR_RANK);
@@ -26,7 +26,7 @@ Rank checked_rank_at(const char* name, const Rank* ranks, std::size_t index, con
 }
 
 // MPI_PROC_NULL is a neighbour like any other here, as it is on the edge of a grid.
-Adjacency checked_adjacency(const char* name, std::span<const Rank> ranks, const Weights& weights,
+Adjacency checked_adjacency(const char* name, std::span<const int> ranks, const Weights& weights,
                             const Communicator& parent) {
   Adjacency adjacency{{ranks.begin(), ranks.end()}, {}};
   for (std::size_t index = 0; index < ranks.size(); ++index) {
@@ -82,8 +82,8 @@ int Weights::checked_at(std::size_t index) const {
 
 // Programs pass anything for the weights of no edges, so only a direction with edges tells whether the graph
 // is weighted.
-Ref<Communicator> checked_adjacent_graph(Communicator& parent, std::span<const Rank> sources,
-                                         const Weights& source_weights, std::span<const Rank> destinations,
+Ref<Communicator> checked_adjacent_graph(Communicator& parent, std::span<const int> sources,
+                                         const Weights& source_weights, std::span<const int> destinations,
                                          const Weights& destination_weights) {
   const bool both_given = source_weights.are_given() && destination_weights.are_given();
   const bool weighted = both_given || (source_weights.are_given() && !sources.empty()) ||
@@ -97,8 +97,8 @@ Ref<Communicator> checked_adjacent_graph(Communicator& parent, std::span<const R
   return create_adjacent_graph(parent, std::move(incoming), std::move(outgoing), weighted);
 }
 
-std::vector<Edge> checked_edges(const Communicator& parent, std::span<const Rank> sources,
-                                std::span<const int> degrees, const Rank* destinations,
+std::vector<Edge> checked_edges(const Communicator& parent, std::span<const int> sources,
+                                std::span<const int> degrees, const int* destinations,
                                 const Weights& weights) {
   std::vector<Edge> edges;
   for (std::size_t node = 0; node < sources.size(); ++node) {

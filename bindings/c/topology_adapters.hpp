@@ -47,12 +47,12 @@ struct Weights {
   int checked_at(std::size_t index) const;
 };
 
-Ref<Communicator> checked_adjacent_graph(Communicator& parent, std::span<const Rank> sources,
-                                         const Weights& source_weights, std::span<const Rank> destinations,
+Ref<Communicator> checked_adjacent_graph(Communicator& parent, std::span<const int> sources,
+                                         const Weights& source_weights, std::span<const int> destinations,
                                          const Weights& destination_weights);
 
-std::vector<Edge> checked_edges(const Communicator& parent, std::span<const Rank> sources,
-                                std::span<const int> degrees, const Rank* destinations,
+std::vector<Edge> checked_edges(const Communicator& parent, std::span<const int> sources,
+                                std::span<const int> degrees, const int* destinations,
                                 const Weights& weights);
 
 }  // namespace tessera

@@ -15,7 +15,7 @@ void create_window(Communicator& parent, rma::Flavour flavour, const WindowArgum
       fail(MPI_ERR_ARG, "base is a null pointer, but size is {}", arguments.size);
     KeyValues hints = entries_of(optional_object<Info>("info", arguments.info));
     const auto alignment = static_cast<Count>(alignment_from(hints));
-    return rma::Offer{arguments.base, arguments.size, arguments.unit, alignment, std::move(hints)};
+    return rma::WindowArguments{arguments.base, arguments.size, arguments.unit, alignment, std::move(hints)};
   });
   if (allocates) *static_cast<void**>(arguments.base_result) = window->own().memory;
   *arguments.result = hand_out(std::move(window));

@@ -10,12 +10,11 @@
 #include <utility>
 
 #include "core/base/pool.hpp"
+#include "core/base/rank.hpp"
 
 namespace tessera {
 
 using Count = std::int64_t;
-using Rank = int;
-using Tag = int;
 
 // The ABI keeps the numbers below this for predefined handles.
 inline constexpr std::uintptr_t reserved_handles = 4096;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <tessera/assert.hpp>
 #include <utility>
 
 #include "core/base/hash.hpp"
@@ -103,6 +104,7 @@ class Pool {
 
   static void deallocate(void* storage) noexcept {
     SlotHeader& header = SlotHeader::of(storage);
+    TESSERA_ASSERT(header.stamp == stamp(), "an object is freed once, and as its own type");
     header.stamp = 0;
     new (storage) void* {std::exchange(header.owner->first, storage)};
     ASAN_POISON_MEMORY_REGION(storage, sizeof(T));

@@ -19,7 +19,8 @@ namespace {
 const Param<const char*> component_path{
     "mca_base_component_path", "",
     "Folders to search for plugins, with colons between them. The installation's lib/tessera comes last, "
-    "unless these hold pmi, btl and coll components of their own"};
+    "unless these hold pmi, btl and coll components of their own; it then supplies only the fs, hook or plm "
+    "that they lack"};
 
 constexpr std::string_view extension = ".so";
 
@@ -76,13 +77,21 @@ void Plugin::reject(std::string_view reason) {
 }
 
 Catalogue::Catalogue(std::string_view search_path, const std::string& installed_folder) {
-  for (const std::string_view folder : items(search_path, ":")) add_folder(folder);
+  for (const std::string_view folder : items(search_path, ":"))
+    add_folder(folder, [](std::string_view) { return true; });
   const bool can_run_a_job = !plugins("pmi").empty() && !plugins("btl").empty() && !plugins("coll").empty();
-  if (!can_run_a_job && !installed_folder.empty()) add_folder(installed_folder);
+  // A path that can run a job replaces the installation, but for these frameworks, if it has none of them.
+  std::vector<std::string_view> lacking{"fs", "hook", "plm"};
+  std::erase_if(lacking, [this](std::string_view framework) { return !plugins(framework).empty(); });
+  const auto is_wanted = [&](std::string_view framework) {
+    return !can_run_a_job || std::ranges::count(lacking, framework) > 0;
+  };
+  if (!installed_folder.empty()) add_folder(installed_folder, is_wanted);
   std::ranges::sort(plugins_, {}, &Plugin::name);
 }
 
-void Catalogue::add_folder(std::string_view folder) {
+void Catalogue::add_folder(std::string_view folder,
+                           const std::function<bool(std::string_view)>& takes_framework) {
   const auto files = list_folder(std::string(folder));
   if (!files) {
     warnings_.push_back(fmt::format("cannot search {} for plugins: {}.", folder, std::strerror(errno)));
@@ -96,6 +105,7 @@ void Catalogue::add_folder(std::string_view folder) {
     if (gap == stem.npos || gap == 0 || gap + 1 == stem.size()) continue;
     const std::string_view framework = stem.substr(0, gap);
     const std::string_view name = stem.substr(gap + 1);
+    if (!takes_framework(framework)) continue;
 
     const auto known = std::ranges::find_if(plugins_, [&](const Plugin& plugin) {
       return plugin.framework() == framework && plugin.name() == name;

@@ -3,6 +3,7 @@
 
 #include <tessera/component.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -66,7 +67,7 @@ class Catalogue {
   std::span<const std::string> warnings() const { return warnings_; }
 
  private:
-  void add_folder(std::string_view folder);
+  void add_folder(std::string_view folder, const std::function<bool(std::string_view)>& takes_framework);
 
   std::vector<Plugin> plugins_;
   std::vector<std::string> warnings_;

@@ -127,6 +127,7 @@ class Loader {
       fail(MPI_ERR_OTHER, "{} component \"{}\" was asked for {}, but is broken. {}", framework_,
            plugin.name(), settings().find(framework_)->where(), join(plugin.faults(), "; "));
     warn_of_faults(plugin);
+    print_released_warnings(*services.host);
     if (!descriptor) pass_over(plugin.name(), "broken: " + plugin.faults().back());
     return descriptor;
   }
@@ -184,7 +185,7 @@ const std::vector<Component>& Framework::open(const tessera_services& services, 
   loader.open_all(services, interface_version_,
                   [&](Plugin& plugin) { return loader.is_wanted(plugin, remote_peers, excluded_); });
   // With no component the job is about to fail, and the warnings may hold the cause.
-  if (loader.components().empty()) release_warnings();
+  if (loader.components().empty()) release_warnings(*services.host);
   return loader.components();
 }
 
@@ -211,7 +212,7 @@ bool Framework::requested(std::string_view component) const {
 int Framework::verbosity() const { return loader_of(name_).verbosity(); }
 
 void blame(std::string_view framework, std::string_view component, std::string_view fault) {
-  fail(MPI_ERR_OTHER, "{0} {1} {2}; mend the plugin, or leave it out with \"--mca {0} ^{1}\"", framework,
+  fail(MPI_ERR_OTHER, "{0} {1} {2}; fix the plugin, or leave it out with \"--mca {0} ^{1}\"", framework,
        component, fault);
 }
 

@@ -73,7 +73,7 @@ Struct zero_extended(const Struct& given, std::size_t size) {
   return copy;
 }
 
-// For tessera_services::host.
+// For tessera_services::host, in a program that is no rank.
 const tessera_host_services& host_services();
 
 }  // namespace tessera

@@ -42,9 +42,9 @@ void warn_of_unknown(const Setting& setting) {
   std::vector<std::string> names;
   for (Declaration& declaration : all_declarations()) names.push_back(std::move(declaration.name));
   const std::string nearest = nearest_name(setting.name, names);
-  warn_once(fmt::format("unknown parameter \"{:.200}\" {}. {}", setting.name, setting.where(),
-                        nearest.empty() ? "\"tessera_info --all\" lists the known ones."
-                                        : fmt::format("Did you mean \"{}\"?", nearest)));
+  add_warning(fmt::format("unknown parameter \"{:.200}\" {}. {}", setting.name, setting.where(),
+                          nearest.empty() ? "\"tessera_info --all\" lists the known ones."
+                                          : fmt::format("Did you mean \"{}\"?", nearest)));
 }
 
 void assign_own_parameters() {
@@ -69,11 +69,10 @@ void change_parameter(const char* name, const char* value) {
   assign_own_parameters();
 }
 
-void check_parameters() {
+void check_parameters(const tessera_host_services& host) {
   load_parameters();
-  release_warnings();
-  for (const std::string& warning : settings().warnings()) warn_once(warning);
-  for (const std::string& warning : catalogue().warnings()) warn_once(warning);
+  for (const std::string& warning : settings().warnings()) add_warning(warning);
+  for (const std::string& warning : catalogue().warnings()) add_warning(warning);
 
   std::vector<std::string> errors(settings().errors().begin(), settings().errors().end());
   if (!settings().all().empty()) {
@@ -88,13 +87,14 @@ void check_parameters() {
         if (++unknown <= most_complaints) {
           warn_of_unknown(setting);
         } else {
-          warn_once(fmt::format("more parameters are unknown, from the one {} on.", setting.where()));
+          add_warning(fmt::format("more parameters are unknown, from the one {} on.", setting.where()));
         }
       } catch (const Error& error) {
         errors.emplace_back(error.what());
       }
     }
   }
+  release_warnings(host);
   if (!errors.empty()) fail(MPI_ERR_ARG, "{}", join(errors, "\n  "));
 }
 

@@ -21,6 +21,6 @@ void change_parameter(const char* name, const char* value);
 
 // Call once the pmi is up, so that each warning is printed once per job. Warns of unknown names, and throws
 // for a bad value or list, even one meant for a component that will not be opened.
-void check_parameters();
+void check_parameters(const tessera_host_services& host);
 
 }  // namespace tessera

@@ -1,10 +1,11 @@
 #include "core/mca/warnings.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 #include <vector>
 
 #include "core/base/immortal.hpp"
-#include "core/os/messages.hpp"
 
 namespace tessera::mca {
 namespace {
@@ -18,21 +19,20 @@ std::vector<std::string>& waiting() {
 
 }  // namespace
 
-void warn_once(std::string text) {
-  if (released) {
-    say_once(text);
-  } else {
-    waiting().push_back(std::move(text));
-  }
-}
+void add_warning(std::string text) { waiting().push_back(std::move(text)); }
 
 void warn_of_faults(const Plugin& plugin) {
-  for (const std::string& fault : plugin.faults()) warn_once(fmt::format("passing over {}.", fault));
+  for (const std::string& fault : plugin.faults()) add_warning(fmt::format("passing over {}.", fault));
 }
 
-void release_warnings() {
+void release_warnings(const tessera_host_services& host) {
   released = true;
-  for (const std::string& text : std::exchange(waiting(), {})) say_once(text);
+  print_released_warnings(host);
+}
+
+void print_released_warnings(const tessera_host_services& host) {
+  if (!released) return;
+  for (const std::string& text : std::exchange(waiting(), {})) host.warn(nullptr, text.c_str());
 }
 
 }  // namespace tessera::mca

@@ -11,22 +11,14 @@
 #include "core/base/immortal.hpp"
 
 namespace tessera {
-namespace {
 
-bool is_new_to_this_process(std::string_view text) {
+bool is_new_message(std::string_view text) {
   static constinit std::mutex mutex;
   static Immortal<std::vector<std::string>> said;
   const std::lock_guard guard(mutex);
   if (std::find(said->begin(), said->end(), text) != said->end()) return false;
   said->emplace_back(text);
   return true;
-}
-
-}  // namespace
-
-MessageHooks& message_hooks() {
-  static constinit MessageHooks hooks;
-  return hooks;
 }
 
 void write_to_stderr(std::string_view text) {
@@ -40,22 +32,10 @@ void write_to_stderr(std::string_view text) {
 
 void say(std::string_view text) { write_to_stderr(fmt::format("tessera: {}\n", text)); }
 
-void say_once(std::string_view text) {
-  const auto first_to_say = message_hooks().first_to_say;
-  if (is_new_to_this_process(text) && (!first_to_say || first_to_say(text))) say(text);
-}
-
 void say_verbosely(std::string_view framework, std::string_view component, std::string_view text) {
-  const int rank = message_hooks().rank;
+  const int rank = rank_in_messages;
   const std::string speaker = rank < 0 ? fmt::format("pid {}", ::getpid()) : fmt::format("rank {}", rank);
   say("[{}] {}/{}: {}", speaker, framework, component, text);
-}
-
-void say_and_end_job(std::string_view text) {
-  // Not say_once: the rank that won the right to print might be killed by this one before it has written.
-  say(text);
-  if (message_hooks().end_job) message_hooks().end_job(1);
-  ::_exit(1);
 }
 
 }  // namespace tessera

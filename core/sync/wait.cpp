@@ -93,7 +93,7 @@ bool watch(std::span<const int> descriptors, std::chrono::nanoseconds limit) {
   }
   descriptors_watched = false;
   if (watched[0].revents == 0) return ready > 0;
-  forget_knocks(wake_socket);
+  drain_wakeups(wake_socket);
   return ready > 1;
 }
 
@@ -112,7 +112,7 @@ void wake(tessera_doorbell* doorbell) {
   if (was == TESSERA_AWAKE) return;
   syscall(SYS_futex, doorbell, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
   if ((was & TESSERA_SLEEPS_ON_DESCRIPTOR) != 0)
-    knock(*reinterpret_cast<const tessera_rank_record*>(doorbell));
+    send_wakeup(*reinterpret_cast<const tessera_rank_record*>(doorbell));
 }
 
 void allow_sleep_on_descriptors() {

@@ -42,13 +42,13 @@ int open_wake_socket(tessera_rank_record& own) {
   return own_socket();
 }
 
-void forget_knocks(int wake_socket) {
-  char knock = 0;
-  while (recv(wake_socket, &knock, sizeof knock, 0) >= 0) continue;
+void drain_wakeups(int wake_socket) {
+  char send_wakeup = 0;
+  while (recv(wake_socket, &send_wakeup, sizeof send_wakeup, 0) >= 0) continue;
 }
 
 // If the sleeper's queue is full it will wake anyway.
-void knock(const tessera_rank_record& sleeper) {
+void send_wakeup(const tessera_rank_record& sleeper) {
   const sockaddr_un address = address_of(sleeper);
   sendto(own_socket(), "", 1, MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address), address_length);
 }

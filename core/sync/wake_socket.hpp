@@ -8,8 +8,8 @@ namespace tessera {
 
 // Opens this process's socket, which is never closed, and writes its name into the record.
 int open_wake_socket(tessera_rank_record& own);
-void forget_knocks(int wake_socket);
+void drain_wakeups(int wake_socket);
 
-void knock(const tessera_rank_record& sleeper);
+void send_wakeup(const tessera_rank_record& sleeper);
 
 }  // namespace tessera

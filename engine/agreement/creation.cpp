@@ -23,7 +23,7 @@ bool may_lose_members(Communicator& communicator) {
 }
 
 [[noreturn]] void fail_for_death() {
-  fail(MPIX_ERR_PROC_FAILED, "a process that took part in this call has died or given up");
+  fail(MPIX_ERR_PROC_FAILED, "a process that took part in this call has died, or has left it with an error");
 }
 
 }  // namespace

@@ -140,6 +140,7 @@ void AgreementState::work_on(Round& round) {
 }
 
 void AgreementState::decide(Round& round, AgreementMessage decision) {
+  TESSERA_ASSERT(!round.decision, "a process never changes its decision");
   for (const auto& [rank, ballot] : round.ballots) decision.merge(ballot);
   for (Rank rank = 0; rank < channel_->size; ++rank)
     if (!round.ballots.contains(rank)) decision.dead.insert(rank);
@@ -180,7 +181,7 @@ void AgreementState::send(Rank to, const AgreementMessage& message) {
   if (is_dead_rank(to)) return;
   const std::string text = plugin::serialise(message);
   Ref<Request> request = start_send_of_copy(Buffer::of_bytes(text.data(), std::ssize(text)),
-                                            {*channel_, to, 0, Traffic::agreement}, SendMode::eager);
+                                            {*channel_, to, Tag{}, Traffic::agreement}, SendMode::eager);
   if (!request->is_complete()) sends_.push_back(std::move(request));
 }
 

@@ -13,8 +13,8 @@ namespace tessera {
 template <coll::Selection& selection_of(const tessera_communicator*)>
 class BcolTable {
   // Keeps the allreduce's call alive for as long as its task.
-  struct Question : tessera_coll_task {
-    Question(const tessera_communicator* communicator, Tag tag, std::int32_t* used)
+  struct UsageAllreduce : tessera_coll_task {
+    UsageAllreduce(const tessera_communicator* communicator, std::int32_t tag, std::int32_t* used)
         : tessera_coll_task{advance_question, destroy_question} {
       call.size = sizeof call;
       call.operation = TESSERA_ALLREDUCE;
@@ -26,12 +26,12 @@ class BcolTable {
     }
 
     static int advance_question(tessera_coll_task* task) {
-      tessera_coll_task* allreduce = static_cast<Question*>(task)->allreduce;
+      tessera_coll_task* allreduce = static_cast<UsageAllreduce*>(task)->allreduce;
       return allreduce->advance(allreduce);
     }
 
     static void destroy_question(tessera_coll_task* task) {
-      const std::unique_ptr<Question> question{static_cast<Question*>(task)};
+      const std::unique_ptr<UsageAllreduce> question{static_cast<UsageAllreduce*>(task)};
       question->allreduce->destroy(question->allreduce);
     }
 
@@ -39,13 +39,13 @@ class BcolTable {
     tessera_coll_task* allreduce = nullptr;
   };
 
-  static int ask_used(const tessera_communicator* communicator, Tag tag, const char* name,
+  static int ask_used(const tessera_communicator* communicator, std::int32_t tag, const char* name,
                       std::uint32_t topologies, std::int32_t* used, tessera_coll_task** task) {
     int result = MPI_SUCCESS;
     const int error = error_class_of([&] {
       coll::Selection& selection = selection_of(communicator);
       *used = selection.bcol_usage().includes(name, topologies);
-      auto question = std::make_unique<Question>(communicator, tag, used);
+      auto question = std::make_unique<UsageAllreduce>(communicator, tag, used);
       result = selection.start_flat(question->call, &question->allreduce);
       if (question->allreduce != nullptr) *task = question.release();
     });
@@ -55,7 +55,7 @@ class BcolTable {
 
   static const tessera_coll* available(const tessera_communicator* communicator, std::int32_t index,
                                        const char** name) {
-    const std::vector<Component>& bcols = selection_of(communicator).lineup().bcols;
+    const std::vector<Component>& bcols = selection_of(communicator).agreed().bcols;
     if (index >= std::ssize(bcols)) return nullptr;
     *name = bcols[index].descriptor->name;
     return &bcols[index].interface<tessera_coll>();

@@ -10,7 +10,7 @@ namespace tessera {
 namespace {
 
 // No user's tag is negative, and this is no wildcard.
-constexpr Tag round_tag = -100;
+constexpr Tag round_tag{-100};
 
 // These rounds make the first communicators, so only here may a peer not have started yet.
 Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const std::string& text) {
@@ -26,7 +26,7 @@ Ref<Request> start_sending(Communicator& communicator, Rank to, Tag tag, const s
 
 std::string receive_text(Communicator& communicator, Rank from, Tag tag) {
   const Ref<Message> message =
-      probe_and_claim({communicator, from, tag, Traffic::bootstrap}, MPI_STATUS_IGNORE, Patience::wait);
+      probe_and_claim({communicator, from, tag, Traffic::bootstrap}, MPI_STATUS_IGNORE, WaitMode::wait);
   std::string text(message->bytes, '\0');
   complete(*start_receive(Buffer::of_bytes(text.data(), message->bytes), *message));
   return text;
@@ -38,23 +38,23 @@ struct Tree {
       : size{communicator.size}, root{root}, place{(communicator.rank - root + size) % size} {}
 
   // The distance down to its parent. Its children lie above it, at the smaller powers of two.
-  Rank reach() const {
-    return place == 0 ? static_cast<Rank>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
+  int reach() const {
+    return place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
   }
   Rank parent() const { return (place - reach() + root) % size; }
-  bool has_child(Rank distance) const { return place + distance < size; }
-  Rank child(Rank distance) const { return (place + distance + root) % size; }
+  bool has_child(int distance) const { return place + distance < size; }
+  Rank child(int distance) const { return (place + distance + root) % size; }
 
-  Rank size;
+  int size;
   Rank root;
-  Rank place;
+  int place;
 };
 
 }  // namespace
 
 std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root) {
   const Tree tree{communicator, root};
-  for (Rank distance = 1; distance < tree.reach() && tree.has_child(distance); distance *= 2)
+  for (int distance = 1; distance < tree.reach() && tree.has_child(distance); distance *= 2)
     own = merge(std::move(own), receive_text(communicator, tree.child(distance), round_tag));
   if (tree.place != 0) complete(*start_sending(communicator, tree.parent(), round_tag, own));
   return own;
@@ -63,7 +63,7 @@ std::string gather_texts(Communicator& communicator, std::string own, const Merg
 std::string broadcast_text(Communicator& communicator, std::string text, Rank root) {
   const Tree tree{communicator, root};
   if (tree.place != 0) text = receive_text(communicator, tree.parent(), round_tag);
-  for (Rank distance = tree.reach() / 2; distance > 0; distance /= 2)
+  for (int distance = tree.reach() / 2; distance > 0; distance /= 2)
     if (tree.has_child(distance))
       complete(*start_sending(communicator, tree.child(distance), round_tag, text));
   return text;

@@ -16,12 +16,12 @@ const tessera_buffer* Collective::keep(const std::vector<Buffer>& blocks, std::v
   return list.data();
 }
 
-void Collective::set_neighbors(std::vector<Rank> sources, std::vector<Rank> destinations, bool cartesian) {
+void Collective::set_neighbors(std::vector<int> sources, std::vector<int> destinations, bool cartesian) {
   Lists& kept = lists();
   kept.sources = std::move(sources);
   kept.destinations = std::move(destinations);
-  kept.neighbors = {.source_count = static_cast<Rank>(kept.sources.size()),
-                    .destination_count = static_cast<Rank>(kept.destinations.size()),
+  kept.neighbors = {.source_count = static_cast<int>(kept.sources.size()),
+                    .destination_count = static_cast<int>(kept.destinations.size()),
                     .sources = kept.sources.data(),
                     .destinations = kept.destinations.data(),
                     .cartesian = cartesian};

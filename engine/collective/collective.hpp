@@ -58,15 +58,15 @@ class Collective : public tessera_coll_call {
   void set_receive_blocks(const std::vector<Buffer>& blocks) {
     receive_blocks = keep(blocks, lists().receive);
   }
-  void set_neighbors(std::vector<Rank> sources, std::vector<Rank> destinations, bool cartesian);
+  void set_neighbors(std::vector<int> sources, std::vector<int> destinations, bool cartesian);
 
  private:
   struct Lists {
     std::vector<tessera_buffer> send;
     std::vector<tessera_buffer> receive;
     std::vector<Ref<const Datatype>> types;
-    std::vector<Rank> sources;
-    std::vector<Rank> destinations;
+    std::vector<int> sources;
+    std::vector<int> destinations;
     tessera_neighbors neighbors;
   };
 

@@ -33,12 +33,12 @@ constexpr std::uint64_t calls_per_epoch = coll::tags_per_sequence / TESSERA_COLL
 void give_tag(Collective& collective, Sequence sequence) {
   const auto range = static_cast<std::uint32_t>(sequence);
   const std::uint64_t number = collective.communicator().collectives_made[range]++;
-  collective.tag =
-      static_cast<Tag>(range * coll::tags_per_sequence + number % calls_per_epoch * TESSERA_COLL_TAGS);
+  collective.tag = static_cast<std::int32_t>(range * coll::tags_per_sequence +
+                                             number % calls_per_epoch * TESSERA_COLL_TAGS);
   // Blocking calls end in order, and their messages match in order, so they can reuse tags unless nonblocking
   // calls share their sequence.
   if (number >= calls_per_epoch &&
-      (sequence != Sequence::blocking || collective.communicator().collectives.lineup().has_one_order))
+      (sequence != Sequence::blocking || collective.communicator().collectives.agreed().has_one_order))
       [[unlikely]]
     move_to_latest_epoch(collective, range, number);
 }
@@ -127,7 +127,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 
 [[gnu::flatten]] Ref<Request> start_nonblocking(Collective&& collective) {
   Communicator& communicator = collective.communicator();
-  const bool has_one_order = communicator.collectives.lineup().has_one_order;
+  const bool has_one_order = communicator.collectives.agreed().has_one_order;
   Ref<Request> request = make_request(communicator);
   give_tag(collective, has_one_order ? Sequence::blocking : Sequence::nonblocking);
   auto activity = std::make_unique<CollectiveActivity>(std::move(collective), false);

@@ -12,20 +12,20 @@ tessera_request* hand_over(Ref<Request> request) {
   return request->is_complete() && request->outcome.error == MPI_SUCCESS ? nullptr : request.release();
 }
 
-int send_for_plugin(const tessera_communicator* communicator, const tessera_buffer* buffer, Rank peer,
-                    Tag tag, tessera_request** request) {
+int send_for_plugin(const tessera_communicator* communicator, const tessera_buffer* buffer, std::int32_t peer,
+                    std::int32_t tag, tessera_request** request) {
   return error_class_of([&] {
-    const Address to{Communicator::from(*communicator), peer, tag, Traffic::collective};
+    const Address to{Communicator::from(*communicator), peer, Tag{tag}, Traffic::collective};
     const Buffer data = Buffer::from(*buffer);
     *request = send_at_once(data, to) ? nullptr : hand_over(start_send(data, to, SendMode::standard));
   });
 }
 
-int receive_for_plugin(const tessera_communicator* communicator, const tessera_buffer* buffer, Rank peer,
-                       Tag tag, tessera_request** request) {
+int receive_for_plugin(const tessera_communicator* communicator, const tessera_buffer* buffer,
+                       std::int32_t peer, std::int32_t tag, tessera_request** request) {
   return error_class_of([&] {
-    *request = hand_over(start_receive(Buffer::from(*buffer),
-                                       {Communicator::from(*communicator), peer, tag, Traffic::collective}));
+    *request = hand_over(start_receive(
+        Buffer::from(*buffer), {Communicator::from(*communicator), peer, Tag{tag}, Traffic::collective}));
   });
 }
 
@@ -35,7 +35,7 @@ int finish_for_plugin(tessera_request* face) {
   return error_class_of([&] { abandon_transfer(*request); });
 }
 
-Process process_of(const tessera_communicator* communicator, Rank rank) {
+Process process_of(const tessera_communicator* communicator, std::int32_t rank) {
   return Communicator::from(*communicator).group().process(rank);
 }
 

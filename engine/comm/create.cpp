@@ -104,7 +104,7 @@ Ref<Communicator> create_from_group(const Group& group, std::string_view label, 
 Ref<Communicator> create_from_subgroup(Communicator& parent, const Group& group, Tag tag) {
   require_subgroup(group, parent);
   const std::string label =
-      fmt::format("\n{} {}", static_cast<std::uint64_t>(parent.context(Traffic::user)), tag);
+      fmt::format("\n{} {}", static_cast<std::uint64_t>(parent.context(Traffic::user)), to_int(tag));
   return create_from_group(group, label, parent.session(), *parent.error_handler, {.parent = &parent});
 }
 

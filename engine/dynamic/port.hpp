@@ -38,8 +38,7 @@ class Port {
   std::list<PendingClient> clients_;
 };
 
-// Waits until the port's owner accepts, but no longer than `patience`. `check` may throw to give up.
-PortConnection dial(const PortName& port, std::chrono::milliseconds patience,
-                    const std::function<void()>& check);
+// Waits until the port's owner accepts, but no longer than `mode`. `check` may throw to give up.
+PortConnection dial(const PortName& port, std::chrono::milliseconds mode, const std::function<void()>& check);
 
 }  // namespace tessera

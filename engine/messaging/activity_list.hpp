@@ -14,7 +14,7 @@ namespace tessera {
 // requests, and pass over that one.
 class ActivityList {
  public:
-  bool empty() const { return requests_.empty(); }
+  bool empty() const { return is_empty(requests_); }
 
   // Begins the request. It is finished when its activity is done.
   void add(Request& request) {

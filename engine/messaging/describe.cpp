@@ -13,18 +13,18 @@ constexpr int most_hints = 3;
 std::string rank_text(Rank rank) {
   return rank == MPI_ANY_SOURCE ? "any rank" : fmt::format("rank {}", rank);
 }
-std::string tag_text(Tag tag) { return tag == MPI_ANY_TAG ? "any tag" : fmt::format("tag {}", tag); }
+std::string tag_text(Tag tag) { return tag == any_tag ? "any tag" : fmt::format("tag {}", to_int(tag)); }
 
 // A message that would match but for one thing, or else an empty string.
 std::string near_miss(const Envelope& pattern, const Envelope& message) {
   if (traffic_of(message.context) != Traffic::user) return "";
   const char* difference = nullptr;
-  if (matches({pattern.context, pattern.source, MPI_ANY_TAG}, message)) difference = "another tag";
+  if (matches({pattern.context, pattern.source, any_tag}, message)) difference = "another tag";
   if (matches({pattern.context, MPI_ANY_SOURCE, pattern.tag}, message)) difference = "another source";
   if (matches({message.context, pattern.source, pattern.tag}, message)) difference = "another communicator";
   if (difference == nullptr) return "";
   return fmt::format("\na message from rank {} with tag {} is waiting, but has {}", message.source,
-                     message.tag, difference);
+                     to_int(message.tag), difference);
 }
 
 }  // namespace
@@ -46,12 +46,14 @@ std::string describe_receive(const Communicator& communicator, const Envelope& p
 std::string describe(const Request& request) {
   // Another thread may have completed it since its waiter last polled.
   if (request.is_complete()) return "";
+  TESSERA_ASSERT(request.stage != Request::Stage::none || request.activity,
+                 "a pending request is a transfer or an activity");
   if (request.stage == Request::Stage::none) return request.activity->describe(request);
   const Communicator& communicator = *request.communicator;
   if (request.stage < Request::Stage::queued) return describe_receive(communicator, request.envelope);
   if (traffic_of(request.envelope.context) != Traffic::user) return "on " + communicator.describe();
-  return fmt::format("to rank {} with tag {} on {} ({} bytes)", request.destination, request.envelope.tag,
-                     communicator.describe(), request.total);
+  return fmt::format("to rank {} with tag {} on {} ({} bytes)", request.destination,
+                     to_int(request.envelope.tag), communicator.describe(), request.total);
 }
 
 void raise_failure(const Request& request, int error_class) {
@@ -60,7 +62,7 @@ void raise_failure(const Request& request, int error_class) {
   if (message.empty() && outcome.error == MPI_ERR_TRUNCATE && outcome.source != MPI_ANY_SOURCE)
     message =
         fmt::format("{} bytes from rank {} (tag {}, {}) do not fit the {}-byte buffer", request.sent_bytes,
-                    outcome.source, outcome.tag, request.communicator->describe(), outcome.bytes);
+                    outcome.source, to_int(outcome.tag), request.communicator->describe(), outcome.bytes);
   if (message.empty()) message = "the request failed: " + class_text(outcome.error);
   throw CommunicatorError{request.communicator, error_class, std::move(message)};
 }

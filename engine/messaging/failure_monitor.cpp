@@ -4,10 +4,10 @@
 #include <optional>
 #include <thread>
 
-#include "core/os/messages.hpp"
 #include "core/sync/wait.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/job.hpp"
+#include "runtime/messages.hpp"
 #include "runtime/remote_jobs.hpp"
 
 namespace tessera {

@@ -39,10 +39,11 @@ void end_if_it_cannot_finish(Request& request) {
 }
 
 // A request to send is kept, since its sender waits for the answer to its cancel.
-void drop_revoked_messages(Worker& worker) {
+void drop_revoked_messages(Worker& worker, const std::unordered_set<ContextId>& revoked_with_others) {
   worker.unexpected.drop_if([&](const Message& message) {
+    const ContextId context = without_traffic(message.envelope.context);
     const bool is_unwanted = !message.is_rendezvous && message.arrived == message.bytes &&
-                             worker.revocations.contains(without_traffic(message.envelope.context));
+                             (worker.revocations.contains(context) || revoked_with_others.contains(context));
     if (is_unwanted) message.from->refund(message.bytes);
     return is_unwanted;
   });
@@ -77,15 +78,19 @@ void Failures::exclude(Process process) {
 
 void Failures::apply() {
   any_applied_ = true;
+  std::unordered_set<ContextId> revoked_with_others;
   for_each_live<Communicator>([&](Communicator& communicator) {
-    if (&communicator.worker() == &worker_) mark(communicator);
+    if (&communicator.worker() != &worker_) return;
+    mark(communicator);
+    if (worker_.revocations.contains(communicator.revoked_with))
+      revoked_with_others.insert(communicator.context(Traffic::user));
   });
   for_each_live<Request>([&](Request& request) {
     if (request.stage != Stage::none && request.communicator->has_failure &&
         &request.communicator->worker() == &worker_)
       end_if_it_cannot_finish(request);
   });
-  drop_revoked_messages(worker_);
+  drop_revoked_messages(worker_, revoked_with_others);
 }
 
 // The parts of an intercommunicator fail with it, since its collectives use them.

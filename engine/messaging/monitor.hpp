@@ -32,6 +32,8 @@ void set_monitor(MonitorSlot slot, Monitor* monitor);
 // Passes each event on to the slots, and is null while both are empty.
 inline constinit std::atomic<Monitor*> active_monitor{nullptr};
 
+inline bool is_monitored() { return active_monitor.load(std::memory_order_relaxed) != nullptr; }
+
 template <class Event, class... Arguments>
 [[gnu::always_inline]] inline void tell_monitor(Event event, const Arguments&... arguments) {
   // Monitors are constant-initialised, so the pointer publishes nothing.

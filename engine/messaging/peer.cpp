@@ -15,7 +15,7 @@ const Param<Bytes> unexpected_limit{
     "Senders share it equally, with at least 256 KiB each, and wait once theirs is used"};
 
 // Both ends must come to the same answer, and the sizes of their jobs may differ.
-Count credit_with(Process peer, Rank job_size) {
+Count credit_with(Process peer, int job_size) {
   constexpr Bytes least = 256_KiB;
   if (TESSERA_IS_OF_OTHER_JOB(peer)) return 4 * least;
   return static_cast<Count>(std::max(unexpected_limit / job_size, least));

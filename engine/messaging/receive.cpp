@@ -4,12 +4,12 @@
 #include <tessera/shm/cache_lines.hpp>
 
 #include "core/mca/parameters.hpp"
-#include "core/os/messages.hpp"
 #include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/cancel.hpp"
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/progress.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {
@@ -124,6 +124,8 @@ template <class Size>
 }
 
 void append(Message& message, Payload fragment) {
+  TESSERA_ASSERT(message.arrived + std::ssize(fragment) <= message.bytes,
+                 "fragments fit the announced length");
   std::byte* place = message.data() + message.arrived;
   if (fragment.data() != place) std::copy(fragment.begin(), fragment.end(), place);
   message.arrived += static_cast<Count>(fragment.size());
@@ -231,6 +233,23 @@ bool on_request_to_send(Peer& from, const Envelope& envelope, const Announcement
   return true;
 }
 
+void match_or_post(Request& request, const Selector& from, Message* early) {
+  Worker& worker = from.communicator.worker();
+  request.envelope = from.pattern();
+  request.begin();
+  if (from.communicator.has_failure && fails_at_once(request, from, early)) [[unlikely]]
+    return;
+  if (early != nullptr) {
+    accept_unexpected(request, *worker.unexpected.take(*early));
+  } else if (from.rank == MPI_PROC_NULL) [[unlikely]] {
+    request.outcome = from_null_process;
+    request.finish();
+  } else {
+    request.stage = Request::Stage::posted;
+    worker.posted.push(request);
+  }
+}
+
 }  // namespace
 
 void* place_frame(const tessera_btl_host* host, Process sender, std::uint32_t kind,
@@ -268,31 +287,18 @@ void* place_frame(const tessera_btl_host* host, Process sender, std::uint32_t ki
 }
 
 void start_receive(Request& request, const Selector& from) {
-  Worker& worker = from.communicator.worker();
-  request.envelope = from.pattern();
-  Message* early = worker.unexpected.find(request.envelope);
-  request.begin();
-  if (from.communicator.has_failure && fails_at_once(request, from, early)) [[unlikely]]
-    return;
-  if (early != nullptr) {
-    accept_unexpected(request, *worker.unexpected.take(*early));
-  } else if (from.rank == MPI_PROC_NULL) [[unlikely]] {
-    request.outcome = from_null_process;
-    request.finish();
-  } else {
-    request.stage = Request::Stage::posted;
-    worker.posted.push(request);
-  }
+  match_or_post(request, from, from.find_unexpected());
 }
 
 [[gnu::flatten]] Ref<Request> start_receive(const Buffer& buffer, const Selector& from) {
+  Message* early = from.find_unexpected();
   Ref<Request> request = make_request(from.communicator);
   request->use_buffer(buffer);
-  start_receive(*request, from);
+  match_or_post(*request, from, early);
   return request;
 }
 
-void receive(const Buffer& buffer, const Selector& from, MPI_Status* status) {
+[[gnu::flatten]] void receive(const Buffer& buffer, const Selector& from, MPI_Status* status) {
   complete(*start_receive(buffer, from), status);
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/live.hpp"
-#include "core/os/messages.hpp"
 #include "engine/messaging/worker.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {

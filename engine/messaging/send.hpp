@@ -46,7 +46,8 @@ enum class Haste { now, by_completion };
     peer.commit_lazily(FrameKind::eager, to.envelope(), bytes, false);
   }
   peer.credit -= credit_for(bytes);
-  tell_monitor(&Monitor::sent, peer, to.envelope(), bytes);
+  if (is_monitored()) [[unlikely]]
+    tell_monitor(&Monitor::sent, peer, to.envelope(), bytes);
   return true;
 }
 

@@ -8,11 +8,12 @@
 #include <cstring>
 
 #include "core/os/descriptor.hpp"
-#include "core/os/messages.hpp"
 #include "core/sync/lock.hpp"
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
+#include "frameworks/hook/hook.hpp"
 #include "runtime/job.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {
@@ -118,7 +119,7 @@ void sleep_until_woken(Backoff& backoff, WaitDescription description) {
     return;
   }
   if (backoff.sleep(worth_describing, &worker_networks)) return;
-  if (before_long_sleep != nullptr) before_long_sleep();
+  hook::flush();  // The job may well be ended during so long a wait.
   const StallNotice notice{description.write(description.closure)};
   while (true) {
     // Asked before the sleep: a thread that has gone since may have ended the wait first.

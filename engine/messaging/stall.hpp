@@ -21,9 +21,6 @@ void sleep_until_woken(Backoff& backoff, WaitDescription description);
 // Whether a sleep may be long, because whatever could end the wait also wakes the sleeper.
 bool may_sleep_long();
 
-// If set, called when a wait has lasted so long that the job may well be ended during it.
-inline void (*before_long_sleep)() = nullptr;
-
 // What else in this process could end a wait. The instances keep it up to date.
 struct Concurrency {
   bool calls_may_overlap = false;  // The program's threads may call MPI at the same time.

@@ -9,7 +9,7 @@ namespace tessera {
 // How an operation ended. By default it is what the standard calls an empty status.
 struct Outcome {
   Rank source = MPI_ANY_SOURCE;
-  Tag tag = MPI_ANY_TAG;
+  Tag tag = any_tag;
   Count bytes = 0;
   int error = MPI_SUCCESS;
   bool cancelled = false;
@@ -34,7 +34,7 @@ inline void set_cancelled(MPI_Status& status, bool cancelled) { status.MPI_inter
 inline void report(const Outcome& outcome, MPI_Status* status) {
   if (status == MPI_STATUS_IGNORE) return;
   status->MPI_SOURCE = outcome.source;
-  status->MPI_TAG = outcome.tag;
+  status->MPI_TAG = to_int(outcome.tag);
   set_bytes(*status, outcome.bytes);
   set_cancelled(*status, outcome.cancelled);
 }

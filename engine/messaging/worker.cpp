@@ -5,7 +5,7 @@
 
 namespace tessera {
 
-Worker::Worker(Process self, Rank job_size, bool tolerates_faults)
+Worker::Worker(Process self, int job_size, bool tolerates_faults)
     : transports{{.size = sizeof(tessera_btl_host),
                   .worker = 0,
                   .runtime = this,

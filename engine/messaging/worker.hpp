@@ -28,7 +28,7 @@ class TrafficHandler {
 
 class Worker {
  public:
-  Worker(Process self, Rank job_size, bool tolerates_faults);
+  Worker(Process self, int job_size, bool tolerates_faults);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();  // Its communicators and requests must be gone.
@@ -39,7 +39,7 @@ class Worker {
   Worker* next() const { return next_.load(std::memory_order_relaxed); }
 
   Process self() const { return self_; }
-  Rank job_size() const { return static_cast<Rank>(job_size_); }
+  int job_size() const { return static_cast<int>(job_size_); }
 
   // Connects on first use, and throws if no transport reaches the process. The job's own peers last as long
   // as the worker, since a fast rank's next session may write to a rank that is still closing its last one.

@@ -107,7 +107,7 @@ bool is_interrupted(MPI_Request handle) {
 // Returns whether `done` holds in the end. `interrupt` is given the index of an interrupted request, and
 // throws.
 template <class Done, class Interrupt>
-bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interrupt interrupt) {
+bool pursue(Done done, std::span<MPI_Request> handles, WaitMode mode, Interrupt interrupt) {
   flush_transports();
   const auto is_over = [&] {
     if (done()) return true;
@@ -117,7 +117,7 @@ bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interr
     }
     return false;
   };
-  if (patience == Patience::test) return test(is_over);
+  if (mode == WaitMode::test) return test(is_over);
   wait_until(is_over, [&] { return describe_first_pending(handles); });
   return true;
 }
@@ -144,7 +144,7 @@ bool pursue(Done done, std::span<MPI_Request> handles, Patience patience, Interr
 // loop of calls on a long array would be quadratic. So while messages are moving, it keeps polling for longer
 // than the reading takes. That also overlaps its polls with those of a peer in such a loop.
 template <class Done>
-void keep_pace(std::span<MPI_Request> handles, Done done) {
+void poll_for_long_array(std::span<MPI_Request> handles, Done done) {
   constexpr std::size_t long_array = 8192;
   constexpr int readings = 4;
   if (handles.size() < long_array || !progress()) [[likely]]
@@ -176,7 +176,7 @@ std::vector<Ref<Request>>& disowned() {
 
 }  // namespace
 
-bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Effect effect) {
+bool complete_one(MPI_Request& handle, MPI_Status* status, WaitMode mode, Effect effect) {
   Request* request = active_request(handle);
   if (request == nullptr) {
     progress_now_and_then();
@@ -184,12 +184,12 @@ bool complete_one(MPI_Request& handle, MPI_Status* status, Patience patience, Ef
     return true;
   }
   const auto interrupt = [&](int) { raise_interruption(handle, MPIX_ERR_PROC_FAILED_PENDING); };
-  if (!pursue([&] { return request->is_complete(); }, {&handle, 1}, patience, interrupt)) return false;
+  if (!pursue([&] { return request->is_complete(); }, {&handle, 1}, mode, interrupt)) return false;
   conclude(handle, *request, status, effect);
   return true;
 }
 
-bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status, Patience patience,
+bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status, WaitMode mode,
                   Effect effect) {
   index = MPI_UNDEFINED;
   auto first_active = handles.begin();
@@ -210,17 +210,17 @@ bool complete_any(std::span<MPI_Request> handles, int& index, MPI_Status* status
   const auto interrupt = [&](int place) {
     raise_interruption(handles[index = place], MPIX_ERR_PROC_FAILED_PENDING);
   };
-  if (!pursue(find_ready, handles, patience, interrupt)) return false;
+  if (!pursue(find_ready, handles, mode, interrupt)) return false;
   index = static_cast<int>(ready - handles.begin());
   conclude(*ready, *active_request(*ready), status, effect);
   return true;
 }
 
-bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience patience, Effect effect) {
+bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, WaitMode mode, Effect effect) {
   auto none_pending = none_pending_in(handles);
-  if (patience == Patience::test) keep_pace(handles, std::ref(none_pending));
+  if (mode == WaitMode::test) poll_for_long_array(handles, std::ref(none_pending));
   const auto interrupt = [&](int place) { interrupt_all(handles, place, statuses, effect); };
-  if (!pursue(std::ref(none_pending), handles, patience, interrupt)) return false;
+  if (!pursue(std::ref(none_pending), handles, mode, interrupt)) return false;
   Conclusion conclusion{statuses, effect};
   for (MPI_Request handle : handles) conclusion.examine(handle);
   for (MPI_Request& handle : handles) conclusion.add(handle);
@@ -228,19 +228,19 @@ bool complete_all(std::span<MPI_Request> handles, MPI_Status* statuses, Patience
   return true;
 }
 
-void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* statuses, Patience patience,
+void complete_some(std::span<MPI_Request> handles, int* indices, MPI_Status* statuses, WaitMode mode,
                    Effect effect, int& completed) {
   completed = any_active(handles) ? 0 : MPI_UNDEFINED;
   if (completed == MPI_UNDEFINED) return progress_now_and_then();
   progress();  // Even if some are ready, so that a server's busy clients cannot starve the others.
   auto none_pending = none_pending_in(handles);
-  keep_pace(handles, std::ref(none_pending));
+  poll_for_long_array(handles, std::ref(none_pending));
   const auto interrupt = [&](int place) {
     indices[completed++] = place;
     if (statuses != MPI_STATUSES_IGNORE) statuses->MPI_ERROR = MPIX_ERR_PROC_FAILED_PENDING;
     raise_interruption(handles[place], MPI_ERR_IN_STATUS);
   };
-  if (!pursue([&] { return std::any_of(handles.begin(), handles.end(), is_ready); }, handles, patience,
+  if (!pursue([&] { return std::any_of(handles.begin(), handles.end(), is_ready); }, handles, mode,
               interrupt))
     return;
   Conclusion conclusion{statuses, effect};

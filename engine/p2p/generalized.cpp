@@ -73,7 +73,7 @@ void query_generalized(Request& request) {
   MPI_Status status{};
   report_empty(&status);
   const int code = activity_of(request).query(status);
-  request.outcome = {status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), code, is_cancelled(status)};
+  request.outcome = {status.MPI_SOURCE, Tag{status.MPI_TAG}, bytes_in(status), code, is_cancelled(status)};
 }
 
 void free_generalized(Request& request) {

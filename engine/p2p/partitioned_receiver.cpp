@@ -11,9 +11,9 @@ namespace tessera::partitioned {
 namespace {
 
 // Receives an Introduction or a Run into memory that the request owns, since it may outlive its caller.
-template <class AgreementMessage>
-Ref<Request> expect_note(const Selector& from) {
-  const AgreementMessage blank{};
+template <class Control>
+Ref<Request> expect_control(const Selector& from) {
+  const Control blank{};
   Ref<Request> receive = make_request(from.communicator);
   receive->use_buffer(Buffer::of_bytes(&blank, sizeof blank));
   receive->copy_buffer();
@@ -21,9 +21,9 @@ Ref<Request> expect_note(const Selector& from) {
   return receive;
 }
 
-template <class AgreementMessage>
-AgreementMessage note_in(const Request& receive) {
-  AgreementMessage note{};
+template <class Control>
+Control control_in(const Request& receive) {
+  Control note{};
   std::memcpy(&note, receive.buffer.data(), sizeof note);
   return note;
 }
@@ -35,8 +35,8 @@ class Receiver final : public Activity {
         partitions_{partitions},
         partition_bytes_{partitions > 0 ? whole.bytes() / partitions : 0},
         from_{from},
-        note_{expect_note<Introduction>({from.communicator, from.rank, from.tag, Traffic::partition_match})} {
-  }
+        control_{expect_control<Introduction>(
+            {from.communicator, from.rank, from.tag, Traffic::partition_match})} {}
 
   bool is_persistent() const override { return true; }
 
@@ -54,9 +54,10 @@ class Receiver final : public Activity {
       return Step::done;
     }
     if (!is_introduced_) {
-      if (!note_->is_complete()) return Step::waiting;
-      if (note_->outcome.error != MPI_SUCCESS) fail(note_->outcome.error, "the sender cannot be heard");
-      sender_ = note_in<Introduction>(*std::exchange(note_, nullptr));
+      if (!control_->is_complete()) return Step::waiting;
+      if (control_->outcome.error != MPI_SUCCESS)
+        fail(control_->outcome.error, "the partitioned send's first message could not be received");
+      sender_ = control_in<Introduction>(*std::exchange(control_, nullptr));
       is_introduced_ = true;
     }
     const bool posted = post_announced_runs();
@@ -83,11 +84,11 @@ class Receiver final : public Activity {
   }
 
   std::string describe(const Request& request) const override {
-    return fmt::format(
-        "from rank {} with tag {} {}, partitioned\n{}", from_.rank, from_.tag, Activity::describe(request),
-        is_introduced_
-            ? fmt::format("{} of the sender's {} partitions have come", announced_, sender_.partitions)
-            : "no MPI_Psend_init has matched it; other kinds of send never do");
+    return fmt::format("from rank {} with tag {} {}, partitioned\n{}", from_.rank, to_int(from_.tag),
+                       Activity::describe(request),
+                       is_introduced_ ? fmt::format("{} of the sender's {} partitions have come", announced_,
+                                                    sender_.partitions)
+                                      : "no MPI_Psend_init has matched it; other kinds of send never do");
   }
 
  private:
@@ -106,11 +107,11 @@ class Receiver final : public Activity {
   bool post_announced_runs() {
     const int before = announced_;
     while (announced_ < sender_.partitions) {
-      if (!note_) note_ = expect_note<Run>(data_selector());
-      if (!note_->is_complete()) break;
-      const Ref<Request> note = std::exchange(note_, nullptr);
+      if (!control_) control_ = expect_control<Run>(data_selector());
+      if (!control_->is_complete()) break;
+      const Ref<Request> note = std::exchange(control_, nullptr);
       if (note->outcome.error == MPI_SUCCESS) {
-        post(note_in<Run>(*note));
+        post(control_in<Run>(*note));
       } else {  // No more runs will come, but earlier ones may still be filling the buffer.
         error_ = note->outcome.error;
         announced_ = sender_.partitions;
@@ -164,7 +165,7 @@ class Receiver final : public Activity {
   Count partition_bytes_;
   Selector from_;
 
-  Ref<Request> note_;  // The receive of the Introduction, and afterwards of the next Run.
+  Ref<Request> control_;  // The receive of the Introduction, and afterwards of the next Run.
   bool is_introduced_ = false;
   Introduction sender_{};
 

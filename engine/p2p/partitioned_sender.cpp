@@ -14,12 +14,12 @@ namespace tessera::partitioned {
 namespace {
 
 NumberPool& data_tags() {
-  static Immortal<NumberPool> pool(0, std::numeric_limits<Tag>::max());
+  static Immortal<NumberPool> pool(0, std::numeric_limits<int>::max());
   return *pool;
 }
 
-template <class AgreementMessage>
-void send_note(const AgreementMessage& note, const Address& to) {
+template <class Control>
+void send_control(const Control& note, const Address& to) {
   const Buffer buffer = Buffer::of_bytes(&note, sizeof note);
   if (!send_at_once(buffer, to, Haste::by_completion)) disown(start_send_of_copy(buffer, to));
 }
@@ -31,11 +31,11 @@ class Sender final : public Activity {
         partitions_{partitions},
         items_each_{partitions > 0 ? whole.count / partitions : 0},
         user_tag_{to.tag},
-        to_{to.communicator, to.rank, data_tag_.value(), Traffic::partition_data} {}
+        to_{to.communicator, to.rank, Tag{data_tag_.value()}, Traffic::partition_data} {}
 
   void introduce() const {
-    send_note(Introduction{items_each_ * whole_.type->size, partitions_, to_.tag},
-              {to_.communicator, to_.rank, user_tag_, Traffic::partition_match});
+    send_control(Introduction{items_each_ * whole_.type->size, partitions_, to_.tag},
+                 {to_.communicator, to_.rank, user_tag_, Traffic::partition_match});
     flush_transports();
   }
 
@@ -76,7 +76,7 @@ class Sender final : public Activity {
   void check(int partition) const { check_partition(partition, partitions_); }
 
   std::string describe(const Request& request) const override {
-    std::string text = fmt::format("to rank {} with tag {} {}, partitioned", to_.rank, user_tag_,
+    std::string text = fmt::format("to rank {} with tag {} {}, partitioned", to_.rank, to_int(user_tag_),
                                    Activity::describe(request));
     if (unready_ > 0)
       text +=
@@ -92,7 +92,7 @@ class Sender final : public Activity {
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       Run run{*next, 0};
       for (; next != waiting_.end() && *next == run.first + run.length; ++next) ++run.length;
-      send_note(run, to_);
+      send_control(run, to_);
       under_way_.push_back(
           send_nonblocking(items_of(whole_, run.first * items_each_, run.length * items_each_), to_));
     }

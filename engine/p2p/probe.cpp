@@ -12,7 +12,7 @@ void throw_if_none_can_come(const Selector& from, const Message* found) {
 
 }  // namespace
 
-Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
+Message* probe(const Selector& from, MPI_Status* status, WaitMode mode) {
   if (from.rank == MPI_PROC_NULL && !from.communicator.is_revoked) {
     report(from_null_process, status);
     return find_object<Message>(MPI_MESSAGE_NO_PROC);
@@ -24,7 +24,7 @@ Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
       throw_if_none_can_come(from, message);
     return message != nullptr;
   };
-  if (patience == Patience::wait) {
+  if (mode == WaitMode::wait) {
     wait_until(found, [&] { return describe_receive(from.communicator, from.pattern()); });
   } else if (!test(found)) {
     return nullptr;
@@ -33,8 +33,8 @@ Message* probe(const Selector& from, MPI_Status* status, Patience patience) {
   return message;
 }
 
-Ref<Message> probe_and_claim(const Selector& from, MPI_Status* status, Patience patience) {
-  Message* message = probe(from, status, patience);
+Ref<Message> probe_and_claim(const Selector& from, MPI_Status* status, WaitMode mode) {
+  Message* message = probe(from, status, mode);
   if (message == nullptr) return nullptr;
   if (message->is_predefined()) return *message;
   message->communicator = from.communicator;

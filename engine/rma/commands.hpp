@@ -9,7 +9,12 @@
 namespace tessera::rma {
 
 // On the window's own communicator.
-enum MessageTag : Tag { batch_tag, answer_tag, long_put_tag, long_get_tag, posted_tag, completed_tag };
+inline constexpr Tag batch_tag{0};
+inline constexpr Tag answer_tag{1};
+inline constexpr Tag long_put_tag{2};
+inline constexpr Tag long_get_tag{3};
+inline constexpr Tag posted_tag{4};
+inline constexpr Tag completed_tag{5};
 
 // `count` runs of the target's memory, from the window's base.
 struct Segment {

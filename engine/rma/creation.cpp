@@ -20,7 +20,7 @@ namespace {
 Count total(Count left, Count right) { return std::min(left, INT64_MAX - right) + right; }
 
 // What each rank first tells all others about its part of the window.
-struct Announcement {
+struct PartInfo {
   Count size;
   Count unit;
   Count first_shared_target;  // Ranks with the same value share memory.
@@ -61,12 +61,12 @@ class Builder {
  public:
   explicit Builder(Window& window) : window_{window}, communicator_{window.communicator()} {}
 
-  void build(const std::function<Offer()>& checked_offer) {
-    Announcement own{};
+  void build(const std::function<WindowArguments()>& checked_arguments) {
+    PartInfo own{};
     own.first_shared_target = first_shared_target(communicator_, window_.flavour());
-    attempt([&] { prepare(checked_offer(), own); });
-    announcements_ = allgather(communicator_, own);
-    introduce();
+    attempt([&] { prepare(checked_arguments(), own); });
+    parts_ = allgather(communicator_, own);
+    fill_targets();
     if (allocates()) allocate();
     agree(communicator_, failure_);
   }
@@ -81,31 +81,29 @@ class Builder {
     return window_.flavour() == Flavour::allocate || window_.flavour() == Flavour::shared;
   }
 
-  void prepare(const Offer& offer, Announcement& announcement) {
+  void prepare(const WindowArguments& arguments, PartInfo& part) {
     constexpr Count worth_checking = Count{1} << 20;
-    add_hints(window_, offer.hints);
-    alignment_ = offer.alignment;
-    announcement.size = offer.size;
-    announcement.unit = offer.unit;
-    announcement.wants_contiguous =
+    add_hints(window_, arguments.hints);
+    alignment_ = arguments.alignment;
+    part.size = arguments.size;
+    part.unit = arguments.unit;
+    part.wants_contiguous =
         window_.flavour() == Flavour::shared && window_.hints.get("alloc_shared_noncontig") != "true";
-    announcement.memory_available = INT64_MAX;
-    if (allocates() && offer.size >= worth_checking)
-      announcement.memory_available =
-          static_cast<Count>(std::min<std::uint64_t>(available_memory(), INT64_MAX));
-    window_.own().memory = static_cast<std::byte*>(offer.base);
+    part.memory_available = INT64_MAX;
+    if (allocates() && arguments.size >= worth_checking)
+      part.memory_available = static_cast<Count>(std::min<std::uint64_t>(available_memory(), INT64_MAX));
+    window_.own().memory = static_cast<std::byte*>(arguments.base);
     window_.own().is_mapped = true;
   }
 
-  void introduce() {
+  void fill_targets() {
     SharedTargets& shared_targets = window_.shared_targets;
     for (Rank rank = 0; rank < communicator_.size; ++rank) {
       Target& target = window_.targets[rank];
-      const Announcement& announcement = announcements_[rank];
-      target.size = announcement.size;
-      target.unit = announcement.unit;
-      if (announcement.first_shared_target != announcements_[communicator_.rank].first_shared_target)
-        continue;
+      const PartInfo& part = parts_[rank];
+      target.size = part.size;
+      target.unit = part.unit;
+      if (part.first_shared_target != parts_[communicator_.rank].first_shared_target) continue;
       target.place = static_cast<Place>(shared_ranks_.size());
       shared_ranks_.push_back(rank);
       if (rank != communicator_.rank) shared_targets.doorbells.push_back(doorbell_of(communicator_, rank));
@@ -116,8 +114,7 @@ class Builder {
   }
 
   bool is_contiguous() const {
-    return std::ranges::any_of(
-        announcements_, [](const Announcement& announcement) { return announcement.wants_contiguous != 0; });
+    return std::ranges::any_of(parts_, [](const PartInfo& part) { return part.wants_contiguous != 0; });
   }
 
   Count control_bytes() const {
@@ -134,8 +131,8 @@ class Builder {
     Count available = INT64_MAX;
     for (Rank rank = 0; rank < communicator_.size; ++rank) {
       if (doorbell_of(communicator_, rank) == nullptr) continue;
-      wanted = total(wanted, announcements_[rank].size);
-      available = std::min(available, announcements_[rank].memory_available);
+      wanted = total(wanted, parts_[rank].size);
+      available = std::min(available, parts_[rank].memory_available);
     }
     if (wanted > available)
       fail(MPI_ERR_NO_MEM, "the window's ranks on {} ask for {} bytes together, but it has only {} to give",
@@ -156,8 +153,7 @@ class Builder {
   void allocate() {
     Count common_bytes = control_bytes();
     if (is_contiguous())
-      for (const Announcement& announcement : announcements_)
-        common_bytes = total(common_bytes, announcement.size);
+      for (const PartInfo& part : parts_) common_bytes = total(common_bytes, part.size);
     SharedSegment common;
     Segments made{};
     attempt([&] {
@@ -198,7 +194,7 @@ class Builder {
   Communicator& communicator_;
   Failure failure_;
   Count alignment_ = 1;
-  std::vector<Announcement> announcements_;
+  std::vector<PartInfo> parts_;
   std::vector<Rank> shared_ranks_;
 };
 
@@ -213,13 +209,13 @@ const char* call_that_ends_epoch(const Epochs& epochs) {
 }  // namespace
 
 Ref<Window> create_window(Communicator& parent, Flavour flavour,
-                          const std::function<Offer()>& checked_offer) {
+                          const std::function<WindowArguments()>& checked_arguments) {
   Ref<Window> window = make<Window>(duplicate_for_library(parent), flavour);
   // Other ranks may send commands as soon as they have left the last round.
   start_serving(*window);
   try {
-    Creation{.parent = &parent, .is_all_or_none = true}.run(window->communicator(),
-                                                            [&] { Builder{*window}.build(checked_offer); });
+    Creation{.parent = &parent, .is_all_or_none = true}.run(
+        window->communicator(), [&] { Builder{*window}.build(checked_arguments); });
   } catch (...) {
     stop_serving(*window);
     throw;

@@ -8,7 +8,7 @@
 namespace tessera::rma {
 
 // One rank's arguments for a new window.
-struct Offer {
+struct WindowArguments {
   void* base = nullptr;  // Only for MPI_Win_create.
   Count size = 0;
   Count unit = 1;
@@ -16,8 +16,9 @@ struct Offer {
   KeyValues hints{};
 };
 
-// `checked_offer` may throw for a bad argument, and the call then fails on all ranks.
-Ref<Window> create_window(Communicator& parent, Flavour flavour, const std::function<Offer()>& checked_offer);
+// `checked_arguments` may throw for a bad argument, and the call then fails on all ranks.
+Ref<Window> create_window(Communicator& parent, Flavour flavour,
+                          const std::function<WindowArguments()>& checked_arguments);
 
 // Deletes the attributes, and waits for the other ranks.
 void close(Window& window);

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/os/messages.hpp"
 #include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
 #include "engine/objects/datatype/parameterised.hpp"
 #include "engine/rma/update.hpp"
 #include "runtime/failures.hpp"
+#include "runtime/messages.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -41,7 +41,7 @@ std::unordered_map<ContextId, Served>& served(const Communicator& communicator) 
 }
 
 [[noreturn]] void reject_batch() {
-  say_and_end_job("a one-sided command makes no sense; do all ranks use the same release of Tessera?");
+  say_and_end_job("a one-sided command is malformed; do all ranks use the same release of Tessera?");
 }
 
 template <class T>

@@ -63,26 +63,26 @@ bool LockAttempt::advance() {
   if (waiting_) return take();
   if (control_.lock_waiters == 0) {
     if (take()) return true;
-  } else if (stands_back()) {
+  } else if (backs_off()) {
     return false;
   }
   begin_waiting();
   return take();  // Either this attempt sees a release, or release_lock sees the waiter.
 }
 
-bool LockAttempt::stands_back() {
+bool LockAttempt::backs_off() {
   const Clock::time_point now = Clock::now();
-  if (!standing_back_) {
-    standing_back_.emplace();
-    stand_back_until_ = now + back_off_time;
+  if (!backing_off_) {
+    backing_off_.emplace();
+    back_off_until_ = now + back_off_time;
   }
-  if (now < stand_back_until_) return true;
+  if (now < back_off_until_) return true;
   return mode_ == LockMode::shared && control_.waiting_writers > 0 &&
          is_writers_period(now - control_.writers_wait_since.load());
 }
 
 void LockAttempt::begin_waiting() {
-  standing_back_.reset();
+  backing_off_.reset();
   waiting_ = true;
   if (mode_ == LockMode::exclusive && control_.waiting_writers++ == 0)
     control_.writers_wait_since = Clock::now();
@@ -100,6 +100,7 @@ bool LockAttempt::take() {
 
 void release_lock(const SharedTargets& shared_targets, Place place, LockMode mode) {
   Control& control = shared_targets.controls[place];
+  TESSERA_ASSERT(control.lock_holders != 0, "only a lock that is held is released");
   control.lock_holders -= mode == LockMode::exclusive ? exclusive : 1;
   if (control.lock_waiters == 0) return;
   for (tessera_doorbell* doorbell : shared_targets.doorbells)
@@ -120,8 +121,8 @@ BulkAccess::BulkAccess(const SharedTargets& shared_targets, Place place)
   spin_while(shared_targets, [&] {
     return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true);
   });
-  for (const Control& neighbour : shared_targets.controls)
-    spin_while(shared_targets, [&] { return neighbour.working_at.load() == place + 1; });
+  for (const Control& other : shared_targets.controls)
+    spin_while(shared_targets, [&] { return other.working_at.load() == place + 1; });
 }
 
 }  // namespace tessera::rma

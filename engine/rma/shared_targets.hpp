@@ -60,15 +60,15 @@ class LockAttempt {
 
  private:
   bool take();
-  bool stands_back();
+  bool backs_off();
   void begin_waiting();
 
   Control& control_;
   const Communicator& communicator_;
   LockMode mode_;
   bool waiting_ = false;
-  std::chrono::steady_clock::time_point stand_back_until_;
-  std::optional<TimedWait> standing_back_;
+  std::chrono::steady_clock::time_point back_off_until_;
+  std::optional<TimedWait> backing_off_;
 };
 
 void release_lock(const SharedTargets& shared_targets, Place place, LockMode mode);

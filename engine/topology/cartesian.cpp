@@ -16,8 +16,8 @@ bool reaches(const Cartesian::Dimension& dimension, std::int64_t coordinate) {
 }
 
 // Replaces each rank by the whole line of ranks that begins there.
-std::vector<Rank> swept_along(const Cartesian::Dimension& dimension, const std::vector<Rank>& ranks) {
-  std::vector<Rank> swept;
+std::vector<int> swept_along(const Cartesian::Dimension& dimension, const std::vector<int>& ranks) {
+  std::vector<int> swept;
   swept.reserve(ranks.size() * dimension.length);
   for (const Rank rank : ranks)
     for (int step = 0; step < dimension.length; ++step) swept.push_back(rank + step * dimension.stride);
@@ -28,12 +28,12 @@ std::vector<Rank> swept_along(const Cartesian::Dimension& dimension, const std::
 
 Cartesian::Cartesian(std::vector<Dimension> dimensions, Rank own_rank)
     : VirtualTopology{own_kind}, dimensions_{std::move(dimensions)}, own_rank_{own_rank} {
-  Rank stride = 1;
+  int stride = 1;
   for (int index = dimension_count() - 1; index >= 0; --index) {
     dimensions_[index].stride = stride;
     stride *= dimensions_[index].length;
   }
-  std::vector<Rank> neighbors;
+  std::vector<int> neighbors;
   for (int direction = 0; direction < dimension_count(); ++direction) {
     neighbors.push_back(shifted(direction, -1));
     neighbors.push_back(shifted(direction, +1));
@@ -42,7 +42,7 @@ Cartesian::Cartesian(std::vector<Dimension> dimensions, Rank own_rank)
 }
 
 Rank Cartesian::rank_at(std::span<const int> coordinates) const {
-  Rank rank = 0;
+  int rank = 0;
   for (int index = 0; index < dimension_count(); ++index) {
     const Dimension& dimension = dimensions_[index];
     if (!reaches(dimension, coordinates[index])) {
@@ -65,7 +65,7 @@ Rank Cartesian::shifted(int direction, std::int64_t distance) const {
   return own_rank_ + (wrapped(own + distance, dimension.length) - own) * dimension.stride;
 }
 
-Rank grid_size(const Communicator& parent, std::span<const int> lengths) {
+int grid_size(const Communicator& parent, std::span<const int> lengths) {
   std::int64_t size = 1;
   for (std::size_t index = 0; index < lengths.size(); ++index) {
     if (lengths[index] <= 0) {
@@ -78,7 +78,7 @@ Rank grid_size(const Communicator& parent, std::span<const int> lengths) {
            parent.size, parent.size == 1 ? "" : "s");
     }
   }
-  return static_cast<Rank>(size);
+  return static_cast<int>(size);
 }
 
 Ref<Communicator> create_cartesian(Communicator& parent, std::span<const int> lengths,
@@ -96,8 +96,8 @@ Ref<Communicator> create_cartesian(Communicator& parent, std::span<const int> le
 // them.
 Ref<Communicator> create_subgrid(Communicator& parent, const Cartesian& grid, std::span<const int> kept) {
   std::vector<Cartesian::Dimension> dimensions;
-  std::vector<Rank> offsets{0};
-  Rank corner = parent.rank;
+  std::vector<int> offsets{0};
+  int corner = parent.rank;
   for (int index = 0; index < grid.dimension_count(); ++index) {
     if (kept[index] == 0) continue;
     dimensions.push_back(grid.dimensions()[index]);
@@ -106,7 +106,7 @@ Ref<Communicator> create_subgrid(Communicator& parent, const Cartesian& grid, st
   }
   std::vector<Process> processes;
   processes.reserve(offsets.size());
-  for (const Rank offset : offsets) processes.push_back(parent.group().process(corner + offset));
+  for (const int offset : offsets) processes.push_back(parent.group().process(corner + offset));
 
   Ref<Communicator> slice = derive(parent, make_group(std::move(processes), parent.group().session()),
                                    take_contexts(parent, 1).take());

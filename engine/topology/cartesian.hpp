@@ -15,7 +15,7 @@ class Cartesian : public VirtualTopology {
   struct Dimension {
     int length;
     bool periodic;
-    Rank stride = 0;  // Between the ranks of neighbours; the constructor sets it.
+    int stride = 0;  // Between the ranks of neighbours; the constructor sets it.
   };
 
   Cartesian(std::vector<Dimension> dimensions, Rank own_rank);
@@ -39,7 +39,7 @@ class Cartesian : public VirtualTopology {
 };
 
 // How many of the parent's ranks a grid takes. Without dimensions that is one.
-Rank grid_size(const Communicator& parent, std::span<const int> lengths);
+int grid_size(const Communicator& parent, std::span<const int> lengths);
 
 Ref<Communicator> create_cartesian(Communicator& parent, std::span<const int> lengths,
                                    std::span<const int> periodic);

@@ -13,7 +13,7 @@ namespace {
 using EdgesByRank = std::map<Rank, std::vector<Edge>>;
 
 // Differs from every other bootstrap tag, as a fast rank may begin other set-up while others still probe.
-constexpr Tag edge_tag = -101;
+constexpr Tag edge_tag{-101};
 
 Buffer bytes_of(const std::vector<Edge>& edges) {
   return Buffer::of_bytes(edges.data(), static_cast<Count>(edges.size() * sizeof(Edge)));
@@ -44,7 +44,7 @@ EdgesByRank deliver(Communicator& communicator, const EdgesByRank& outgoing) {
   const auto listen_until_complete = [&](const Request& request) {
     const auto step = [&] {
       if (anyone.find_unexpected() == nullptr) return request.is_complete() ? Step::done : Step::waiting;
-      const Ref<Message> message = probe_and_claim(anyone, MPI_STATUS_IGNORE, Patience::wait);
+      const Ref<Message> message = probe_and_claim(anyone, MPI_STATUS_IGNORE, WaitMode::wait);
       std::vector<Edge>& edges = incoming[message->envelope.source];
       edges.resize(message->bytes / sizeof(Edge));
       complete(*start_receive(bytes_of(edges), *message));

@@ -9,7 +9,7 @@ namespace tessera {
 
 // The other ends of a rank's edges in one direction.
 struct Adjacency {
-  std::vector<Rank> ranks;
+  std::vector<int> ranks;
   std::vector<int> weights;  // Empty in a graph without weights.
 };
 

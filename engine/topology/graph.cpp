@@ -2,24 +2,24 @@
 
 namespace tessera {
 
-Graph::Graph(std::span<const int> ends, std::span<const Rank> edges, Rank own_rank)
+Graph::Graph(std::span<const int> ends, std::span<const int> edges, Rank own_rank)
     : VirtualTopology{own_kind}, ends_(ends.begin(), ends.end()), edges_(edges.begin(), edges.end()) {
-  const std::span<const Rank> own = neighbors_of(own_rank);
+  const std::span<const int> own = neighbors_of(own_rank);
   set_neighbors({own.begin(), own.end()}, {own.begin(), own.end()});
 }
 
-std::span<const Rank> Graph::neighbors_of(Rank node) const {
+std::span<const int> Graph::neighbors_of(int node) const {
   return {edges_.begin() + (node == 0 ? 0 : ends_[node - 1]), edges_.begin() + ends_[node]};
 }
 
-void check_graph(const Communicator& parent, std::span<const int> ends, const Rank* edges) {
-  const auto nodes = static_cast<Rank>(ends.size());
+void check_graph(const Communicator& parent, std::span<const int> ends, const int* edges) {
+  const auto nodes = static_cast<int>(ends.size());
   if (nodes > parent.size) {
     fail(MPI_ERR_ARG, "nnodes is {}, but {} has only {} rank{}", nodes, parent.describe(), parent.size,
          parent.size == 1 ? "" : "s");
   }
   int edge_count = 0;
-  for (Rank node = 0; node < nodes; ++node) {
+  for (int node = 0; node < nodes; ++node) {
     if (ends[node] < edge_count) {
       fail(MPI_ERR_ARG, "index[{}] is {}, but must be at least {}: it counts the edges of all nodes so far",
            node, ends[node], edge_count);
@@ -33,9 +33,9 @@ void check_graph(const Communicator& parent, std::span<const int> ends, const Ra
   }
 }
 
-Ref<Communicator> create_graph(Communicator& parent, std::span<const int> ends, const Rank* edges) {
+Ref<Communicator> create_graph(Communicator& parent, std::span<const int> ends, const int* edges) {
   check_graph(parent, ends, edges);
-  Ref<Communicator> graph = first_ranks_of(parent, static_cast<Rank>(ends.size()));
+  Ref<Communicator> graph = first_ranks_of(parent, static_cast<int>(ends.size()));
   if (graph)
     graph->topology = std::make_shared<Graph>(ends, std::span{edges, edges + ends.back()}, graph->rank);
   return graph;

@@ -4,7 +4,7 @@
 
 namespace tessera {
 
-Ref<Communicator> first_ranks_of(Communicator& parent, Rank size) {
+Ref<Communicator> first_ranks_of(Communicator& parent, int size) {
   const ContextId context = take_contexts(parent, 1).take();
   if (parent.rank >= size) return nullptr;
   if (size == parent.size) {

@@ -17,29 +17,29 @@ class VirtualTopology {
   int kind() const { return kind_; }
 
   // In the order of a neighbourhood collective's blocks.
-  const std::vector<Rank>& sources() const { return sources_; }
-  const std::vector<Rank>& destinations() const { return destinations_; }
+  const std::vector<int>& sources() const { return sources_; }
+  const std::vector<int>& destinations() const { return destinations_; }
 
  protected:
   explicit VirtualTopology(int kind) : kind_{kind} {}
 
-  void set_neighbors(std::vector<Rank> sources, std::vector<Rank> destinations) {
+  void set_neighbors(std::vector<int> sources, std::vector<int> destinations) {
     sources_ = std::move(sources);
     destinations_ = std::move(destinations);
   }
 
  private:
   int kind_;
-  std::vector<Rank> sources_;
-  std::vector<Rank> destinations_;
+  std::vector<int> sources_;
+  std::vector<int> destinations_;
 };
 
 // The caller's rank in a topology of the parent's first `size` ranks, or MPI_UNDEFINED.
-inline Rank rank_among_first(const Communicator& parent, Rank size) {
+inline Rank rank_among_first(const Communicator& parent, int size) {
   return parent.rank < size ? parent.rank : MPI_UNDEFINED;
 }
 
 // A communicator of the parent's first `size` ranks, and null for the others. Collective.
-Ref<Communicator> first_ranks_of(Communicator& parent, Rank size);
+Ref<Communicator> first_ranks_of(Communicator& parent, int size);
 
 }  // namespace tessera

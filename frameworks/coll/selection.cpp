@@ -40,7 +40,7 @@ class Selection::Stack {
     }
   };
 
-  explicit Stack(std::shared_ptr<const Lineup> shared) : lineup{std::move(shared)} {}
+  explicit Stack(std::shared_ptr<const AgreedComponents> shared) : agreed{std::move(shared)} {}
   Stack(const Stack&) = delete;
   Stack& operator=(const Stack&) = delete;
 
@@ -49,9 +49,9 @@ class Selection::Stack {
   }
 
   void build(const tessera_team& team) {
-    layers.reserve(lineup->colls.size());
-    for (; queried_ < lineup->colls.size(); ++queried_) {
-      const Component& component = lineup->colls[queried_];
+    layers.reserve(agreed->colls.size());
+    for (; queried_ < agreed->colls.size(); ++queried_) {
+      const Component& component = agreed->colls[queried_];
       tessera_coll_module* module = nullptr;
       if (const int error = component.interface<tessera_coll>().query(&team, &module); error != MPI_SUCCESS)
         fail(error, "coll {} failed to prepare for the communicator", component.name);
@@ -61,7 +61,7 @@ class Selection::Stack {
     }
   }
 
-  std::shared_ptr<const Lineup> lineup;
+  std::shared_ptr<const AgreedComponents> agreed;
   std::vector<Layer> layers;
   bcol::Usage bcol_usage;
 
@@ -73,8 +73,8 @@ Selection::Selection(ComponentSet components) {
   std::vector<Component> colls = components.ranked("coll", framework.components());
   std::vector<Component> bcols = components.ranked("bcol", bcol::framework.components());
   const bool has_one_order = std::ranges::any_of(colls, wants_one_order);
-  stack_ = std::make_shared<Stack>(std::make_shared<const Lineup>(
-      Lineup{std::move(components), std::move(colls), std::move(bcols), has_one_order}));
+  stack_ = std::make_shared<Stack>(std::make_shared<const AgreedComponents>(
+      AgreedComponents{std::move(components), std::move(colls), std::move(bcols), has_one_order}));
 }
 
 Selection::~Selection() {
@@ -86,9 +86,9 @@ Selection::~Selection() {
 }
 
 Selection Selection::for_same_team() const { return Selection{stack_}; }
-Selection Selection::for_other_team() const { return Selection{std::make_shared<Stack>(stack_->lineup)}; }
+Selection Selection::for_other_team() const { return Selection{std::make_shared<Stack>(stack_->agreed)}; }
 
-const Lineup& Selection::lineup() const { return *stack_->lineup; }
+const AgreedComponents& Selection::agreed() const { return *stack_->agreed; }
 
 bcol::Usage& Selection::bcol_usage() { return stack_->bcol_usage; }
 

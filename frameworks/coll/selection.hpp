@@ -12,7 +12,7 @@
 namespace tessera::coll {
 
 // What the ranks have agreed on, and those components by priority. A communicator's descendants share it.
-struct Lineup {
+struct AgreedComponents {
   ComponentSet components;
   std::vector<Component> colls;
   std::vector<Component> bcols;
@@ -36,7 +36,7 @@ class Selection {
   Selection for_same_team() const;
   Selection for_other_team() const;
 
-  const Lineup& lineup() const;
+  const AgreedComponents& agreed() const;
   bcol::Usage& bcol_usage();
 
   // Offers the call to each module below `above` in turn, or to all if that is null.

@@ -16,6 +16,7 @@
 #include "core/mca/framework.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/mca/trace_names.hpp"
+#include "core/mca/warnings.hpp"
 #include "core/os/messages.hpp"
 
 namespace tessera::hook {
@@ -133,7 +134,7 @@ void merge_parts(const Hook& hook, std::vector<std::string>& parts) {
     if (merged != nullptr) {
       all.assign(static_cast<const char*>(merged), bytes);
     } else {
-      say_once("hook {} could not merge two reports, so its report lacks some ranks", hook.name);
+      say("hook {} could not merge two reports, so its report lacks some ranks", hook.name);
     }
   }
   parts.resize(1);
@@ -146,7 +147,9 @@ void start(const tessera_services& services, const tessera_hook_services& hook_s
   const std::vector<Component>& components = framework.open_named(services, implied);
   for (const std::string_view name : implied)
     if (std::ranges::count(components, name, &Component::name) == 0)
-      say_once("--{0} needs the hook {0}; install it, and do not exclude it in the parameter \"hook\"", name);
+      mca::add_warning(fmt::format(
+          "--{0} needs the hook {0}; install it, and do not exclude it in the parameter \"hook\"", name));
+  mca::print_released_warnings(*services.host);
   if (components.empty()) return;
 
   static Immortal<Hooks> the_hooks;
@@ -219,7 +222,9 @@ void message_arrived(const tessera_hook_message& message) noexcept {
 void session_ends(std::uint32_t session, const char* call) {
   tell(&tessera_hook::session_ends, session, call);
 }
-void flush() { tell(&tessera_hook::flush); }
+void flush() {
+  if (hooks != nullptr) tell(&tessera_hook::flush);
+}
 
 void process_ends(bool aborts) noexcept {
   if (hooks == nullptr || hooks->process != getpid()) return;

@@ -27,7 +27,7 @@ int checked_value(const Param<int>& parameter) {
 
 const std::vector<Component>& open_components(bool needs_daemon) {
   const std::vector<Component>& components = framework.open(mca::listing_services(), needs_daemon);
-  mca::release_warnings();
+  mca::release_warnings(host_services());
   return components;
 }
 

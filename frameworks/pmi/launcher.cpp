@@ -29,7 +29,7 @@ void let_output_be_read() {
 }  // namespace
 
 void reject_component(std::string_view name, std::string_view fault) {
-  fail(MPI_ERR_OTHER, "pmi component {} {}; mend the plugin, or leave it out with TESSERA_MCA_pmi=^{}", name,
+  fail(MPI_ERR_OTHER, "pmi component {} {}; fix the plugin, or leave it out with TESSERA_MCA_pmi=^{}", name,
        fault, name);
 }
 

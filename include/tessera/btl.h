@@ -188,9 +188,9 @@ typedef struct tessera_btl {
    * no place that it was given for its frames. */
   void (*forget)(void* instance, tessera_process peer);
 
-  /* Bulk transfers, from buffer to buffer: both, or neither. A send meets the peer's receive with the same id
-   * and length; either may start first. Many may be under way, in no order, and frames overtake them. The btl
-   * queues what it has no room for. */
+  /* Bulk transfers, from buffer to buffer: both and `forget`, or neither. A send meets the peer's receive
+   * with the same id and length; either may start first. Many may be under way, in no order, and frames
+   * overtake them. The btl queues what it has no room for. */
   void (*send_bulk)(void* instance, tessera_btl_endpoint* to, tessera_btl_transfer* transfer);
   void (*receive_bulk)(void* instance, tessera_btl_endpoint* from, tessera_btl_transfer* transfer);
 

@@ -47,7 +47,7 @@ class Watcher final : public Monitor {
     raise_watermarks();
     if (traffic_of(message.envelope.context) == Traffic::user)
       raise_event(EventKind::unexpected_message,
-                  {message.envelope.source, message.envelope.tag, message.bytes});
+                  {message.envelope.source, to_int(message.envelope.tag), message.bytes});
   }
 
   void connected(Process process) noexcept override {

@@ -20,7 +20,7 @@ struct Thread {
 
 // A fault put in on purpose: one process's operations of one kind lose their effect on order, or are skipped.
 struct Weakening {
-  enum Kind { nothing, release, acquire, fence, compiler_fence, membarrier, futex_wake, knock };
+  enum Kind { nothing, release, acquire, fence, compiler_fence, membarrier, futex_wake, send_wakeup };
   Kind kind = nothing;
   int process = 0;
 };

@@ -53,7 +53,7 @@ void futex_wake(std::uint32_t* word) {
 }
 
 void send_datagram(void* socket) {
-  if (!is_weakened(Weakening::knock)) pass_through(socket, 1);
+  if (!is_weakened(Weakening::send_wakeup)) pass_through(socket, 1);
 }
 
 void await_datagram(void* socket) { await_above(socket, 0); }

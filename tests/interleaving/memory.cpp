@@ -83,7 +83,7 @@ std::size_t offset_of(const volatile void* address) {
 }
 
 void record(const char* verb, Word word, Value value) {
-  if (steps.size() == most_steps) report("a thread never stops looking");
+  if (steps.size() == most_steps) report("a thread never stops polling");
   steps.push_back({current_thread(), verb, word, value});
 }
 

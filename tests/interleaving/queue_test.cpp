@@ -120,7 +120,9 @@ TEST(Inbox, WakesAWriterThatWaitsForRoom) { expect_sound(full_circle(with_inbox)
 TEST(Inbox, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_inbox)); }
 TEST(Inbox, KeepsTwoWritersApart) { expect_sound(two_writers()); }
 TEST(Inbox, LetsWritersTakeTurns) { expect_sound(two_writers_with_turns()); }
-TEST(Inbox, WakesAGuestThatWaitsForRoom) { expect_sound(full_circle({.all_are_of_remote_jobs = true}, 1)); }
+TEST(Inbox, WakesARemoteJobSenderThatWaitsForRoom) {
+  expect_sound(full_circle({.all_are_of_remote_jobs = true}, 1));
+}
 
 TEST(Sleep, EndsOnBothSidesOfAPingPong) { expect_sound(ping_pong(with_inbox)); }
 TEST(Sleep, OnDescriptorsEndsWithAKnock) { expect_sound(two_frames({.watches_descriptors = true})); }
@@ -149,7 +151,8 @@ TEST(Weakened, ASleepNeedsTheBarrierAndAWake) {
   EXPECT_EQ(fault_of(one_frame(with_ring), Weakening::membarrier, receiver), sleeps_for_ever);
   EXPECT_EQ(fault_of(one_frame(with_ring), Weakening::compiler_fence, sender), sleeps_for_ever);
   EXPECT_EQ(fault_of(one_frame(with_ring), Weakening::futex_wake, sender), sleeps_for_ever);
-  EXPECT_EQ(fault_of(one_frame({.watches_descriptors = true}), Weakening::knock, sender), sleeps_for_ever);
+  EXPECT_EQ(fault_of(one_frame({.watches_descriptors = true}), Weakening::send_wakeup, sender),
+            sleeps_for_ever);
   EXPECT_EQ(fault_of(full_circle(with_ring), Weakening::membarrier, sender), sleeps_for_ever);
 }
 

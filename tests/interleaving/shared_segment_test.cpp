@@ -10,8 +10,8 @@ namespace {
 constexpr int root = 0;
 constexpr int reader = 1;
 
-constexpr std::int64_t on_card = 8;
-constexpr std::int64_t whole_shelf = std::int64_t{128} * 1024;
+constexpr std::int64_t in_slot = 8;
+constexpr std::int64_t whole_buffer = std::int64_t{128} * 1024;
 constexpr int slots = 64;
 
 Program on_every_rank(int size, const std::function<void()>& body) {
@@ -24,7 +24,7 @@ Program on_every_rank(int size, const std::function<void()>& body) {
 }
 
 Program exchange() {
-  return on_every_rank(2, [] { segment::exchange_among_all(on_card); });
+  return on_every_rank(2, [] { segment::exchange_among_all(in_slot); });
 }
 
 // The root is so many rounds ahead that its next post needs the place of its first.
@@ -38,11 +38,13 @@ Program root_ahead(int rounds, std::int64_t bytes) {
 TEST(SharedSegment, AnExchangeWakesAndReachesBothRanks) { expect_sound(exchange()); }
 
 TEST(SharedSegment, ABroadcastWakesAndReachesEveryRank) {
-  expect_sound(on_every_rank(3, [] { segment::broadcast(root, on_card); }));
+  expect_sound(on_every_rank(3, [] { segment::broadcast(root, in_slot); }));
 }
 
-TEST(SharedSegment, ARootThatIsAheadWaitsForACardAndIsWoken) { expect_sound(root_ahead(slots, on_card)); }
-TEST(SharedSegment, ARootThatIsAheadWaitsForTheShelfAndIsWoken) { expect_sound(root_ahead(1, whole_shelf)); }
+TEST(SharedSegment, ARootThatIsAheadWaitsForASlotAndIsWoken) { expect_sound(root_ahead(slots, in_slot)); }
+TEST(SharedSegment, ARootThatIsAheadWaitsForTheBufferAndIsWoken) {
+  expect_sound(root_ahead(1, whole_buffer));
+}
 
 TEST(Weakened, APostNeedsReleaseAndAcquire) {
   EXPECT_EQ(fault_of(exchange(), Weakening::release, root), memory::data_race);
@@ -50,7 +52,7 @@ TEST(Weakened, APostNeedsReleaseAndAcquire) {
 }
 
 TEST(Weakened, TheEndOfARoundNeedsReleaseAcquireAndTheBarrier) {
-  for (const Program& program : {root_ahead(slots, on_card), root_ahead(1, whole_shelf)}) {
+  for (const Program& program : {root_ahead(slots, in_slot), root_ahead(1, whole_buffer)}) {
     EXPECT_EQ(fault_of(program, Weakening::release, reader), memory::data_race);
     EXPECT_EQ(fault_of(program, Weakening::acquire, root), memory::data_race);
     EXPECT_EQ(fault_of(program, Weakening::membarrier, root), sleeps_for_ever);

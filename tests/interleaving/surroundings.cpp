@@ -102,10 +102,10 @@ int open_wake_socket(tessera_rank_record& own) {
   return 0;
 }
 
-void knock(const tessera_rank_record& sleeper) {
+void send_wakeup(const tessera_rank_record& sleeper) {
   kernel::send_datagram(const_cast<tessera_rank_record&>(sleeper).wake_address);
 }
 
-void forget_knocks(int) { kernel::drain_datagrams(wake_socket); }
+void drain_wakeups(int) { kernel::drain_datagrams(wake_socket); }
 
 }  // namespace tessera

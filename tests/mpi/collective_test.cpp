@@ -432,7 +432,8 @@ TEST(PersistentCollectives, StartAgainAndInAnyOrder) {
                      &requests[0]);
   MPI_Allreduce_init(&values[1], &results[1], 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, MPI_INFO_NULL,
                      &requests[1]);
-  for (int round = 0; round < 20; ++round) {
+  // Enough rounds for each to warm up, and then to go round its own flag slots.
+  for (int round = 0; round < 100; ++round) {
     values[0] = values[1] = 100 * round + world.rank;
     const int first = (world.rank + round) % 2;
     MPI_Start(&requests[first]);

@@ -122,7 +122,7 @@ TEST(TunedCalls, MayOverlapAndStartInAnyOrder) {
       for (const tessera_coll_operation operation : all_operations())
         cases.push_back(Case::sampled(operation, units, ranks, ++seed));
     const Comparison comparison{ranks, cases};
-    for (const Pace pace : {Pace::blocking, Pace::nonblocking, Pace::persistent})
+    for (const Pace pace : {Pace::blocking, Pace::nonblocking, Pace::unordered})
       EXPECT_EQ(comparison.faults_of(Placement::on_one_host(ranks), tuned, ++seed, pace), "");
   }
 }
@@ -158,7 +158,7 @@ TEST(TunedCost, ASmallAllreduceOfTwoRanksIsOneExchange) {
   EXPECT_EQ(traffic.all.messages, 2);
 }
 
-TEST(TunedCost, EightCrowdedRanksNeedAtMostTwoRounds) {
+TEST(TunedCost, EightOversubscribedRanksNeedAtMostTwoRounds) {
   for (const tessera_coll_operation operation : all_operations()) {
     if (operation == TESSERA_SCAN || operation == TESSERA_EXSCAN) continue;
     for (const Count units : {1, 1024})

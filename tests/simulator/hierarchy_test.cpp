@@ -132,7 +132,7 @@ TEST(Hierarchy, DuplicatesAndPersistentCallsMayOverlap) {
   std::mt19937_64 random{4};
   for (const int ranks : {2, 5, 9, 20}) {
     const Comparison comparison{ranks, sampled_cases(ranks, {1, 2, 30}, random)};
-    for (const Pace pace : {Pace::nonblocking, Pace::persistent, Pace::nonblocking}) {
+    for (const Pace pace : {Pace::nonblocking, Pace::unordered, Pace::nonblocking}) {
       const Settings settings = sampled_settings(random);
       Job job{sampled_placement(ranks, random), settings, 1 + static_cast<std::uint64_t>(ranks)};
       const Views world = job.world();

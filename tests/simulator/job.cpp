@@ -29,7 +29,7 @@ void load_plugins() {
 }
 
 // What the ranks would have agreed on, had they been started with those settings.
-coll::ComponentSet agreement_on(const Settings& settings) {
+coll::ComponentSet component_set_of(const Settings& settings) {
   load_plugins();
   std::string terms;
   for (const auto& [name, value] : settings.parameters) {
@@ -82,7 +82,7 @@ Job::Job(Placement placement, const Settings& settings, std::uint64_t seed)
       placement_{std::move(placement)},
       random_{seed},
       network_{placement_, seed, [this](int rank) { wake(rank); }},
-      ancestor_{agreement_on(settings)},
+      ancestor_{component_set_of(settings)},
       programs_(placement_.localities.size()),
       doorbells_(placement_.localities.size(), TESSERA_SLEEPS_ON_FUTEX) {
   current_job = this;
@@ -189,13 +189,13 @@ void Job::run_until_stuck(const std::vector<tessera_coll_call*>& calls, Pace pac
   for (tessera_coll_call* call : calls) {
     Communicator& communicator = Communicator::from(call->team.communicator);
     call->tag = communicator.collectives_started++ * TESSERA_COLL_TAGS;
-    if (pace == Pace::persistent) call->flags |= TESSERA_COLL_UNORDERED;
+    if (pace == Pace::unordered) call->flags |= TESSERA_COLL_UNORDERED;
     programs_[communicator.process()].unstarted.push_back(call);
     wake(communicator.process());
   }
   for (Program& program : programs_) {
     std::ranges::reverse(program.unstarted);
-    if (pace == Pace::persistent) std::ranges::shuffle(program.unstarted, random_);
+    if (pace == Pace::unordered) std::ranges::shuffle(program.unstarted, random_);
   }
   // Taking the newest event first lets some ranks race far ahead of the others.
   const bool prefer_newest = random_() % 2 == 0;

@@ -42,7 +42,7 @@ using Views = std::vector<Communicator*>;
 enum class Pace {
   blocking,     // A rank starts a call when it has finished the one before.
   nonblocking,  // It starts them in order, whenever it likes.
-  persistent    // It starts them in any order.
+  unordered     // It starts them in any order.
 };
 
 // Only the newest Job that exists may run. Whatever goes wrong, a deadlock included, is thrown as a

@@ -137,7 +137,7 @@ coll::Selection& selection_of(const tessera_communicator* communicator) {
 }
 
 std::int64_t agreed(const tessera_communicator* communicator, const char* parameter, std::int64_t otherwise) {
-  return selection_of(communicator).lineup().components.value(parameter).value_or(otherwise);
+  return selection_of(communicator).agreed().components.value(parameter).value_or(otherwise);
 }
 
 int start_below(const tessera_coll_module* module, const tessera_coll_call* call, tessera_coll_task** task) {

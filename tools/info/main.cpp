@@ -3,6 +3,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/nearest.hpp"
+#include "core/mca/framework.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/os/installation.hpp"
 #include "tools/info/binary.hpp"
@@ -102,7 +103,7 @@ void list(const Options& options) {
   }
   // Warnings come after the listing, so that they do not scroll away.
   if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
-  if (!options.reference) check_parameters();
+  if (!options.reference) check_parameters(host_services());
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ constexpr std::size_t least_charge = 32_KiB;
 
 constinit std::size_t charged = 0;
 
-struct Offer {
+struct SegmentKey {
   std::uint64_t key;
   bool made;
 };
@@ -29,7 +29,7 @@ Task Mapping::share(Team team, std::size_t bytes_per_rank) {
   charge_ = std::max(bytes_per_rank, least_charge);
   const bool affordable = charged + charge_ <= memory_limit;
   void* memory = nullptr;
-  Offer offer{};
+  SegmentKey offer{};
   bool attached = false;
   const Buffer offer_buffer = Buffer::of_bytes(&offer, sizeof offer);
   const Buffer vote = Buffer::of_bytes(&attached, sizeof attached);

@@ -74,7 +74,7 @@ class Port final : public Fabric {
   }
 
   Region register_memory(std::span<std::byte> memory, Data& key) override {
-    auto region = std::make_unique<Exposed>();
+    auto region = std::make_unique<RegisteredMemory>();
     if (fi_mr_reg(domain_, memory.data(), memory.size(), FI_REMOTE_READ | FI_REMOTE_WRITE, 0,
                   unguessable_key(), 0, &region->handle, nullptr) != 0)
       return nullptr;
@@ -90,7 +90,7 @@ class Port final : public Fabric {
   }
 
   void deregister_memory(Region region) override {
-    const std::unique_ptr<Exposed> exposed{static_cast<Exposed*>(region)};
+    const std::unique_ptr<RegisteredMemory> exposed{static_cast<RegisteredMemory*>(region)};
     fi_close(&exposed->handle->fid);
   }
 
@@ -144,7 +144,7 @@ class Port final : public Fabric {
     std::uint64_t origin;  // The address that the provider calls 0.
   };
 
-  struct Exposed {
+  struct RegisteredMemory {
     fid_mr* handle = nullptr;
     Key key{};
   };

@@ -92,7 +92,7 @@ class Writer {
   void* reserve_alone(std::uint32_t bytes) {
     const Position end = queue_.after(end_, bytes);
     if (!fits(end)) [[unlikely]] {
-      look_at_reader();
+      load_released();
       if (!fits(end)) return nullptr;
     }
     return begin_frame(end, bytes);
@@ -104,7 +104,7 @@ class Writer {
     Position end;
     do {
       // In this order, so that `released_` is never ahead of `start`.
-      look_at_reader();
+      load_released();
       start = queue_.head->claimed.load(std::memory_order_relaxed);
       end = queue_.after(start, bytes);
       if (!fits(end)) return nullptr;
@@ -139,7 +139,7 @@ class Writer {
   }
 
   // Pairs with the store in Reader::pop: the reader has finished with what it released.
-  void look_at_reader() { released_ = queue_.head->released.load(std::memory_order_acquire); }
+  void load_released() { released_ = queue_.head->released.load(std::memory_order_acquire); }
 
   void* begin_frame(Position end, std::uint32_t bytes) {
     end_ = end;
@@ -149,7 +149,7 @@ class Writer {
   // Skips the very next slots, which the reader may be polling.
   [[gnu::noinline]] void claim_slots() {
     const Position end{end_.slots + 2 * slots_claimed, end_.bytes};
-    if (!fits(end)) look_at_reader();
+    if (!fits(end)) load_released();
     if (!fits(end)) return;
     for (std::uint32_t number = end.slots - slots_claimed; number != end.slots; ++number)
       plugin::claim_line(queue_.slot(number).payload);
@@ -197,7 +197,7 @@ class Reader {
   void drop_claim() const { queue_.head->claimed.store(read_, std::memory_order_relaxed); }
 
   // In a burst, fetches a later frame while this one is dealt with.
-  void look_ahead() const { __builtin_prefetch(&queue_.slot(read_.slots + 3)); }
+  void prefetch() const { __builtin_prefetch(&queue_.slot(read_.slots + 3)); }
 
   // Room returns to the writers in batches; the result says whether some did now. What is held back is never
   // so much that the largest frame would not fit.
@@ -207,7 +207,7 @@ class Reader {
     if (read_.slots - released_.slots < slot_count / 8 && read_.bytes - released_.bytes < smallest_circle / 8)
       return false;
     released_ = read_;
-    queue_.head->released.store(read_, std::memory_order_release);  // Pairs with Writer::look_at_reader.
+    queue_.head->released.store(read_, std::memory_order_release);  // Pairs with Writer::load_released.
     return true;
   }
 

@@ -277,7 +277,7 @@ class SharedMemory {
     for (int frames = 0; more_wanted && frames < frames_per_poll && from.reader.has_frame(); ++frames) {
       const Frame frame = from.reader.peek();
       short_frames_in_a_row_ = frame.bytes <= inline_bytes ? short_frames_in_a_row_ + 1 : 0;
-      if (in_burst()) from.reader.look_ahead();
+      if (in_burst()) from.reader.prefetch();
       more_wanted = host_.deliver(&host_, from.sender.process, frame.kind, frame.header, frame.payload,
                                   frame.bytes) != 0;
       if (from.reader.pop(frame)) ring(from.sender.doorbell);

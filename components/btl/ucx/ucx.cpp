@@ -177,7 +177,7 @@ class Worker final : public Fabric {
     parameters.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH;
     parameters.address = memory.data();
     parameters.length = memory.size();
-    auto region = std::make_unique<Exposed>();
+    auto region = std::make_unique<RegisteredMemory>();
     if (ucx->ucp_mem_map(context_, &parameters, &region->handle) != UCS_OK) return nullptr;
     std::size_t key_bytes = 0;
     if (ucx->ucp_rkey_pack(context_, region->handle, &region->key, &key_bytes) != UCS_OK) {
@@ -189,7 +189,7 @@ class Worker final : public Fabric {
   }
 
   void deregister_memory(Region region) override {
-    const std::unique_ptr<Exposed> exposed{static_cast<Exposed*>(region)};
+    const std::unique_ptr<RegisteredMemory> exposed{static_cast<RegisteredMemory*>(region)};
     ucx->ucp_rkey_buffer_release(exposed->key);
     ucx->ucp_mem_unmap(context_, exposed->handle);
   }
@@ -228,7 +228,7 @@ class Worker final : public Fabric {
   }
 
  private:
-  struct Exposed {
+  struct RegisteredMemory {
     ucp_mem_h handle = nullptr;
     void* key = nullptr;
   };

@@ -22,11 +22,13 @@ Buffer bytes_of(const T& value) {
 
 // The first mismatch that a rank finds in what its peers send it.
 struct Finding {
-  Who who;
+  Caller who;
   char text[512] = {};
 };
 
-std::string judge(std::span<const Claim> claims, Rank group_size) { return judge_claims(claims, group_size); }
+std::string judge(std::span<const CallSummary> claims, Rank group_size) {
+  return judge_claims(claims, group_size);
+}
 
 std::string judge(std::span<const Finding> findings, Rank) {
   for (const Finding& finding : findings)
@@ -52,7 +54,7 @@ Team own_group(Call call) {
 // The leader gathers a statement from every rank, and releases the ranks unless it ends the job. On an
 // intercommunicator both leaders gather from both groups.
 template <class Statement>
-Task hear_all(Call call, Statement own) {
+Task gather_and_compare(Call call, Statement own) {
   const Team group = own_group(call);
   const Team across = call.team();
   const Rank remote_size = call.raw().team.communicator->remote_size;
@@ -86,12 +88,12 @@ Task hear_all(Call call, Statement own) {
 struct Edge {
   Rank peer;
   int channel;
-  Promise own;
-  Promise theirs{};
+  BlockSignature own;
+  BlockSignature theirs{};
 };
 
 struct Edges {
-  explicit Edges(Call call) : who{Who::calls(call)} {
+  explicit Edges(Call call) : who{Caller::calls(call)} {
     if (call.raw().neighbors != nullptr) {
       add_neighbors(call, *call.raw().neighbors);
       return;
@@ -119,7 +121,7 @@ struct Edges {
     if (peer != MPI_PROC_NULL) edges.push_back({peer, channel, {who, Amount::of(block)}});
   }
 
-  Who who;
+  Caller who;
   std::vector<Edge> outgoing;
   std::vector<Edge> incoming;
 };
@@ -138,7 +140,7 @@ Task compare_pairs(Call call) {
   for (const Edge& edge : edges.incoming)
     if (finding.text[0] == '\0')
       judge_pair(edge.theirs, edge.own).copy(finding.text, sizeof finding.text - 1);
-  Task hearing = hear_all(call, finding);
+  Task hearing = gather_and_compare(call, finding);
   co_await hearing;
 }
 
@@ -156,7 +158,7 @@ void pass_on(const tessera_coll_module* module, Call call, Subtask& below) {
 // Comparisons may end in any order. The modules below still get the calls in the user's order, so that they
 // choose the same algorithms as without the check.
 Task check_and_pass_on(const tessera_coll_module* module, Call call, std::optional<Turn> turn) {
-  Task hearing = hear_all(call, Claim::of(call));
+  Task hearing = gather_and_compare(call, CallSummary::of(call));
   co_await hearing;
   if (is_compared_by_pairs(call)) co_await compare_pairs(call);
   if (turn) co_await until(*turn);

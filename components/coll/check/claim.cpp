@@ -15,7 +15,7 @@ std::optional<Buffer> only_if(bool condition, const Buffer& buffer) {
   return condition ? std::optional{buffer} : std::nullopt;
 }
 
-void add_amounts(Claim& claim, Call call) {
+void add_amounts(CallSummary& claim, Call call) {
   const tessera_coll_operation operation = call.operation();
   if (operation == TESSERA_BARRIER) return;
   const bool has_both = operation == TESSERA_ALLGATHER || operation == TESSERA_ALLTOALL ||
@@ -27,7 +27,7 @@ void add_amounts(Claim& claim, Call call) {
 
 }  // namespace
 
-Who Who::calls(Call call) {
+Caller Caller::calls(Call call) {
   const tessera_team& team = call.raw().team;
   return {team.rank, check::is_inter(call), services().message->process(team.communicator, team.rank)};
 }
@@ -38,9 +38,9 @@ Amount Amount::of(const tessera_buffer& buffer) {
   return amount;
 }
 
-Claim Claim::of(Call call) {
-  Claim claim;
-  claim.who = Who::calls(call);
+CallSummary CallSummary::of(Call call) {
+  CallSummary claim;
+  claim.who = Caller::calls(call);
   claim.operation = call.operation();
   claim.root = call.root();
   std::string_view name = call.raw().name;

@@ -10,12 +10,12 @@ using plugin::Call;
 using plugin::Count;
 using plugin::Rank;
 
-struct Who {
+struct Caller {
   Rank rank = 0;
   std::int32_t is_inter = 0;
   tessera_process process = 0;
 
-  static Who calls(Call call);
+  static Caller calls(Call call);
 };
 
 // A type signature, and the arguments that gave it.
@@ -34,8 +34,8 @@ struct Amount {
 };
 
 // What all ranks must have in common.
-struct Claim {
-  Who who;
+struct CallSummary {
+  Caller who;
   std::int32_t operation = 0;
   Rank root = 0;
   char name[48] = {};
@@ -43,12 +43,12 @@ struct Claim {
   Amount sent;       // Neither is significant in a call that is compared pair by pair.
   Amount received;
 
-  static Claim of(Call call);
+  static CallSummary of(Call call);
 };
 
 // The type signature that one rank sends to another, or expects from it.
-struct Promise {
-  Who who;
+struct BlockSignature {
+  Caller who;
   Amount amount;
 };
 

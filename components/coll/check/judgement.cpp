@@ -10,13 +10,13 @@ namespace {
 using std::to_string;
 
 // One rank's value for one argument. Ranks agree if their keys are equal.
-struct ErrorAllreduce {
-  Who who;
+struct RankValue {
+  Caller who;
   std::string key;
   std::string words;  // "passes root 1"
 };
 
-std::string name_of(const Who& who) {
+std::string name_of(const Caller& who) {
   std::string in_job = "rank " + to_string(static_cast<std::uint32_t>(who.process)) + " of the job";
   if (who.is_inter != 0) return in_job;
   const std::string name = "rank " + to_string(who.rank);
@@ -33,20 +33,20 @@ std::string root_text(Rank root) {
 }
 
 // Names the first rank that is not with the majority. Of equally common values, the lowest rank's counts.
-std::string dissent(const char* subject, const std::vector<ErrorAllreduce>& votes) {
-  std::map<std::string, std::vector<const ErrorAllreduce*>> parties;
-  for (const ErrorAllreduce& vote : votes) {
-    std::vector<const ErrorAllreduce*>& party = parties[vote.key];
+std::string first_mismatch(const char* subject, const std::vector<RankValue>& votes) {
+  std::map<std::string, std::vector<const RankValue*>> parties;
+  for (const RankValue& vote : votes) {
+    std::vector<const RankValue*>& party = parties[vote.key];
     if (party.empty() || party.back()->who.process != vote.who.process) party.push_back(&vote);
   }
   if (parties.size() < 2) return "";
 
-  const std::vector<const ErrorAllreduce*>* majority = &parties[votes.front().key];
-  for (const ErrorAllreduce& vote : votes)
+  const std::vector<const RankValue*>* majority = &parties[votes.front().key];
+  for (const RankValue& vote : votes)
     if (parties[vote.key].size() > majority->size()) majority = &parties[vote.key];
-  const ErrorAllreduce& usual = *majority->front();
-  const ErrorAllreduce& odd = *std::find_if(
-      votes.begin(), votes.end(), [&](const ErrorAllreduce& vote) { return vote.key != usual.key; });
+  const RankValue& usual = *majority->front();
+  const RankValue& odd =
+      *std::find_if(votes.begin(), votes.end(), [&](const RankValue& vote) { return vote.key != usual.key; });
 
   std::string text = std::string{subject} + " differs: " + name_of(odd.who) + " " + odd.words + ", but " +
                      name_of(usual.who) + " " + usual.words;
@@ -55,16 +55,16 @@ std::string dissent(const char* subject, const std::vector<ErrorAllreduce>& vote
   return text;
 }
 
-std::string judge_calls(std::span<const Claim> claims) {
-  std::vector<ErrorAllreduce> votes;
-  for (const Claim& claim : claims)
+std::string judge_calls(std::span<const CallSummary> claims) {
+  std::vector<RankValue> votes;
+  for (const CallSummary& claim : claims)
     votes.push_back({claim.who, claim.name + to_string(claim.operation), std::string{"calls "} + claim.name});
-  return dissent("the call", votes);
+  return first_mismatch("the call", votes);
 }
 
-std::string judge_roots_across(std::span<const Claim> claims, Rank group_size) {
-  const auto root =
-      std::find_if(claims.begin(), claims.end(), [](const Claim& claim) { return claim.root == MPI_ROOT; });
+std::string judge_roots_across(std::span<const CallSummary> claims, Rank group_size) {
+  const auto root = std::find_if(claims.begin(), claims.end(),
+                                 [](const CallSummary& claim) { return claim.root == MPI_ROOT; });
   if (root == claims.end()) return "no rank passes MPI_ROOT as root";
   const bool root_is_in_first = root - claims.begin() < group_size;
   for (auto claim = claims.begin(); claim != claims.end(); ++claim) {
@@ -78,27 +78,27 @@ std::string judge_roots_across(std::span<const Claim> claims, Rank group_size) {
   return "";
 }
 
-std::string judge_roots(std::span<const Claim> claims, Rank group_size) {
+std::string judge_roots(std::span<const CallSummary> claims, Rank group_size) {
   if (!is_rooted(claims.front().operation)) return "";
   if (claims.front().who.is_inter != 0) return judge_roots_across(claims, group_size);
-  std::vector<ErrorAllreduce> votes;
-  for (const Claim& claim : claims)
+  std::vector<RankValue> votes;
+  for (const CallSummary& claim : claims)
     votes.push_back({claim.who, to_string(claim.root), "passes root " + to_string(claim.root)});
-  return dissent("the root", votes);
+  return first_mismatch("the root", votes);
 }
 
-std::string judge_operators(std::span<const Claim> claims) {
-  std::vector<ErrorAllreduce> votes;
-  for (const Claim& claim : claims)
+std::string judge_operators(std::span<const CallSummary> claims) {
+  std::vector<RankValue> votes;
+  for (const CallSummary& claim : claims)
     if (claim.op[0] != '\0') votes.push_back({claim.who, claim.op, std::string{"passes "} + claim.op});
-  return dissent("the operator", votes);
+  return first_mismatch("the operator", votes);
 }
 
 // Sizes are compared apart from signatures, as packed data has only a size.
-std::string judge_amounts(std::span<const Claim> claims) {
-  std::vector<ErrorAllreduce> sizes;
-  std::vector<ErrorAllreduce> signatures;
-  for (const Claim& claim : claims) {
+std::string judge_amounts(std::span<const CallSummary> claims) {
+  std::vector<RankValue> sizes;
+  std::vector<RankValue> signatures;
+  for (const CallSummary& claim : claims) {
     const auto add = [&](const Amount& amount, const char* verb) {
       if (!amount.is_significant()) return;
       const std::string words = verb + text_of(amount);
@@ -109,13 +109,13 @@ std::string judge_amounts(std::span<const Claim> claims) {
     add(claim.sent, has_both ? "sends " : "passes ");
     add(claim.received, has_both ? "expects " : "passes ");
   }
-  const std::string text = dissent("the type signature", sizes);
-  return text.empty() ? dissent("the type signature", signatures) : text;
+  const std::string text = first_mismatch("the type signature", sizes);
+  return text.empty() ? first_mismatch("the type signature", signatures) : text;
 }
 
 }  // namespace
 
-std::string judge_claims(std::span<const Claim> claims, Rank group_size) {
+std::string judge_claims(std::span<const CallSummary> claims, Rank group_size) {
   std::string text = judge_calls(claims);
   if (text.empty()) text = judge_roots(claims, group_size);
   if (text.empty()) text = judge_operators(claims);
@@ -123,7 +123,7 @@ std::string judge_claims(std::span<const Claim> claims, Rank group_size) {
   return text;
 }
 
-std::string judge_pair(const Promise& sent, const Promise& expected) {
+std::string judge_pair(const BlockSignature& sent, const BlockSignature& expected) {
   if (sent.amount.matches(expected.amount)) return "";
   return "the type signature differs: " + name_of(sent.who) + " sends " + text_of(sent.amount) + ", but " +
          name_of(expected.who) + " expects " + text_of(expected.amount) + " from it";

@@ -9,8 +9,8 @@
 namespace tessera::check {
 
 // On an intercommunicator the first `group_size` claims are of one group, and the rest of the other.
-std::string judge_claims(std::span<const Claim> claims, Rank group_size);
+std::string judge_claims(std::span<const CallSummary> claims, Rank group_size);
 
-std::string judge_pair(const Promise& sent, const Promise& expected);
+std::string judge_pair(const BlockSignature& sent, const BlockSignature& expected);
 
 }  // namespace tessera::check

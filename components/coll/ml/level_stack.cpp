@@ -42,7 +42,7 @@ void LevelStack::choose_bcols(const tessera_team& group, std::uint32_t topologie
     tessera_coll_module* offered = nullptr;
     require(bcol->query(&group, &offered));
     if (const char* fault = offered != nullptr ? fault_of_module(*offered) : nullptr)
-      fatal("bcol %s %s; mend the plugin, or leave it out with \"--mca bcol ^%s\"", name, fault, name);
+      fatal("bcol %s %s; fix the plugin, or leave it out with \"--mca bcol ^%s\"", name, fault, name);
     std::unique_ptr<tessera_coll_module, DestroyModule> module{offered};
     if (!module || (module->operations & missing) == 0) continue;
     missing &= ~module->operations;

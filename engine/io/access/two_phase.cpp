@@ -11,9 +11,9 @@ namespace tessera::io {
 namespace {
 
 // Messages between two ranks stay in order, so rounds need no tags of their own.
-constexpr Tag count_tag = 1;
-constexpr Tag run_list_tag = 2;
-constexpr Tag data_tag = 3;
+constexpr Tag count_tag{1};
+constexpr Tag run_list_tag{2};
+constexpr Tag data_tag{3};
 
 bool overlap(Range one, Range other) {
   return std::max(one.start, other.start) < std::min(one.end, other.end);
@@ -136,7 +136,7 @@ void TwoPhase::receive_run_lists() {
     part.resize(list_lengths_[client]);
     if (!part.empty()) receive(buffer_of_all(part), clients_[client], run_list_tag, for_phase_);
     if (clients_[client] == communicator_.rank)
-      part = std::move(std::ranges::find(pieces_, communicator_.rank, &Piece::aggregator)->run_list);
+      part = std::move(std::ranges::find(pieces_, Rank{communicator_.rank}, &Piece::aggregator)->run_list);
   }
   next_ = &TwoPhase::move_data;
 }
@@ -154,7 +154,7 @@ void TwoPhase::move_data() {
       receive(places, clients_[client], data_tag, for_round_);
     }
   }
-  const auto own = std::ranges::find(pieces_, communicator_.rank, &Piece::aggregator);
+  const auto own = std::ranges::find(pieces_, Rank{communicator_.rank}, &Piece::aggregator);
   if (own != pieces_.end() && own->list_length > 0) {
     const Buffer places = transfer_.view->over(window_bytes_.get(), window_.start);
     if (transfer_.is_read()) {

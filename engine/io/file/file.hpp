@@ -34,7 +34,7 @@ class File : public Object {
   KeyValues hints_in_effect() const;
 
   // The ranks that do the I/O of a two-phase access, spread over the hosts.
-  std::span<const Rank> aggregators() const {
+  std::span<const int> aggregators() const {
     return std::span{ranks_by_preference_}.first(hints.aggregators);
   }
 
@@ -62,7 +62,7 @@ class File : public Object {
 
  private:
   Ref<Communicator> communicator_;
-  std::vector<Rank> ranks_by_preference_;
+  std::vector<int> ranks_by_preference_;
   Count hosts_ = 0;
 };
 

@@ -41,7 +41,7 @@ std::string_view name_of(Choice choice) { return choice_names[static_cast<std::s
 
 }  // namespace
 
-void Hints::take(const KeyValues& given, Rank ranks) {
+void Hints::take(const KeyValues& given, int ranks) {
   take_size(given, "cb_nodes", ranks, aggregators);
   take_size(given, "cb_buffer_size", largest_buffer, window_size);
   if (stripe_size > 0) window_size = std::max<Count>(window_size / stripe_size, 1) * stripe_size;

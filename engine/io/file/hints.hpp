@@ -20,7 +20,7 @@ struct Hints {
   Count stripe_size = 0;  // As the fs component reports it. window_size is a multiple of it.
 
   // Ignores unknown keys and invalid values, as the standard asks.
-  void take(const KeyValues& given, Rank ranks);
+  void take(const KeyValues& given, int ranks);
   KeyValues in_effect() const;
 };
 

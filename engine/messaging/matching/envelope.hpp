@@ -10,13 +10,13 @@ namespace tessera {
 struct Envelope {
   ContextId context{};
   Rank source = 0;
-  Tag tag = 0;
+  Tag tag{};
 
   bool operator==(const Envelope&) const = default;
 };
 
 inline bool matches(const Envelope& pattern, const Envelope& message) {
-  return pattern.context == message.context && (pattern.tag == message.tag || pattern.tag == MPI_ANY_TAG) &&
+  return pattern.context == message.context && (pattern.tag == message.tag || pattern.tag == any_tag) &&
          (pattern.source == message.source || pattern.source == MPI_ANY_SOURCE);
 }
 
@@ -25,13 +25,13 @@ using Wildcards = unsigned;
 inline constexpr Wildcards wildcard_combinations = 4;
 
 inline Wildcards wildcards_of(const Envelope& pattern) {
-  return (pattern.source == MPI_ANY_SOURCE ? 1U : 0U) | (pattern.tag == MPI_ANY_TAG ? 2U : 0U);
+  return (pattern.source == MPI_ANY_SOURCE ? 1U : 0U) | (pattern.tag == any_tag ? 2U : 0U);
 }
 
 // The one pattern with these wildcards that matches the message.
 inline Envelope with_wildcards(const Envelope& message, Wildcards wildcards) {
-  return {message.context, (wildcards & 1U) != 0 ? MPI_ANY_SOURCE : message.source,
-          (wildcards & 2U) != 0 ? MPI_ANY_TAG : message.tag};
+  return {message.context, (wildcards & 1U) != 0 ? Rank{MPI_ANY_SOURCE} : message.source,
+          (wildcards & 2U) != 0 ? any_tag : message.tag};
 }
 
 }  // namespace tessera

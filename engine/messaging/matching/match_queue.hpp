@@ -64,6 +64,7 @@ class IndexedList {
   // Looks among the oldest few. Sets `deep` if there was no match there, but there are more.
   template <class Predicate>
   T* find_near_head(Predicate is_match, bool& deep) {
+    if (empty()) return nullptr;
     constexpr std::uint64_t long_list = 32;
     // A long list that has needed its index is seldom matched in order.
     const int shallow = size_ > long_list && entries_.front().links.indexed != 0 ? 1 : 6;

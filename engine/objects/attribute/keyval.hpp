@@ -50,7 +50,7 @@ KeyCallbacks c_key_callbacks(int (*copy)(Handle, int, void*, void*, void*, int*)
   return callbacks;
 }
 
-// A key lives until the user has freed it and its last attribute is gone. Its number is never used again.
+// A key lives until the user has freed it and its last attribute is gone.
 class Keyval : public Object {
  public:
   Keyval(AttributeOwner owner, const KeyCallbacks& callbacks);

@@ -48,7 +48,10 @@ class ContextBlock {
   static ContextBlock initial();
 
   std::uint64_t size() const { return end_ - next_; }
-  ContextId take() { return ContextId{next_++ << traffic_bits}; }
+  ContextId take() {
+    TESSERA_ASSERT(size() > 0, "an id is taken only from a block that has one");
+    return ContextId{next_++ << traffic_bits};
+  }
   ContextBlock take_block(std::uint64_t size);
 
  private:

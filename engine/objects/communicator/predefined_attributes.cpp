@@ -12,7 +12,7 @@ int* predefined_attribute(int key) {
   const auto stored = [key](int value) { return &(values[key - MPI_TAG_UB] = value); };
   switch (key) {
     case MPI_TAG_UB:
-      return stored(std::numeric_limits<Tag>::max());
+      return stored(std::numeric_limits<int>::max());
     case MPI_IO:
       return stored(MPI_ANY_SOURCE);
     case MPI_HOST:

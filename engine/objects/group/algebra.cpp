@@ -39,14 +39,14 @@ class Choice {
   std::vector<Process> processes_;
 };
 
-Choice choose_ranks(const Group& group, std::span<const Rank> ranks) {
+Choice choose_ranks(const Group& group, std::span<const int> ranks) {
   Choice choice{group};
   for (std::size_t place = 0; place < ranks.size(); ++place) choice.add(ranks[place], "ranks", place);
   return choice;
 }
 
 // How many ranks a triplet names. Its `last` may lie outside the group, as long as none of those does.
-Rank checked_triplet_size(const Group& group, const RankTriplet& triplet, std::size_t place) {
+int checked_triplet_size(const Group& group, const RankTriplet& triplet, std::size_t place) {
   const Count first = triplet[0];
   const Count last = triplet[1];
   const Count stride = triplet[2];
@@ -57,15 +57,15 @@ Rank checked_triplet_size(const Group& group, const RankTriplet& triplet, std::s
   if (!has_rank(group, first) || !has_rank(group, first + steps * stride))
     fail(MPI_ERR_RANK, "ranges[{}] goes from {} to {}, but the group has {} processes", place, first, last,
          group.size());
-  return static_cast<Rank>(steps + 1);
+  return static_cast<int>(steps + 1);
 }
 
 Choice choose_ranges(const Group& group, std::span<const RankTriplet> ranges) {
   Choice choice{group};
   for (std::size_t place = 0; place < ranges.size(); ++place) {
     const RankTriplet& triplet = ranges[place];
-    const Rank size = checked_triplet_size(group, triplet, place);
-    for (Rank step = 0; step < size; ++step) choice.add(triplet[0] + step * triplet[2], "ranges", place);
+    const int size = checked_triplet_size(group, triplet, place);
+    for (int step = 0; step < size; ++step) choice.add(triplet[0] + step * triplet[2], "ranges", place);
   }
   return choice;
 }
@@ -78,17 +78,17 @@ void append_members(std::vector<Process>& processes, const Group& group, Predica
 
 }  // namespace
 
-Ref<Group> include_ranks(const Group& group, std::span<const Rank> ranks) {
+Ref<Group> include_ranks(const Group& group, std::span<const int> ranks) {
   return choose_ranks(group, ranks).included();
 }
 
-Ref<Group> exclude_ranks(const Group& group, std::span<const Rank> ranks) {
+Ref<Group> exclude_ranks(const Group& group, std::span<const int> ranks) {
   return choose_ranks(group, ranks).excluded();
 }
 
 Ref<Group> include_ranges(const Group& group, std::span<const RankTriplet> ranges) {
   if (ranges.size() != 1 || !group.is_range()) return choose_ranges(group, ranges).included();
-  const Rank size = checked_triplet_size(group, ranges[0], 0);
+  const int size = checked_triplet_size(group, ranges[0], 0);
   const std::int64_t stride = size > 1 ? ranges[0][2] * group.range().stride : 1;
   return make_group(ProcessRange{group.process(ranges[0][0]), size, stride}, group.session());
 }
@@ -130,13 +130,13 @@ bool is_subgroup(const Group& part, const Group& whole) {
   return true;
 }
 
-void translate_ranks(const Group& from, std::span<const Rank> ranks, const Group& to,
-                     std::span<Rank> translated) {
+void translate_ranks(const Group& from, std::span<const int> ranks, const Group& to,
+                     std::span<int> translated) {
   for (std::size_t place = 0; place < ranks.size(); ++place) {
     const Rank rank = ranks[place];
     if (rank != MPI_PROC_NULL && !has_rank(from, rank))
       fail(MPI_ERR_RANK, "ranks1[{}] is {}, but group1 has {} processes", place, rank, from.size());
-    translated[place] = rank == MPI_PROC_NULL ? MPI_PROC_NULL : to.rank_of(from.process(rank));
+    translated[place] = rank == MPI_PROC_NULL ? rank : to.rank_of(from.process(rank));
   }
 }
 

@@ -10,8 +10,8 @@ namespace tessera {
 
 using RankTriplet = int[3];  // First, last and stride.
 
-Ref<Group> include_ranks(const Group& group, std::span<const Rank> ranks);
-Ref<Group> exclude_ranks(const Group& group, std::span<const Rank> ranks);
+Ref<Group> include_ranks(const Group& group, std::span<const int> ranks);
+Ref<Group> exclude_ranks(const Group& group, std::span<const int> ranks);
 Ref<Group> include_ranges(const Group& group, std::span<const RankTriplet> ranges);
 Ref<Group> exclude_ranges(const Group& group, std::span<const RankTriplet> ranges);
 
@@ -24,7 +24,7 @@ int compare_groups(const Group& first, const Group& second);
 
 bool is_subgroup(const Group& part, const Group& whole);
 
-void translate_ranks(const Group& from, std::span<const Rank> ranks, const Group& to,
-                     std::span<Rank> translated);
+void translate_ranks(const Group& from, std::span<const int> ranks, const Group& to,
+                     std::span<int> translated);
 
 }  // namespace tessera

@@ -12,7 +12,7 @@ namespace {
 constinit Process own_process = 0;
 
 std::optional<ProcessRange> as_range(const std::vector<Process>& processes) {
-  ProcessRange range{.size = static_cast<Rank>(processes.size())};
+  ProcessRange range{.size = static_cast<int>(processes.size())};
   if (range.size > 0) range.first = processes[0];
   if (range.size > 1) range.stride = static_cast<std::int64_t>(processes[1] - processes[0]);
   for (std::size_t place = 2; place < processes.size(); ++place)
@@ -30,7 +30,7 @@ Group::Group(ProcessRange range, std::uint32_t session) : range_{range}, session
 }
 
 Group::Group(std::vector<Process> list, std::uint32_t session)
-    : range_{.size = static_cast<Rank>(list.size())}, list_{std::move(list)}, session_{session} {
+    : range_{.size = static_cast<int>(list.size())}, list_{std::move(list)}, session_{session} {
   const auto own = std::ranges::find(list_, own_process);
   if (own != list_.end()) own_rank_ = static_cast<Rank>(own - list_.begin());
   hold_other_jobs();
@@ -48,7 +48,7 @@ Rank Group::rank_of(Process process) const {
   if (is_range()) {
     const auto distance = static_cast<std::int64_t>(process - range_.first);
     const std::int64_t rank = distance / range_.stride;
-    return distance % range_.stride == 0 && rank >= 0 && rank < size() ? static_cast<Rank>(rank)
+    return distance % range_.stride == 0 && rank >= 0 && rank < size() ? static_cast<int>(rank)
                                                                        : MPI_UNDEFINED;
   }
   const auto process_of = [this](Rank rank) { return list_[rank]; };

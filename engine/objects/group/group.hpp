@@ -13,7 +13,7 @@ using Process = tessera_process;
 
 struct ProcessRange {
   Process first = 0;
-  Rank size = 0;
+  int size = 0;
   std::int64_t stride = 1;
 };
 
@@ -25,9 +25,10 @@ class Group : public Object {
   Group(ProcessRange range, std::uint32_t session);
   Group(std::vector<Process> list, std::uint32_t session);
 
-  Rank size() const { return range_.size; }
+  int size() const { return range_.size; }
 
   Process process(Rank rank) const {
+    TESSERA_ASSERT(rank >= 0 && rank < size(), "only a member has a process");
     return is_range() ? range_.first + static_cast<Process>(rank * range_.stride) : list_[rank];
   }
 
@@ -51,7 +52,7 @@ class Group : public Object {
   std::vector<Process> list_;
   Rank own_rank_ = MPI_UNDEFINED;
   std::uint32_t session_;
-  mutable std::vector<Rank> ranks_by_process_;  // Sorted for a list's first search.
+  mutable std::vector<int> ranks_by_process_;  // Sorted for a list's first search.
   std::vector<std::shared_ptr<const void>> other_jobs_;
 };
 

@@ -39,6 +39,13 @@ test_the_commands_for_writing_a_plugin_build_one_that_runs() {
     says 'coll:.* example'
 }
 
+test_each_snippet_for_plugin_authors_compiles() {
+    awk '/^```cpp$/ { file = "snippet" ++count ".cpp"; next } /^```$/ { file = "" } file { print >file }' "$docs/plugins.md"
+    for snippet in snippet*.cpp; do
+        works g++ -std=c++20 -Wall -Wextra -Werror -fsyntax-only -I"$PREFIX/include" "$snippet"
+    done
+}
+
 test_the_commands_for_clusters_work_over_ssh_and_in_a_slurm_allocation() {
     works "$SOURCE/tests/cluster/cluster" --slurm 2 "${run_page[@]}" "$docs/clusters.md"
     [[ $(grep -c '^8 ranks of Tessera' log) == 2 ]]
@@ -77,7 +84,7 @@ test_mpiexec_knows_the_options_that_the_pages_name() {
 
 test_the_files_and_the_functions_that_the_pages_name_exist() {
     paths=$(quoted_in architecture.md plugins.md limits.md |
-        grep -E '^(include|core|frameworks|engine|instance|bindings|tools|components|examples|tests)/[^<]*$')
+        grep -E '^(include|sdk|core|frameworks|runtime|engine|instance|bindings|tools|components|examples|tests)/[^<]*$')
     for path in $paths; do ls -d "$SOURCE/$path"; done
     names=$(quoted_in architecture.md limits.md running.md moving.md | grep -Ex 'MPI_[A-Z][a-z][a-z_]+')
     for name in $names; do grep -rqw "$name" "$PREFIX/include" || fail "no $name"; done

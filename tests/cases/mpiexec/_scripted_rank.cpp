@@ -14,13 +14,13 @@
 #include <cstdlib>
 
 #include "core/mca/framework.hpp"
-#include "core/os/messages.hpp"
 #include "core/shm/job_memory.hpp"
 #include "core/sync/wait.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/job.hpp"
 #include "runtime/membership.hpp"
+#include "runtime/messages.hpp"
 
 namespace {
 
@@ -30,7 +30,7 @@ void join() {
   static tessera_services services{};
   services.size = sizeof services;
   services.version = TESSERA_SERVICES_VERSION;
-  services.host = &host_services();
+  services.host = &rank_host_services();
   services.job = &runtime::job_services();
   runtime::connect(services);
   runtime::mark_running();

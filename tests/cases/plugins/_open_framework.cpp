@@ -12,7 +12,7 @@ int main(int argc, char**) {
   using namespace tessera;
   constexpr Framework demo{"demo", 1};
   try {
-    check_parameters();
+    check_parameters(host_services());
     for (int session = 0; session < 2; ++session) {
       demo.open(mca::listing_services());
       if (argc > 1) demo.open(mca::listing_services(), true);

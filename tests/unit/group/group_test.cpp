@@ -20,7 +20,7 @@ Processes members(const Ref<Group>& group) {
 
 Rank place_of(Process process, const Processes& all) {
   const auto found = std::ranges::find(all, process);
-  return found == all.end() ? MPI_UNDEFINED : static_cast<Rank>(found - all.begin());
+  return found == all.end() ? MPI_UNDEFINED : static_cast<int>(found - all.begin());
 }
 
 // Those of `from` that are in `other`, or those that are not.
@@ -72,7 +72,7 @@ TEST(Group, StaysARangeWhereItCan) {
 
 TEST(Group, InheritsItsSessionUnlessItIsEmpty) {
   const auto group = make_group(ProcessRange{0, 4}, 9);
-  const std::vector<Rank> ranks{2, 0};
+  const std::vector<int> ranks{2, 0};
   const auto empty = include_ranks(*group, {});
   EXPECT_EQ(handle_of(*empty), MPI_GROUP_EMPTY);
   EXPECT_EQ(include_ranks(*group, ranks)->session(), 9U);

@@ -21,7 +21,7 @@ using Message = Entry<wildcard_combinations>;
 
 bool fits(const Envelope& pattern, const Envelope& message) {
   if (pattern.source != MPI_ANY_SOURCE && pattern.source != message.source) return false;
-  if (pattern.tag != MPI_ANY_TAG && pattern.tag != message.tag) return false;
+  if (pattern.tag != any_tag && pattern.tag != message.tag) return false;
   return pattern.context == message.context;
 }
 
@@ -32,9 +32,9 @@ class Dice {
   int below(int limit) { return static_cast<int>(random_() % limit); }
 
   Envelope envelope(bool may_be_wild) {
-    Envelope drawn{static_cast<ContextId>(4 * below(2)), below(4), below(tags_)};
+    Envelope drawn{static_cast<ContextId>(4 * below(2)), below(4), Tag{below(tags_)}};
     if (may_be_wild && below(4) == 0) drawn.source = MPI_ANY_SOURCE;
-    if (may_be_wild && below(4) == 0) drawn.tag = MPI_ANY_TAG;
+    if (may_be_wild && below(4) == 0) drawn.tag = any_tag;
     return drawn;
   }
 
@@ -83,9 +83,10 @@ TEST(UnexpectedQueue, FindsWhatAListWould) {
 TEST(PostedQueue, PrefersAnOlderWildcardToAnExactMatchHoweverDeepBothLie) {
   PostedQueue<Receive> posted;
   std::list<Receive> receives;
-  for (int tag = 100; tag < 150; ++tag) posted.push(receives.emplace_back(Receive{{ContextId{}, 1, tag}}));
-  Receive& wild = receives.emplace_back(Receive{{ContextId{}, MPI_ANY_SOURCE, 7}});
-  Receive exact{{ContextId{}, 1, 7}};
+  for (int tag = 100; tag < 150; ++tag)
+    posted.push(receives.emplace_back(Receive{{ContextId{}, 1, Tag{tag}}}));
+  Receive& wild = receives.emplace_back(Receive{{ContextId{}, MPI_ANY_SOURCE, Tag{7}}});
+  Receive exact{{ContextId{}, 1, Tag{7}}};
   posted.push(wild);
   posted.push(exact);
   EXPECT_EQ(posted.find(exact.envelope), &wild);

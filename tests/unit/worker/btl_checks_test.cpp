@@ -18,6 +18,7 @@ struct Idle {
   static void* reserve(Endpoint&, std::size_t) { return nullptr; }
   static void commit(Endpoint&, std::uint32_t, tessera_frame_header, std::size_t) {}
   static bool progress() { return false; }
+  static void forget(tessera_process) {}
   static void send_bulk(Endpoint&, tessera_btl_transfer&) {}
   static void receive_bulk(Endpoint*, tessera_btl_transfer&) {}
 

@@ -182,6 +182,20 @@ TEST(Failures, ARevocationEndsReceivesOnOtherWorkersAndOnlyOnItsCommunicator) {
   cancel_transfer(*untouched);
 }
 
+TEST(Failures, ARevocationDropsTheUnreceivedMessagesOfHiddenDuplicatesToo) {
+  Cluster cluster{{}};
+  const Ref<Communicator> duplicates[] = {cluster.make_communicator(0, ContextId{800}),
+                                          cluster.make_communicator(1, ContextId{800})};
+  duplicates[1]->revoked_with = cluster.world(1).context(Traffic::user);
+  const Data data = pattern(8);
+  send_to_1(cluster, data);
+  start_send(buffer_of(data), {*duplicates[0], Rank{1}, tag}, SendMode::standard);
+  cluster.run_until_idle();
+  ASSERT_EQ(cluster.worker(1).unexpected.size(), 2U);
+  revoke(cluster.world(1));
+  EXPECT_EQ(cluster.worker(1).unexpected.size(), 0U);
+}
+
 TEST(Failures, ARevocationThatComesBeforeItsCommunicatorStillCounts) {
   Cluster cluster{{}};
   revoke(*cluster.make_communicator(0, ContextId{800}));
