@@ -19,8 +19,4 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 bool remove_prefix(std::string_view& text, std::string_view prefix);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 
-// One line of fields with tabs between them, and back. The fields may hold any character.
-std::string encode_record(std::span<const std::string> fields);
-std::vector<std::string> decode_record(std::string_view line);
-
 }  // namespace tessera::mca

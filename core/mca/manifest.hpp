@@ -1,9 +1,10 @@
-// mca_<framework>_<name>.manifest: a plugin's descriptor as text, which spares a process from loading a
+// mca_<framework>_<name>.manifest: a plugin's serialised descriptor, which spares a process from loading a
 // plugin only to learn that it does not need it. The build id says which file it describes.
 #pragma once
 
 #include <tessera/component.h>
 
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,20 +16,30 @@ std::string write_manifest(const tessera_component& component, std::string_view 
 
 class Manifest {
  public:
-  // Null if the text is damaged, of another format, or about another build.
-  static std::unique_ptr<Manifest> parse(std::string_view text, std::string_view build_id);
+  struct Parameter {
+    std::string name;
+    std::uint16_t type, flags;
+    std::int64_t minimum, maximum, default_number;
+    std::string default_text, choices, help;
+  };
+  struct Contents {
+    std::string framework, name;
+    std::uint32_t interface_version;
+    std::int32_t default_priority;
+    std::string needed_when, description;
+    std::vector<Parameter> parameters;
+  };
+
+  // Null if the bytes are damaged, of another format, or about another build.
+  static std::unique_ptr<Manifest> parse(std::string_view bytes, std::string_view build_id);
+  explicit Manifest(Contents contents);
 
   // A descriptor without functions or an interface table.
   const tessera_component& component() const { return component_; }
 
  private:
-  using Record = std::vector<std::string>;
-
-  bool read_component(const Record& record);
-  bool read_parameter(const Record& record);
-
-  std::vector<Record> records_;  // The descriptor points into these.
-  std::vector<tessera_parameter> parameters_;
+  Contents contents_;  // The descriptor points into these.
+  std::list<tessera_parameter> parameters_;
   tessera_component component_{};
 };
 

@@ -91,11 +91,6 @@ void check_parameter_value(std::string_view input) {
 }
 
 void check_manifest(std::string_view input) {
-  const std::vector<std::string> fields = lines_as_words(input);
-  const std::string record = encode_record(fields);
-  require(fields.empty() || decode_record(record.substr(0, record.size() - 1)) == fields,
-          "a record holds any text");
-
   const auto manifest = Manifest::parse(input, "id");
   if (!manifest) return;
   const std::string written = write_manifest(manifest->component(), "id");

@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <random>
-
 #include "core/base/cleanup.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -84,17 +82,6 @@ TEST(Manifest, IsIgnoredIfCutShortOrAboutAnotherBuild) {
   EXPECT_FALSE(Manifest::parse(text, "abd"));
   for (std::size_t length = 0; length < text.size(); ++length)
     EXPECT_FALSE(Manifest::parse(text.substr(0, length), "abc")) << length;
-}
-
-TEST(Record, AnyFieldsSurviveEncoding) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 1000; ++round) {
-    std::vector<std::string> fields(1 + random() % 3);
-    for (std::string& field : fields)
-      for (auto length = random() % 6; length > 0; --length) field += "\\\t\ntn"[random() % 5];
-    const std::string line = encode_record(fields);
-    EXPECT_EQ(decode_record(line.substr(0, line.find('\n'))), fields);
-  }
 }
 
 TEST(Explain, AComponentThatAnyRankUsedIsListedByPriority) {
