@@ -99,12 +99,6 @@ class Loader {
   }
 
  private:
-  static void sort_by_priority(std::vector<Component>& components) {
-    std::ranges::sort(components, [](const Component& left, const Component& right) {
-      return left.priority != right.priority ? left.priority > right.priority : left.name < right.name;
-    });
-  }
-
   void trace(std::string_view name, std::string_view text) const {
     if (verbosity_ > 0) say_verbosely(framework_, name, text);
   }
@@ -210,6 +204,12 @@ bool Framework::requested(std::string_view component) const {
 }
 
 int Framework::verbosity() const { return loader_of(name_).verbosity(); }
+
+void sort_by_priority(std::vector<Component>& components) {
+  std::ranges::sort(components, [](const Component& left, const Component& right) {
+    return left.priority != right.priority ? left.priority > right.priority : left.name < right.name;
+  });
+}
 
 void blame(std::string_view framework, std::string_view component, std::string_view fault) {
   fail(MPI_ERR_OTHER, "{0} {1} {2}; fix the plugin, or leave it out with \"--mca {0} ^{1}\"", framework,

@@ -26,6 +26,8 @@ struct Component {
   }
 };
 
+void sort_by_priority(std::vector<Component>& components);  // Descending, and then by name.
+
 // A light handle: all those of one name share their state, so it can be a constexpr global.
 class Framework {
  public:

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <charconv>
+#include <tessera/serialise.hpp>
 
 #include "core/mca/explain.hpp"
 #include "frameworks/bcol/bcol.hpp"
@@ -12,52 +11,40 @@
 namespace tessera::coll {
 namespace {
 
-std::string line(std::string_view name, std::int64_t value) { return fmt::format("{} {}\n", name, value); }
-
 std::string priority_of(std::string_view framework, const Component& component) {
   return fmt::format("{}_{}_priority", framework, component.name);
 }
 
-std::string terms_of(std::string_view framework, const std::vector<Component>& components) {
-  std::string terms;
-  for (const Component& component : components) {
-    terms += line(priority_of(framework, component), component.priority);
+void add_terms(ComponentSet::Terms& terms, std::string_view name, const Framework& framework) {
+  for (const Component& component : framework.components()) {
+    terms.emplace(priority_of(name, component), component.priority);
     for (const tessera_parameter* parameter : component.steering)
-      terms += line(parameter->full_name, parameter->number);
+      terms.emplace(parameter->full_name, parameter->number);
   }
-  return terms;
 }
 
 }  // namespace
 
 std::string ComponentSet::own_terms() {
-  return line(reproducible.full_name(), reproducible ? 1 : 0) +
-         terms_of("coll", coll::framework.components()) + terms_of("bcol", bcol::framework.components());
+  Terms terms{{reproducible.full_name(), reproducible ? 1 : 0}};
+  add_terms(terms, "coll", coll::framework);
+  add_terms(terms, "bcol", bcol::framework);
+  return plugin::serialise(terms);
 }
 
 std::string ComponentSet::common_terms(const std::string& lower, const std::string& higher) {
   if (lower == higher) return lower;
   const ComponentSet others{higher};
-  std::string common;
-  for (const Term& term : ComponentSet{lower}.terms_)
-    if (others.value(term.name)) common += line(term.name, term.value);
-  return common;
+  Terms common = ComponentSet{lower}.terms_;
+  std::erase_if(common, [&](const auto& term) { return !others.value(term.first); });
+  return plugin::serialise(common);
 }
 
-ComponentSet::ComponentSet(std::string_view terms) {
-  while (!terms.empty()) {
-    const std::size_t end = terms.find('\n');
-    const std::size_t space = terms.rfind(' ', end);
-    Term& term = terms_.emplace_back(Term{std::string{terms.substr(0, space)}, 0});
-    std::from_chars(&terms[space + 1], &terms[end], term.value);
-    terms.remove_prefix(end + 1);
-  }
-}
+ComponentSet::ComponentSet(std::string_view terms) : terms_{plugin::deserialise<Terms>(terms).value()} {}
 
 std::optional<std::int64_t> ComponentSet::value(std::string_view parameter) const {
-  for (const Term& term : terms_)
-    if (term.name == parameter) return term.value;
-  return std::nullopt;
+  const auto term = terms_.find(parameter);
+  return term != terms_.end() ? std::optional(term->second) : std::nullopt;
 }
 
 std::vector<Component> ComponentSet::ranked(std::string_view framework,
@@ -70,9 +57,7 @@ std::vector<Component> ComponentSet::ranked(std::string_view framework,
       explain::lost(framework, component.name, "some ranks do not have it");
     }
   }
-  std::sort(common.begin(), common.end(), [](const Component& left, const Component& right) {
-    return left.priority != right.priority ? left.priority > right.priority : left.name < right.name;
-  });
+  sort_by_priority(common);
   return common;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,12 +13,14 @@
 
 namespace tessera::coll {
 
-// Terms travel as lines of "NAME NUMBER". A component is listed by its priority: "coll_tuned_priority 30".
 class ComponentSet {
  public:
+  // Values by parameter. A component is listed by its priority, as in "coll_tuned_priority".
+  using Terms = std::map<std::string, std::int64_t, std::less<>>;
+
+  // These three take and return serialised Terms.
   static std::string own_terms();
   static std::string common_terms(const std::string& lower, const std::string& higher);
-
   explicit ComponentSet(std::string_view terms);
 
   std::optional<std::int64_t> value(std::string_view parameter) const;
@@ -26,12 +29,7 @@ class ComponentSet {
   std::vector<Component> ranked(std::string_view framework, const std::vector<Component>& own) const;
 
  private:
-  struct Term {
-    std::string name;
-    std::int64_t value;
-  };
-
-  std::vector<Term> terms_;
+  Terms terms_;
 };
 
 }  // namespace tessera::coll

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <numeric>
 #include <stdexcept>
+#include <tessera/serialise.hpp>
 
 #include "engine/objects/op/operator.hpp"
 #include "frameworks/coll/coll.hpp"
@@ -31,21 +32,20 @@ void load_plugins() {
 // What the ranks would have agreed on, had they been started with those settings.
 coll::ComponentSet component_set_of(const Settings& settings) {
   load_plugins();
-  std::string terms;
+  coll::ComponentSet::Terms terms;
   for (const auto& [name, value] : settings.parameters) {
     const std::vector<std::string> choices = choices_of(name);
     const auto choice = std::ranges::find(choices, value);
-    terms +=
-        fmt::format("{} {}\n", name, choice != choices.end() ? choice - choices.begin() : std::stol(value));
+    terms.emplace(name, choice != choices.end() ? choice - choices.begin() : std::stol(value));
   }
   for (const Framework* framework : {&coll::framework, &bcol::framework}) {
     for (const Component& component : framework->components()) {
       const std::string name = fmt::format("{}_{}", component.descriptor->framework, component.name);
       if (name == "coll_basic" || settings.components.contains(name))
-        terms += fmt::format("{}_priority {}\n", name, component.priority);
+        terms.emplace(name + "_priority", component.priority);
     }
   }
-  coll::ComponentSet agreement{terms};
+  coll::ComponentSet agreement{plugin::serialise(terms)};
   for (const std::string& name : settings.components)
     if (!agreement.value(name + "_priority")) throw std::runtime_error{name + " is not loaded"};
   return agreement;
