@@ -1,5 +1,4 @@
 tessera_add_layer(instance
-  explanation.cpp
   finalize_barrier.cpp
   hooks.cpp
   instance.cpp

@@ -1,47 +1,66 @@
 #include "instance/finalize_barrier.hpp"
 
-#include <charconv>
+#include <unistd.h>
 
+#include <cstdlib>
+#include <tessera/serialise.hpp>
+
+#include "core/mca/parameters.hpp"
+#include "core/report/explanation.hpp"
 #include "engine/agreement/agreement.hpp"
 #include "engine/collective/bootstrap.hpp"
 #include "frameworks/hook/hook.hpp"
-#include "instance/explanation.hpp"
 #include "runtime/failures.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
 
+const Param<bool> explanation_wanted{"mpi_explain", false,
+                                     "At the end, print which components ran and why the others did not"};
+
+// The process that has yet to print the explanation, so that a forked child never does.
+constinit pid_t printing_pid = 0;
+
+void print_explanation_if_due() {
+  if (printing_pid != getpid()) return;
+  printing_pid = -1;
+  explain::print();
+}
+
 struct Reports {
-  std::string explanation;
+  std::string explanation;  // Empty from a rank without mpi_explain.
   std::string of_hooks;
-
-  static Reports parse(const std::string& text) {
-    std::size_t length = 0;
-    const char* colon = std::from_chars(text.data(), text.data() + text.size(), length).ptr;
-    const auto start = static_cast<std::size_t>(colon + 1 - text.data());
-    return {text.substr(start, length), text.substr(start + length)};
-  }
-
-  std::string serialise() const { return std::to_string(explanation.size()) + ':' + explanation + of_hooks; }
 };
 
-std::string merge(const std::string& lower_text, const std::string& higher_text) {
-  const Reports lower = Reports::parse(lower_text);
-  const Reports higher = Reports::parse(higher_text);
-  return Reports{merge_explanations(lower.explanation, higher.explanation),
-                 hook::merge_reports(lower.of_hooks, higher.of_hooks)}
-      .serialise();
+Reports parse(const std::string& text) { return plugin::deserialise<Reports>(text).value(); }
+
+std::string merge(const std::string& lower, const std::string& higher) {
+  Reports all = parse(lower);
+  const Reports more = parse(higher);
+  if (!more.explanation.empty()) {
+    explain::merge(more.explanation);
+    all.explanation = explain::serialise();
+  }
+  all.of_hooks = hook::merge_reports(all.of_hooks, more.of_hooks);
+  return plugin::serialise(all);
 }
 
 void report_together(Communicator& world) {
-  const Reports own{own_explanation(), hook::take_reports(world.rank)};
-  const std::string all = gather_texts(world, own.serialise(), merge);
+  const Reports own{explanation_wanted ? explain::serialise() : "", hook::take_reports(world.rank)};
+  const std::string all = gather_texts(world, plugin::serialise(own), merge);
   print_explanation_if_due();
-  const std::string unprinted = world.rank == 0 ? hook::print_reports(Reports::parse(all).of_hooks, 0) : "";
+  const std::string unprinted = world.rank == 0 ? hook::print_reports(parse(all).of_hooks, 0) : "";
   hook::print_reports(broadcast_text(world, unprinted), world.rank);
 }
 
 }  // namespace
+
+void explain_at_exit() {
+  if (!explanation_wanted || runtime::rank() != 0 || printing_pid != 0) return;
+  printing_pid = getpid();
+  std::atexit(print_explanation_if_due);
+}
 
 void finalize_barrier(Communicator& world) {
   if (!runtime::tolerates_faults()) return report_together(world);

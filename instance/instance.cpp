@@ -17,7 +17,7 @@
 #include "frameworks/coll/coll.hpp"
 #include "frameworks/fs/fs.hpp"
 #include "instance/call_mode.hpp"
-#include "instance/explanation.hpp"
+#include "instance/finalize_barrier.hpp"
 #include "instance/hooks.hpp"
 #include "instance/progress_thread.hpp"
 #include "runtime/addresses.hpp"
