@@ -38,10 +38,7 @@ void set_clipped(KeyValues& entries, std::string_view key, std::string_view valu
 void add_command(KeyValues& entries, const std::vector<std::string>& words) {
   if (words.empty()) return;
   set_clipped(entries, "command", words[0]);
-  if (words.size() == 1) return;
-  std::string arguments = words[1];
-  for (std::size_t place = 2; place < words.size(); ++place) arguments.append(" ").append(words[place]);
-  set_clipped(entries, "argv", arguments);
+  if (words.size() > 1) set_clipped(entries, "argv", mca::join(std::span(words).subspan(1), " "));
 }
 
 }  // namespace

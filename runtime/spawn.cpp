@@ -135,35 +135,22 @@ Words hints_of(const Program& program) {
   return hints;
 }
 
-// A program as pmi.h has it.
-class ProgramOrder {
- public:
-  ProgramOrder(const Program& program, const Command& command)
-      : command_(launcher().job().text_only ? fit_for_the_wire(command) : command),
-        hints_(hints_of(program)),
-        order_{sizeof order_,
-               program.count,
-               list_of(command_.words),
-               command_.folder.c_str(),
-               list_of(command_.environment),
-               list_of(hints_)} {}
+// A program as pmi.h has it. Its members point into each other, so it must stay where it was made.
+struct ProgramOrder {
+  ProgramOrder(const Program& program, const Command& given)
+      : command(launcher().job().text_only ? fit_for_the_wire(given) : given),
+        hints(hints_of(program)),
+        count(program.count) {}
   ProgramOrder(const ProgramOrder&) = delete;
-  ProgramOrder& operator=(const ProgramOrder&) = delete;
 
-  const tessera_pmi_program* get() const { return &order_; }
-
- private:
-  const char* const* list_of(const Words& words) {
-    std::vector<const char*>& list = lists_.emplace_back();
-    for (const std::string& word : words) list.push_back(word.c_str());
-    list.push_back(nullptr);
-    return list.data();
-  }
-
-  Command command_;
-  Words hints_;
-  std::list<std::vector<const char*>> lists_;
-  tessera_pmi_program order_;
+  Command command;
+  Words hints;
+  int count;
+  std::vector<const char*> word_list = mca::c_strings(command.words);
+  std::vector<const char*> variable_list = mca::c_strings(command.environment);
+  std::vector<const char*> hint_list = mca::c_strings(hints);
+  tessera_pmi_program order{sizeof order,         count,           word_list.data(), command.folder.c_str(),
+                            variable_list.data(), hint_list.data()};
 };
 
 }  // namespace
@@ -173,7 +160,7 @@ SpawnedJob spawn(std::span<const Program> programs, std::string_view message) {
   std::vector<const tessera_pmi_program*> list;
   const Words parameters = inherited_parameters();
   for (const Program& program : programs)
-    list.push_back(orders.emplace_back(program, command_of(program, parameters)).get());
+    list.push_back(&orders.emplace_back(program, command_of(program, parameters)).order);
 
   const Unlocked since_hosts_may_be_slow_to_answer;
   const std::optional<std::uint64_t> number = launcher().spawn(list, std::string(message));

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 
 namespace tessera {
 namespace {
@@ -61,9 +62,7 @@ std::vector<std::string> to_escaped_words(const Command& command) {
 }
 
 Command from_escaped_words(std::span<const std::string> words) {
-  std::string text;
-  for (const std::string& word : words) text += word;
-  const std::string fields = unescaped(text);
+  const std::string fields = unescaped(mca::join(words, ""));
 
   Command command;
   for (std::size_t at = 0; at < fields.size(); at += std::strlen(&fields[at]) + 1) {
@@ -81,10 +80,8 @@ void execute_escaped(std::span<const std::string> words) {
     fail(MPI_ERR_SPAWN, "cannot run in the folder \"{}\": {}.", command.folder, std::strerror(errno));
   for (std::string& entry : command.environment) ::putenv(entry.data());
 
-  std::vector<char*> arguments(command.words.size() + 1);
-  for (std::size_t index = 0; index < command.words.size(); ++index)
-    arguments[index] = command.words[index].data();
-  ::execvp(arguments[0], arguments.data());
+  const std::vector<const char*> arguments = mca::c_strings(command.words);
+  ::execvp(arguments[0], const_cast<char* const*>(arguments.data()));
   fail(MPI_ERR_SPAWN, "cannot run \"{}\": {}.", command.words[0], std::strerror(errno));
 }
 

@@ -26,4 +26,10 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return joined;
 }
 
+std::vector<const char*> c_strings(std::span<const std::string> words) {
+  std::vector<const char*> list(words.size() + 1);
+  for (std::size_t index = 0; index < words.size(); ++index) list[index] = words[index].c_str();
+  return list;
+}
+
 }  // namespace tessera::mca

@@ -18,5 +18,7 @@ using plugin::trim;
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool remove_prefix(std::string_view& text, std::string_view prefix);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
+// Pointers to the words and a final null, as in argv.
+std::vector<const char*> c_strings(std::span<const std::string> words);
 
 }  // namespace tessera::mca

@@ -21,13 +21,6 @@ namespace {
 
 using namespace mca;
 
-bool is_set_to_true(std::string_view name) {
-  tessera_parameter boolean{};
-  boolean.type = TESSERA_PARAMETER_BOOLEAN;
-  const Setting* setting = settings().find(name);
-  return setting && parse_value(boolean, setting->value) == 1;
-}
-
 // NAME, or NAME=VALUE.
 bool environment_has(std::string_view entry) {
   const std::size_t equals = entry.find('=');
@@ -38,7 +31,7 @@ bool environment_has(std::string_view entry) {
 bool condition_holds(std::string_view kind, std::string_view argument, bool remote_peers) {
   if (kind == "environment") return environment_has(argument);
   if (kind == "path") return ::access(std::string(argument).c_str(), F_OK) == 0;
-  if (kind == "parameter") return is_set_to_true(argument);
+  if (kind == "parameter") return is_true(settings().find(argument));
   if (kind == "remote_peers") return remote_peers;
   // A condition from a later release holds, so that the plugin gets to decide for itself.
   return kind != "requested";

@@ -154,12 +154,7 @@ void add_parameter_files(LaunchSettings& settings) {
 }
 
 bool is_switched_on(const LaunchSettings& settings, const char* name) {
-  const auto sources = sources_of(settings);
-  const Setting* setting = sources->of_ranks.find(name);
-  tessera_parameter boolean{};
-  boolean.type = TESSERA_PARAMETER_BOOLEAN;
-  boolean.maximum = 1;
-  return setting && parse_value(boolean, setting->value).value_or(0) != 0;
+  return is_true(sources_of(settings)->of_ranks.find(name));
 }
 
 void adopt_parameters(const LaunchSettings& settings, const std::vector<Setting>& more) {

@@ -72,6 +72,10 @@ std::optional<std::int64_t> parse_value(const tessera_parameter& parameter, std:
   return number;
 }
 
+bool is_true(const Setting* setting) {
+  return setting && parse_boolean(lower_case(trim(setting->value))) == 1;
+}
+
 std::string describe_type(const tessera_parameter& parameter) {
   switch (parameter.type) {
     case TESSERA_PARAMETER_BOOLEAN:

@@ -15,6 +15,9 @@ namespace tessera::mca {
 // For every type but a string. Nothing if the text is not of the type, or out of range.
 std::optional<std::int64_t> parse_value(const tessera_parameter& parameter, std::string_view text);
 
+// False also if there is no setting, or its value is no boolean.
+bool is_true(const Setting* setting);
+
 // What the parameter takes, as in "an integer from 1 to 64".
 std::string describe_type(const tessera_parameter& parameter);
 std::string format_value(const tessera_parameter& parameter);

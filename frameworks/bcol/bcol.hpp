@@ -3,9 +3,9 @@
 
 #include <tessera/bcol.h>
 
+#include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/mca/framework.hpp"
 
@@ -22,12 +22,7 @@ class Usage {
   bool includes(std::string_view name, std::uint32_t topologies) const;
 
  private:
-  struct Use {
-    std::string name;
-    std::uint32_t topologies;
-  };
-
-  std::vector<Use> uses_;
+  std::map<std::string, std::uint32_t, std::less<>> topologies_;  // By bcol.
 };
 
 }  // namespace tessera::bcol

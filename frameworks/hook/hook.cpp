@@ -6,6 +6,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <tessera/hook.hpp>
 #include <tessera/serialise.hpp>
 #include <thread>
 #include <vector>
@@ -34,9 +35,7 @@ const Param<bool> profile_wanted{"mpi_profile", false,
 const Param<const char*> trace_path{trace_parameter, "",
                                     "Write a timeline of the MPI calls to this file, as Chrome trace JSON"};
 
-std::int64_t now() {
-  return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
-}
+using plugin::now;
 
 struct Hook {
   std::string_view name;

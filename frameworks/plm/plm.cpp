@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 #include "core/mca/declarations.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/mca/warnings.hpp"
@@ -111,9 +112,7 @@ std::vector<GrantedHost> Launchers::read_allocation() {
 }
 
 DaemonCommand Launchers::make_command(const tessera_plm_host& host, const Words& daemon) {
-  std::vector<const char*> words;
-  for (const std::string& word : daemon) words.push_back(word.c_str());
-  words.push_back(nullptr);
+  const std::vector<const char*> words = mca::c_strings(daemon);
   const tessera_plm_host* const hosts[] = {&host};
   const tessera_plm_launch launch{sizeof launch, 1, hosts, words.data()};
 
