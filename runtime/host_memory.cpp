@@ -1,6 +1,6 @@
 // There are two ways to the leader's memfd. An abstract socket needs a common network namespace, and
 // /proc/PID/fd a common pid namespace and a dumpable leader.
-#include "runtime/host_memory.hpp"
+#include "runtime/membership.hpp"
 
 #include <fcntl.h>
 
@@ -55,19 +55,14 @@ JobMemory create_and_hand_out(pmi::Launcher& launcher, const pmi::NodeMap& hosts
   return memory;
 }
 
-bool is_memory_of(const Ticket& ticket, const Descriptor& file) {
-  std::uint64_t cookie = 0;
-  return ::fcntl(file.get(), F_GET_SEALS) > 0 && ::pread(file.get(), &cookie, sizeof cookie, 0) > 0 &&
-         cookie == ticket.cookie;
-}
-
 JobMemory obtain_from(int leader, pmi::Launcher& launcher) {
   launcher.commit();
   const Ticket ticket =
       plugin::deserialise<Ticket>(launcher.get_existing(leader, ticket_key)).value_or(Ticket{});
   Descriptor memfd = ask_for_descriptor(ticket.socket, ticket.cookie);
-  if (!is_memory_of(ticket, memfd)) memfd = open_memfd_of(ticket.pid, ticket.descriptor, "tessera-job");
-  if (!is_memory_of(ticket, memfd))
+  if (!is_job_memory(memfd, ticket.cookie))
+    memfd = open_memfd_of(ticket.pid, ticket.descriptor, "tessera-job");
+  if (!is_job_memory(memfd, ticket.cookie))
     fail(MPI_ERR_OTHER,
          "the launcher puts it on one host with rank {}, but it cannot reach that rank's shared memory. Let "
          "them run as one user and share a network or pid namespace, or set "
@@ -77,6 +72,12 @@ JobMemory obtain_from(int leader, pmi::Launcher& launcher) {
 }
 
 }  // namespace
+
+bool is_job_memory(const Descriptor& file, std::uint64_t cookie) {
+  std::uint64_t found = 0;
+  return ::fcntl(file.get(), F_GET_SEALS) > 0 &&
+         ::pread(file.get(), &found, sizeof found, 0) == sizeof found && found == cookie;
+}
 
 JobMemory share_host_memory(pmi::Launcher& launcher, const pmi::NodeMap& hosts) {
   const tessera_pmi_job& job = launcher.job();

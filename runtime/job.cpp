@@ -14,9 +14,7 @@
 #include "frameworks/pmi/node_map.hpp"
 #include "frameworks/pmi/selection.hpp"
 #include "runtime/failures.hpp"
-#include "runtime/host_memory.hpp"
 #include "runtime/host_segment.hpp"
-#include "runtime/localities.hpp"
 #include "runtime/membership.hpp"
 #include "runtime/messages.hpp"
 
@@ -131,7 +129,7 @@ void connect(const tessera_services& services) {
       organise_job();
     if (!joined->watches() && size() > 1 && tolerates_faults()) watch_deaths();
   }
-  explain::used("pmi", component_name());
+  explain::used("pmi", joined->component_name());
 }
 
 bool connected() { return membership != nullptr; }
@@ -142,7 +140,6 @@ int appnum() { return std::max(joined->job().appnum, 0); }
 int universe_size() { return std::max(joined->job().universe_size, joined->watches() ? 1 : size()); }
 const char* host_name() { return member().memory.header().host_name; }
 std::span<const int> host_ranks() { return member().host_ranks; }
-std::string_view component_name() { return joined->component_name(); }
 
 const std::vector<ProcessSet>& process_sets() {
   static Immortal<std::vector<ProcessSet>> sets(joined->process_sets());

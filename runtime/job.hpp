@@ -25,7 +25,6 @@ int appnum();
 int universe_size();
 const char* host_name();
 std::span<const int> host_ranks();  // In ascending order, which is that of their local ranks.
-std::string_view component_name();
 
 // The sets that the launcher has named. The first call asks it.
 using pmi::ProcessSet;

@@ -1,5 +1,3 @@
-#include "runtime/localities.hpp"
-
 #include <bitset>
 
 #include "core/base/error.hpp"

@@ -6,6 +6,7 @@
 #include "core/shm/arena.hpp"
 #include "core/shm/job_memory.hpp"
 #include "frameworks/pmi/launcher.hpp"
+#include "frameworks/pmi/process_mapping.hpp"
 #include "runtime/job.hpp"
 
 namespace tessera::runtime {
@@ -30,6 +31,15 @@ struct Membership {
 };
 
 Membership& member();
+
+bool is_job_memory(const Descriptor& file, std::uint64_t cookie);
+
+// For a job whose launcher gives it no memory: each host's leader makes it and hands it to its neighbours.
+// All ranks call this, and the neighbours must add their masks to it next. Throws an Error if a rank cannot
+// reach its leader.
+JobMemory share_host_memory(pmi::Launcher& launcher, const pmi::NodeMap& hosts);
+// Writes into each host's memory where another launcher has bound the job's ranks. All ranks call it.
+void exchange_localities();
 
 // Under other launchers than ours, which do not write deaths into the host's memory.
 void watch_deaths();

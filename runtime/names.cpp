@@ -29,7 +29,7 @@ bool check(int outcome, int error_class) {
   if (outcome != MPI_SUCCESS && outcome != MPI_ERR_NAME)
     fail(error_class,
          "the launcher (pmi component {}) keeps no names; pass the port's name by a file or a message",
-         component_name());
+         launcher().component_name());
   return outcome == MPI_SUCCESS;
 }
 

@@ -66,9 +66,7 @@ int number_of_host(const std::string& name) {
 
 std::unique_ptr<RemoteJobMemory> open_memory(const ProcessDescription& owner) {
   Descriptor memfd = open_memfd_of(owner.pid, owner.descriptor, "tessera-job");
-  std::uint64_t cookie = 0;
-  if (::pread(memfd.get(), &cookie, sizeof cookie, 0) != sizeof cookie || cookie != owner.cookie)
-    return nullptr;
+  if (!is_job_memory(memfd, owner.cookie)) return nullptr;
   try {
     return std::make_unique<RemoteJobMemory>(std::move(memfd), owner.round);
   } catch (const Error&) {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/base/error.hpp"
+#include "core/mca/framework.hpp"
 
 namespace tessera::pmi {
 namespace {
@@ -34,9 +35,10 @@ void reject_component(std::string_view name, std::string_view fault) {
 }
 
 Launcher::Launcher(std::string_view component_name, const tessera_pmi& component, const tessera_pmi_job& job)
-    : component_name_(component_name), job_(job), pid_(::getpid()) {
-  // A plugin built against an earlier header has a shorter table.
-  std::memcpy(&component_, &component, std::min<std::size_t>(component.size, sizeof component_));
+    : component_name_(component_name),
+      component_(zero_extended(component, component.size)),
+      job_(job),
+      pid_(::getpid()) {
   check_job();
 }
 

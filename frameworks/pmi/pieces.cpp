@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <tessera/serialise.hpp>
 
 namespace tessera::pmi {
 namespace {
@@ -47,8 +48,7 @@ std::size_t bytes_per_piece(PieceLimits limits) {
 }  // namespace
 
 std::vector<std::string> cut_into_pieces(std::string_view value, PieceLimits limits) {
-  const auto length = static_cast<Length>(value.size());
-  const std::string whole = std::string(reinterpret_cast<const char*>(&length), sizeof length).append(value);
+  const std::string whole = plugin::serialise(static_cast<Length>(value.size())).append(value);
   std::vector<std::string> pieces;
   for (std::size_t start = 0; start < whole.size(); start += bytes_per_piece(limits)) {
     const std::string_view bytes = std::string_view(whole).substr(start, bytes_per_piece(limits));
