@@ -12,7 +12,6 @@
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/peer.hpp"
 #include "engine/messaging/progress.hpp"
-#include "engine/messaging/receive.hpp"
 #include "engine/messaging/stall.hpp"
 #include "engine/messaging/worker.hpp"
 #include "frameworks/coll/coll.hpp"

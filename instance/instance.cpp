@@ -4,7 +4,6 @@
 
 #include "core/base/cleanup.hpp"
 #include "core/base/immortal.hpp"
-#include "core/mca/framework.hpp"
 #include "engine/agreement/agreement.hpp"
 #include "engine/collective/message_services.hpp"
 #include "engine/collective/services.hpp"

@@ -27,9 +27,8 @@ constexpr std::string_view extension = ".so";
 }  // namespace
 
 const std::string& Plugin::build_id() {
-  if (!inspected_) build_id_ = inspect_shared_object(path());
-  inspected_ = true;
-  return build_id_;
+  if (!build_id_) build_id_ = inspect_shared_object(path());
+  return *build_id_;
 }
 
 void Plugin::check_identity(const tessera_component& component) const {
@@ -69,7 +68,7 @@ tessera_component* Plugin::load(const tessera_services& services) {
 
 void Plugin::reject(std::string_view reason) {
   faults_.push_back(fmt::format("{}: {}", path(), reason));
-  inspected_ = false;
+  build_id_.reset();
   manifest_.reset();
   descriptor_ = nullptr;
   broken_ = current_ + 1 == paths_.size();

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,8 +47,7 @@ class Plugin {
   bool broken_ = false;
   std::vector<std::string> faults_;
 
-  bool inspected_ = false;
-  std::string build_id_;
+  std::optional<std::string> build_id_;  // Set once the file has been inspected.
   std::unique_ptr<Manifest> manifest_;
   tessera_component* descriptor_ = nullptr;
   const tessera_services* services_ = nullptr;  // What the entry point was last called with.

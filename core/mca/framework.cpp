@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <forward_list>
+#include <set>
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
@@ -125,7 +126,7 @@ class Loader {
     descriptor.requested = selection_.requests(plugin.name());
     Component component{plugin.name(), descriptor.priority, &descriptor, {}};
     for (tessera_parameter* parameter = descriptor.parameters; parameter; parameter = parameter->next) {
-      parameter->full_name = keep(plugin.prefix() + parameter->name);
+      parameter->full_name = full_names_.insert(plugin.prefix() + parameter->name).first->c_str();
       assign(*parameter, settings().find(parameter->full_name));
       if (parameter->flags & TESSERA_PARAMETER_STEERING) component.steering.push_back(parameter);
     }
@@ -133,11 +134,6 @@ class Loader {
       return std::string_view(parameter->full_name);
     });
     return component;
-  }
-
-  const char* keep(std::string name) {
-    const auto found = std::ranges::find(full_names_, name);
-    return (found != full_names_.end() ? *found : full_names_.emplace_front(std::move(name))).c_str();
   }
 
   void open(Component component) {
@@ -156,7 +152,7 @@ class Loader {
   int verbosity_;
   std::vector<Component> open_;
   std::vector<std::string_view> tried_;  // Since the framework last closed.
-  std::forward_list<std::string> full_names_;
+  std::set<std::string> full_names_;     // The parameters point to these.
 };
 
 Loader& loader_of(std::string_view framework) {

@@ -1,7 +1,6 @@
 #include "core/mca/parameters.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "core/base/error.hpp"

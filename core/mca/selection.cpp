@@ -46,12 +46,11 @@ Selection::Selection(const Setting& list, std::span<const std::string> known) {
       refuse_unknown(list, name, known);
     }
   }
-  restricts_ = !requested_.empty() || !stand_ins_.empty();
 }
 
 bool Selection::allows(std::string_view component) const {
-  return restricts_ ? requests(component) || contains(stand_ins_, component)
-                    : !contains(excluded_, component);
+  if (requested_.empty() && stand_ins_.empty()) return !excludes(component);
+  return requests(component) || contains(stand_ins_, component);
 }
 
 bool Selection::requests(std::string_view component) const { return contains(requested_, component); }

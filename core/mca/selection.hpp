@@ -24,7 +24,6 @@ class Selection {
   bool excludes(std::string_view component) const;  // By name, after a caret.
 
  private:
-  bool restricts_ = false;
   std::vector<std::string> requested_;
   std::vector<std::string> stand_ins_;  // Allowed in place of a component that only Open MPI has.
   std::vector<std::string> excluded_;

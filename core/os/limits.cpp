@@ -9,6 +9,7 @@
 #include <limits>
 #include <string_view>
 
+#include "core/base/text.hpp"
 #include "core/os/files.hpp"
 
 namespace tessera {
@@ -23,19 +24,15 @@ struct Cgroup {
 // see only the top of that path under the mount point, so some of the folders may not exist.
 std::vector<Cgroup> cgroups_of(const std::string& controller, const std::string& root) {
   const std::string text = read_file(root + "/proc/self/cgroup").value_or("");
-  const std::string listed = ',' + controller + ',';
   std::vector<Cgroup> found;
-  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    end = std::min(text.find('\n', start), text.size());
-    const std::size_t first = text.find(':', start);
-    const std::size_t second = text.find(':', first + 1);
-    if (first >= end || second >= end) continue;
-    const std::string controllers = text.substr(first + 1, second - first - 1);
-    const bool unified = controllers.empty();
-    if (!unified && fmt::format(",{},", controllers).find(listed) == std::string::npos) continue;
+  for (const std::string_view line : mca::split(text, '\n')) {
+    const std::vector<std::string_view> fields = mca::split(line, ':');  // ID:CONTROLLERS:PATH
+    if (fields.size() < 3) continue;
+    const bool unified = fields[1].empty();
+    if (!unified && std::ranges::count(mca::split(fields[1], ','), controller) == 0) continue;
 
     const std::string mount = fmt::format("{}/sys/fs/cgroup/{}", root, unified ? "." : controller);
-    std::string path = text.substr(second + 1, end - second - 1);
+    std::string path(fields[2].data(), line.data() + line.size());  // It may hold colons.
     for (; path.size() > 1 && path.front() == '/'; path.erase(path.rfind('/')))
       found.push_back({mount + path, unified});
     found.push_back({mount, unified});

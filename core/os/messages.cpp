@@ -2,11 +2,10 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <mutex>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "core/base/immortal.hpp"
 
@@ -14,11 +13,9 @@ namespace tessera {
 
 bool is_new_message(std::string_view text) {
   static constinit std::mutex mutex;
-  static Immortal<std::vector<std::string>> said;
+  static Immortal<std::set<std::string>> said;
   const std::lock_guard guard(mutex);
-  if (std::find(said->begin(), said->end(), text) != said->end()) return false;
-  said->emplace_back(text);
-  return true;
+  return said->emplace(text).second;
 }
 
 void write_to_stderr(std::string_view text) {

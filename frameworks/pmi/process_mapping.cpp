@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "core/base/text.hpp"
+
 namespace tessera::pmi {
 namespace {
 
@@ -29,9 +31,7 @@ class Parser {
 
   bool take(std::string_view word) {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    if (!rest_.starts_with(word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
+    return mca::remove_prefix(rest_, word);
   }
 
   bool number(std::uint32_t& value) {

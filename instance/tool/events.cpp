@@ -1,9 +1,9 @@
 #include "instance/tool/events.hpp"
 
 #include <atomic>
-#include <chrono>
 #include <deque>
 #include <optional>
+#include <tessera/hook.hpp>
 
 #include "core/base/immortal.hpp"
 #include "instance/call_mode.hpp"
@@ -84,9 +84,7 @@ std::span<const EventType> event_types() {
   return *types;
 }
 
-MPI_Count event_clock() {
-  return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
-}
+MPI_Count event_clock() { return plugin::now(); }
 
 std::span<const MPI_Count> Event::elements() const {
   return std::span{values}.first(event_types()[static_cast<std::size_t>(kind)].elements);

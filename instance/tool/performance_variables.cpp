@@ -4,7 +4,6 @@
 
 #include "core/base/immortal.hpp"
 #include "core/mca/catalogue.hpp"
-#include "engine/messaging/receive.hpp"
 #include "instance/tool/watcher.hpp"
 
 namespace tessera::tool {
