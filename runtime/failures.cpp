@@ -12,7 +12,7 @@
 #include "core/mca/parameters.hpp"
 #include "core/os/messages.hpp"
 #include "core/sync/wait.hpp"
-#include "frameworks/pmi/rank_list.hpp"
+#include "frameworks/pmi/process_mapping.hpp"
 #include "runtime/membership.hpp"
 
 namespace tessera::runtime {

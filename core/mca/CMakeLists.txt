@@ -4,15 +4,14 @@ target_sources(tessera_core PRIVATE
   explain.cpp
   framework.cpp
   host_services.cpp
-  inspect_shared_object.cpp
   launch_settings.cpp
-  load_shared_object.cpp
   manifest.cpp
   open_mpi_names.cpp
   parameter_file.cpp
   parameters.cpp
   selection.cpp
   settings.cpp
+  shared_object.cpp
   value.cpp
   warnings.cpp
 )

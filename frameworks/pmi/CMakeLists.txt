@@ -4,7 +4,6 @@ tessera_add_layer(pmi
   node_map.cpp
   pieces.cpp
   process_mapping.cpp
-  rank_list.cpp
   selection.cpp
 )
 target_link_libraries(tessera_pmi PUBLIC tessera_core)

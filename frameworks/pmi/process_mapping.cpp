@@ -3,6 +3,7 @@
 // item    = node | "(" first node "," node count "," ranks per node ")" | "[" list "]x" repeats
 #include "frameworks/pmi/process_mapping.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <unordered_map>
@@ -98,6 +99,18 @@ std::optional<NodeMap> parse_process_mapping(std::string_view text, int job_size
   for (const std::uint64_t node : parser.nodes())
     hosts.push_back(numbers.try_emplace(node, numbers.size()).first->second);
   return hosts;
+}
+
+std::vector<int> parse_rank_list(std::string_view list, int job_size) {
+  std::vector<int> ranks;
+  for (const std::string_view item : plugin::split(list, ',')) {
+    const std::vector<std::string_view> ends = plugin::split(item, '-');
+    const std::optional<int> first = plugin::to_integer<int>(plugin::trim(ends.front()));
+    const std::optional<int> last = plugin::to_integer<int>(plugin::trim(ends.back()));
+    if (ends.size() > 2 || !first || !last) continue;
+    for (int rank = *first; rank <= std::min(*last, job_size - 1); ++rank) ranks.push_back(rank);
+  }
+  return ranks;
 }
 
 }  // namespace tessera::pmi

@@ -1,4 +1,4 @@
-// PMI_process_mapping, in which launchers say which ranks share a host.
+// The texts in which launchers name ranks: PMI_process_mapping, which says who shares a host, and lists.
 #pragma once
 
 #include <optional>
@@ -12,5 +12,8 @@ using NodeMap = std::vector<int>;
 
 // Nothing if the text is malformed, cut short, or places no rank.
 std::optional<NodeMap> parse_process_mapping(std::string_view text, int job_size);
+
+// The ranks of a list like "1, 3-5, 11", in its order. What is no rank of a job of that size is left out.
+std::vector<int> parse_rank_list(std::string_view list, int job_size);
 
 }  // namespace tessera::pmi

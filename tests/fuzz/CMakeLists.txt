@@ -14,7 +14,7 @@ if(NOT TESSERA_SANITIZE MATCHES "fuzzer-no-link")
 endif()
 
 # These need only the core, and the rest of their layers would take minutes to build.
-set(parsers engine/dynamic/port_name frameworks/pmi/pieces frameworks/pmi/process_mapping frameworks/pmi/rank_list)
+set(parsers engine/dynamic/port_name frameworks/pmi/pieces frameworks/pmi/process_mapping)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 
 add_executable(fuzzer fuzzer_entry.cpp ${targets} ${parsers})

@@ -9,7 +9,6 @@
 #include "core/os/descriptor.hpp"
 #include "frameworks/pmi/pieces.hpp"
 #include "frameworks/pmi/process_mapping.hpp"
-#include "frameworks/pmi/rank_list.hpp"
 #include "fuzz.hpp"
 
 namespace tessera::fuzz {

@@ -13,7 +13,6 @@
 #include "frameworks/pmi/launcher.hpp"
 #include "frameworks/pmi/pieces.hpp"
 #include "frameworks/pmi/process_mapping.hpp"
-#include "frameworks/pmi/rank_list.hpp"
 #include "runtime/descriptor_socket.hpp"
 
 namespace tessera::runtime {
