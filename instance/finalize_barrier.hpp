@@ -8,8 +8,7 @@ namespace tessera {
 // All ranks take part in the same way, since only some may have been asked for a report.
 void finalize_barrier(Communicator& world);
 
-// --explain in a program that uses only sessions: ranks may never communicate, so rank 0 prints its own
-// facts.
+// For --explain with only sessions: ranks may never communicate, so rank 0 prints only its own facts.
 void explain_at_exit();
 
 }  // namespace tessera

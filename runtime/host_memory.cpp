@@ -1,7 +1,5 @@
 // There are two ways to the leader's memfd. An abstract socket needs a common network namespace, and
 // /proc/PID/fd a common pid namespace and a dumpable leader.
-#include "runtime/membership.hpp"
-
 #include <fcntl.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "core/base/error.hpp"
 #include "core/os/files.hpp"
 #include "runtime/descriptor_socket.hpp"
+#include "runtime/membership.hpp"
 
 namespace tessera::runtime {
 namespace {

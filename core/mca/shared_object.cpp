@@ -7,8 +7,8 @@
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
-#include "core/os/elf_file.hpp"
 #include "core/mca/shared_object.hpp"
+#include "core/os/elf_file.hpp"
 
 namespace tessera::mca {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "core/base/immortal.hpp"
 #include "core/mca/catalogue.hpp"
+#include "engine/messaging/worker.hpp"
 #include "instance/tool/watcher.hpp"
 
 namespace tessera::tool {
