@@ -122,7 +122,8 @@ def header(guard: str, definitions: str, declared: list[str], inline_functions: 
 
 def entry_points(api: Api, chapter: Chapter) -> str:
     """Leaves mpi.h out, so that a change to one chapter recompiles no other."""
-    common = ['"bindings/arguments/arguments.hpp"', '"bindings/c/call.hpp"']
+    common = ['"bindings/arguments/arguments.hpp"', '"bindings/c/call.hpp"',
+              '"bindings/c/integer_handles.hpp"']
     includes = "".join(f"#include {file}\n" for file in [*common, *chapter.includes])
     definitions = "\n".join(form.definition() for form in forms(api, chapter))
     return (f"// {NOTICE}\n{includes}\nusing namespace tessera;\n\n#pragma GCC visibility push(default)\n"

@@ -83,6 +83,16 @@ def handle_kinds(name: str, c_type: str, engine_class: str) -> dict[str, Kind]:
     }
 
 
+def integer_conversions(name: str, c_type: str, engine_class: str) -> list[Function]:
+    """MPI_Comm_toint and MPI_Comm_fromint, or their kin for another handle."""
+    stem = c_type.replace("Datatype", "Type")
+    handle = c_type.removeprefix("MPI_").lower()
+    return [Function(f"{stem}_toint", [Parameter(handle, f"{name}_handle", [])], {"bare"}, "int",
+                     f"return handle_to_integer<{engine_class}>({handle});", None),
+            Function(f"{stem}_fromint", [Parameter(handle, "int", [])], {"bare"}, c_type,
+                     f"return look_up_integer<{engine_class}>({handle});", None)]
+
+
 def parse_parameter(text: str) -> Parameter:
     found = PARAMETER.fullmatch(text)
     if not found:
@@ -122,7 +132,8 @@ def add_entry(api: Api, chapter: Chapter, entry: str) -> None:
     elif found := KIND.fullmatch(" ".join(entry.split())):
         kinds = {found[1]: Kind(found[2], found[3] or found[2], found[4] or "$0")}
     elif found := HANDLE.fullmatch(entry):
-        kinds = handle_kinds(found[1], found[2], found[3])
+        kinds = handle_kinds(*found.groups())
+        chapter.functions += integer_conversions(*found.groups())
     elif found := FUNCTION.fullmatch(entry):
         function = parse_function(found)
         chapter.functions += collective_forms(function) if "collective" in function.marks else [function]
