@@ -11,6 +11,7 @@ MARKS = {"large", "anytime", "bare", "variadic", "collective", "together", "no_f
 KIND = re.compile(r"kind (\w+): ([^=|]+?)(?: \| ([^=]+?))?(?: = (.+))?", re.S)
 HANDLE = re.compile(r"handle (\w+): (\w+) = (\w+)")
 FUNCTION = re.compile(r"(MPIX?_\w+)\((.*?)\)(?: \[([\w, ]+)\])?(?: -> ([\w*]+))?\n(.+)", re.S)
+ALTERNATIVES = re.compile(r"<(\w+(?:\|\w+)+)>")
 PARAMETER = re.compile(r"(\w+): (\w+)(?:\((.*)\))?", re.S)
 
 
@@ -71,6 +72,16 @@ def entries(text: str) -> Iterator[tuple[int, str]]:
     """Yields each unindented line together with the indented ones below it, and its line number."""
     for found in re.finditer(r"^[^\s#].*(?:\n+[ ]+.*)*", text, re.M):
         yield text.count("\n", 0, found.start()) + 1, found[0]
+
+
+def variants(entry: str) -> list[str]:
+    """An entry with <a|b> in it stands for two: one with each first alternative, and one with each second."""
+    parts = ALTERNATIVES.split(entry)
+    lists = [text.split("|") for text in parts[1::2]]
+    if len({len(words) for words in lists}) > 1:
+        raise DescriptionError("its lists of alternatives differ in length")
+    return [parts[0] + "".join(word + text for word, text in zip(words, parts[2::2]))
+            for words in zip(*lists)] or [entry]
 
 
 def handle_kinds(name: str, c_type: str, engine_class: str) -> dict[str, Kind]:
@@ -150,7 +161,8 @@ def read_api(files: list[Path]) -> Api:
         api.chapters.append(Chapter(file.stem))
         for line, entry in entries(file.read_text(encoding="utf-8")):
             try:
-                add_entry(api, api.chapters[-1], entry)
+                for variant in variants(entry):
+                    add_entry(api, api.chapters[-1], variant)
             except DescriptionError as error:
                 raise DescriptionError(f"{file}:{line}: {error}") from None
     for function in (function for chapter in api.chapters for function in chapter.functions):
