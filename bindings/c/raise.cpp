@@ -50,17 +50,22 @@ Target target_of(const Communicator* communicator) {
   return {communicator->error_handler.get(), handle, communicator->session()};
 }
 
-Target target_of(const Session* session) {
+Target target_of(MPI_Comm comm) { return target_of(find_object<Communicator>(comm)); }
+
+Target target_of(MPI_Session handle) {
+  const Session* session = find_object<Session>(handle);
   if (session == nullptr) return {};
   return {session->error_handler.get(), handle_of(*session), session->number()};
 }
 
-Target target_of(const io::File* file) {
+Target target_of(MPI_File handle) {
+  const io::File* file = find_object<io::File>(handle);
   if (file == nullptr) return {io::error_handler_of(nullptr).get(), MPI_FILE_NULL};
   return target_of(&file->communicator());
 }
 
-Target target_of(const rma::Window* window) {
+Target target_of(MPI_Win handle) {
+  const rma::Window* window = find_object<rma::Window>(handle);
   return window != nullptr ? target_of(&window->communicator()) : Target{};
 }
 
@@ -111,18 +116,6 @@ int raise(const char* call, const Failure& failure, Target target) {
   return target.handler->call_user(target.handle, failure.code);
 }
 
-// A binding for another language raises its own errors as a user would. Their texts begin with the call that
-// the program has made, as in "MPI_Send: ", and that is the one to name.
-void raise_given(const char* call, int code, Target target) {
-  const std::string text = class_text(code);
-  const std::size_t end = text.find_first_of(": ");
-  if (text.starts_with("MPI_") && end != std::string::npos && text.compare(end, 2, ": ") == 0) {
-    raise(text.substr(0, end).c_str(), {code, text.substr(end + 2)}, target);
-  } else {
-    raise(call, {code, text}, target);
-  }
-}
-
 }  // namespace
 
 void choose_error_handler(Communicator& communicator, const ErrorHandler& handler) {
@@ -132,36 +125,9 @@ void choose_error_handler(Communicator& communicator, const ErrorHandler& handle
 
 int raise_caught(const char* call) noexcept { return raise(call, caught(), {}); }
 
-int raise_caught(const char* call, MPI_Comm comm) noexcept {
-  return raise(call, caught(), target_of(find_object<Communicator>(comm)));
-}
-
-int raise_caught(const char* call, const MPI_Comm* comm) noexcept {
-  return raise_caught(call, comm != nullptr ? *comm : MPI_COMM_NULL);
-}
-
-int raise_caught(const char* call, MPI_Session session) noexcept {
-  return raise(call, caught(), target_of(find_object<Session>(session)));
-}
-
-int raise_caught(const char* call, const MPI_Session* session) noexcept {
-  return raise_caught(call, session != nullptr ? *session : MPI_SESSION_NULL);
-}
-
-int raise_caught(const char* call, MPI_File file) noexcept {
-  return raise(call, caught(), target_of(find_object<io::File>(file)));
-}
-
-int raise_caught(const char* call, const MPI_File* file) noexcept {
-  return raise_caught(call, file != nullptr ? *file : MPI_FILE_NULL);
-}
-
-int raise_caught(const char* call, MPI_Win win) noexcept {
-  return raise(call, caught(), target_of(find_object<rma::Window>(win)));
-}
-
-int raise_caught(const char* call, const MPI_Win* win) noexcept {
-  return raise_caught(call, win != nullptr ? *win : MPI_WIN_NULL);
+template <class Handle>
+int raise_caught(const char* call, Handle owner) noexcept {
+  return raise(call, caught(), target_of(owner));
 }
 
 int raise_caught(const char* call, MPI_Errhandler handler) noexcept {
@@ -170,20 +136,26 @@ int raise_caught(const char* call, MPI_Errhandler handler) noexcept {
   return raise(call, caught(), {given, for_session ? static_cast<void*>(MPI_SESSION_NULL) : MPI_COMM_NULL});
 }
 
-void raise_for_user(const char* call, MPI_Comm comm, int code) {
-  raise_given(call, code, target_of(find_object<Communicator>(comm)));
+// A binding for another language raises its own errors as a user would. Their texts begin with the call that
+// the program has made, as in "MPI_Send: ", and that is the one to name.
+template <class Handle>
+void raise_for_user(const char* call, Handle owner, int code) {
+  const std::string text = class_text(code);
+  const std::size_t end = text.find_first_of(": ");
+  if (text.starts_with("MPI_") && end != std::string::npos && text.compare(end, 2, ": ") == 0) {
+    raise(text.substr(0, end).c_str(), {code, text.substr(end + 2)}, target_of(owner));
+  } else {
+    raise(call, {code, text}, target_of(owner));
+  }
 }
 
-void raise_for_user(const char* call, MPI_Session session, int code) {
-  raise_given(call, code, target_of(find_object<Session>(session)));
-}
-
-void raise_for_user(const char* call, MPI_Win win, int code) {
-  raise_given(call, code, target_of(find_object<rma::Window>(win)));
-}
-
-void raise_for_user(const char* call, MPI_File file, int code) {
-  raise_given(call, code, target_of(find_object<io::File>(file)));
-}
+template int raise_caught(const char*, MPI_Comm) noexcept;
+template int raise_caught(const char*, MPI_Session) noexcept;
+template int raise_caught(const char*, MPI_File) noexcept;
+template int raise_caught(const char*, MPI_Win) noexcept;
+template void raise_for_user(const char*, MPI_Comm, int);
+template void raise_for_user(const char*, MPI_Session, int);
+template void raise_for_user(const char*, MPI_File, int);
+template void raise_for_user(const char*, MPI_Win, int);
 
 }  // namespace tessera

@@ -66,7 +66,8 @@ class Form:
             if c_type in HANDLER_OWNERS or c_type == "MPI_Errhandler":
                 return f", raw_{parameter.name}"
             if c_type.removesuffix("*") in HANDLER_OWNERS and parameter.kind_name.startswith("inout_"):
-                return f", raw_{parameter.name}"
+                null = c_type.removesuffix("*").upper() + "_NULL"
+                return f", raw_{parameter.name} != nullptr ? *raw_{parameter.name} : {null}"
         return ""
 
     def definition(self) -> str:
