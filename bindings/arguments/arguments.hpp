@@ -16,6 +16,12 @@ namespace tessera {
                                            const char* name_of_null, const char* noun, int error_class);
 [[noreturn, gnu::cold]] void reject_freeing_predefined(const char* name, const char* noun, int error_class);
 
+template <class Integer>
+Integer checked_not_negative(const char* name, Integer value, int error_class) {
+  if (value < 0) reject_negative(name, value, error_class);
+  return value;
+}
+
 inline Count checked_count(const char* name, Count value) {
   if (value < 0) reject_negative(name, value, MPI_ERR_COUNT);
   return value;

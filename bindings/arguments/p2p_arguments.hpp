@@ -15,6 +15,12 @@ inline bool is_peer(Rank rank, const Communicator& communicator) {
   return static_cast<unsigned>(rank) < static_cast<unsigned>(communicator.peers().size());
 }
 
+inline Rank checked_member(const char* name, Rank rank, const Communicator& communicator,
+                           int error_class = MPI_ERR_RANK) {
+  if (!is_peer(rank, communicator)) reject_rank(name, rank, communicator, error_class);
+  return rank;
+}
+
 inline Rank checked_destination(const char* name, Rank rank, const Communicator& communicator) {
   if (!is_peer(rank, communicator) && rank != MPI_PROC_NULL)
     reject_rank(name, rank, communicator, MPI_ERR_RANK);

@@ -24,11 +24,9 @@ std::string_view checked_string_tag(const char* name, const char* tag) {
 
 Communicator* checked_leaders(const Communicator& local, Rank local_leader, MPI_Comm peer_comm,
                               Rank remote_leader, int tag) {
-  if (!is_peer(local_leader, local)) reject_rank("local_leader", local_leader, local, MPI_ERR_RANK);
-  if (local.rank != local_leader) return nullptr;
+  if (local.rank != checked_member("local_leader", local_leader, local)) return nullptr;
   Communicator& peer_communicator = checked_object<Communicator>("peer_comm", peer_comm);
-  if (!is_peer(remote_leader, peer_communicator))
-    reject_rank("remote_leader", remote_leader, peer_communicator, MPI_ERR_RANK);
+  checked_member("remote_leader", remote_leader, peer_communicator);
   checked_tag("tag", tag);
   return &peer_communicator;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bindings/arguments/p2p_arguments.hpp"
+#include "bindings/arguments/arguments.hpp"
 #include "bindings/c/private_api.hpp"
 #include "engine/comm/create.hpp"
 #include "instance/process_sets.hpp"
@@ -26,11 +26,6 @@ runtime::Program checked_program(const SpawnArguments& given, int index) {
 }
 
 }  // namespace
-
-Rank checked_root_of(const char* name, Rank root, const Communicator& communicator) {
-  if (!is_peer(root, communicator)) reject_rank(name, root, communicator, MPI_ERR_ROOT);
-  return root;
-}
 
 PortRequest checked_port_request(const char* port_name, MPI_Info info) {
   if (port_name == nullptr) fail(MPI_ERR_PORT, "port_name is a null pointer");

@@ -6,8 +6,6 @@
 
 namespace tessera {
 
-Rank checked_root_of(const char* name, Rank root, const Communicator& communicator);
-
 PortRequest checked_port_request(const char* port_name, MPI_Info info);
 
 // As MPI_Comm_spawn_multiple takes them. They mean nothing except on the root.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <ctime>
+#include <tessera/text.hpp>
 
 #include "bindings/arguments/arguments.hpp"
 #include "core/base/error.hpp"
@@ -36,9 +36,8 @@ std::size_t alignment_from(const KeyValues& hints) {
   constexpr std::size_t cache_line = 64;
   const auto text = hints.get("mpi_minimum_memory_alignment");
   if (!text) return cache_line;
-  std::size_t alignment = 0;
-  const char* end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, alignment).ptr != end || !std::has_single_bit(alignment))
+  const std::size_t alignment = plugin::to_integer<std::size_t>(*text).value_or(0);
+  if (!std::has_single_bit(alignment))
     fail(MPI_ERR_INFO_VALUE,
          "the info key mpi_minimum_memory_alignment is \"{}\", but must be a power of two", *text);
   return std::max(alignment, cache_line);

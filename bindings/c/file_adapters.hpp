@@ -8,12 +8,6 @@ namespace tessera {
 
 using io::File;
 
-// An offset, size or position.
-inline Count checked_file_offset(const char* name, MPI_Offset value) {
-  if (value < 0) reject_negative(name, value, MPI_ERR_ARG);
-  return value;
-}
-
 // Guards a collective call on a file. If this rank fails before its first collective round, the guard makes
 // the call fail on the other ranks too, which would otherwise wait for ever.
 class CollectiveFileGuard {

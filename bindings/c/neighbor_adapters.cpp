@@ -5,13 +5,6 @@
 namespace tessera::collective {
 namespace {
 
-Collective among_neighbors(tessera_coll_operation operation, Communicator& communicator) {
-  const VirtualTopology& topology = neighborhood_of(communicator);
-  Collective collective{operation, communicator};
-  collective.set_neighbors(topology.sources(), topology.destinations(), topology.kind() == MPI_CART);
-  return collective;
-}
-
 // A rank without neighbours in a direction needs no buffer for it.
 Buffer checked_if_used(const LateBuffer& blocks, int neighbors) {
   return neighbors == 0 && !blocks.is_in_place() ? Buffer::of_bytes(nullptr, 0) : blocks.checked();
@@ -33,26 +26,23 @@ void receive_from_neighbors(Collective& collective, const LateBlocks& blocks) {
 
 }  // namespace
 
-template <class Blocks>
-Collective neighbor_allgather(const LateBuffer& own, const Blocks& incoming, Communicator& communicator) {
-  Collective collective = among_neighbors(TESSERA_NEIGHBOR_ALLGATHER, communicator);
-  send_to_neighbors(collective, own);
-  receive_from_neighbors(collective, incoming);
-  return collective;
-}
-
-template <class Blocks>
-Collective neighbor_alltoall(const Blocks& outgoing, const Blocks& incoming, Communicator& communicator) {
-  Collective collective = among_neighbors(TESSERA_NEIGHBOR_ALLTOALL, communicator);
+template <class Outgoing, class Incoming>
+Collective among_neighbors(tessera_coll_operation operation, const Outgoing& outgoing,
+                           const Incoming& incoming, Communicator& communicator) {
+  const VirtualTopology& topology = neighborhood_of(communicator);
+  Collective collective{operation, communicator};
+  collective.set_neighbors(topology.sources(), topology.destinations(), topology.kind() == MPI_CART);
   send_to_neighbors(collective, outgoing);
   receive_from_neighbors(collective, incoming);
   return collective;
 }
 
-template Collective neighbor_allgather(const LateBuffer&, const LateBuffer&, Communicator&);
-template Collective neighbor_allgather(const LateBuffer&, const LateBlocks&, Communicator&);
-template Collective neighbor_alltoall(const LateBuffer&, const LateBuffer&, Communicator&);
-template Collective neighbor_alltoall(const LateBlocks&, const LateBlocks&, Communicator&);
+template Collective among_neighbors(tessera_coll_operation, const LateBuffer&, const LateBuffer&,
+                                    Communicator&);
+template Collective among_neighbors(tessera_coll_operation, const LateBuffer&, const LateBlocks&,
+                                    Communicator&);
+template Collective among_neighbors(tessera_coll_operation, const LateBlocks&, const LateBlocks&,
+                                    Communicator&);
 
 int destination_count(const Communicator& communicator) {
   return static_cast<int>(neighborhood_of(communicator).destinations().size());

@@ -1,5 +1,5 @@
-// Turns the arguments of each neighbourhood collective into a Collective. `Blocks` is LateBuffer where all
-// neighbours' blocks are equal, and otherwise LateBlocks.
+// Turns the arguments of each neighbourhood collective into a Collective. A direction's type is LateBuffer
+// where all neighbours' blocks are equal, and otherwise LateBlocks.
 #pragma once
 
 #include "bindings/arguments/late_arguments.hpp"
@@ -8,10 +8,9 @@
 
 namespace tessera::collective {
 
-template <class Blocks>
-Collective neighbor_allgather(const LateBuffer& own, const Blocks& incoming, Communicator& communicator);
-template <class Blocks>
-Collective neighbor_alltoall(const Blocks& outgoing, const Blocks& incoming, Communicator& communicator);
+template <class Outgoing, class Incoming>
+Collective among_neighbors(tessera_coll_operation operation, const Outgoing& outgoing,
+                           const Incoming& incoming, Communicator& communicator);
 
 // For the bytes that hooks are told of.
 int destination_count(const Communicator& communicator);

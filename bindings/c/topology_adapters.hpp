@@ -20,16 +20,6 @@ const Topology& topology_of(const Communicator& communicator) {
 // The communicator's topology, which may be of any kind.
 const VirtualTopology& neighborhood_of(const Communicator& communicator);
 
-inline int checked_dimension_count(const char* name, int value) {
-  if (value < 0) reject_negative(name, value, MPI_ERR_DIMS);
-  return value;
-}
-
-inline Rank checked_member(const char* name, Rank rank, const Communicator& communicator) {
-  if (!is_peer(rank, communicator)) reject_rank(name, rank, communicator, MPI_ERR_RANK);
-  return rank;
-}
-
 // The user's array for one number per dimension, whose length is the parameter maxdims.
 std::span<int> room_for_dimensions(const char* name, int* array, int length, const Cartesian& grid);
 

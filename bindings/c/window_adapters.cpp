@@ -9,7 +9,7 @@ void create_window(Communicator& parent, rma::Flavour flavour, const WindowArgum
   Ref<Window> window = rma::create_window(parent, flavour, [&] {
     checked_pointer("win", arguments.result) = MPI_WIN_NULL;
     if (allocates) checked_pointer_to_pointer("baseptr", arguments.base_result);
-    checked_window_size("size", arguments.size);
+    checked_not_negative("size", arguments.size, MPI_ERR_SIZE);
     if (arguments.unit <= 0) fail(MPI_ERR_DISP, "disp_unit is {}, but must be positive", arguments.unit);
     if (flavour == rma::Flavour::create && arguments.base == nullptr && arguments.size > 0)
       fail(MPI_ERR_ARG, "base is a null pointer, but size is {}", arguments.size);
@@ -31,11 +31,6 @@ rma::LockMode checked_lock_mode(const char* name, int lock_type) {
   if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
     fail(MPI_ERR_LOCKTYPE, "{} is {}, but must be MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE", name, lock_type);
   return lock_type == MPI_LOCK_SHARED ? rma::LockMode::shared : rma::LockMode::exclusive;
-}
-
-Count checked_window_size(const char* name, Count size) {
-  if (size < 0) reject_negative(name, size, MPI_ERR_SIZE);
-  return size;
 }
 
 const Datatype& checked_unnamed_element(const char* name, const Datatype& type) {

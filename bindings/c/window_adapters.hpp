@@ -28,7 +28,6 @@ inline constexpr int fence_assertions = post_assertions | MPI_MODE_NOPRECEDE | M
 
 int checked_assertions(const char* name, int assertions, int allowed);
 rma::LockMode checked_lock_mode(const char* name, int lock_type);
-Count checked_window_size(const char* name, Count size);
 
 [[gnu::cold]] const Datatype& checked_unnamed_element(const char* name, const Datatype& type);
 
