@@ -38,14 +38,6 @@ void check_logical_size(int size) {
 
 }  // namespace
 
-KeyValues describe_abi() {
-  KeyValues entries;
-  entries.set("mpi_aint_size", std::to_string(sizeof(MPI_Aint)));
-  entries.set("mpi_count_size", std::to_string(sizeof(MPI_Count)));
-  entries.set("mpi_offset_size", std::to_string(sizeof(MPI_Offset)));
-  return entries;
-}
-
 void set_fortran_properties(const KeyValues& properties) {
   if (known_properties()) fail(MPI_ERR_ABI, "the properties of Fortran have been set already");
   for (const auto& [key, size] : fixed_sizes)

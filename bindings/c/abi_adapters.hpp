@@ -1,11 +1,9 @@
-// The answers of the MPI_Abi calls, and the properties that a separately built Fortran layer sets.
+// The properties that a separately built Fortran layer sets with the MPI_Abi calls.
 #pragma once
 
 #include "info/info.hpp"
 
 namespace tessera {
-
-KeyValues describe_abi();
 
 // Each may be set once. Until then the properties are null, and getting the booleans returns false.
 void set_fortran_properties(const KeyValues& properties);

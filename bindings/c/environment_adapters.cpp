@@ -7,7 +7,6 @@
 
 #include "bindings/arguments/arguments.hpp"
 #include "core/base/error.hpp"
-#include "instance/process_sets.hpp"
 
 namespace tessera {
 namespace {
@@ -49,15 +48,6 @@ void* allocate_for_user(Count bytes, const KeyValues& hints) {
   if (posix_memalign(&memory, alignment_from(hints), static_cast<std::size_t>(bytes)) != 0)
     fail(MPI_ERR_NO_MEM, "size is {}, which is more memory than there is", bytes);
   return memory;
-}
-
-void get_nth_process_set(int index, int& room, char* name) {
-  const auto names = process_set_names();
-  if (index < 0 || index >= std::ssize(names))
-    fail(MPI_ERR_ARG, "n is {}, but the process sets are 0 to {}", index, names.size() - 1);
-  if (checked_length("pset_len", room) > 0)
-    copy_string(names[index], &checked_pointer("pset_name", name), room);
-  room = static_cast<int>(names[index].size()) + 1;
 }
 
 }  // namespace tessera

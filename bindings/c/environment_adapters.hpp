@@ -18,6 +18,4 @@ std::size_t alignment_from(const KeyValues& hints);
 // To be freed with std::free.
 void* allocate_for_user(Count bytes, const KeyValues& hints);
 
-void get_nth_process_set(int index, int& room, char* name);
-
 }  // namespace tessera

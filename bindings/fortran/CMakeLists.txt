@@ -26,7 +26,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90 describe.f90
-  ${fortran_adapters} common_blocks.cpp layout.cpp pending_copies.cpp section.cpp)
+  ${fortran_adapters} common_blocks.cpp layout.cpp section.cpp)
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
 target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines ${CMAKE_DL_LIBS})
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,8 +1,11 @@
 #include "bindings/fortran/section.hpp"
 
 #include <cstdio>
+#include <memory>
 #include <utility>
 
+#include "bindings/c/private_api.hpp"
+#include "bindings/fortran/handles.hpp"
 #include "bindings/fortran/plain_arguments.hpp"
 
 namespace tessera::fortran {
@@ -50,6 +53,15 @@ MPI_Datatype describe(const Layout& layout, MPI_Count per_run, MPI_Count count, 
   for (MPI_Datatype& part : parts) PMPI_Type_free(&part);
   return result;
 }
+
+using Copies = std::vector<std::unique_ptr<Copy>>;
+
+template <void (Copy::*Action)()>
+void on_each(void* copies) {
+  for (const std::unique_ptr<Copy>& copy : *static_cast<Copies*>(copies)) (*copy.*Action)();
+}
+
+void release(void* copies) { delete static_cast<Copies*>(copies); }
 
 }  // namespace
 
@@ -115,6 +127,16 @@ int Section::error_code(const char* call) const {
         not_contiguous,
         "the buffer is an array section with gaps, which this call cannot use; pass a contiguous array");
   return error_;
+}
+
+int keep_copies(int* request, std::initializer_list<Section*> sections) {
+  Copies copies;
+  for (Section* section : sections)
+    if (Copy* copy = section->release_copy()) copies.emplace_back(copy);
+  if (copies.empty()) return MPI_SUCCESS;
+  return MPIX_Tessera_stage_request(
+      HandleVariable<MPI_Request>(request, Intent::inout),
+      {new Copies(std::move(copies)), on_each<&Copy::refresh>, on_each<&Copy::deliver>, release});
 }
 
 }  // namespace tessera::fortran

@@ -2,6 +2,7 @@
 // Where it can, this describes them by a datatype; otherwise it copies them.
 #pragma once
 
+#include <initializer_list>
 #include <vector>
 
 #include "bindings/fortran/layout.hpp"
@@ -63,5 +64,9 @@ class Section {
   Copy* copy_ = nullptr;  // Owned.
   int error_ = MPI_SUCCESS;
 };
+
+// Hands any copies of these sections over to a new request, which may get another number. Returns an error
+// code.
+int keep_copies(int* request, std::initializer_list<Section*> sections);
 
 }  // namespace tessera::fortran

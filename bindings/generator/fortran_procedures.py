@@ -136,8 +136,8 @@ def source(api: Api, chosen: list[Procedure], further_definitions: list[str]) ->
         definitions.append(f"{result} {first}({parameters}) {{\n{textwrap.indent(body, '  ')}\n}}")
         definitions += [f'[[gnu::weak, gnu::alias("{first}")]] decltype({first}) {other};'
                         for other in others]
-    headers = ["attributes", "callbacks", "handles", "lengths", "pending_copies", "plain_arguments",
-               "properties", "section", "strings"]
+    headers = ["attributes", "callbacks", "handles", "lengths", "plain_arguments", "properties", "section",
+               "strings"]
     return "\n".join([f"// {NOTICE}", *(f'#include "bindings/fortran/{header}.hpp"' for header in headers),
                       "\nusing namespace tessera::fortran;\n", *own_functions(api),
                       '#pragma GCC visibility push(default)\nextern "C" {', *definitions,

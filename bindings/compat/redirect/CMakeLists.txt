@@ -1,5 +1,5 @@
 # The loader's auditor. Every process of a job loads it, so it stands on no library, not even C's.
-add_library(compat_redirect MODULE auditor.cpp restart.cpp system.cpp unsupported.cpp)
+add_library(compat_redirect MODULE auditor.cpp restart.cpp system.cpp)
 target_include_directories(compat_redirect PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(compat_redirect PRIVATE -O2 -fno-exceptions -fno-rtti -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)

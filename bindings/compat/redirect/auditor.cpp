@@ -5,7 +5,6 @@
 
 #include "bindings/compat/redirect/restart.hpp"
 #include "bindings/compat/redirect/system.hpp"
-#include "bindings/compat/redirect/unsupported.hpp"
 #include "bindings/linkage/features.hpp"
 
 namespace tessera::redirect {
@@ -74,6 +73,36 @@ const char* drop_in_for(std::string_view path) {
   return name.size() < path.size() ? drop_in_behind_links(path) : nullptr;
 }
 
+[[noreturn]] void refuse(std::string_view culprit, std::string_view deed, std::string_view what) {
+  static constinit Text message;
+  message = {"tessera: ",
+             culprit,
+             deed,
+             what,
+             ". Tessera has no drop-in library for that. Build it with Tessera's ",
+             "compiler wrappers, or run it with its own MPI.\n"};
+  // Once is enough: by then mpiexec has seen the first rank fail, and ended the others.
+  if (const std::string_view rank = variable("PMI_RANK"); !rank.empty() && rank != "0") sleep_a_second();
+  exit_saying(message);
+}
+
+// Stops a program that needs more of another MPI than the drop-in libraries have, before any of it runs.
+void refuse_if_unsupported(const LoadedObject& object) {
+  const bool is_mpi =
+      compat::is_another_mpi(file_name_of(object.path())) && !compat::is_native_library(object.soname());
+  if (is_drop_in(object.path()) || (!is_mpi && !object.needs_library(compat::is_foreign_library))) return;
+  // ldd and tessera_info run nothing, and want the whole list.
+  if (!variable("LD_TRACE_LOADED_OBJECTS").empty()) return;
+
+  const std::string_view program = start.arguments[0] != nullptr ? start.arguments[0] : "the program";
+  if (is_mpi) refuse(program, " was built for ", object.path());
+  const std::string_view symbol =
+      object.find_import([](std::string_view name) { return compat::lacking_feature(name) != nullptr; });
+  if (!symbol.empty())
+    refuse(object.path().empty() ? program : object.path(), " was built for another MPI, and uses ",
+           compat::lacking_feature(symbol));
+}
+
 }  // namespace
 }  // namespace tessera::redirect
 
@@ -99,7 +128,7 @@ char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned /*flag
 unsigned la_objopen(link_map* map, Lmid_t /*space*/, std::uintptr_t* /*cookie*/) {
   if (map->l_ld == nullptr) return 0;
   const LoadedObject object{*map};
-  refuse_if_unsupported(object, is_drop_in(object.path()));
+  refuse_if_unsupported(object);
   if (is_starting) {
     reserve_static_storage(object);
     must_stay |= names_folder_of_another_mpi(object, prefix.view());
