@@ -1,4 +1,4 @@
-add_executable(tessera_info_program binary.cpp listing.cpp main.cpp print.cpp reference.cpp)
+add_executable(tessera_info_program binary.cpp listing.cpp main.cpp print.cpp)
 set_target_properties(tessera_info_program PROPERTIES OUTPUT_NAME tessera_info)
 install(TARGETS tessera_info_program RUNTIME DESTINATION bin)
 

@@ -8,7 +8,6 @@
 #include "core/os/installation.hpp"
 #include "tools/info/binary.hpp"
 #include "tools/info/print.hpp"
-#include "tools/info/reference.hpp"
 
 namespace tessera::listing {
 namespace {

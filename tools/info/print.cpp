@@ -12,6 +12,8 @@
 namespace tessera::listing {
 namespace {
 
+constexpr std::string_view steering_remark = " A communicator uses its lowest rank's value.";
+
 std::string_view or_empty(const char* text) { return text ? text : ""; }
 
 std::string source_of(const ListedParameter& listed) {
@@ -60,7 +62,7 @@ void print_parameter(const ListedParameter& listed) {
     facts = fmt::format("Takes {}.", mca::describe_type(parameter));
   if (listed.setting && !listed.default_value.empty())
     facts += fmt::format(" Default: {}.", listed.default_value);
-  if (parameter.flags & TESSERA_PARAMETER_STEERING) facts += " A communicator uses its lowest rank's value.";
+  if (parameter.flags & TESSERA_PARAMETER_STEERING) facts += steering_remark;
   print_paragraph(facts);
 }
 
@@ -91,6 +93,32 @@ void print_parsable(const ListedParameter& listed) {
   print_field("deprecated", "no");
   print_field("type", type_names[parameter.type]);
   print_field("disabled", "false");
+}
+
+constexpr std::string_view reference_introduction = R"(# Reference of parameters
+
+`tessera_info --reference` writes this page from the parameters' declarations.
+[Parameters](parameters.md) says how to set them.
+)";
+
+std::string table_cell(const char* text) {
+  std::string cell;
+  for (const char letter : or_empty(text)) {
+    if (letter == '|' || letter == '<' || letter == '*') cell += '\\';
+    cell += letter == '\n' ? ' ' : letter;
+  }
+  return cell;
+}
+
+void print_row(const ListedParameter& listed) {
+  const tessera_parameter& parameter = listed.declaration.parameter;
+  std::string meaning = table_cell(parameter.help);
+  if (!meaning.empty() && !meaning.ends_with('.')) meaning += '.';
+  if (parameter.type != TESSERA_PARAMETER_STRING && parameter.type != TESSERA_PARAMETER_BOOLEAN)
+    meaning += fmt::format(" Takes {}.", mca::describe_type(parameter));
+  if (parameter.flags & TESSERA_PARAMETER_STEERING) meaning += steering_remark;
+  fmt::print("| `{}` | {} | {} |\n", listed.declaration.name,
+             listed.default_value.empty() ? "" : fmt::format("`{}`", listed.default_value), meaning);
 }
 
 }  // namespace
@@ -139,6 +167,19 @@ void print_parsable(std::span<const Section> sections, bool with_parameters) {
     }
     if (with_parameters)
       for (const ListedParameter& listed : section.parameters) print_parsable(listed);
+  }
+}
+
+void print_reference(std::span<const Section> sections) {
+  fmt::print("{}", reference_introduction);
+  for (const Section& section : sections) {
+    if (section.descriptor)
+      fmt::print("\n### {} {}\n\n{}.\n", section.framework, section.component,
+                 table_cell(section.descriptor->description));
+    else
+      fmt::print("\n## {}\n", section.framework);
+    fmt::print("\n| Parameter | Default | Meaning |\n|---|---|---|\n");
+    for (const ListedParameter& listed : section.parameters) print_row(listed);
   }
 }
 

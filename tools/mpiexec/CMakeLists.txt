@@ -12,7 +12,7 @@ add_subdirectory(diagnosis)
 add_subdirectory(node)
 add_subdirectory(supervisor)
 
-add_executable(mpiexec front.cpp main.cpp)
+add_executable(mpiexec main.cpp)
 tessera_use_precompiled(precompiled_for_product mpiexec)
 target_link_libraries(mpiexec PRIVATE tessera_launcher)
 # Loading the shared libstdc++ would take a fifth of a small job's time.

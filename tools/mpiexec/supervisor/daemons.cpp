@@ -28,15 +28,13 @@ std::vector<mca::Setting> settings_for_launcher(const std::string& name) {
 }  // namespace
 
 Daemons::Daemons(const Options& options, Tree& tree) try
-    : options_(options), tree_(tree), names_{this_host_name()}, nodes_{{names_.front(), root}
-}  // namespace tessera::launcher
-{
+    : options_(options), tree_(tree), names_(1, this_host_name()) {
+  nodes_[names_.front()] = root;
   adopt_parameters(options.parameters, settings_for_launcher(options.launcher));
   if (names_hosts(options)) return;
   for (const plm::GrantedHost& host : launchers_.read_allocation())
     allocation_.push_back({.name = host.name, .slots = host.slots, .origin = host.origin});
-}
-catch (const plm::Refusal& refusal) {
+} catch (const plm::Refusal& refusal) {
   refuse("{}", refusal.what());
 }
 
