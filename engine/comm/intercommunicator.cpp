@@ -11,12 +11,6 @@
 namespace tessera {
 namespace {
 
-std::vector<Process> processes_of(const Group& group) {
-  std::vector<Process> processes(group.size());
-  for (Rank rank = 0; rank < group.size(); ++rank) processes[rank] = group.process(rank);
-  return processes;
-}
-
 // An order on which the processes of all jobs agree.
 bool comes_first(const Group& one, const Group& other) {
   if (!one.has_remote_jobs() && !other.has_remote_jobs()) return one.process(0) < other.process(0);
@@ -27,15 +21,15 @@ bool comes_first(const Group& one, const Group& other) {
 // other leader span several jobs.
 std::string members_within_job(const Group& own, Process other_leader) {
   if (own.has_remote_jobs() || runtime::is_of_remote_job(other_leader)) return {};
-  const std::vector<Process> members = processes_of(own);
+  const std::vector<Process> members = own.processes();
   return {reinterpret_cast<const char*>(members.data()), members.size() * sizeof(Process)};
 }
 
 }  // namespace
 
 Ref<Group> joined(const Group& local, const Group& remote, bool local_first) {
-  std::vector<Process> processes = processes_of(local_first ? local : remote);
-  const std::vector<Process> second = processes_of(local_first ? remote : local);
+  std::vector<Process> processes = (local_first ? local : remote).processes();
+  const std::vector<Process> second = (local_first ? remote : local).processes();
   processes.insert(processes.end(), second.begin(), second.end());
   return make_group(std::move(processes), local.session());
 }

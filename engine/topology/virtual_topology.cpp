@@ -12,9 +12,7 @@ Ref<Communicator> first_ranks_of(Communicator& parent, int size) {
     all->collectives = parent.collectives.for_same_team();
     return all;
   }
-  std::vector<Process> processes(size);
-  for (Rank rank = 0; rank < size; ++rank) processes[rank] = parent.group().process(rank);
-  return derive(parent, make_group(std::move(processes), parent.group().session()), context);
+  return derive(parent, subgroup_where(parent.group(), [&](Rank rank) { return rank < size; }), context);
 }
 
 }  // namespace tessera

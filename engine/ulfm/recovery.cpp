@@ -10,11 +10,9 @@ namespace tessera::ulfm {
 namespace {
 
 Ref<Group> survivors_of(const Group& group, const Group& everyone, const Decision& decision) {
-  std::vector<Process> survivors;
-  for (Rank rank = 0; rank < group.size(); ++rank)
-    if (!std::ranges::binary_search(decision.dead, everyone.rank_of(group.process(rank))))
-      survivors.push_back(group.process(rank));
-  return make_group(std::move(survivors), group.session());
+  return subgroup_where(group, [&](Rank rank) {
+    return !std::ranges::binary_search(decision.dead, everyone.rank_of(group.process(rank)));
+  });
 }
 
 // Null for an intercommunicator whose remote group has no survivor.

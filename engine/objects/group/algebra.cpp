@@ -26,11 +26,7 @@ class Choice {
   Ref<Group> included() { return make_group(std::move(processes_), group_.session()); }
 
   Ref<Group> excluded() const {
-    std::vector<Process> others;
-    others.reserve(chosen_.size() - processes_.size());
-    for (Rank rank = 0; rank < group_.size(); ++rank)
-      if (!chosen_[rank]) others.push_back(group_.process(rank));
-    return make_group(std::move(others), group_.session());
+    return subgroup_where(group_, [&](Rank rank) { return !chosen_[rank]; });
   }
 
  private:
@@ -70,12 +66,6 @@ Choice choose_ranges(const Group& group, std::span<const RankTriplet> ranges) {
   return choice;
 }
 
-template <class Predicate>
-void append_members(std::vector<Process>& processes, const Group& group, Predicate wanted) {
-  for (Rank rank = 0; rank < group.size(); ++rank)
-    if (wanted(group.process(rank))) processes.push_back(group.process(rank));
-}
-
 }  // namespace
 
 Ref<Group> include_ranks(const Group& group, std::span<const int> ranks) {
@@ -98,36 +88,29 @@ Ref<Group> exclude_ranges(const Group& group, std::span<const RankTriplet> range
 }
 
 Ref<Group> group_union(const Group& first, const Group& second) {
-  std::vector<Process> processes;
-  append_members(processes, first, [](Process) { return true; });
-  append_members(processes, second, [&](Process process) { return !has_process(first, process); });
+  std::vector<Process> processes = first.processes();
+  for (const Process process : second.processes())
+    if (!has_process(first, process)) processes.push_back(process);
   return make_group(std::move(processes), first.size() > 0 ? first.session() : second.session());
 }
 
 Ref<Group> group_intersection(const Group& first, const Group& second) {
-  std::vector<Process> processes;
-  append_members(processes, first, [&](Process process) { return has_process(second, process); });
-  return make_group(std::move(processes), first.session());
+  return subgroup_where(first, [&](Rank rank) { return has_process(second, first.process(rank)); });
 }
 
 Ref<Group> group_difference(const Group& first, const Group& second) {
-  std::vector<Process> processes;
-  append_members(processes, first, [&](Process process) { return !has_process(second, process); });
-  return make_group(std::move(processes), first.session());
+  return subgroup_where(first, [&](Rank rank) { return !has_process(second, first.process(rank)); });
 }
 
 int compare_groups(const Group& first, const Group& second) {
   if (first.size() != second.size()) return MPI_UNEQUAL;
-  for (Rank rank = 0; rank < first.size(); ++rank)
-    if (first.process(rank) != second.process(rank))
-      return is_subgroup(first, second) ? MPI_SIMILAR : MPI_UNEQUAL;
-  return MPI_IDENT;
-}
-
-bool is_subgroup(const Group& part, const Group& whole) {
-  for (Rank rank = 0; rank < part.size(); ++rank)
-    if (!has_process(whole, part.process(rank))) return false;
-  return true;
+  int result = MPI_IDENT;
+  for (Rank rank = 0; rank < first.size(); ++rank) {
+    if (first.process(rank) == second.process(rank)) continue;
+    if (!has_process(second, first.process(rank))) return MPI_UNEQUAL;
+    result = MPI_SIMILAR;
+  }
+  return result;
 }
 
 void translate_ranks(const Group& from, std::span<const int> ranks, const Group& to,

@@ -22,8 +22,6 @@ Ref<Group> group_difference(const Group& first, const Group& second);
 // MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
 int compare_groups(const Group& first, const Group& second);
 
-bool is_subgroup(const Group& part, const Group& whole);
-
 void translate_ranks(const Group& from, std::span<const int> ranks, const Group& to,
                      std::span<int> translated);
 

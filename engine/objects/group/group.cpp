@@ -44,6 +44,12 @@ void Group::hold_other_jobs() {
   }
 }
 
+std::vector<Process> Group::processes() const {
+  std::vector<Process> processes(size());
+  for (Rank rank = 0; rank < size(); ++rank) processes[rank] = process(rank);
+  return processes;
+}
+
 Rank Group::rank_of(Process process) const {
   if (is_range()) {
     const auto distance = static_cast<std::int64_t>(process - range_.first);

@@ -2,6 +2,7 @@
 
 #include <tessera/job.h>
 
+#include <concepts>
 #include <memory>
 #include <vector>
 
@@ -32,6 +33,8 @@ class Group : public Object {
     return is_range() ? range_.first + static_cast<Process>(rank * range_.stride) : list_[rank];
   }
 
+  std::vector<Process> processes() const;
+
   // These give MPI_UNDEFINED for a process that is no member.
   Rank own_rank() const { return own_rank_; }
   Rank rank_of(Process process) const;
@@ -59,6 +62,14 @@ class Group : public Object {
 // The processes must differ. A list that is evenly spaced becomes a range, and an empty one MPI_GROUP_EMPTY.
 Ref<Group> make_group(ProcessRange range, std::uint32_t session);
 Ref<Group> make_group(std::vector<Process> processes, std::uint32_t session);
+
+// The members whose ranks are wanted, in their order.
+Ref<Group> subgroup_where(const Group& group, std::predicate<Rank> auto is_wanted) {
+  std::vector<Process> processes;
+  for (Rank rank = 0; rank < group.size(); ++rank)
+    if (is_wanted(rank)) processes.push_back(group.process(rank));
+  return make_group(std::move(processes), group.session());
+}
 
 // Sets which process the caller is. Groups made earlier keep the rank that they had.
 void set_own_process(Process process);
