@@ -8,12 +8,8 @@
 namespace tessera {
 namespace {
 
-void run_revocably(const Communicator* parent, Communicator& made, const std::function<void()>& rounds) {
-  if (parent != nullptr && parent->is_revoked) throw_if_failed(*parent);
-  if (parent != nullptr) made.revoked_with = parent->context(Traffic::user);
-  rounds();
-  made.revoked_with = {};
-  if (made.is_revoked) throw_if_failed(made);
+void throw_if_revoked(const Communicator* communicator) {
+  if (communicator != nullptr && communicator->is_revoked) throw_if_failed(*communicator);
 }
 
 // Whether some member might outlive another's death. All give the same answer, though only some of their jobs
@@ -28,31 +24,24 @@ bool may_lose_members(Communicator& communicator) {
 
 }  // namespace
 
-void raise_errors_on(const Communicator* parent, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (parent != nullptr && parent->is_revoked) throw_if_failed(*parent);
-    throw Error{error.error_class(), error.what()};
+void Creation::run(Communicator& made, const std::function<void()>& rounds) const try {
+  throw_if_revoked(parent);
+  if (parent != nullptr) made.revoked_with = parent->context(Traffic::user);
+  rounds();
+  made.revoked_with = {};
+  throw_if_revoked(&made);
+  if (is_all_or_none && may_lose_members(made) && !commit(made)) fail_for_death();
+} catch (const Error& error) {
+  // Without a failure, the error is the outcome of an ErrorAllreduce, and so the same everywhere.
+  const bool has_failure = made.has_failure;
+  if (has_failure && is_all_or_none) {
+    revoke_through_neighbours(made);
+    abandon_agreements(made);
   }
-}
-
-void Creation::run(Communicator& made, const std::function<void()>& rounds) const {
-  try {
-    raise_errors_on(parent, [&] {
-      run_revocably(parent, made, rounds);
-      if (is_all_or_none && may_lose_members(made) && !commit(made)) fail_for_death();
-    });
-  } catch (const Error&) {
-    // Other errors are the outcome of an ErrorAllreduce, and so the same everywhere.
-    if (!made.has_failure) throw;
-    if (is_all_or_none) {
-      revoke_through_neighbours(made);
-      abandon_agreements(made);
-    }
-    if (!made.worker().failures.are_tolerated() || (parent != nullptr && parent->is_revoked)) throw;
-    fail_for_death();  // If `made` was revoked, that was by a process which had learnt of the death sooner.
-  }
+  throw_if_revoked(parent);
+  // If `made` was revoked, that was by a process which had learnt of the death sooner.
+  if (has_failure && made.worker().failures.are_tolerated()) fail_for_death();
+  throw Error{error};  // No longer a CommunicatorError.
 }
 
 void barrier_of_survivors(Communicator& communicator) {

@@ -10,10 +10,6 @@
 
 namespace tessera {
 
-// Runs `work`, and raises its errors on the current call's error handler. `parent` is the communicator that
-// the call was given, or null.
-void raise_errors_on(const Communicator* parent, const std::function<void()>& work);
-
 struct Creation {
   // Revoking it ends the rounds. May be null.
   const Communicator* parent = nullptr;
@@ -23,6 +19,7 @@ struct Creation {
   // used only once.
   bool is_all_or_none = false;
 
+  // Errors go to the current call's error handler, and not to that of `made`.
   void run(Communicator& made, const std::function<void()>& rounds) const;
 };
 

@@ -1,7 +1,7 @@
 #include "engine/comm/create.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <tessera/serialise.hpp>
 
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/collective.hpp"
@@ -74,19 +74,15 @@ Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, Con
 
 ContextBlock agree_on_components(Communicator& communicator) {
   require_all_reachable(communicator);
-  std::string terms =
+  const std::string terms =
       gather_texts(communicator, coll::ComponentSet::own_terms(), coll::ComponentSet::common_terms);
 
   ContextBlock contexts;
   if (communicator.rank == 0) contexts = fresh_contexts(communicator, initial_contexts);
-  terms =
-      broadcast_text(communicator, terms.append(reinterpret_cast<const char*>(&contexts), sizeof contexts));
-  const std::size_t length = terms.size() - sizeof contexts;
-  std::memcpy(static_cast<void*>(&contexts), &terms[length], sizeof contexts);
-  terms.resize(length);
-
-  communicator.collectives = coll::Selection{coll::ComponentSet{terms}};
-  return contexts;
+  const auto agreed = plugin::deserialise<std::pair<std::string, ContextBlock>>(
+      broadcast_text(communicator, plugin::serialise(terms, contexts)));
+  communicator.collectives = coll::Selection{coll::ComponentSet{agreed.value().first}};
+  return agreed->second;
 }
 
 Ref<Communicator> create_from_group(const Group& group, std::string_view label, std::uint32_t session,

@@ -1,6 +1,5 @@
 #include "engine/comm/intercommunicator.hpp"
 
-#include "core/os/random.hpp"
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/create.hpp"
@@ -15,14 +14,6 @@ namespace {
 bool comes_first(const Group& one, const Group& other) {
   if (!one.has_remote_jobs() && !other.has_remote_jobs()) return one.process(0) < other.process(0);
   return runtime::name_of(one.process(0)) < runtime::name_of(other.process(0));
-}
-
-// The group's process numbers as bytes, which are the same throughout one job. Empty if the group and the
-// other leader span several jobs.
-std::string members_within_job(const Group& own, Process other_leader) {
-  if (own.has_remote_jobs() || runtime::is_of_remote_job(other_leader)) return {};
-  const std::vector<Process> members = own.processes();
-  return {reinterpret_cast<const char*>(members.data()), members.size() * sizeof(Process)};
 }
 
 }  // namespace
@@ -59,29 +50,14 @@ Ref<Communicator> connect_groups(const Group& local, const Group& remote, std::s
 
 Ref<Communicator> connect_through_leaders(Communicator& local, Rank local_leader,
                                           Communicator* peer_communicator, Rank remote_leader, Tag tag) {
-  const SwapTexts swap = [&](const std::string& text) {
-    return exchange_texts(*peer_communicator, remote_leader, tag, text, local);
-  };
-  std::string secret;
-  // The label distinguishes this call from all others on the same groups, including failed ones.
-  constexpr std::size_t label_length = 8;
-  const std::string news = ask_leader(local, local_leader, [&] {
-    const Process other_leader = peer_communicator->peers().process(remote_leader);
-    const std::string ours = members_within_job(local.group(), other_leader);
-    std::string label(label_length, '\0');
-    fill_randomly(label.data(), label.size());
-    const std::string theirs = swap(label + ours);
-    if (ours.empty() || theirs.size() == label_length) secret = secret_shared_with(other_leader);
-    return std::min(label, theirs.substr(0, label_length)) +
-           (ours.empty() ? "" : theirs.substr(label_length));
+  const auto [remote, label] = connect_handshake(local, local_leader, [&] {
+    const auto swap = [&](const std::string& text) {
+      return exchange_texts(*peer_communicator, remote_leader, tag, text, local);
+    };
+    return OtherLeader{.swap = swap, .process = peer_communicator->peers().process(remote_leader)};
   });
-  std::vector<Process> members((news.size() - label_length) / sizeof(Process));
-  news.copy(reinterpret_cast<char*>(members.data()), members.size() * sizeof(Process), label_length);
-
-  const Ref<Group> remote = members.empty() ? connect_handshake(local, local_leader, swap, secret)
-                                            : make_group(std::move(members), local.session());
-  return connect_groups(local.group(), *remote, news.substr(0, label_length), local.session(),
-                        *local.error_handler, {.parent = &local, .is_all_or_none = true});
+  return connect_groups(local.group(), *remote, label, local.session(), *local.error_handler,
+                        {.parent = &local, .is_all_or_none = true});
 }
 
 Ref<Communicator> merge_groups(Communicator& inter, bool high) {

@@ -1,5 +1,6 @@
-// The groups exchange descriptions of their processes, and then whether shared memory is enough. If it is
-// not, they start their networks and exchange address records, and a last round shows that all can receive.
+// Groups of several jobs exchange descriptions of their processes, and then whether shared memory is enough.
+// If it is not, they start their networks and exchange address records, and a last round shows that all can
+// receive.
 //
 // Descriptions hold the jobs' secrets, so all rounds are encrypted: between the leaders by a ChannelCipher,
 // and within a group by the secret of its leader's job, which all members know.
@@ -9,6 +10,7 @@
 #include <optional>
 #include <tessera/serialise.hpp>
 
+#include "core/os/random.hpp"
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/connect/channel_cipher.hpp"
@@ -26,6 +28,12 @@ namespace {
 using plugin::serialise;
 
 // A leader's first message.
+struct Introduction {
+  std::uint64_t label;           // Random. The lower of the two counts.
+  std::vector<Process> members;  // Empty unless its group and the other leader are of one job.
+};
+
+// Its second, if the groups span several jobs.
 struct KeyOffer {
   std::string public_key;
   std::string failure;  // Why its group cannot encrypt, if it cannot.
@@ -70,16 +78,23 @@ std::string secret_of_job(Process member) {
   return {reinterpret_cast<const char*>(runtime::job_services().secret_of(member)), TESSERA_SECRET_BYTES};
 }
 
+std::string secret_shared_with(const OtherLeader& other_leader) {
+  if (!other_leader.process) return other_leader.secret;
+  const std::string own = secret_of_job(runtime::job_services().self());
+  const std::string other = secret_of_job(*other_leader.process);
+  return std::min(own, other) + std::max(own, other);
+}
+
 class Handshake {
  public:
-  Handshake(Communicator& local, Rank leader, const SwapTexts& swap)
+  Handshake(Communicator& local, Rank leader, const OtherLeader& other_leader)
       : local_{local},
         leader_{leader},
-        swap_{swap},
+        other_leader_{other_leader},
         group_secret_{secret_of_job(local.group().process(leader))} {}
 
-  Ref<Group> run(std::string_view leaders_secret) {
-    exchange_keys(leaders_secret);
+  Ref<Group> run() {
+    exchange_keys();
     runtime::expect_remote_jobs();
     main_worker().transports.prepare_for_remote_jobs();
     const std::vector<runtime::KnownProcess> others = swap_descriptions();
@@ -101,7 +116,7 @@ class Handshake {
 
  private:
   // If any rank lacks OpenSSL, all ranks of both groups fail here.
-  void exchange_keys(std::string_view leaders_secret) {
+  void exchange_keys() {
     std::optional<KeyExchange> keys;
     const Failure failure = failure_of([&] {
       require_libcrypto();
@@ -116,10 +131,10 @@ class Handshake {
 
     ask_leader(local_, leader_, [&] {
       const auto theirs =
-          parse<KeyOffer>(swap_(serialise(KeyOffer{keys ? keys->public_key() : "", complaint})));
+          parse<KeyOffer>(other_leader_.swap(serialise(KeyOffer{keys ? keys->public_key() : "", complaint})));
       if (!complaint.empty()) fail(MPI_ERR_OTHER, "{}", complaint);
       if (!theirs.failure.empty()) fail(MPI_ERR_OTHER, "the other group has failed: {:.400}", theirs.failure);
-      cipher_.emplace(*keys, theirs.public_key, leaders_secret);
+      cipher_.emplace(*keys, theirs.public_key, secret_shared_with(other_leader_));
       return std::string{};
     });
   }
@@ -140,7 +155,7 @@ class Handshake {
       std::string ours;
       for (const Entry& given : entries_in(gathered))
         ours += serialise(Entry{given.rank, decrypt(group_secret_, from_rank(given.rank), given.text)});
-      const std::string theirs = cipher_->decrypt_next(swap_(cipher_->encrypt_next(ours)));
+      const std::string theirs = cipher_->decrypt_next(other_leader_.swap(cipher_->encrypt_next(ours)));
       return encrypt(group_secret_, to_all, with_own ? theirs + ours : theirs);
     });
 
@@ -187,7 +202,7 @@ class Handshake {
 
   Communicator& local_;
   Rank leader_;
-  const SwapTexts& swap_;
+  const OtherLeader& other_leader_;  // Empty except on the leader.
   std::string group_secret_;
   std::optional<ChannelCipher> cipher_;  // Only the leader has one.
   int rounds_ = 0;
@@ -210,16 +225,23 @@ std::string ask_leader(Communicator& local, Rank leader, const std::function<std
   return std::move(outcome.text);
 }
 
-Ref<Group> connect_handshake(Communicator& local, Rank leader, const SwapTexts& swap,
-                             std::string_view secret) {
+OtherGroup connect_handshake(Communicator& local, Rank leader,
+                             const std::function<OtherLeader()>& find_other_leader) {
+  OtherLeader other;
+  auto [label, members] = parse<Introduction>(ask_leader(local, leader, [&] {
+    other = find_other_leader();
+    const bool is_one_job =
+        other.process && !runtime::is_of_remote_job(*other.process) && !local.group().has_remote_jobs();
+    const Introduction ours{random_value<std::uint64_t>(),
+                            is_one_job ? local.group().processes() : std::vector<Process>{}};
+    auto theirs = parse<Introduction>(other.swap(serialise(ours)));
+    theirs.label = std::min(ours.label, theirs.label);
+    if (!is_one_job) theirs.members.clear();
+    return serialise(theirs);
+  }));
+  if (!members.empty()) return {make_group(std::move(members), local.session()), std::to_string(label)};
   forget_departed();
-  return Handshake{local, leader, swap}.run(secret);
-}
-
-std::string secret_shared_with(Process other_leader) {
-  const std::string own = secret_of_job(runtime::job_services().self());
-  const std::string other = secret_of_job(other_leader);
-  return std::min(own, other) + std::max(own, other);
+  return {Handshake{local, leader, other}.run(), std::to_string(label)};
 }
 
 }  // namespace tessera

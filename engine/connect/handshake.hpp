@@ -2,26 +2,33 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
-#include <string_view>
 
 #include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera {
 
-// Gives the other group's leader a text, and returns the one that it gave.
-using SwapTexts = std::function<std::string(const std::string&)>;
+struct OtherLeader {
+  // Gives it a text, and returns the one that it gave.
+  std::function<std::string(const std::string&)> swap;
+  // One that both leaders know, if any. Leaders that share a communicator use their jobs' secrets instead.
+  std::string secret{};
+  std::optional<Process> process{};  // Known if the leaders share a communicator.
+};
+
+struct OtherGroup {
+  Ref<Group> group;
+  // The same in both groups. It tells this call from all others of theirs, failed and concurrent ones too.
+  std::string label;
+};
 
 // All ranks get what `work` returns on the leader, or all throw what it throws there.
 std::string ask_leader(Communicator& local, Rank leader, const std::function<std::string()>& work);
 
-// Returns the other group. Afterwards each process of both groups knows and can reach all others.
-// Only the leader's `swap` and `secret` count. The secret is one that both leaders know, or empty if there is
-// none.
-Ref<Group> connect_handshake(Communicator& local, Rank leader, const SwapTexts& swap,
-                             std::string_view secret);
-
-// That secret, for leaders that already share a communicator.
-std::string secret_shared_with(Process other_leader);
+// Afterwards each process of both groups knows and can reach all others. Groups of one job need only swap
+// their members for that. Only the leader calls `find_other_leader`; if it throws, all ranks do.
+OtherGroup connect_handshake(Communicator& local, Rank leader,
+                             const std::function<OtherLeader()>& find_other_leader);
 
 }  // namespace tessera

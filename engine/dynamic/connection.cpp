@@ -5,7 +5,6 @@
 
 #include "core/base/immortal.hpp"
 #include "core/mca/parameters.hpp"
-#include "core/os/random.hpp"
 #include "engine/agreement/creation.hpp"
 #include "engine/collective/collective.hpp"
 #include "engine/comm/duplicate.hpp"
@@ -54,49 +53,34 @@ std::chrono::milliseconds patience_from(const KeyValues& hints) {
   return std::chrono::milliseconds{static_cast<std::int64_t>(1000 * seconds)};
 }
 
+OtherLeader leader_behind(int socket, int error_class, std::string secret = {}) {
+  return {[=](const std::string& text) { return swap_over_socket(socket, text, error_class); },
+          std::move(secret)};
+}
+
 // Once the handshake has begun, each group relies on the other to finish it, unless a process dies. So they
 // use a communicator that the program cannot revoke.
-Ref<Communicator> enter_together(Communicator& given) {
-  Ref<Communicator> own = duplicate_for_library(given);
-  const Creation creation{.parent = &given, .is_all_or_none = true};
-  creation.run(*own, [&] { run(Collective{TESSERA_BARRIER, *own}); });
-  return own;
-}
-
-Ref<Communicator> connect_groups_over(Communicator& local, Rank root, int error_class,
-                                      const std::function<int()>& socket, const std::string& secret) {
-  int descriptor = -1;
-  const SwapTexts swap = [&](const std::string& text) {
-    return swap_over_socket(descriptor, text, error_class);
-  };
-  // The label tells this connection from others that the same groups make in other threads.
-  const std::string label = ask_leader(local, root, [&] {
-    descriptor = socket();
-    std::string own(sizeof(std::uint64_t), '\0');
-    fill_randomly(own.data(), own.size());
-    return std::min(own, swap(own));
-  });
-  const Ref<Group> remote = connect_handshake(local, root, swap, secret);
-  return connect_groups(local.group(), *remote, label, local.session(), *local.error_handler,
-                        {.is_all_or_none = true});
-}
-
-// `socket` gives the root its connection to the other group's, and is called first. `secret` is read only
-// after that.
-Ref<Communicator> connect_over(Communicator& given, Rank root, int error_class,
-                               const std::function<int()>& socket, const std::string& secret = {}) {
-  const Ref<Communicator> local = enter_together(given);
-  Ref<Communicator> connected;
-  raise_errors_on(nullptr,
-                  [&] { connected = connect_groups_over(*local, root, error_class, socket, secret); });
-  return connected;
+Ref<Communicator> connect_over(Communicator& given, Rank root,
+                               const std::function<OtherLeader()>& find_other_leader) {
+  const Ref<Communicator> local = duplicate_for_library(given);
+  const Creation entry{.parent = &given, .is_all_or_none = true};
+  entry.run(*local, [&] { run(Collective{TESSERA_BARRIER, *local}); });
+  try {
+    const auto [remote, label] = connect_handshake(*local, root, find_other_leader);
+    return connect_groups(local->group(), *remote, label, local->session(), *local->error_handler,
+                          {.is_all_or_none = true});
+  } catch (const Error& error) {
+    throw Error{error};  // No longer a CommunicatorError, so that the call's own handler gets it.
+  }
 }
 
 Ref<Communicator> connect_over_own(Communicator& local, Rank root, int error_class,
                                    const std::function<PortConnection()>& open) {
   PortConnection connection;
-  return connect_over(
-      local, root, error_class, [&] { return (connection = open()).socket.get(); }, connection.secret);
+  return connect_over(local, root, [&] {
+    connection = open();
+    return leader_behind(connection.socket.get(), error_class, connection.secret);
+  });
 }
 
 }  // namespace
@@ -125,7 +109,7 @@ Ref<Communicator> connect_to_port(Communicator& local, Rank root,
 }
 
 Ref<Communicator> join_over_socket(Communicator& self, int socket) {
-  return connect_over(self, 0, MPI_ERR_OTHER, [&] { return socket; });
+  return connect_over(self, 0, [&] { return leader_behind(socket, MPI_ERR_OTHER); });
 }
 
 Ref<Communicator> spawn(Communicator& local, Rank root,

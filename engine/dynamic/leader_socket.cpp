@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <tessera/serialise.hpp>
 
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
@@ -13,11 +14,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// What precedes the characters of a serialised mark and text.
 struct Head {
-  std::uint32_t mark = 0x036e6f43;  // "Con", and the version of the connect handshake.
-  std::uint32_t bytes = 0;
+  std::uint32_t mark;
+  std::uint32_t bytes;
 };
 
+constexpr std::uint32_t protocol_mark = 0x046e6f43;  // "Con", and the version of the connect handshake.
 constexpr std::uint32_t longest_text = 1U << 30;
 
 }  // namespace
@@ -36,8 +39,7 @@ void SocketWait::pause() {
 }
 
 std::string swap_over_socket(int socket, const std::string& text, int error_class) {
-  const Head own{.bytes = static_cast<std::uint32_t>(text.size())};
-  const std::string outgoing = std::string{reinterpret_cast<const char*>(&own), sizeof own} + text;
+  const std::string outgoing = plugin::serialise(protocol_mark, text);
   std::string incoming(sizeof(Head), '\0');
   std::size_t sent = 0;
   std::size_t received = 0;
@@ -55,9 +57,8 @@ std::string swap_over_socket(int socket, const std::string& text, int error_clas
     if (received < incoming.size())
       received += count(::recv(socket, &incoming[received], incoming.size() - received, MSG_DONTWAIT));
     if (received == sizeof(Head) && incoming.size() == sizeof(Head)) {
-      Head theirs;
-      std::memcpy(&theirs, incoming.data(), sizeof theirs);
-      if (theirs.mark != own.mark || theirs.bytes > longest_text)
+      const Head theirs = plugin::deserialise<Head>(incoming).value();
+      if (theirs.mark != protocol_mark || theirs.bytes > longest_text)
         fail(error_class, "the other side is not this release of Tessera");
       incoming.resize(sizeof theirs + theirs.bytes);
     }
