@@ -1,5 +1,4 @@
 target_sources(tessera_engine PRIVATE
-  channel_cipher.cpp
   departure.cpp
   encryption.cpp
   handshake.cpp

@@ -1,1 +1,1 @@
-tessera_add_component(coll basic basic.cpp movement.cpp reduction.cpp)
+tessera_add_component(coll basic basic.cpp)

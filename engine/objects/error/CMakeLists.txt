@@ -1,5 +1,4 @@
 target_sources(tessera_engine PRIVATE
-  class_texts.cpp
   error_codes.cpp
   error_handler.cpp
 )

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "core/base/error.hpp"
-#include "engine/connect/channel_cipher.hpp"
 
 namespace tessera {
 namespace {
