@@ -6,12 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tessera/text.hpp>
 
 namespace tessera::plugin::sockets {
 
@@ -29,11 +29,9 @@ struct Address {
     if (is_short) std::ranges::copy(mapped_prefix, address.bytes.begin());
     if (!is_short && inet_pton(AF_INET6, host.c_str(), address.bytes.data()) != 1) return std::nullopt;
     if (slash == std::string_view::npos) return address;
-    std::uint8_t bits = 0;
-    const auto [end, error] = std::from_chars(text.data() + slash + 1, text.data() + text.size(), bits);
-    address.prefix_bits = static_cast<std::uint16_t>(bits + (is_short ? mapped_bits : 0));
-    if (error != std::errc{} || end != text.data() + text.size() || address.prefix_bits > 128)
-      return std::nullopt;
+    const std::optional<std::uint8_t> bits = to_integer<std::uint8_t>(text.substr(slash + 1));
+    if (!bits || *bits > (is_short ? 32 : 128)) return std::nullopt;
+    address.prefix_bits = static_cast<std::uint16_t>(*bits + (is_short ? mapped_bits : 0));
     return address;
   }
 

@@ -26,22 +26,17 @@ std::vector<Address> allowed_addresses(const std::vector<Interface>& interfaces,
 
 std::vector<Address> candidates(std::span<const Address> theirs, const std::vector<Interface>& own,
                                 bool same_host) {
-  const auto any_own = [&](auto predicate) { return std::any_of(own.begin(), own.end(), predicate); };
-  std::vector<std::pair<int, Address>> ranked;
-  for (const Address& address : theirs) {
+  const auto any_own = [&](auto predicate) { return std::ranges::any_of(own, predicate); };
+  std::vector<Address> result(theirs.begin(), theirs.end());
+  if (!same_host) std::erase_if(result, [](const Address& address) { return address.is_loopback(); });
+  std::ranges::stable_sort(result, {}, [&](const Address& address) {
     const bool is_ours_too =
         any_own([&](const Interface& here) { return here.address.bytes == address.bytes; });
     const bool is_near = any_own([&](const Interface& here) { return here.address.contains(address); });
-    if (!same_host && address.is_loopback()) continue;
     // Two "hosts" may be one machine under two names, so a shared address is still worth a last try.
     const int closeness = address.is_loopback() ? 0 : is_ours_too && !same_host ? 3 : is_near ? 1 : 2;
-    ranked.emplace_back(2 * closeness + (address.is_version_4() ? 0 : 1), address);
-  }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& left, const auto& right) { return left.first < right.first; });
-  std::vector<Address> result;
-  result.reserve(ranked.size());
-  for (const auto& [rank, address] : ranked) result.push_back(address);
+    return 2 * closeness + (address.is_version_4() ? 0 : 1);
+  });
   return result;
 }
 

@@ -183,8 +183,7 @@ class Network final : Watcher {
   // A job on one host listens on loopback alone, unless the user's lists say otherwise.
   std::vector<Address> addresses_to_offer() const {
     std::vector<Address> allowed = allowed_addresses(interfaces_, *if_include, *if_exclude);
-    const auto loopback = std::find_if(allowed.begin(), allowed.end(),
-                                       [](const Address& address) { return address.is_loopback(); });
+    const auto loopback = std::ranges::find_if(allowed, &Address::is_loopback);
     if (job().spans_hosts() == 0 && loopback != allowed.end()) return {*loopback};
     if (!allowed.empty()) return allowed;
     std::string known;

@@ -2,29 +2,25 @@
 
 #include <net/if.h>
 
-#include <ranges>
 #include <set>
 #include <tessera/packets/fabric.hpp>
 #include <tessera/sockets/interfaces.hpp>
+#include <tessera/text.hpp>
 
 namespace tessera::ucx {
 namespace {
 
 std::string_view setting(std::string_view configuration, std::string_view start_of_line) {
-  for (const auto& piece : std::views::split(configuration, '\n')) {
-    const std::string_view line{piece.begin(), piece.end()};
+  for (const std::string_view line : plugin::split(configuration, '\n'))
     if (line.starts_with(start_of_line)) return line.substr(start_of_line.size());
-  }
   return {};
 }
 
 // RDMA devices are named as in mlx5_0:1, and the kernel's search for an interface ignores what follows a
 // colon.
 bool names_an_interface(std::string_view devices) {
-  for (const auto& piece : std::views::split(devices, ',')) {
-    const std::string name{piece.begin(), piece.end()};
+  for (const std::string& name : plugin::words_of(devices, ','))
     if (name.find(':') == std::string::npos && if_nametoindex(name.c_str()) != 0) return true;
-  }
   return false;
 }
 

@@ -20,22 +20,6 @@ Buffer bytes_of(const T& value) {
   return Buffer::of_bytes(&value, sizeof value);
 }
 
-// The first mismatch that a rank finds in what its peers send it.
-struct Finding {
-  Caller who;
-  char text[512] = {};
-};
-
-std::string judge(std::span<const CallSummary> claims, Rank group_size) {
-  return judge_claims(claims, group_size);
-}
-
-std::string judge(std::span<const Finding> findings, Rank) {
-  for (const Finding& finding : findings)
-    if (finding.text[0] != '\0') return finding.text;
-  return "";
-}
-
 [[noreturn]] void end_job(Call call, const std::string& verdict) {
   char communicator[MPI_MAX_OBJECT_NAME];
   services().coll->describe_communicator(call.raw().team.communicator, communicator, sizeof communicator);

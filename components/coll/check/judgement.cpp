@@ -115,12 +115,18 @@ std::string judge_amounts(std::span<const CallSummary> claims) {
 
 }  // namespace
 
-std::string judge_claims(std::span<const CallSummary> claims, Rank group_size) {
+std::string judge(std::span<const CallSummary> claims, Rank group_size) {
   std::string text = judge_calls(claims);
   if (text.empty()) text = judge_roots(claims, group_size);
   if (text.empty()) text = judge_operators(claims);
   if (text.empty()) text = judge_amounts(claims);
   return text;
+}
+
+std::string judge(std::span<const Finding> findings, Rank) {
+  for (const Finding& finding : findings)
+    if (finding.text[0] != '\0') return finding.text;
+  return "";
 }
 
 std::string judge_pair(const BlockSignature& sent, const BlockSignature& expected) {

@@ -9,7 +9,15 @@
 namespace tessera::check {
 
 // On an intercommunicator the first `group_size` claims are of one group, and the rest of the other.
-std::string judge_claims(std::span<const CallSummary> claims, Rank group_size);
+std::string judge(std::span<const CallSummary> claims, Rank group_size);
+
+// The first mismatch that a rank finds in what its peers send it.
+struct Finding {
+  Caller who;
+  char text[512] = {};
+};
+
+std::string judge(std::span<const Finding> findings, Rank group_size);
 
 std::string judge_pair(const BlockSignature& sent, const BlockSignature& expected);
 

@@ -157,12 +157,6 @@ class FileActivity : public Activity {
   std::string why_failed_;
 };
 
-Ref<Request> start(File& file, std::optional<Transfer> transfer, const Failure& failure) {
-  return start_activity(
-      file.communicator(),
-      std::make_unique<FileActivity>(std::make_unique<CollectiveAccess>(file, std::move(transfer), failure)));
-}
-
 }  // namespace
 
 Count transfer_together(File& file, Transfer transfer) {
@@ -171,12 +165,13 @@ Count transfer_together(File& file, Transfer transfer) {
   return access.bytes();
 }
 
-Ref<Request> start_transfer_together(File& file, Transfer transfer) {
-  return start(file, std::move(transfer), {});
+Ref<Request> start_transfer_together(File& file, std::optional<Transfer> transfer, const Failure& failure) {
+  auto access = std::make_unique<CollectiveAccess>(file, std::move(transfer), failure);
+  return start_activity(file.communicator(), std::make_unique<FileActivity>(std::move(access)));
 }
 
 void fail_on_all_ranks(File& file, const Error& reason) {
-  start(file, {}, reason);
+  start_transfer_together(file, {}, reason);
   progress();  // Starts the opening allreduce, unless earlier calls are under way.
 }
 

@@ -8,7 +8,9 @@ namespace tessera::io {
 
 // Returns the bytes for the status.
 Count transfer_together(File& file, Transfer transfer);
-Ref<Request> start_transfer_together(File& file, Transfer transfer);
+// A rank that has no transfer takes part with a failure.
+Ref<Request> start_transfer_together(File& file, std::optional<Transfer> transfer,
+                                     const std::optional<Error>& failure = {});
 
 // Makes the collective call that the other ranks are in, or will come to, fail too. Does not wait for them.
 void fail_on_all_ranks(File& file, const Error& reason);

@@ -81,9 +81,7 @@ void set_view(File& file, Count displacement, const Datatype& etype, const Datat
   auto view = std::make_shared<View>(from_current ? 0 : displacement, etype, filetype,
                                      representation_named(representation));
   if (!view->filetype_ascends() && !file.has_mode(MPI_MODE_RDONLY)) {
-    fail(MPI_ERR_IO,
-         "the parts of filetype overlap, which only a file opened with MPI_MODE_RDONLY "
-         "allows");
+    fail(MPI_ERR_IO, "the parts of filetype overlap, which only a file opened with MPI_MODE_RDONLY allows");
   }
 
   const CollectiveCall call{file,

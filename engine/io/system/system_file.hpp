@@ -54,7 +54,6 @@ class SystemFile {
   void open(std::string path, const OpenOptions& options);
   void close();
 
-  const std::string& path() const { return path_; }
   int descriptor() const { return descriptor_.get(); }
   bool is_regular() const { return is_regular_; }
   bool has_trait(std::uint32_t trait) const { return (shared_.traits & trait) != 0; }
