@@ -193,7 +193,7 @@ PortConnection Port::accept(const std::function<void()>& check) {
   }
 }
 
-PortConnection dial(const PortName& port, std::chrono::milliseconds mode,
+PortConnection dial(const PortName& port, std::chrono::milliseconds timeout,
                     const std::function<void()>& check) {
   std::list<Attempt> attempts;
   for (const std::string& address : addresses_to_dial(port)) attempts.emplace_back(address, port.number);
@@ -212,8 +212,9 @@ PortConnection dial(const PortName& port, std::chrono::milliseconds mode,
     }
     if (std::ranges::all_of(attempts, [](const Attempt& attempt) { return !attempt.socket; })) break;
     check();
-    if (Clock::now() - began > mode)
-      fail(MPI_ERR_PORT, "nobody has accepted within {} s; the info key \"timeout\" allows more", mode / 1s);
+    if (Clock::now() - began > timeout)
+      fail(MPI_ERR_PORT, "nobody has accepted within {} s; the info key \"timeout\" allows more",
+           timeout / 1s);
   }
 
   std::string reasons;

@@ -38,7 +38,8 @@ class Port {
   std::list<PendingClient> clients_;
 };
 
-// Waits until the port's owner accepts, but no longer than `mode`. `check` may throw to give up.
-PortConnection dial(const PortName& port, std::chrono::milliseconds mode, const std::function<void()>& check);
+// Waits until the port's owner accepts, but no longer than `timeout`. `check` may throw to give up.
+PortConnection dial(const PortName& port, std::chrono::milliseconds timeout,
+                    const std::function<void()>& check);
 
 }  // namespace tessera

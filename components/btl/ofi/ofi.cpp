@@ -90,8 +90,8 @@ class Port final : public Fabric {
   }
 
   void deregister_memory(Region region) override {
-    const std::unique_ptr<RegisteredMemory> exposed{static_cast<RegisteredMemory*>(region)};
-    fi_close(&exposed->handle->fid);
+    const std::unique_ptr<RegisteredMemory> registered{static_cast<RegisteredMemory*>(region)};
+    fi_close(&registered->handle->fid);
   }
 
   RemoteRegion open_region(Link, Data key) override {

@@ -189,9 +189,9 @@ class Worker final : public Fabric {
   }
 
   void deregister_memory(Region region) override {
-    const std::unique_ptr<RegisteredMemory> exposed{static_cast<RegisteredMemory*>(region)};
-    ucx->ucp_rkey_buffer_release(exposed->key);
-    ucx->ucp_mem_unmap(context_, exposed->handle);
+    const std::unique_ptr<RegisteredMemory> registered{static_cast<RegisteredMemory*>(region)};
+    ucx->ucp_rkey_buffer_release(registered->key);
+    ucx->ucp_mem_unmap(context_, registered->handle);
   }
 
   RemoteRegion open_region(Link link, Data key) override {

@@ -1,1 +1,1 @@
-tessera_add_component(coll check check.cpp claim.cpp judgement.cpp)
+tessera_add_component(coll check check.cpp judgement.cpp summary.cpp)

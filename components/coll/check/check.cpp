@@ -20,10 +20,10 @@ Buffer bytes_of(const T& value) {
   return Buffer::of_bytes(&value, sizeof value);
 }
 
-[[noreturn]] void end_job(Call call, const std::string& verdict) {
+[[noreturn]] void end_job(Call call, const std::string& mismatch) {
   char communicator[MPI_MAX_OBJECT_NAME];
   services().coll->describe_communicator(call.raw().team.communicator, communicator, sizeof communicator);
-  std::string text = std::string{call.raw().name} + " on " + communicator + ": " + verdict;
+  std::string text = std::string{call.raw().name} + " on " + communicator + ": " + mismatch;
   // Users name their communicators and types, and a name must not send control characters to the terminal.
   std::replace_if(
       text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, '?');
@@ -58,11 +58,11 @@ Task gather_and_compare(Call call, Statement own) {
     across.start_receive(transfers, bytes_of(all[group.size() + rank]), rank);
   co_await all_of(transfers);
 
-  if (const std::string verdict = judge(all, group.size()); !verdict.empty()) {
+  if (const std::string mismatch = judge(all, group.size()); !mismatch.empty()) {
     // Only one of the two leaders prints the error. The other waits for the job to end.
     if (remote_size != 0 && all[group.size()].who.process < own.who.process)
       co_await across.receive(signal, leader);
-    end_job(call, verdict);
+    end_job(call, mismatch);
   }
   for (Rank rank = 1; rank < group.size(); ++rank) group.start_send(transfers, signal, rank);
   co_await all_of(transfers);
@@ -77,7 +77,7 @@ struct Edge {
 };
 
 struct Edges {
-  explicit Edges(Call call) : who{Caller::calls(call)} {
+  explicit Edges(Call call) : who{Caller::of(call)} {
     if (call.raw().neighbors != nullptr) {
       add_neighbors(call, *call.raw().neighbors);
       return;
@@ -124,8 +124,8 @@ Task compare_pairs(Call call) {
   for (const Edge& edge : edges.incoming)
     if (finding.text[0] == '\0')
       judge_pair(edge.theirs, edge.own).copy(finding.text, sizeof finding.text - 1);
-  Task hearing = gather_and_compare(call, finding);
-  co_await hearing;
+  Task comparison = gather_and_compare(call, finding);
+  co_await comparison;
 }
 
 // Set while a module below starts a call. The collectives that it starts in turn are not checked.
@@ -142,8 +142,8 @@ void pass_on(const tessera_coll_module* module, Call call, Subtask& below) {
 // Comparisons may end in any order. The modules below still get the calls in the user's order, so that they
 // choose the same algorithms as without the check.
 Task check_and_pass_on(const tessera_coll_module* module, Call call, std::optional<Turn> turn) {
-  Task hearing = gather_and_compare(call, CallSummary::of(call));
-  co_await hearing;
+  Task comparison = gather_and_compare(call, CallSummary::of(call));
+  co_await comparison;
   if (is_compared_by_pairs(call)) co_await compare_pairs(call);
   if (turn) co_await until(*turn);
   Subtask below;

@@ -33,20 +33,20 @@ std::string root_text(Rank root) {
 }
 
 // Names the first rank that is not with the majority. Of equally common values, the lowest rank's counts.
-std::string first_mismatch(const char* subject, const std::vector<RankValue>& votes) {
-  std::map<std::string, std::vector<const RankValue*>> parties;
-  for (const RankValue& vote : votes) {
-    std::vector<const RankValue*>& party = parties[vote.key];
-    if (party.empty() || party.back()->who.process != vote.who.process) party.push_back(&vote);
+std::string first_mismatch(const char* subject, const std::vector<RankValue>& values) {
+  std::map<std::string, std::vector<const RankValue*>> by_key;
+  for (const RankValue& value : values) {
+    std::vector<const RankValue*>& alike = by_key[value.key];
+    if (alike.empty() || alike.back()->who.process != value.who.process) alike.push_back(&value);
   }
-  if (parties.size() < 2) return "";
+  if (by_key.size() < 2) return "";
 
-  const std::vector<const RankValue*>* majority = &parties[votes.front().key];
-  for (const RankValue& vote : votes)
-    if (parties[vote.key].size() > majority->size()) majority = &parties[vote.key];
+  const std::vector<const RankValue*>* majority = &by_key[values.front().key];
+  for (const RankValue& value : values)
+    if (by_key[value.key].size() > majority->size()) majority = &by_key[value.key];
   const RankValue& usual = *majority->front();
-  const RankValue& odd =
-      *std::find_if(votes.begin(), votes.end(), [&](const RankValue& vote) { return vote.key != usual.key; });
+  const RankValue& odd = *std::find_if(values.begin(), values.end(),
+                                       [&](const RankValue& value) { return value.key != usual.key; });
 
   std::string text = std::string{subject} + " differs: " + name_of(odd.who) + " " + odd.words + ", but " +
                      name_of(usual.who) + " " + usual.words;
@@ -55,59 +55,61 @@ std::string first_mismatch(const char* subject, const std::vector<RankValue>& vo
   return text;
 }
 
-std::string judge_calls(std::span<const CallSummary> claims) {
-  std::vector<RankValue> votes;
-  for (const CallSummary& claim : claims)
-    votes.push_back({claim.who, claim.name + to_string(claim.operation), std::string{"calls "} + claim.name});
-  return first_mismatch("the call", votes);
+std::string judge_calls(std::span<const CallSummary> summaries) {
+  std::vector<RankValue> values;
+  for (const CallSummary& summary : summaries)
+    values.push_back(
+        {summary.who, summary.name + to_string(summary.operation), std::string{"calls "} + summary.name});
+  return first_mismatch("the call", values);
 }
 
-std::string judge_roots_across(std::span<const CallSummary> claims, Rank group_size) {
-  const auto root = std::find_if(claims.begin(), claims.end(),
-                                 [](const CallSummary& claim) { return claim.root == MPI_ROOT; });
-  if (root == claims.end()) return "no rank passes MPI_ROOT as root";
-  const bool root_is_in_first = root - claims.begin() < group_size;
-  for (auto claim = claims.begin(); claim != claims.end(); ++claim) {
-    const bool is_beside_root = (claim - claims.begin() < group_size) == root_is_in_first;
+std::string judge_roots_across(std::span<const CallSummary> summaries, Rank group_size) {
+  const auto root = std::find_if(summaries.begin(), summaries.end(),
+                                 [](const CallSummary& summary) { return summary.root == MPI_ROOT; });
+  if (root == summaries.end()) return "no rank passes MPI_ROOT as root";
+  const bool root_is_in_first = root - summaries.begin() < group_size;
+  for (auto summary = summaries.begin(); summary != summaries.end(); ++summary) {
+    const bool is_beside_root = (summary - summaries.begin() < group_size) == root_is_in_first;
     const Rank right = is_beside_root ? MPI_PROC_NULL : root->who.rank;
-    if (claim != root && claim->root != right) {
-      return "the root differs: " + name_of(claim->who) + " passes root " + root_text(claim->root) +
+    if (summary != root && summary->root != right) {
+      return "the root differs: " + name_of(summary->who) + " passes root " + root_text(summary->root) +
              ", but must pass " + root_text(right) + ", since " + name_of(root->who) + " passes MPI_ROOT";
     }
   }
   return "";
 }
 
-std::string judge_roots(std::span<const CallSummary> claims, Rank group_size) {
-  if (!is_rooted(claims.front().operation)) return "";
-  if (claims.front().who.is_inter != 0) return judge_roots_across(claims, group_size);
-  std::vector<RankValue> votes;
-  for (const CallSummary& claim : claims)
-    votes.push_back({claim.who, to_string(claim.root), "passes root " + to_string(claim.root)});
-  return first_mismatch("the root", votes);
+std::string judge_roots(std::span<const CallSummary> summaries, Rank group_size) {
+  if (!is_rooted(summaries.front().operation)) return "";
+  if (summaries.front().who.is_inter != 0) return judge_roots_across(summaries, group_size);
+  std::vector<RankValue> values;
+  for (const CallSummary& summary : summaries)
+    values.push_back({summary.who, to_string(summary.root), "passes root " + to_string(summary.root)});
+  return first_mismatch("the root", values);
 }
 
-std::string judge_operators(std::span<const CallSummary> claims) {
-  std::vector<RankValue> votes;
-  for (const CallSummary& claim : claims)
-    if (claim.op[0] != '\0') votes.push_back({claim.who, claim.op, std::string{"passes "} + claim.op});
-  return first_mismatch("the operator", votes);
+std::string judge_operators(std::span<const CallSummary> summaries) {
+  std::vector<RankValue> values;
+  for (const CallSummary& summary : summaries)
+    if (summary.op[0] != '\0')
+      values.push_back({summary.who, summary.op, std::string{"passes "} + summary.op});
+  return first_mismatch("the operator", values);
 }
 
 // Sizes are compared apart from signatures, as packed data has only a size.
-std::string judge_amounts(std::span<const CallSummary> claims) {
+std::string judge_amounts(std::span<const CallSummary> summaries) {
   std::vector<RankValue> sizes;
   std::vector<RankValue> signatures;
-  for (const CallSummary& claim : claims) {
+  for (const CallSummary& summary : summaries) {
     const auto add = [&](const Amount& amount, const char* verb) {
       if (!amount.is_significant()) return;
       const std::string words = verb + text_of(amount);
-      sizes.push_back({claim.who, to_string(amount.bytes), words});
-      if (amount.signature != 0) signatures.push_back({claim.who, to_string(amount.signature), words});
+      sizes.push_back({summary.who, to_string(amount.bytes), words});
+      if (amount.signature != 0) signatures.push_back({summary.who, to_string(amount.signature), words});
     };
-    const bool has_both = claim.sent.is_significant() && claim.received.is_significant();
-    add(claim.sent, has_both ? "sends " : "passes ");
-    add(claim.received, has_both ? "expects " : "passes ");
+    const bool has_both = summary.sent.is_significant() && summary.received.is_significant();
+    add(summary.sent, has_both ? "sends " : "passes ");
+    add(summary.received, has_both ? "expects " : "passes ");
   }
   const std::string text = first_mismatch("the type signature", sizes);
   return text.empty() ? first_mismatch("the type signature", signatures) : text;
@@ -115,11 +117,11 @@ std::string judge_amounts(std::span<const CallSummary> claims) {
 
 }  // namespace
 
-std::string judge(std::span<const CallSummary> claims, Rank group_size) {
-  std::string text = judge_calls(claims);
-  if (text.empty()) text = judge_roots(claims, group_size);
-  if (text.empty()) text = judge_operators(claims);
-  if (text.empty()) text = judge_amounts(claims);
+std::string judge(std::span<const CallSummary> summaries, Rank group_size) {
+  std::string text = judge_calls(summaries);
+  if (text.empty()) text = judge_roots(summaries, group_size);
+  if (text.empty()) text = judge_operators(summaries);
+  if (text.empty()) text = judge_amounts(summaries);
   return text;
 }
 

@@ -4,12 +4,12 @@
 #include <span>
 #include <string>
 
-#include "claim.hpp"
+#include "summary.hpp"
 
 namespace tessera::check {
 
-// On an intercommunicator the first `group_size` claims are of one group, and the rest of the other.
-std::string judge(std::span<const CallSummary> claims, Rank group_size);
+// On an intercommunicator the first `group_size` summaries are of one group, and the rest of the other.
+std::string judge(std::span<const CallSummary> summaries, Rank group_size);
 
 // The first mismatch that a rank finds in what its peers send it.
 struct Finding {

@@ -22,10 +22,11 @@ void copy_items(const void* from, void* to, Count count, const Datatype& type) {
   if (from != to) copy({const_cast<void*>(from), count, &type}, {to, count, &type});
 }
 
-// Room for some items, aligned as those at `model` are.
-class Scratch {
+// Room for some items, aligned as those at `model` are. Unlike the SDK's Scratch, a few items stay on the
+// stack.
+class AlignedRoom {
  public:
-  Scratch(const void* model, Count count, const Datatype& type) {
+  AlignedRoom(const void* model, Count count, const Datatype& type) {
     constexpr Count alignment = 64;
     const Count reach = (count - 1) * type.extent;
     // A user's function may assign whole structures, so the holes before and after the data need room too.
@@ -65,10 +66,10 @@ void reduce_by_user(const UserFunction& function, Operands operands, Count count
     copy_items(operands.right, operands.result, count, type);
     return call_user(function, operands.left, operands.result, count, type);
   }
-  const Scratch scratch{operands.right, count, type};
-  copy_items(operands.right, scratch.base(), count, type);
-  call_user(function, operands.left, scratch.base(), count, type);
-  copy_items(scratch.base(), operands.result, count, type);
+  const AlignedRoom room{operands.right, count, type};
+  copy_items(operands.right, room.base(), count, type);
+  call_user(function, operands.left, room.base(), count, type);
+  copy_items(room.base(), operands.result, count, type);
 }
 
 void locate_in_unnamed_pairs(Operation operation, Operands operands, Count count, const Datatype& pair) {

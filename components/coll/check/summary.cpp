@@ -1,4 +1,4 @@
-#include "claim.hpp"
+#include "summary.hpp"
 
 #include <string_view>
 
@@ -15,19 +15,19 @@ std::optional<Buffer> only_if(bool condition, const Buffer& buffer) {
   return condition ? std::optional{buffer} : std::nullopt;
 }
 
-void add_amounts(CallSummary& claim, Call call) {
+void add_amounts(CallSummary& summary, Call call) {
   const tessera_coll_operation operation = call.operation();
   if (operation == TESSERA_BARRIER) return;
   const bool has_both = operation == TESSERA_ALLGATHER || operation == TESSERA_ALLTOALL ||
                         ((operation == TESSERA_GATHER || operation == TESSERA_SCATTER) && call.is_root());
   const bool only_receives = operation == TESSERA_SCATTER || operation == TESSERA_REDUCE_SCATTER_BLOCK;
-  if (has_both || !only_receives) claim.sent = Amount::of(call.send());
-  if (has_both || only_receives) claim.received = Amount::of(call.receive());
+  if (has_both || !only_receives) summary.sent = Amount::of(call.send());
+  if (has_both || only_receives) summary.received = Amount::of(call.receive());
 }
 
 }  // namespace
 
-Caller Caller::calls(Call call) {
+Caller Caller::of(Call call) {
   const tessera_team& team = call.raw().team;
   return {team.rank, check::is_inter(call), services().message->process(team.communicator, team.rank)};
 }
@@ -39,19 +39,19 @@ Amount Amount::of(const tessera_buffer& buffer) {
 }
 
 CallSummary CallSummary::of(Call call) {
-  CallSummary claim;
-  claim.who = Caller::calls(call);
-  claim.operation = call.operation();
-  claim.root = call.root();
+  CallSummary summary;
+  summary.who = Caller::of(call);
+  summary.operation = call.operation();
+  summary.root = call.root();
   std::string_view name = call.raw().name;
   if (name.ends_with("_c")) name.remove_suffix(2);  // A large-count form matches the plain one.
-  name.copy(claim.name, sizeof claim.name - 1);
+  name.copy(summary.name, sizeof summary.name - 1);
   if (call.op() != nullptr) {
-    std::snprintf(claim.op, sizeof claim.op, "%s%s", services().data->operator_name(call.op()),
+    std::snprintf(summary.op, sizeof summary.op, "%s%s", services().data->operator_name(call.op()),
                   call.op()->commutative != 0 ? "" : " that does not commute");
   }
-  if (!is_compared_by_pairs(call)) add_amounts(claim, call);
-  return claim;
+  if (!is_compared_by_pairs(call)) add_amounts(summary, call);
+  return summary;
 }
 
 bool is_rooted(std::int32_t operation) {

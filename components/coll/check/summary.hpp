@@ -15,7 +15,7 @@ struct Caller {
   std::int32_t is_inter = 0;
   tessera_process process = 0;
 
-  static Caller calls(Call call);
+  static Caller of(Call call);
 };
 
 // A type signature, and the arguments that gave it.
