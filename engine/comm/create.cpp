@@ -4,7 +4,7 @@
 #include <tessera/serialise.hpp>
 
 #include "engine/collective/bootstrap.hpp"
-#include "engine/collective/collective.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/split.hpp"
 #include "engine/messaging/failures.hpp"
 #include "engine/p2p/buffered.hpp"
@@ -58,7 +58,7 @@ ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
   if (parent.spare_contexts.size() < count) {
     ContextBlock refill;
     if (parent.rank == 0) refill = fresh_contexts(parent, parent.next_refill);
-    run(broadcast_of(parent, Buffer::of_bytes(&refill, sizeof refill), 0));
+    take_from_first_rank(parent, refill);
     parent.spare_contexts = refill;
     parent.next_refill = std::min(2 * parent.next_refill, largest_refill);
   }

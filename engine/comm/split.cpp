@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "engine/collective/collective.hpp"
+#include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/comm/intercommunicator.hpp"
 #include "runtime/job.hpp"
@@ -103,8 +103,7 @@ Ref<Communicator> split(Communicator& parent, int colour, int key) {
   Communicator& everyone = parent.everyone();
   const Choice own{colour, key};
   std::vector<Choice> choices(everyone.size);
-  run(allgather_of(everyone, Buffer::of_bytes(&own, sizeof own),
-                   Buffer::of_bytes(choices.data(), sizeof own)));
+  run(allgather_of(everyone, buffer_of(own), buffer_of(choices[0])));
   ContextBlock contexts = take_contexts(everyone, parent.is_inter() ? 3 : 1);
   if (colour == MPI_UNDEFINED) return nullptr;
   if (!parent.is_inter())

@@ -16,7 +16,6 @@
 #include "engine/connect/departure.hpp"
 #include "engine/connect/encryption.hpp"
 #include "engine/messaging/worker.hpp"
-#include "engine/objects/error/error_codes.hpp"
 #include "frameworks/btl/transports.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/job.hpp"
@@ -213,12 +212,8 @@ class Handshake {
 std::string ask_leader(Communicator& local, Rank leader, const std::function<std::string()>& work) {
   LeaderOutcome outcome{MPI_SUCCESS, {}};
   if (local.rank == leader) {
-    try {
-      outcome.text = work();
-    } catch (const std::exception&) {
-      const Error error = caught_error();
-      outcome = {error.error_class(), error.what()};
-    }
+    if (const Failure failure = failure_of([&] { outcome.text = work(); }))
+      outcome = {failure->error_class(), failure->what()};
   }
   outcome = parse<LeaderOutcome>(broadcast_text(local, serialise(outcome), leader));
   if (outcome.error_class != MPI_SUCCESS) fail(outcome.error_class, "{}", outcome.text);

@@ -1,6 +1,5 @@
 #include "engine/dynamic/connection.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "core/base/immortal.hpp"

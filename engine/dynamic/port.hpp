@@ -16,8 +16,6 @@ class Port {
  public:
   Port();
   ~Port();
-  Port(const Port&) = delete;
-  Port& operator=(const Port&) = delete;
 
   const PortName& name() const { return name_; }
 

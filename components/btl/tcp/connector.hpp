@@ -33,8 +33,6 @@ class Connector {
  private:
   struct Attempt final : Watcher {
     Attempt(Connector& connector, const Address& to) : owner{connector}, address{to} {}
-    Attempt(const Attempt&) = delete;
-    Attempt& operator=(const Attempt&) = delete;
     ~Attempt() { hang_up(); }
 
     void dial();

@@ -23,8 +23,6 @@ class Stream final : public Watcher {
  public:
   Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
          Descriptor socket);
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
   ~Stream();
 
   tessera_process peer() const { return peer_; }

@@ -78,8 +78,6 @@ class SystemFile {
    public:
     Lock(const SystemFile& file, Range range, Direction direction);
     ~Lock();
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
 
    private:
     const SystemFile& file_;

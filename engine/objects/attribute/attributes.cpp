@@ -16,17 +16,15 @@ namespace {
 }
 
 int run_delete_callback(void* handle, const Keyval& key, void* value) {
-  const KeyCallbacks& callbacks = key.callbacks();
-  if (callbacks.erase == nullptr) return MPI_SUCCESS;
+  if (key.callbacks.erase == nullptr) return MPI_SUCCESS;
   const Unlocked unlocked;
-  return callbacks.erase(callbacks, handle, key.number(), value);
+  return key.callbacks.erase(key.callbacks, handle, key.number(), value);
 }
 
 int run_copy_callback(void* handle, const Keyval& key, void* value, void*& copy, int& keep) {
-  const KeyCallbacks& callbacks = key.callbacks();
-  if (callbacks.copy == nullptr) return MPI_SUCCESS;
+  if (key.callbacks.copy == nullptr) return MPI_SUCCESS;
   const Unlocked unlocked;
-  return callbacks.copy(callbacks, handle, key.number(), value, &copy, &keep);
+  return key.callbacks.copy(key.callbacks, handle, key.number(), value, &copy, &keep);
 }
 
 }  // namespace
@@ -42,7 +40,7 @@ std::optional<void*> Attributes::get(const Keyval& key) const {
 }
 
 void Attributes::set(void* handle, const Keyval& key, void* value) {
-  if (key.is_freed())
+  if (key.is_freed)
     fail(MPI_ERR_KEYVAL, "attribute key {} has been freed, and takes no new values", key.number());
   Ref<const Keyval> kept{key};
   erase(handle, key);

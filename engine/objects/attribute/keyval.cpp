@@ -31,16 +31,12 @@ bool is_predefined_key(int number) {
 
 }  // namespace
 
-Keyval::Keyval(AttributeOwner owner, const KeyCallbacks& callbacks)
-    : number_{numbers()}, owner_{owner}, callbacks_{callbacks} {
+Keyval::Keyval(AttributeOwner kind, const KeyCallbacks& functions)
+    : owner{kind}, callbacks{functions}, number_{numbers()} {
   living_keys().emplace(number(), this);
 }
 
 Keyval::~Keyval() { living_keys().erase(number()); }
-
-void Keyval::free() {
-  if (!std::exchange(freed_, true)) Ref<Keyval>::adopt(this);
-}
 
 int create_keyval(AttributeOwner owner, const KeyCallbacks& callbacks) {
   return make<Keyval>(owner, callbacks).release()->number();
@@ -57,15 +53,17 @@ Keyval& checked_keyval(const char* name, int number, AttributeOwner owner) {
   if (found == living_keys().end())
     fail(MPI_ERR_KEYVAL, "{} is {}, which is no attribute key; was it freed, or never made?", name, number);
   Keyval& key = *found->second;
-  if (key.owner() != owner) {
-    fail(MPI_ERR_KEYVAL, "{} is {}, which is a key for {}, not for {}", name, number, plural_of(key.owner()),
+  if (key.owner != owner) {
+    fail(MPI_ERR_KEYVAL, "{} is {}, which is a key for {}, not for {}", name, number, plural_of(key.owner),
          plural_of(owner));
   }
   return key;
 }
 
 void free_keyval(const char* name, int& number, AttributeOwner owner) {
-  checked_keyval(name, number, owner).free();
+  Keyval& key = checked_keyval(name, number, owner);
+  // Freeing it again, while attributes keep it alive, is harmless.
+  if (!std::exchange(key.is_freed, true)) Ref<Keyval>::adopt(&key);
   number = MPI_KEYVAL_INVALID;
 }
 

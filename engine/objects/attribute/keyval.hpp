@@ -53,22 +53,17 @@ KeyCallbacks c_key_callbacks(int (*copy)(Handle, int, void*, void*, void*, int*)
 // A key lives until the user has freed it and its last attribute is gone.
 class Keyval : public Object {
  public:
-  Keyval(AttributeOwner owner, const KeyCallbacks& callbacks);
+  Keyval(AttributeOwner kind, const KeyCallbacks& functions);
   ~Keyval();
 
   int number() const { return number_.value(); }
-  AttributeOwner owner() const { return owner_; }
-  const KeyCallbacks& callbacks() const { return callbacks_; }
-  bool is_freed() const { return freed_; }
 
-  // Gives up the user's reference. Doing so again, while attributes keep the key alive, is harmless.
-  void free();
+  const AttributeOwner owner;
+  const KeyCallbacks callbacks;
+  bool is_freed = false;  // The user has given up their reference.
 
  private:
   PooledNumber number_;
-  AttributeOwner owner_;
-  KeyCallbacks callbacks_;
-  bool freed_ = false;
 };
 
 // Returns the new key's number.

@@ -2,7 +2,6 @@
 
 #include <cstdio>
 
-#include "core/base/error.hpp"
 #include "engine/objects/error/error_codes.hpp"
 #include "engine/objects/op/operator.hpp"
 
