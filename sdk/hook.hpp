@@ -1,12 +1,17 @@
 // The C++ layer over hook.h. hook_table<Hook>() makes the table from a class, whose constructor is `start`
 // and may throw StartFailure. Each of these members is optional:
 //
-//   void first_session_begins();                        void session_ends(std::uint32_t session, const char*
-//   call); void call_begins(const tessera_hook_call&);         void call_ends(const tessera_hook_call&); void
-//   message_sent(const tessera_hook_message&);     void message_arrived(const tessera_hook_message&); void
-//   flush();                                       void process_ends(bool aborts); std::string take_report();
-//   void print_report(std::string_view); std::string merge_reports(std::string_view lower, std::string_view
-//   higher);
+//   void first_session_begins();
+//   void session_ends(std::uint32_t session, const char* call);
+//   void call_begins(const tessera_hook_call&);
+//   void call_ends(const tessera_hook_call&);
+//   void message_sent(const tessera_hook_message&);
+//   void message_arrived(const tessera_hook_message&);
+//   void flush();
+//   void process_ends(bool aborts);
+//   std::string take_report();
+//   std::string merge_reports(std::string_view lower, std::string_view higher);
+//   void print_report(std::string_view);
 #pragma once
 
 #include <tessera/hook.h>
