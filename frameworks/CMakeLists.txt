@@ -1,6 +1,7 @@
 add_subdirectory(plm)
 add_subdirectory(pmi)
 add_subdirectory(btl)
+add_subdirectory(smsc)
 add_subdirectory(bcol)
 add_subdirectory(coll)
 add_subdirectory(fs)

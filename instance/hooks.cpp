@@ -80,14 +80,16 @@ void list_requests(std::uint32_t session, const PendingVisitor& visit) {
   // They belong to no session, so they can be attributed to the world model only while no session is open.
   bool is_alone = session == world_model;
   for_each_live<Communicator>([&](const Communicator& other) { is_alone &= other.session() == session; });
-  const std::int64_t handles = std::int64_t{main_worker().completed_request()->references()} - 2;
+  std::int64_t handles = 0;
+  for_each_worker(
+      [&](const Worker& worker) { handles += std::int64_t{worker.completed_request()->references()} - 2; });
   if (is_alone && handles > 0) visit(pending(TESSERA_HOOK_PENDING_SEND, true, handles), "");
 }
 
 void list_messages(std::uint32_t session, const PendingVisitor& visit) {
   std::unordered_map<ContextId, const Communicator*> by_context;
   for_each_live<Communicator>([&](const Communicator& communicator) {
-    by_context[communicator.context(Traffic::user)] = &communicator;
+    by_context[communicator.context(Traffic::user)] = &communicator.original();
   });
 
   // The pool also has those that a matched probe took out of the queue.
@@ -150,7 +152,7 @@ void tell_hooks_of_end(std::uint32_t session) {
   // Takes in the messages that have come. That is bounded, since another session's peers may go on sending.
   constexpr int most_polls = 100'000;
   for (int polls = 0; polls < most_polls && move_frames();) ++polls;
-  hook::session_ends(session, current_call);
+  hook::session_ends(session, current_call());
 }
 
 }  // namespace tessera

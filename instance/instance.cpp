@@ -15,6 +15,7 @@
 #include "engine/p2p/probe.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "frameworks/fs/fs.hpp"
+#include "frameworks/smsc/smsc.hpp"
 #include "instance/call_mode.hpp"
 #include "instance/finalize_barrier.hpp"
 #include "instance/hooks.hpp"
@@ -74,6 +75,7 @@ void join_job() {
   check_parameters(rank_host_services());
   configure_waiting(&runtime::record().doorbell, runtime::looks_oversubscribed());
   set_own_process(runtime::rank());
+  smsc::set_services(services());
   define_predefined_datatypes();
   define_predefined_operators();
   define_predefined_groups();
@@ -120,18 +122,13 @@ void set_up() {
 
 }  // namespace
 
-// Only the first instance lets calls elide the lock. Once locking is needed, it lasts until all have closed.
 Instance::Instance(bool concurrent) : concurrent_{concurrent} {
   const Transition transition;
-  require_lock();  // The thread that has just set up may have allowed elision.
   if (open_instances == 0) set_up();
   ++open_instances;
   if (concurrent_) ++concurrent_instances;
   concurrency.calls_may_overlap = concurrent_instances > 0;
   call_mode &= ~CallMode::closed;
-  if (open_instances > 1 || concurrent_ || concurrency.has_progress_thread) return;
-  library_lock::allow_elision();
-  call_mode &= ~CallMode::locked;
 }
 
 Instance::~Instance() {
@@ -141,13 +138,7 @@ Instance::~Instance() {
   if (--open_instances > 0) return;
   progress_thread::stop();
   cleanup_chain().run();
-  require_lock();
   call_mode |= CallMode::closed;
-}
-
-void require_lock() {
-  call_mode |= CallMode::locked;
-  library_lock::forbid_elision();
 }
 
 bool start_up_has_begun() { return was_set_up; }
@@ -155,9 +146,11 @@ bool start_up_has_begun() { return was_set_up; }
 void finish_sends(std::uint32_t session) {
   close_send_buffer(session);
   finish_disowned(session);
-  leave_agreements(main_worker(), session);
-  wait_until([] { return !main_worker().outgoing.owes_answers(); },
-             [] { return std::string{"for room to answer another rank's send"}; });
+  for_each_worker([&](Worker& worker) {
+    leave_agreements(worker, session);
+    wait_until([&] { return !worker.outgoing.owes_answers(); },
+               [] { return std::string{"for room to answer another rank's send"}; });
+  });
 }
 
 }  // namespace tessera

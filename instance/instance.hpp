@@ -18,10 +18,6 @@ class Instance {
   bool concurrent_;
 };
 
-// Makes all calls take the lock from now on. A call that any thread may make at any time does this before it
-// touches what other calls use.
-void require_lock();
-
 // Once this is true, parameters are in use and can no longer change.
 bool start_up_has_begun();
 

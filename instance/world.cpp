@@ -74,7 +74,7 @@ void initialize(int thread_level) {
   main_thread = pthread_self();
   add_to_environment(describe_launch());
   phase = Phase::running;
-  if (!had_hooks) hook::report_starting_call(current_call);
+  if (!had_hooks) hook::report_starting_call(current_call());
 }
 
 void finalize() {

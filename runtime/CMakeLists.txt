@@ -10,8 +10,10 @@ tessera_add_layer(runtime
   localities.cpp
   messages.cpp
   names.cpp
+  neighbours.cpp
   remote_jobs.cpp
   services.cpp
+  shared_heap.cpp
   spawn.cpp
 )
-target_link_libraries(tessera_runtime PUBLIC tessera_pmi tessera_info PRIVATE tessera_hardware tessera_hook)
+target_link_libraries(tessera_runtime PUBLIC tessera_pmi tessera_smsc tessera_info PRIVATE tessera_hardware tessera_hook)

@@ -139,6 +139,7 @@ int size() { return joined->job().job_size; }
 int appnum() { return std::max(joined->job().appnum, 0); }
 int universe_size() { return std::max(joined->job().universe_size, joined->watches() ? 1 : size()); }
 const char* host_name() { return member().memory.header().host_name; }
+int usable_cpus() { return member().memory.usable_cpus(); }
 std::span<const int> host_ranks() { return member().host_ranks; }
 
 const std::vector<ProcessSet>& process_sets() {

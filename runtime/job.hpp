@@ -24,6 +24,7 @@ int size();
 int appnum();
 int universe_size();
 const char* host_name();
+int usable_cpus();                  // Of all of this host's ranks together.
 std::span<const int> host_ranks();  // In ascending order, which is that of their local ranks.
 
 // The sets that the launcher has named. The first call asks it.

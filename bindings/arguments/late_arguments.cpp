@@ -30,9 +30,9 @@ Count LateNumbers::sum(int length) const {
   return total;
 }
 
-std::vector<Buffer> LateBlocks::checked(int blocks) const {
+std::vector<tessera_buffer> LateBlocks::checked(int blocks) const {
   if (is_in_place()) fail(MPI_ERR_BUFFER, "{} is MPI_IN_PLACE, which is not allowed here", name_);
-  std::vector<Buffer> buffers;
+  std::vector<tessera_buffer> buffers;
   buffers.reserve(blocks);
   for (int index = 0; index < blocks; ++index) {
     const Count count = counts_.count_at(index);
@@ -46,7 +46,7 @@ std::vector<Buffer> LateBlocks::checked(int blocks) const {
 
 Count LateBlocks::bytes_if_valid(int blocks) const {
   Count bytes = 0;
-  for (const Buffer& buffer : checked(blocks)) bytes += buffer.bytes();
+  for (const tessera_buffer& buffer : checked(blocks)) bytes += Buffer::from(buffer).bytes();
   return bytes;
 }
 

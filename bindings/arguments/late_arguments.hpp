@@ -68,7 +68,7 @@ class LateBlocks {
         one_type_{false} {}
 
   bool is_in_place() const { return address_ == MPI_IN_PLACE; }
-  std::vector<Buffer> checked(int blocks) const;
+  std::vector<tessera_buffer> checked(int blocks) const;
   Count bytes_if_valid(int blocks) const;
 
  private:

@@ -29,32 +29,37 @@ void require_heap() {
 
 }  // namespace
 
-void Call::enter(unsigned mode, const char* name) {
-  if ((mode & CallMode::locked) != 0) library_lock::end_eliding();
-  begin(mode, name);
+Call::Call(const char* name, LockSet locks, Anytime) {
+  if (thread_->held() != 0) {
+    mode_ = nested;
+    return;
+  }
+  if (mode_ != CallMode::plain) {
+    begin(thread_, mode_, name);
+  } else {
+    library_lock::acquire(*thread_, locks);
+  }
+  thread_->call = name;
 }
 
-void Call::begin(unsigned mode, const char* name) {
+void Call::begin(CallingThread* thread, unsigned mode, const char* name) {
   if ((mode & CallMode::observed) != 0) hook::begin_call(name);
-  if ((mode & CallMode::locked) != 0) library_lock::acquire();
+  library_lock::acquire(*thread);
   if ((mode & CallMode::closed) == 0) return;
   require_heap();
   // The handlers are needed before the first instance, and this spares the library a static constructor.
   define_predefined_error_handlers();
 }
 
-void Call::leave(unsigned mode) {
-  if (library_lock::held()) {
-    library_lock::release();
-  } else {
-    library_lock::end_eliding();
-  }
+void Call::end(CallingThread* thread, unsigned mode) {
+  if (mode == nested) return;
+  library_lock::release(*thread);
   if ((mode & CallMode::observed) != 0) {
     hook::end_call();
     // With no instance open, this may be the last call before an _exit.
     if ((call_mode & CallMode::closed) != 0) hook::flush();
   }
-  if ((mode & CallMode::events) != 0) tool::deliver_events();
+  if ((mode & CallMode::counted) != 0) tool::deliver_events();
 }
 
 void Call::count_bytes(std::int64_t bytes) { hook::count_bytes(bytes); }

@@ -12,32 +12,29 @@
 
 namespace tessera {
 
-// Takes the lock and tells the hooks of the call, as far as the mode asks. In the usual mode that
-// costs a load, a store and a branch at each end.
+// Takes the locks and tells the hooks of the call. While one thread makes the calls, that costs a few loads
+// and stores at each end, whatever the thread level.
 class Call {
  public:
   enum Anytime { anytime };
 
-  explicit Call(const char* name) {
-    library_lock::begin_eliding();
-    mode_ = call_mode.load(std::memory_order_relaxed);
-    if (mode_ != CallMode::plain) [[unlikely]]
-      enter(mode_, name);
-    current_call = name;
-  }
-
-  // For calls that any thread may make. It does not set `current_call`: below MPI_THREAD_MULTIPLE it belongs
-  // to a thread that takes no lock.
-  Call(const char* name, Anytime) : mode_{call_mode.load(std::memory_order_relaxed) | CallMode::locked} {
-    begin(mode_, name);
-  }
-
-  // The mode may have changed during the call, which may then have taken the lock.
-  ~Call() {
-    if ((mode_ | call_mode.load(std::memory_order_relaxed)) != CallMode::plain) [[unlikely]] {
-      leave(mode_);
+  explicit Call(const char* name, LockSet locks = all_locks) {
+    if (mode_ != CallMode::plain) [[unlikely]] {
+      begin(thread_, mode_, name);
     } else {
-      library_lock::end_eliding();
+      library_lock::acquire(*thread_, locks);
+    }
+    thread_->call = name;
+  }
+
+  // For calls that a signal handler or a tool may make while its thread is inside the library.
+  Call(const char* name, LockSet locks, Anytime);
+
+  ~Call() {
+    if (mode_ != CallMode::plain) [[unlikely]] {
+      end(thread_, mode_);
+    } else {
+      library_lock::release(*thread_);
     }
   }
 
@@ -53,12 +50,14 @@ class Call {
   static void count_bytes(std::int64_t bytes);
 
  private:
-  static void enter(unsigned mode, const char* name);
-  static void begin(unsigned mode, const char* name);
-  static void leave(unsigned mode);
+  static constexpr unsigned nested = 1U << 31;  // In `mode_`: an outer call holds the locks.
+
+  static void begin(CallingThread* thread, unsigned mode, const char* name);
+  static void end(CallingThread* thread, unsigned mode);
   [[noreturn]] static void reject_closed();
 
-  unsigned mode_;
+  CallingThread* thread_ = &this_thread();
+  unsigned mode_ = call_mode.load(std::memory_order_relaxed);
 };
 
 }  // namespace tessera

@@ -210,7 +210,7 @@ Collective reduce_scatter(const void* input, void* result, const LateNumbers& co
     parts.push_back({displaced(collective.send.base, first * type.extent), counts[rank], &type});
     first += counts[rank];
   }
-  collective.set_send_blocks(parts);
+  collective.set_send_blocks({parts.begin(), parts.end()});
   return collective;
 }
 

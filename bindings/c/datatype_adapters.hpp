@@ -12,6 +12,11 @@ Counts widened(std::span<Integer> numbers) {
   return {numbers.begin(), numbers.end()};
 }
 
+template <class Integer>
+ArrayShape as_shape(std::span<Integer> numbers) {
+  return ArrayShape(numbers.begin(), numbers.end());
+}
+
 int checked_array_dimensions(const char* name, int count);
 std::vector<Ref<const Datatype>> checked_member_types(const char* name, const MPI_Datatype* handles,
                                                       Count count);

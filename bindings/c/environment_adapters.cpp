@@ -7,9 +7,18 @@
 
 #include "bindings/arguments/arguments.hpp"
 #include "core/base/error.hpp"
+#include "core/mca/parameters.hpp"
+#include "runtime/neighbours.hpp"
+#include "runtime/shared_heap.hpp"
 
 namespace tessera {
 namespace {
+
+const Param<bool> shares_allocations{
+    "mpi_alloc_mem_shared", true,
+    "Let MPI_Alloc_mem give memory that the host's other ranks can map, so that long messages and windows in "
+    "it "
+    "need one copy and no system call. A forked child shares that memory too"};
 
 double in_seconds(const timespec& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
@@ -44,10 +53,17 @@ std::size_t alignment_from(const KeyValues& hints) {
 
 void* allocate_for_user(Count bytes, const KeyValues& hints) {
   if (bytes < 0) reject_negative("size", bytes, MPI_ERR_ARG);
-  void* memory = nullptr;
-  if (posix_memalign(&memory, alignment_from(hints), static_cast<std::size_t>(bytes)) != 0)
+  const auto size = static_cast<std::size_t>(bytes);
+  const std::size_t alignment = alignment_from(hints);
+  void* memory =
+      shares_allocations && runtime::has_neighbours() ? runtime::allocate_shared(size, alignment) : nullptr;
+  if (memory == nullptr && posix_memalign(&memory, alignment, size) != 0)
     fail(MPI_ERR_NO_MEM, "size is {}, which is more memory than there is", bytes);
   return memory;
+}
+
+void free_for_user(void* memory) {
+  if (!runtime::free_shared(memory)) std::free(memory);
 }
 
 }  // namespace tessera

@@ -17,5 +17,6 @@ double seconds_per_tick();
 std::size_t alignment_from(const KeyValues& hints);
 // To be freed with std::free.
 void* allocate_for_user(Count bytes, const KeyValues& hints);
+void free_for_user(void* memory);
 
 }  // namespace tessera

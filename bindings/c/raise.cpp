@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "bindings/linkage/mixture.hpp"
+#include "core/sync/lock.hpp"
 #include "engine/io/file/file.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/error/error_codes.hpp"
@@ -46,6 +47,7 @@ Failure caught() try {
 
 Target target_of(const Communicator* communicator) {
   if (communicator == nullptr) return {};
+  communicator = &communicator->original();
   void* handle = communicator->stands_for != nullptr ? communicator->stands_for : handle_of(*communicator);
   return {communicator->error_handler.get(), handle, communicator->session()};
 }
@@ -123,10 +125,14 @@ void choose_error_handler(Communicator& communicator, const ErrorHandler& handle
   if (handle_of(communicator) == MPI_COMM_SELF) handler_of_self_was_chosen = true;
 }
 
-int raise_caught(const char* call) noexcept { return raise(call, caught(), {}); }
+int raise_caught(const char* call) noexcept {
+  library_lock::widen();
+  return raise(call, caught(), {});
+}
 
 template <class Handle>
 int raise_caught(const char* call, Handle owner) noexcept {
+  library_lock::widen();
   return raise(call, caught(), target_of(owner));
 }
 

@@ -12,6 +12,10 @@ NOTICE = "Generated from Tessera's description of the API. Do not edit."
 # The objects that have error handlers.
 HANDLER_OWNERS = {"MPI_Comm", "MPI_Session", "MPI_File", "MPI_Win"}
 
+# The kinds of parameter that name operations under way, and so their workers.
+PENDING_KINDS = {"request_or_null", "optional_request", "inout_request", "requests", "const_requests",
+                 "inout_message"}
+
 
 @dataclass
 class Form:
@@ -70,6 +74,22 @@ class Form:
                 return f", raw_{parameter.name} != nullptr ? *raw_{parameter.name} : {null}"
         return ""
 
+    def locks(self) -> str:
+        """The expression for the locks that the call holds."""
+        marks, parameters = self.function.marks, self.function.parameters
+        if "narrow" not in marks:
+            return "no_lock" if "unlocked" in marks else "all_locks"
+        if "collective" in marks:
+            return "locks_for_collective(raw_comm)"
+        raw = [f"raw_{parameter.name}" for parameter in parameters]
+        needs = []
+        for place, parameter in enumerate(parameters):
+            if parameter.kind_name in ("destination", "source"):
+                needs.append(f"raw_comm, {raw[place]}, {raw[place + 1]}")
+            elif parameter.kind_name in PENDING_KINDS:
+                needs.append(", ".join([raw[place], *(f"raw_{count}" for count in parameter.arguments)]))
+        return " | ".join(f"locks_for({arguments})" for arguments in needs)
+
     def definition(self) -> str:
         function = self.function
         lines = [f"[[maybe_unused]] constexpr bool large = {str(self.large).lower()};", *self.conversions()]
@@ -83,7 +103,7 @@ class Form:
         elif "bare" not in function.marks:
             together = "together" in function.marks
             body = "\n".join([
-                f'Call call{{"{self.name}"{", Call::anytime" if anytime else ""}}};',
+                f'Call call{{"{self.name}", {self.locks()}{", Call::anytime" if anytime else ""}}};',
                 *([f"const CollectiveFileGuard guard{{raw_{function.parameters[0].name}}};"]
                   if together else []),
                 "try {",
@@ -124,7 +144,7 @@ def header(guard: str, definitions: str, declared: list[str], inline_functions: 
 def entry_points(api: Api, chapter: Chapter) -> str:
     """Leaves mpi.h out, so that a change to one chapter recompiles no other."""
     common = ['"bindings/arguments/arguments.hpp"', '"bindings/c/call.hpp"',
-              '"bindings/c/integer_handles.hpp"']
+              '"bindings/arguments/locks.hpp"']
     includes = "".join(f"#include {file}\n" for file in [*common, *chapter.includes])
     definitions = "\n".join(form.definition() for form in forms(api, chapter))
     return (f"// {NOTICE}\n{includes}\nusing namespace tessera;\n\n#pragma GCC visibility push(default)\n"

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator
 
-MARKS = {"large", "anytime", "bare", "variadic", "collective", "together", "no_file_yet", "tool"}
+MARKS = {"large", "anytime", "bare", "narrow", "unlocked", "variadic", "collective", "together",
+         "no_file_yet", "tool"}
 KIND = re.compile(r"kind (\w+): ([^=|]+?)(?: \| ([^=]+?))?(?: = (.+))?", re.S)
 HANDLE = re.compile(r"handle (\w+): (\w+) = (\w+)")
 FUNCTION = re.compile(r"(MPIX?_\w+)\((.*?)\)(?: \[([\w, ]+)\])?(?: -> ([\w*]+))?\n(.+)", re.S)
@@ -101,7 +102,7 @@ def integer_conversions(name: str, c_type: str, engine_class: str) -> list[Funct
     return [Function(f"{stem}_toint", [Parameter(handle, f"{name}_handle", [])], {"bare"}, "int",
                      f"return handle_to_integer<{engine_class}>({handle});", None),
             Function(f"{stem}_fromint", [Parameter(handle, "int", [])], {"bare"}, c_type,
-                     f"return look_up_integer<{engine_class}>({handle});", None)]
+                     f"return handle_from_integer<{engine_class}>({handle});", None)]
 
 
 def parse_parameter(text: str) -> Parameter:
@@ -127,9 +128,10 @@ def collective_forms(blocking: Function) -> list[Function]:
     request = Parameter("request", "out_request", [])
     info = Parameter("info", "optional_info", [])
     stem, described = blocking.name.removeprefix("MPI_"), blocking.body.strip()
+    narrow = replace(blocking, marks=blocking.marks | {"narrow"})
     return [
-        replace(blocking, body=f"run({described});"),
-        replace(blocking, name=f"MPI_I{stem.lower()}", parameters=[*blocking.parameters, request],
+        replace(narrow, body=f"run({described});"),
+        replace(narrow, name=f"MPI_I{stem.lower()}", parameters=[*blocking.parameters, request],
                 body=f"request = start_nonblocking({described});"),
         replace(blocking, name=f"MPI_{stem}_init", parameters=[*blocking.parameters, info, request],
                 body=f"request = prepare_persistent({described});", bytes_moved=None),

@@ -1,10 +1,12 @@
 // What all MPI objects share: a place in a pool, counted references, and a handle.
 //
-// A class T derives from Object and has a `static constexpr HandleKind<MPI_X> handles`.
+// A class T derives from Object and has a `static constexpr HandleKind<MPI_X> handles`. It declares
+// `is_used_by_all_workers` if threads may count its references at the same time.
 #pragma once
 
 #include <tessera/abi.h>
 
+#include <atomic>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -61,16 +63,16 @@ class Ref {
  public:
   Ref() = default;
   Ref(std::nullptr_t) {}
-  Ref(T& object) : object_{&object} { ++object.references_; }
+  Ref(T& object) : object_{&object} { count_up(); }
   Ref(const Ref& other) : object_{other.object_} {
-    if (object_) ++object_->references_;
+    if (object_) count_up();
   }
   Ref(Ref&& other) noexcept : object_{other.release()} {}
   template <class Mutable>
   requires std::is_same_v<const Mutable, T> Ref(Ref<Mutable> other) : object_{other.release()} {}
 
   ~Ref() {
-    if (object_ && --object_->references_ == 0) destroy(object_);
+    if (object_ && count_down()) destroy(object_);
   }
 
   Ref& operator=(Ref other) noexcept {
@@ -92,8 +94,35 @@ class Ref {
   explicit operator bool() const { return object_ != nullptr; }
 
  private:
+  // The predefined objects that workers share last for ever, so nobody need write to their cache lines.
+  void count_up() const {
+    if constexpr (requires { T::is_used_by_all_workers; }) {
+      if (!object_->is_predefined())
+        std::atomic_ref{object_->references_}.fetch_add(1, std::memory_order_relaxed);
+    } else {
+      ++object_->references_;
+    }
+  }
+
+  // Returns whether this was the last reference.
+  bool count_down() const {
+    if constexpr (requires { T::is_used_by_all_workers; }) {
+      // Pairs with itself, so that the last user sees all that the others have done.
+      return !object_->is_predefined() &&
+             std::atomic_ref{object_->references_}.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    } else {
+      return --object_->references_ == 0;
+    }
+  }
+
   [[gnu::noinline]] static void destroy(T* object) {
     using Mutable = std::remove_const_t<T>;
+    if constexpr (requires { T::postpone_destruction; }) {
+      object->references_ = 1;  // Keeps it whole, if it has to wait.
+      const auto drop = [](void* waiting) { adopt(static_cast<T*>(waiting)); };
+      if (T::postpone_destruction(drop, const_cast<Mutable*>(object))) return;
+      object->references_ = 0;
+    }
     Pool<Mutable>::destroy(const_cast<Mutable*>(object));
   }
 

@@ -2,8 +2,10 @@
 // stale pointer can still be recognised as one.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <new>
 #include <tessera/assert.hpp>
 #include <utility>
@@ -35,7 +37,7 @@ struct alignas(16) SlotHeader {
   }
 };
 
-// All slots of one type, whichever pools own them.
+// All slots of one type, whichever pools own them. Any threads may use it at once.
 class SlotDirectory {
  public:
   constexpr explicit SlotDirectory(std::size_t object_bytes)
@@ -49,8 +51,10 @@ class SlotDirectory {
 
  private:
   std::size_t object_bytes_;
-  std::byte** chunks_ = nullptr;  // Not a vector: the directory must outlive every static destructor.
-  std::uint32_t chunk_count_ = 0;
+  std::mutex growth_;
+  // Not a vector: readers take no lock, and the directory must outlive every static destructor.
+  std::atomic<std::byte**> chunks_ = nullptr;
+  std::atomic<std::uint32_t> chunk_count_ = 0;
 };
 
 // Makes objects of type T. There may be several pools of one type; each must outlive its objects.

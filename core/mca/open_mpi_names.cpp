@@ -28,6 +28,7 @@ constexpr Alias absent_components[] = {
      ""},
     {"fs", "ufs gpfs ime lustre pvfs2", "posix nfs"},
     {"hook", "comm_method", ""},
+    {"smsc", "xpmem knem accelerator", "cma"},
 };
 
 // Frameworks and projects. Each stands for itself and for every name that begins with it and "_".

@@ -34,6 +34,7 @@ constexpr std::size_t largest_request = std::size_t{1} << 50;
 struct SegmentHeader {
   Word serial_and_users;  // The serial above page_bits, and the count of attachments below.
   std::uint64_t bytes;
+  bool is_backed;
 };
 
 bool settles_on(Word& field, std::uint64_t value) {
@@ -238,15 +239,16 @@ int Arena::back_with_memory(void* start, std::size_t bytes) {
   return MPI_SUCCESS;  // Part of a segment, which is backed already.
 }
 
-int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
+int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start, Backing backing) {
   const std::size_t total = page_size() + bytes;
   if (bytes > largest_request || !memory_suffices(header_->unchecked_bytes, pages_for(total) * page_size()))
     return MPI_ERR_NO_MEM;
   const std::uint64_t page = take_extent(pages_for(total));
   if (page == 0) return MPI_ERR_NO_MEM;
   std::byte* mapping = map(page, total);
-  if (mapping) use_huge_pages(mapping, total);
-  if (!mapping || !allocate(checked_descriptor(), offset_of(page), total)) {
+  if (mapping && backing == Backing::now) use_huge_pages(mapping, total);
+  if (!mapping ||
+      !allocate(checked_descriptor(), offset_of(page), backing == Backing::now ? total : page_size())) {
     if (mapping) ::munmap(mapping, total);
     return_extent(page, pages_for(total));
     return MPI_ERR_NO_MEM;
@@ -255,10 +257,17 @@ int Arena::create_segment(std::size_t bytes, std::uint64_t* key, void** start) {
   const std::uint64_t serial = ++header_->last_serial & tag_mask;
   auto& header = *reinterpret_cast<SegmentHeader*>(mapping);
   header.bytes = bytes;
+  header.is_backed = backing == Backing::now;
   header.serial_and_users.store(serial << page_bits | 1);
   *key = serial << page_bits | page;
   *start = mapping + page_size();
   return MPI_SUCCESS;
+}
+
+std::size_t Arena::size_of_segment(std::uint64_t key) const {
+  std::uint64_t bytes = 0;
+  const off_t place = offset_of(key & page_mask) + off_t{offsetof(SegmentHeader, bytes)};
+  return ::pread(checked_descriptor(), &bytes, sizeof bytes, place) == sizeof bytes ? bytes : 0;
 }
 
 int Arena::attach_segment(std::uint64_t key, std::size_t bytes, void** start) {
@@ -277,7 +286,7 @@ int Arena::attach_segment(std::uint64_t key, std::size_t bytes, void** start) {
       return MPI_ERR_ARG;
     }
   } while (!header.serial_and_users.compare_exchange_weak(word, word + 1));
-  use_huge_pages(mapping, total);
+  if (header.is_backed) use_huge_pages(mapping, total);
   *start = mapping + page_size();
   return MPI_SUCCESS;
 }

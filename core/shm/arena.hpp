@@ -30,8 +30,12 @@ class Arena {
   void* named_region(std::string_view name, std::size_t bytes);
   int back_with_memory(void* start, std::size_t bytes);
 
-  // A segment is backed with memory from the start, and its creator is attached to it.
-  int create_segment(std::size_t bytes, std::uint64_t* key, void** start);
+  // On first touch a shortage of memory is a signal, as it is for the heap, and not an error.
+  enum class Backing { now, on_first_touch };
+
+  // Its creator is attached to a segment.
+  int create_segment(std::size_t bytes, std::uint64_t* key, void** start, Backing backing = Backing::now);
+  std::size_t size_of_segment(std::uint64_t key) const;  // 0 if it cannot be read.
   int attach_segment(std::uint64_t key, std::size_t bytes, void** start);
   void detach_segment(std::uint64_t key, std::size_t bytes, void* start);
 

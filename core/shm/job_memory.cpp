@@ -185,15 +185,17 @@ void JobMemory::add_mask(const Cpus& cpus) const {
   ++atomic(header().masks_added);
 }
 
-bool JobMemory::looks_oversubscribed() const {
+int JobMemory::usable_cpus() const {
   tessera_launch_header& job = header();
   int cpus = job.usable_cpus;
   if (atomic(job.masks_added).load() >= static_cast<std::uint32_t>(job.local_size)) {
     cpus = 0;
     for (std::uint64_t& word : job.mask_union) cpus += std::popcount(atomic(word).load());
   }
-  return job.local_size > (job.cpu_quota > 0 ? std::min(cpus, job.cpu_quota) : cpus);
+  return job.cpu_quota > 0 ? std::min(cpus, job.cpu_quota) : cpus;
 }
+
+bool JobMemory::looks_oversubscribed() const { return header().local_size > usable_cpus(); }
 
 bool JobMemory::settle_oversubscription() const {
   const auto oversubscription = atomic(header().oversubscription);

@@ -61,9 +61,10 @@ class JobMemory {
   void free_finished_round(std::uint32_t rounds) const;
 
   void add_mask(const Cpus& cpus) const;  // Once for each rank.
+  int usable_cpus() const;                // Of all ranks together.
   bool looks_oversubscribed() const;
-  bool settle_oversubscription()
-      const;  // Like looks_oversubscribed, but the first answer is final and holds for all ranks.
+  // Like looks_oversubscribed, but the first answer is final and holds for all ranks.
+  bool settle_oversubscription() const;
 
   // See launch.h. A holder is a pid, 0 for one in an unrelated pid namespace, or `nobody`.
   static constexpr pid_t nobody = -1;

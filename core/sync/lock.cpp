@@ -1,106 +1,138 @@
 #include "core/sync/lock.hpp"
 
-#include <linux/membarrier.h>
+#include <pthread.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include <mutex>
-#include <thread>
+#include <memory>
+#include <tessera/assert.hpp>
+#include <utility>
 
 #include "core/sync/wait.hpp"
 
 namespace tessera {
 namespace {
 
-constinit std::mutex mutex;
-constinit std::atomic<int> contenders{0};
-constinit std::atomic<unsigned> handoffs{0};
-constinit std::atomic<bool> elision_allowed{false};
-constinit thread_local bool holding = false;
+using library_lock::locks;
 
-bool is_eliding() {
-  return library_lock::eliding_thread.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+constinit thread_local CallingThread* own_entry = nullptr;
+// For when the table is full. It goes with its thread, so it never gets a bias.
+constinit thread_local CallingThread spare_entry;
+
+void forget_thread(void* entry) {
+  auto& thread = *static_cast<CallingThread*>(entry);
+  locks.surrender(thread);
+  own_entry = nullptr;
+  thread.pointer.store(nullptr, std::memory_order_release);  // Pairs with the exchange in claim_entry.
 }
 
-void elide_or_acquire() {
-  library_lock::begin_eliding();
-  if (elision_allowed.load(std::memory_order_relaxed)) return;
-  library_lock::end_eliding();
-  library_lock::acquire();
+// Unlike the destructor of a thread_local, a key's does not run in exit(), which a signal handler may call in
+// the midst of a call.
+bool forget_at_exit(CallingThread& thread) {
+  static pthread_key_t key;
+  static const bool has_key = pthread_key_create(&key, forget_thread) == 0;
+  return has_key && pthread_setspecific(key, &thread) == 0;
 }
 
-void unlock() {
-  holding = false;
-  mutex.unlock();
-}
-
-// A holder releases the lock within microseconds, sooner than the kernel would wake a blocked thread.
-void contend() {
-  constexpr int tries_before_blocking = 100;
-  for (int tries = 0; tries < tries_before_blocking; ++tries) {
-    if (mutex.try_lock()) return;
-    sched_yield();
+CallingThread& claim_entry() {
+  void* const pointer = __builtin_thread_pointer();
+  constexpr std::size_t count = std::size(library_lock::threads);
+  for (std::size_t step = 0; step < count; ++step) {
+    CallingThread& entry = library_lock::threads[(library_lock::home_of(pointer) + step) % count];
+    void* nobody = nullptr;
+    if (!entry.pointer.compare_exchange_strong(nobody, pointer, std::memory_order_acquire)) continue;
+    if (forget_at_exit(entry)) return entry;
+    entry.pointer = nullptr;
+    break;
   }
-  mutex.lock();
+  return spare_entry;
+}
+
+void do_chores(CallingThread& thread) {
+  library_lock::widen();
+  const std::unique_ptr<std::vector<CallingThread::Chore>> chores{std::exchange(thread.chores, nullptr)};
+  for (const CallingThread::Chore& chore : *chores) chore.run(chore.object);
+}
+
+void let_go(CallingThread& thread) {
+  if (thread.locked != 0) locks.unlock(thread);
+  thread.leave();
 }
 
 }  // namespace
 
-void library_lock::acquire() {
-  if (!mutex.try_lock()) {
-    ++contenders;
-    contend();
-    --contenders;
-    ++handoffs;
+CallingThread& library_lock::find_this_thread() {
+  if (own_entry == nullptr) {
+    own_entry = &claim_entry();
+    own_entry->call = "";
+    own_entry->biased |= no_lock;
   }
-  holding = true;
+  return *own_entry;
 }
 
-void library_lock::release() {
-  wake_own_threads();
-  unlock();
+void library_lock::acquire_slowly(CallingThread& thread, LockSet set) {
+  if (thread.locked != 0) locks.unlock(thread);  // A signal handler has made a call within a call.
+  locks.lock(thread, set);
+  if (!has_sleeping_threads() && thread.pointer != nullptr) locks.earn_bias(thread);
 }
 
-bool library_lock::held() { return holding; }
+void library_lock::release_slowly(CallingThread& thread) {
+  if (thread.chores != nullptr) do_chores(thread);
+  if ((thread.locked & all_locks) != 0) wake_own_threads();
+  let_go(thread);
+}
 
-void library_lock::give_way() {
-  if (contenders.load(std::memory_order_relaxed) == 0 || !(holding || is_eliding())) return;
-  const unsigned before = handoffs;
+LockSet library_lock::widen(LockSet more) {
+  CallingThread& thread = this_thread();
+  const LockSet before = thread.held();
+  if (before == 0 || (before & more) == more) return before;
+  if (thread.locked != 0) locks.unlock(thread);
+  acquire(thread, (before | more) & all_locks);
+  return before;
+}
+
+void library_lock::narrow(LockSet before) {
+  CallingThread& thread = this_thread();
+  TESSERA_ASSERT((before & all_locks & ~thread.held()) == 0, "only locks that are held can be kept");
+  if (thread.locked != 0) return locks.unlock(thread, before);
+  thread.inside.store(before, std::memory_order_release);  // As in LockUser::leave.
+}
+
+void library_lock::give_way_slowly() {
+  const int wanted = locks.find_contended(this_thread().held());
+  if (wanted < 0) return;
+  const unsigned before = locks.handoffs(wanted);
   const Unlocked unlocked{Unlocked::to_wait};
-  while (handoffs == before && contenders > 0) sched_yield();
+  while (locks.handoffs(wanted) == before && locks.is_contended(wanted)) sched_yield();
 }
 
-void library_lock::allow_elision() { elision_allowed = true; }
+void library_lock::prepare_to_add() {
+  CallingThread& thread = this_thread();
+  TESSERA_ASSERT(thread.held() == all_locks, "a worker is made with all locks");
+  if (thread.locked == 0) locks.lock(thread, all_locks);
+}
 
-void library_lock::forbid_elision() {
-  const bool was_allowed = elision_allowed.exchange(false);
-  if (!holding) return;  // The caller is the eliding thread itself.
-  // Afterwards a call either shows in `eliding_thread` or sees that it must lock. Where the barrier is
-  // denied, a short sleep lets the other CPU's store arrive.
-  if (was_allowed && syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0) != 0)
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-  ++contenders;
-  while (eliding_thread.load(std::memory_order_acquire) != nullptr) {  // Pairs with end_eliding.
-    // The eliding call may need the lock, to count for a tool. Unlocked would overwrite its `current_call`.
-    unlock();
-    sched_yield();
-    acquire();
+void library_lock::add(int index) { locks.begin_using(this_thread(), index); }
+
+bool library_lock::postpone(void (*run)(void*), void* object) noexcept {
+  CallingThread& thread = this_thread();
+  if (!thread.is_narrow()) return false;
+  try {
+    if (thread.chores == nullptr) thread.chores = new std::vector<CallingThread::Chore>;
+    thread.chores->push_back({run, object});
+  } catch (const std::bad_alloc&) {
+    // Without memory the object is kept for good, which does less harm than a race.
   }
-  --contenders;
+  return true;
 }
 
-Unlocked::Unlocked(Purpose purpose)
-    : call_{current_call}, was_held_{holding}, was_elided_{!holding && is_eliding()} {
-  if (was_held_ && purpose == to_work) wake_own_threads();
-  if (was_held_) unlock();
-  if (was_elided_) library_lock::end_eliding();
+Unlocked::Unlocked(Purpose purpose) : thread_{&this_thread()}, call_{thread_->call}, held_{thread_->held()} {
+  if (purpose == to_work && (thread_->locked & all_locks) != 0) wake_own_threads();
+  let_go(*thread_);
 }
 
 Unlocked::~Unlocked() {
-  if (was_held_) library_lock::acquire();
-  if (was_elided_) elide_or_acquire();
-  current_call = call_;
+  if (held_ != 0) library_lock::acquire(*thread_, held_);
+  thread_->call = call_;
 }
 
 }  // namespace tessera

@@ -1,51 +1,116 @@
-// The one lock of the library. It is taken only where threads may call at the same time.
+// The locks of the library: one for each worker. All of them together guard everything else.
 //
-// Otherwise a call elides the lock, and only records that it is inside the library. But any thread may open a
-// session at any time. That thread forbids elision, and waits until the eliding call has returned or has
-// taken the lock.
+// Most calls hold all. Those that move messages are narrow: they hold only the locks of their communicators'
+// workers, so they may change only what belongs to those, and read what is changed only with all locks.
 #pragma once
 
-#include <atomic>
+#include <vector>
+
+#include "core/sync/biased_locks.hpp"
 
 namespace tessera {
 
-// The MPI function that the running thread is in, for messages. It belongs to the lock's holder.
-inline constinit const char* current_call = "";
+// What the library keeps for each thread that calls it.
+struct alignas(128) CallingThread : LockUser {
+  struct Chore {
+    void (*run)(void* object);
+    void* object;
+  };
+
+  bool is_narrow() const { return held() != 0 && held() != all_locks; }
+  // A thread that is in no call, as in a unit test, may use everything.
+  LockSet usable() const { return held() != 0 ? held() : all_locks; }
+
+  std::atomic<void*> pointer{nullptr};   // The thread's own, or null if this is free.
+  const char* call = nullptr;            // The MPI function that it is in, for messages.
+  std::vector<Chore>* chores = nullptr;  // What a narrow call leaves for its end.
+  unsigned polls = 0;
+  unsigned idle_calls = 0;
+};
 
 namespace library_lock {
 
-void acquire();
+inline constinit BiasedLocks locks;
 
-// Also wakes sleeping threads, since the holder may have finished what they wait for.
-void release();
+// A table by thread pointer is faster than thread_local in a shared library, and unlike static thread-local
+// storage it cannot make dlopen fail.
+inline constexpr int thread_bits = 8;
+inline constinit CallingThread threads[1U << thread_bits];
 
-// Whether the calling thread holds the lock.
-bool held();
-
-// Yields the lock once to a thread that waits for it. Does nothing unless the caller holds or elides it.
-void give_way();
-
-// The thread that is inside the library without the lock, if any.
-inline constinit std::atomic<void*> eliding_thread{nullptr};
-
-// The caller checks afterwards that elision is allowed. The barrier in `forbid_elision` replaces a fence
-// between the two.
-inline void begin_eliding() {
-  eliding_thread.store(__builtin_thread_pointer(), std::memory_order_relaxed);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+inline std::size_t home_of(const void* thread_pointer) {
+  return reinterpret_cast<std::uint64_t>(thread_pointer) * 0x9e3779b97f4a7c15 >> (64 - thread_bits);
 }
 
-// Publishes the call's work to `forbid_elision`.
-inline void end_eliding() { eliding_thread.store(nullptr, std::memory_order_release); }
-
-// The caller must hold the lock.
-void allow_elision();
-// The caller must hold or elide the lock. When this returns, no other thread is inside the library.
-void forbid_elision();
+CallingThread& find_this_thread();
 
 }  // namespace library_lock
 
-// Releases the lock, or ends its elision, for the time of a user's callback or a sleep.
+inline CallingThread& this_thread() {
+  void* const pointer = __builtin_thread_pointer();
+  CallingThread& home = library_lock::threads[library_lock::home_of(pointer)];
+  if (home.pointer.load(std::memory_order_relaxed) == pointer) [[likely]]
+    return home;
+  return library_lock::find_this_thread();
+}
+
+inline const char* current_call() { return this_thread().call; }
+
+namespace library_lock {
+
+void acquire_slowly(CallingThread& thread, LockSet set);
+void release_slowly(CallingThread& thread);
+
+inline void acquire(CallingThread& thread = this_thread(), LockSet set = all_locks) {
+  if (!thread.try_enter(set)) [[unlikely]]
+    acquire_slowly(thread, set);
+}
+
+// Also wakes sleeping threads, since the holder may have finished what they wait for. None sleeps while a
+// lock is held by bias.
+inline void release(CallingThread& thread = this_thread()) {
+  if (thread.locked != 0 || thread.chores != nullptr) [[unlikely]]
+    return release_slowly(thread);
+  thread.leave();
+}
+
+inline bool held() { return this_thread().held() != 0; }
+
+// Makes a narrow call hold these locks too, and returns those that it held before. It may give up all of them
+// for a moment.
+LockSet widen(LockSet more = all_locks);
+// Goes back to what `widen` has returned.
+void narrow(LockSet before);
+
+void give_way_slowly();
+
+// Lets a thread go first that waits for one of the caller's locks.
+inline void give_way() {
+  if (locks.in_use() != 1U || locks.is_contended(0)) [[unlikely]]
+    give_way_slowly();
+}
+
+// For a new worker. The caller holds all locks. The first may give them up for a moment, and must come first.
+void prepare_to_add();
+void add(int index);
+
+// If the caller is in a narrow call: has `run` called at its end, with all locks, and returns true.
+bool postpone(void (*run)(void* object), void* object) noexcept;
+
+}  // namespace library_lock
+
+// Holds further locks for a while.
+class Widened {
+ public:
+  explicit Widened(LockSet more = all_locks) : before_{library_lock::widen(more)} {}
+  ~Widened() { library_lock::narrow(before_); }
+  Widened(const Widened&) = delete;
+  Widened& operator=(const Widened&) = delete;
+
+ private:
+  LockSet before_;
+};
+
+// Releases the caller's locks for the time of a user's callback or a sleep.
 class Unlocked {
  public:
   // `to_work` may take long, so it first wakes the sleeping threads, whose waits the caller may have ended.
@@ -57,9 +122,15 @@ class Unlocked {
   Unlocked& operator=(const Unlocked&) = delete;
 
  private:
-  const char* call_;
-  bool was_held_;
-  bool was_elided_ = false;
+  CallingThread* thread_ = nullptr;
+  const char* call_ = nullptr;
+  LockSet held_ = 0;
+};
+
+// A base for objects that a narrow call may drop the last reference to, but whose destruction needs all
+// locks. Ref looks for this member.
+struct DestroyedWithAllLocks {
+  static constexpr auto postpone_destruction = library_lock::postpone;
 };
 
 }  // namespace tessera

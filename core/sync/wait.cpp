@@ -28,9 +28,13 @@ constexpr std::uint32_t spins_with_own_cpu = 256;
 // How long a wait yields before it sleeps. Sleeping and being woken costs only tens of microseconds.
 constexpr auto yielding_time = 2ms;
 
-// Where membarrier is denied, to this process or to a peer, a wake-up can be lost just as the sleep is
-// announced. The first sleep is therefore short, and another poll follows it.
-constexpr auto first_sleep = 1ms;
+// A wake-up can be lost just as the sleep is announced, so the first sleep is short, and another poll follows
+// it. In practice that is enough, and it is all there is where membarrier is denied.
+constexpr auto first_nap = 1ms;
+
+// The membarrier interrupts every rank of the host, those that compute too. So only a wait that has napped
+// for this long pays for the certainty that a sleep without an end needs.
+constexpr auto napping_time = 100ms;
 
 // A sleep polls the networks at intervals of an eighth of its length so far, within these bounds. So a
 // descriptor that misses an event prolongs a wait by little, and an idle rank wakes ten times a second.
@@ -119,9 +123,13 @@ void allow_sleep_on_descriptors() {
   if (wake_socket < 0) wake_socket = open_wake_socket(own_record());
 }
 
+bool has_sleeping_threads() { return Backoff::sleeping_threads.load(std::memory_order_relaxed) > 0; }
+
 void wake_own_threads() {
-  if (Backoff::sleeping_threads > 0) wake(own_doorbell);
+  if (has_sleeping_threads()) wake(own_doorbell);
 }
+
+bool is_oversubscribed() { return cpus_are_short; }
 
 void yield_if_oversubscribed() {
   if (!cpus_are_short) return;
@@ -133,8 +141,8 @@ bool Backoff::pause_longer() {
   pauses_ = spins;
   if (phase_ == Phase::spinning) {
     phase_ = Phase::yielding;
-    yield_until_ = std::chrono::steady_clock::now() + yielding_time;
-  } else if (phase_ == Phase::yielding && std::chrono::steady_clock::now() > yield_until_) {
+    phase_ends_ = std::chrono::steady_clock::now() + yielding_time;
+  } else if (phase_ == Phase::yielding && std::chrono::steady_clock::now() > phase_ends_) {
     announce_sleep();
     return true;
   }
@@ -144,36 +152,53 @@ bool Backoff::pause_longer() {
     return true;
   }
   if (!has_rung()) return false;
-  announce_sleep();
+  // It was woken for another thread. Sleeping again at once would stop all threads at each of their messages.
+  if (narrow_locks_ != 0) {
+    library_lock::narrow(std::exchange(narrow_locks_, 0));
+    phase_ = Phase::spinning;
+  } else {
+    announce_sleep();
+  }
   return true;
 }
 
-// A peer publishes a message and then reads the doorbell, with no fence between. The membarrier replaces that
-// fence: afterwards either the peer sees the announcement or the waiter's next poll sees the message.
+// The poll between the announcement and the sleep must cover all workers.
 void Backoff::announce_sleep() {
+  if (const LockSet before = library_lock::widen(); before != all_locks) narrow_locks_ = before;
   announcement_ = doorbell().load(std::memory_order_acquire);  // Another thread may be asleep already.
   if (announcement_ == TESSERA_AWAKE) {
     announcement_ = ++announcements << manner_bits |
                     (wake_socket < 0 ? TESSERA_SLEEPS_ON_FUTEX : TESSERA_SLEEPS_ON_DESCRIPTOR);
     doorbell().store(announcement_, std::memory_order_seq_cst);
   }
-  syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
   phase_ = Phase::announced;
+  phase_ends_ = std::chrono::steady_clock::now() + napping_time;
 }
 
 // Pairs with the exchange in wake.
 bool Backoff::has_rung() const { return doorbell().load(std::memory_order_acquire) != announcement_; }
 
 bool Backoff::sleep(std::chrono::nanoseconds limit, const Networks* networks) {
-  const bool is_first = std::exchange(phase_, Phase::slept) != Phase::slept;
-  if (is_first) limit = std::min<std::chrono::nanoseconds>(limit, first_sleep);
+  if (phase_ == Phase::ordered) return sleep_once(limit, networks);
+  const std::chrono::nanoseconds nap = phase_ == Phase::announced ? first_nap : napping_time;
+  phase_ = Phase::napped;
+  if (sleep_once(std::min(limit, nap), networks) || std::chrono::steady_clock::now() < phase_ends_)
+    return true;
+  // A peer publishes a message and then reads the doorbell, with no fence between. This replaces that fence:
+  // afterwards either the peer sees the announcement or the waiter's next poll sees the message.
+  syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
+  phase_ = Phase::ordered;
+  return true;
+}
+
+bool Backoff::sleep_once(std::chrono::nanoseconds limit, const Networks* networks) {
   const bool watches_descriptors = networks != nullptr && wake_socket >= 0 && !descriptors_watched;
-  return (watches_descriptors ? sleep_on_descriptors(limit, *networks) : sleep_on_futex(limit)) || is_first;
+  return watches_descriptors ? sleep_on_descriptors(limit, *networks) : sleep_on_futex(limit);
 }
 
 bool Backoff::sleep_on_futex(std::chrono::nanoseconds limit) {
   const timespec timeout = as_timespec(limit);
-  tessera_doorbell* const word = own_doorbell;  // Only the lock's holder may read the pointer.
+  tessera_doorbell* const word = own_doorbell;  // Only a lock's holder may read the pointer.
   ++sleeping_threads;
   {
     const Unlocked unlocked{Unlocked::to_wait};
@@ -194,7 +219,7 @@ bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit, const Network
       return true;
     }
     const std::span<const int> descriptors{stored, static_cast<std::size_t>(count)};
-    const auto length = std::min(limit, time_until_poll(networks, descriptors, yield_until_));
+    const auto length = std::min(limit, time_until_poll(networks, descriptors, phase_ends_ - napping_time));
     ++sleeping_threads;
     const bool is_ready = watch(descriptors, length);
     --sleeping_threads;
@@ -205,11 +230,12 @@ bool Backoff::sleep_on_descriptors(std::chrono::nanoseconds limit, const Network
 }
 
 void Backoff::become_busy() {
-  if (sleeping_threads > 0) {
+  if (has_sleeping_threads()) {
     wake(own_doorbell);
   } else if (phase_ >= Phase::announced) {
     doorbell().store(TESSERA_AWAKE, std::memory_order_relaxed);  // Only spares peers a system call.
   }
+  if (narrow_locks_ != 0) library_lock::narrow(std::exchange(narrow_locks_, 0));
   phase_ = Phase::spinning;
 }
 

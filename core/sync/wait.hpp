@@ -3,9 +3,12 @@
 
 #include <tessera/job.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <tessera/shm/cache_lines.hpp>
+
+#include "core/sync/biased_locks.hpp"
 
 namespace tessera {
 
@@ -29,6 +32,9 @@ void allow_sleep_on_descriptors();
 // Wakes every thread that sleeps on that doorbell, of this process or another.
 void wake(tessera_doorbell* doorbell);
 void wake_own_threads();
+bool has_sleeping_threads();
+
+bool is_oversubscribed();
 
 // For calls that poll and return, such as MPI_Test: yields the CPU if the host is oversubscribed.
 void yield_if_oversubscribed();
@@ -51,32 +57,38 @@ class Backoff {
   // Returns whether there may be work: the doorbell rang within the time, or a network has an event.
   bool sleep(std::chrono::nanoseconds limit, const Networks* networks = nullptr);
 
+  // For about a tenth of a second each sleep is short, whatever its limit, and a poll must follow it.
+  bool is_napping() const { return phase_ != Phase::ordered; }
+
   void reset() {
     pauses_ = 0;
-    if (phase_ != Phase::spinning || sleeping_threads > 0) [[unlikely]]
+    if (phase_ != Phase::spinning || sleeping_threads.load(std::memory_order_relaxed) > 0) [[unlikely]]
       become_busy();
   }
 
  private:
-  enum class Phase : std::uint8_t { spinning, yielding, announced, slept };
+  enum class Phase : std::uint8_t { spinning, yielding, announced, napped, ordered };
 
   friend void configure_waiting(tessera_doorbell*, bool);
-  friend void wake_own_threads();
+  friend bool has_sleeping_threads();
 
   bool pause_longer();
   void announce_sleep();
   bool has_rung() const;
+  bool sleep_once(std::chrono::nanoseconds limit, const Networks* networks);
   bool sleep_on_futex(std::chrono::nanoseconds limit);
   bool sleep_on_descriptors(std::chrono::nanoseconds limit, const Networks& networks);
   void become_busy();
 
   static inline constinit std::uint32_t spins = 0;
-  static inline constinit int sleeping_threads = 0;
+  // Changed with all locks, but read by calls that hold none too.
+  static inline constinit std::atomic<int> sleeping_threads{0};
 
   std::uint32_t pauses_ = 0;
   Phase phase_ = Phase::spinning;
   tessera_doorbell announcement_ = TESSERA_AWAKE;
-  std::chrono::steady_clock::time_point yield_until_;
+  LockSet narrow_locks_ = 0;  // What a narrow call goes back to. From the announcement on it holds all locks.
+  std::chrono::steady_clock::time_point phase_ends_;
 };
 
 }  // namespace tessera

@@ -7,12 +7,15 @@ Collective::Lists& Collective::lists() {
   return *lists_;
 }
 
-const tessera_buffer* Collective::keep(const std::vector<Buffer>& blocks, std::vector<tessera_buffer>& list) {
-  list.reserve(blocks.size() + 1);  // So that even an empty list has an address.
-  list.assign(blocks.begin(), blocks.end());
+const tessera_buffer* Collective::keep(std::vector<tessera_buffer> blocks,
+                                       std::vector<tessera_buffer>& list) {
+  list = std::move(blocks);
+  list.reserve(1);  // So that even an empty list has an address.
   std::vector<Ref<const Datatype>>& types = lists().types;
-  for (const Buffer& block : blocks)
-    if (types.empty() || types.back().get() != block.type) types.emplace_back(*block.type);
+  for (const tessera_buffer& block : list) {
+    const Datatype& type = Datatype::from(*block.type);
+    if (!type.is_predefined() && (types.empty() || types.back().get() != &type)) types.emplace_back(type);
+  }
   return list.data();
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include <tessera/coll/memory.hpp>
 #include "core/sync/lock.hpp"
 #include "engine/messaging/request.hpp"
 #include "engine/objects/op/operator.hpp"
@@ -28,7 +29,7 @@ class Collective : public tessera_coll_call {
                           .send_blocks = nullptr,
                           .receive_blocks = nullptr,
                           .neighbors = nullptr,
-                          .name = current_call},
+                          .name = current_call()},
         communicator_{communicator} {}
 
   Communicator& communicator() const { return *communicator_; }
@@ -54,24 +55,26 @@ class Collective : public tessera_coll_call {
     operator_ = given;
   }
 
-  void set_send_blocks(const std::vector<Buffer>& blocks) { send_blocks = keep(blocks, lists().send); }
-  void set_receive_blocks(const std::vector<Buffer>& blocks) {
-    receive_blocks = keep(blocks, lists().receive);
+  void set_send_blocks(std::vector<tessera_buffer> blocks) {
+    send_blocks = keep(std::move(blocks), lists().send);
+  }
+  void set_receive_blocks(std::vector<tessera_buffer> blocks) {
+    receive_blocks = keep(std::move(blocks), lists().receive);
   }
   void set_neighbors(std::vector<int> sources, std::vector<int> destinations, bool cartesian);
 
  private:
-  struct Lists {
+  struct Lists : plugin::Recycled {
     std::vector<tessera_buffer> send;
     std::vector<tessera_buffer> receive;
-    std::vector<Ref<const Datatype>> types;
+    std::vector<Ref<const Datatype>> types;  // The derived ones.
     std::vector<int> sources;
     std::vector<int> destinations;
     tessera_neighbors neighbors;
   };
 
   Lists& lists();
-  const tessera_buffer* keep(const std::vector<Buffer>& blocks, std::vector<tessera_buffer>& list);
+  const tessera_buffer* keep(std::vector<tessera_buffer> blocks, std::vector<tessera_buffer>& list);
 
   Ref<Communicator> communicator_;
   Ref<const Datatype> send_type_;

@@ -25,7 +25,10 @@ constexpr std::uint64_t calls_per_epoch = coll::tags_per_sequence / TESSERA_COLL
                                             std::uint64_t number) {
   Communicator& communicator = collective.communicator();
   Ref<Communicator>& epoch = communicator.latest_epochs[sequence];
-  if (number % calls_per_epoch == 0) epoch = hidden_duplicate(communicator, number + sequence);
+  if (number % calls_per_epoch == 0) {
+    library_lock::widen();
+    epoch = hidden_duplicate(communicator, number + sequence);
+  }
   collective.move_to(*epoch);
 }
 
@@ -59,14 +62,19 @@ void give_tag(Collective& collective, Sequence sequence) {
 Task start_task(Collective& collective) {
   if (collective.communicator().has_failure) [[unlikely]]
     throw_if_failed(collective.communicator());
+  Communicator& communicator = collective.communicator();
   tessera_coll_task* task = nullptr;
-  const int result = collective.communicator().collectives.start(collective, &task);
-  if (result != MPI_SUCCESS) raise(result, collective.communicator());
+  const int result = communicator.collectives.start(collective, &task);
+  if (result != MPI_SUCCESS) raise(result, communicator);
+  if (!communicator.has_concurrent_collectives.load(std::memory_order_relaxed) &&
+      communicator.collectives.is_concurrent()) [[unlikely]]
+    communicator.has_concurrent_collectives = true;
   return Task{task};
 }
 
 // After a failure the task is not advanced, since it could forward data that never arrived.
 [[gnu::cold, gnu::noinline]] Step give_up(const Communicator& communicator) {
+  const Widened widened;
   if (!has_data_in_flight(communicator)) throw_if_failed(communicator);
   return Step::waiting;
 }
@@ -87,6 +95,7 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
       : collective_{std::move(collective)}, persistent_{persistent} {}
 
   bool is_persistent() const override { return persistent_; }
+  bool is_confined() const override { return collective_.communicator().has_concurrent_collectives; }
 
   void start(Request& request) override {
     // A failed process is reported when the request ends, and not by the call that starts it.

@@ -4,15 +4,14 @@
 
 namespace tessera {
 
-Ref<Communicator> duplicate_without_contexts(const Communicator& original) {
-  Worker& worker = original.worker();
+Ref<Communicator> duplicate_without_contexts(const Communicator& original, Worker& worker) {
   Ref<Communicator> duplicate =
       worker.make_communicator(original.group(), ContextId{}, original.session(), original.error_handler);
   duplicate->collectives = original.collectives.for_same_team();
   if (original.is_inter()) {
     const Communicator::Bridge& bridge = original.bridge();
-    worker.make_inter(*duplicate, {bridge.remote_group, duplicate_without_contexts(*bridge.local),
-                                   duplicate_without_contexts(*bridge.both), bridge.local_is_first});
+    worker.make_inter(*duplicate, {bridge.remote_group, duplicate_without_contexts(*bridge.local, worker),
+                                   duplicate_without_contexts(*bridge.both, worker), bridge.local_is_first});
   }
   return duplicate;
 }
@@ -26,7 +25,7 @@ void assign_contexts(Communicator& duplicate, ContextBlock contexts) {
 }
 
 Ref<Communicator> hidden_duplicate(const Communicator& original, std::uint64_t salt) {
-  Ref<Communicator> duplicate = duplicate_without_contexts(original);
+  Ref<Communicator> duplicate = duplicate_without_contexts(original, original.worker());
   duplicate->name = original.name;
   duplicate->revoked_with = original.context(Traffic::user);
   assign_contexts(*duplicate, ContextBlock::derived(original.context(Traffic::user), salt,

@@ -10,7 +10,7 @@ inline std::uint32_t contexts_for_duplicate(const Communicator& original) {
 }
 
 // It has the original's groups, error handler and modules, and cannot be used before `assign_contexts`.
-Ref<Communicator> duplicate_without_contexts(const Communicator& original);
+Ref<Communicator> duplicate_without_contexts(const Communicator& original, Worker& worker);
 void assign_contexts(Communicator& duplicate, ContextBlock contexts);
 
 // A duplicate that the user never sees, and that is revoked with the original. Each salt gives another.

@@ -3,4 +3,5 @@ target_sources(tessera_engine PRIVATE
   duplicate.cpp
   intercommunicator.cpp
   split.cpp
+  workers.cpp
 )

@@ -6,6 +6,7 @@
 #include "engine/collective/bootstrap.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/split.hpp"
+#include "engine/comm/workers.hpp"
 #include "engine/messaging/failures.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "runtime/job.hpp"
@@ -46,6 +47,14 @@ void require_subgroup(const Group& group, const Communicator& parent) {
   }
 }
 
+Ref<Communicator> derive_on(Worker& worker, const Communicator& parent, Ref<const Group> group,
+                            ContextId context) {
+  Ref<Communicator> child =
+      worker.make_communicator(std::move(group), context, parent.session(), parent.error_handler);
+  child->collectives = parent.collectives.for_other_team();
+  return child;
+}
+
 }  // namespace
 
 ContextBlock fresh_contexts(const Communicator& communicator, std::uint64_t size) {
@@ -66,16 +75,18 @@ ContextBlock take_contexts(Communicator& parent, std::uint32_t count) {
 }
 
 Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context) {
-  Ref<Communicator> child =
-      parent.worker().make_communicator(std::move(group), context, parent.session(), parent.error_handler);
-  child->collectives = parent.collectives.for_other_team();
-  return child;
+  return derive_on(parent.worker(), parent, std::move(group), context);
+}
+
+Ref<Communicator> derive_apart(const Communicator& parent, Ref<const Group> group, ContextId context) {
+  Worker& worker = worker_for(parent, *group, context);
+  return derive_on(worker, parent, std::move(group), context);
 }
 
 ContextBlock agree_on_components(Communicator& communicator) {
   require_all_reachable(communicator);
-  const std::string terms =
-      gather_texts(communicator, coll::ComponentSet::own_terms(), coll::ComponentSet::common_terms);
+  const std::string terms = gather_texts(communicator, coll::ComponentSet::own_terms(workers_on_offer()),
+                                         coll::ComponentSet::common_terms);
 
   ContextBlock contexts;
   if (communicator.rank == 0) contexts = fresh_contexts(communicator, initial_contexts);
@@ -110,12 +121,13 @@ Ref<Communicator> create_collectively(Communicator& parent, const Group& group) 
   const bool is_member = group.own_rank() != MPI_UNDEFINED;
   if (parent.is_inter()) return split(parent, is_member ? 0 : MPI_UNDEFINED, group.own_rank());
   const ContextId context = take_contexts(parent, 1).take();
-  return is_member ? derive(parent, group, context) : nullptr;
+  return is_member ? derive_apart(parent, group, context) : nullptr;
 }
 
 void close(Communicator& communicator) {
   if (!communicator.attributes.empty()) communicator.attributes.clear(handle_of(communicator));
   if (communicator.send_buffer) communicator.send_buffer->detach();
+  communicator.spread.reset();
 }
 
 }  // namespace tessera

@@ -17,6 +17,8 @@ ContextBlock take_contexts(Communicator& parent, std::uint32_t count);
 
 // A communicator of some of the parent's processes, which inherits its error handler and components. Local.
 Ref<Communicator> derive(const Communicator& parent, Ref<const Group> group, ContextId context);
+// The same for an intracommunicator that goes to the user, which may get another worker than its parent's.
+Ref<Communicator> derive_apart(const Communicator& parent, Ref<const Group> group, ContextId context);
 
 // Has the ranks of a new communicator agree on its components. Returns fresh ids, which are the same on all.
 ContextBlock agree_on_components(Communicator& communicator);

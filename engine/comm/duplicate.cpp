@@ -3,6 +3,7 @@
 #include "engine/collective/collective.hpp"
 #include "engine/collective/hidden_duplicate.hpp"
 #include "engine/comm/create.hpp"
+#include "engine/comm/workers.hpp"
 #include "engine/messaging/progress.hpp"
 
 namespace tessera {
@@ -40,13 +41,18 @@ class AwaitContexts : public Activity {
 }  // namespace
 
 Ref<Communicator> duplicate_for_library(Communicator& original) {
-  Ref<Communicator> copy = duplicate_without_contexts(original);
+  Ref<Communicator> copy = duplicate_without_contexts(original, original.worker());
   assign_contexts(*copy, take_contexts(original.everyone(), contexts_for_duplicate(original)));
   return copy;
 }
 
 Ref<Communicator> duplicate(Communicator& original, const KeyValues& hints) {
-  Ref<Communicator> copy = duplicate_for_library(original);
+  const ContextBlock contexts = take_contexts(original.everyone(), contexts_for_duplicate(original));
+  Worker& worker = original.is_inter()
+                       ? original.worker()
+                       : worker_for(original, original.group(), ContextBlock{contexts}.take());
+  Ref<Communicator> copy = duplicate_without_contexts(original, worker);
+  assign_contexts(*copy, contexts);
   copy_users_state(original, *copy, hints);
   return copy;
 }
@@ -54,7 +60,7 @@ Ref<Communicator> duplicate(Communicator& original, const KeyValues& hints) {
 PendingDuplicate start_duplicate(Communicator& original, const KeyValues& hints) {
   if (original.everyone().spare_contexts.size() >= contexts_for_duplicate(original))
     return {duplicate(original, hints), original.worker().completed_request()};
-  PendingDuplicate pending{duplicate_without_contexts(original), make_request(original)};
+  PendingDuplicate pending{duplicate_without_contexts(original, original.worker()), make_request(original)};
   pending.request->activity = std::make_unique<AwaitContexts>(original.everyone(), *pending.duplicate);
   drive(*pending.request);
   copy_users_state(original, *pending.duplicate, hints);

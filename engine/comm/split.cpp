@@ -107,7 +107,7 @@ Ref<Communicator> split(Communicator& parent, int colour, int key) {
   ContextBlock contexts = take_contexts(everyone, parent.is_inter() ? 3 : 1);
   if (colour == MPI_UNDEFINED) return nullptr;
   if (!parent.is_inter())
-    return derive(parent, members_with(colour, parent.group(), choices.data()), contexts.take());
+    return derive_apart(parent, members_with(colour, parent.group(), choices.data()), contexts.take());
 
   const bool first = parent.bridge().local_is_first;
   const Ref<Group> local = members_with(colour, parent.group(), &choices[first ? 0 : parent.remote_size]);

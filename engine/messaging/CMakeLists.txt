@@ -7,10 +7,12 @@ target_sources(tessera_engine PRIVATE
   monitor.cpp
   outgoing.cpp
   peer.cpp
+  progress.cpp
   receive.cpp
   request.cpp
   revocation.cpp
   send.cpp
+  single_copy.cpp
   stall.cpp
   worker.cpp
 )

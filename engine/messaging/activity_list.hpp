@@ -4,6 +4,9 @@
 
 namespace tessera {
 
+// Which activities a poll may advance. With only the worker's lock, those are the confined ones.
+enum class Reach { all, confined };
+
 // The requests that progress must advance step by step, such as nonblocking collectives.
 //
 // Asking all of them on every poll would make a long list quadratic, since mostly they move one after
@@ -24,7 +27,10 @@ class ActivityList {
   }
 
   // Returns whether anything happened.
-  bool poll();
+  bool poll(Reach reach = Reach::all);
+
+  // Whether a poll has passed over an activity that is not confined, since this was last asked.
+  bool take_need_of_all_locks() { return std::exchange(needs_all_locks_, false); }
 
  private:
   using List = boost::intrusive::list<Request>;
@@ -34,14 +40,17 @@ class ActivityList {
     List::iterator end;
   };
 
-  bool ask_some();
-  Pass ask_from(List::iterator place, std::size_t before, std::size_t after, bool marks_first_mover = true);
+  bool ask_some(Reach reach);
+  Activity::Step advance(Request& request, Reach reach);
+  Pass ask_from(Reach reach, List::iterator place, std::size_t before, std::size_t after,
+                bool marks_first_mover = true);
   void remove(Request& request);
 
   List requests_;  // Oldest first, as later ones often wait for earlier ones.
   List::iterator last_moved_ = requests_.end();
   List::iterator in_turn_ = requests_.end();
   std::size_t fruitless_polls_ = 0;
+  bool needs_all_locks_ = false;
 };
 
 }  // namespace tessera

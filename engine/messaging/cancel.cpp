@@ -27,6 +27,12 @@ void on_cancel(Peer& from, const Cancellation& cancellation) {
   from.send_control(FrameKind::cancelled, frame_header(cancellation));
 }
 
+void on_cancelled(Peer& from, const Cancellation& cancellation) {
+  Request& send = Request::with_id(cancellation.send);
+  from.worker.single_copy.note_answer(send);
+  send.finish_cancelled();
+}
+
 void abandon_transfer(Request& request) {
   cancel_transfer(request);
   if (request.stage == Request::Stage::receiving) request.outcome.bytes = 0;

@@ -9,6 +9,7 @@ namespace tessera {
 void cancel_transfer(Request& request);
 
 void on_cancel(Peer& from, const Cancellation& cancellation);
+void on_cancelled(Peer& from, const Cancellation& cancellation);
 
 // Makes sure that a transfer no longer touches its buffer, whether or not it can be cancelled.
 void abandon_transfer(Request& request);

@@ -34,12 +34,16 @@ std::string describe_receive(const Communicator& communicator, const Envelope& p
   std::string text = fmt::format("from {} with {} on {}", rank_text(pattern.source), tag_text(pattern.tag),
                                  communicator.describe());
   int hints = 0;
-  for (const Message& message : communicator.worker().unexpected) {
-    const std::string hint = near_miss(pattern, message.envelope);
-    if (hint.empty() || text.find(hint) != std::string::npos) continue;
-    text += hint;
-    if (++hints == most_hints) break;
-  }
+  for_each_worker([&](Worker& worker) {
+    if (worker.self() != communicator.worker().self()) return;
+    for (const Message& message : worker.unexpected) {
+      if (hints == most_hints) return;
+      const std::string hint = near_miss(pattern, message.envelope);
+      if (hint.empty() || text.find(hint) != std::string::npos) continue;
+      text += hint;
+      ++hints;
+    }
+  });
   return text;
 }
 

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "engine/messaging/matching/envelope.hpp"
+#include "engine/messaging/protocol/envelope.hpp"
 #include "engine/objects/group/group.hpp"
 
 namespace tessera {

@@ -76,17 +76,36 @@ bool send_single_frame(Peer& peer, Request& send) {
   return true;
 }
 
-bool announce(Peer& peer, const Request& send, FrameKind kind) {
+// `more` follows the announcement.
+bool announce(Peer& peer, const Request& send, FrameKind kind,
+              const Buffer& more = Buffer::of_bytes(nullptr, 0)) {
   const Announcement announcement{send.total, send.id(),
                                   may_go_in_bulk(peer, send) ? peer.channel.bulk_btl : 0};
-  std::byte* room = peer.reserve(sizeof announcement);
+  const Count bytes = Count{sizeof announcement} + more.bytes();
+  std::byte* room = peer.reserve(bytes);
   if (room == nullptr) return false;
   std::memcpy(room, &announcement, sizeof announcement);
+  pack(more, 0, {room + sizeof announcement, static_cast<std::size_t>(more.bytes())});
   if (kind == FrameKind::eager_head) {
-    peer.commit_lazily(kind, send.envelope, sizeof announcement, true);
+    peer.commit_lazily(kind, send.envelope, bytes, true);
   } else {
-    peer.commit(kind, send.envelope, sizeof announcement);
+    peer.commit(kind, send.envelope, bytes);
   }
+  return true;
+}
+
+// Short data goes along, which saves a round trip if the receive is posted. Otherwise the receiver drops it,
+// so it needs no credit.
+bool request_to_send(Peer& peer, Request& send) {
+  constexpr Count longest_brought_along = 8 * 1024;
+  send.witness = 0;
+  const Count room = std::min(longest_brought_along, peer.largest_single_frame) - Count{sizeof(Announcement)};
+  if (send.total <= room) return announce(peer, send, FrameKind::request_with_data, send.buffer);
+  const Offer offer = peer.worker.single_copy.offer(peer, send);
+  if (!offer) return announce(peer, send, FrameKind::request_to_send);
+  if (!announce(peer, send, FrameKind::request_with_offer, Buffer::of_bytes(&offer, sizeof offer)))
+    return false;
+  peer.worker.single_copy.note_offer_sent();
   return true;
 }
 
@@ -94,7 +113,7 @@ bool send_envelope(Peer& peer, Request& send) {
   const bool is_within_limits = send.total <= static_cast<Count>(peer.channel.limits.eager_limit) &&
                                 credit_for(send.total) <= peer.credit;
   const bool eager = send.eager || (is_within_limits && !send.synchronous);
-  const bool sent = !eager ? announce(peer, send, FrameKind::request_to_send)
+  const bool sent = !eager                                    ? request_to_send(peer, send)
                     : send.total <= peer.largest_single_frame ? send_single_frame(peer, send)
                                                               : announce(peer, send, FrameKind::eager_head);
   if (!sent) return false;
@@ -122,6 +141,7 @@ bool flush_streams(Peer& peer) {
     Request& send = peer.streams.front();
     if (!send_fragments(peer, send)) return false;
     peer.streams.pop_front();
+    send.withdraw_offer();
     send.finish();
   }
   return true;
@@ -165,6 +185,8 @@ void Outgoing::enqueue(Peer& peer, Request& send) {
 void Outgoing::on_clear_to_send(Peer& peer, const Clearance& clearance, bool in_bulk) {
   Request& send = Request::with_id(clearance.send);
   TESSERA_ASSERT(send.stage == Stage::announced, "only a request to send is answered by a clear-to-send");
+  peer.worker.single_copy.note_answer(send);
+  if (clearance.bytes == 0) return send.finish();
   send.total = clearance.bytes;
   send.remote_id = clearance.receive;
   send.stage = Stage::sending;
@@ -173,10 +195,19 @@ void Outgoing::on_clear_to_send(Peer& peer, const Clearance& clearance, bool in_
   mark_busy(peer);
 }
 
+// The send may have ended already.
+void Outgoing::on_overtaken(Peer& peer, const Clearance& clearance) {
+  const auto send = std::ranges::find(peer.streams, clearance.receive, &Request::remote_id);
+  if (send != peer.streams.end()) {
+    peer.streams.erase_and_dispose(send, [](Request* stopped) { stopped->finish(); });
+  }
+  peer.send_control(FrameKind::stopped, frame_header(clearance));
+}
+
 bool Outgoing::owes_answers() const {
   for (const Peer* peer : busy_peers_)
     for (const Peer::ControlFrame& frame : peer->controls)
-      if (frame.kind != FrameKind::credit && !peer->is_lost) return true;
+      if (frame.kind != FrameKind::credit && frame.kind != FrameKind::stopped && !peer->is_lost) return true;
   return false;
 }
 

@@ -13,14 +13,15 @@ class Outgoing {
   void enqueue(Peer& peer, Request& send);
 
   void on_clear_to_send(Peer& peer, const Clearance& clearance, bool in_bulk);
+  void on_overtaken(Peer& peer, const Clearance& clearance);
 
   void mark_busy(Peer& peer);
 
   // For a peer that is gone: what waits to go to it fails.
   void stop(Peer& peer);
 
-  // Whether a peer waits for a control frame that has yet to go. Credit does not count, since its peer may
-  // have exited, and neither does a peer that is known to be gone.
+  // Whether a peer waits for a control frame that has yet to go. Credit and `stopped` do not count, since
+  // their peer may have exited, and neither does a peer that is known to be gone.
   bool owes_answers() const;
 
   // Returns whether anything went out.

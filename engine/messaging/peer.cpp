@@ -5,6 +5,7 @@
 #include "core/mca/parameters.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/worker.hpp"
+#include "runtime/neighbours.hpp"
 
 namespace tessera {
 namespace {
@@ -21,6 +22,11 @@ Count credit_with(Process peer, int job_size) {
   return static_cast<Count>(std::max(unexpected_limit / job_size, least));
 }
 
+// A direct frame that has begun could not be stopped.
+bool may_be_overtaken(const btl::Channel& channel) {
+  return (channel.table->flags & TESSERA_BTL_SHARES_MEMORY) != 0 && channel.send_directly == nullptr;
+}
+
 }  // namespace
 
 Peer::Peer(Worker& worker, Process process)
@@ -28,6 +34,7 @@ Peer::Peer(Worker& worker, Process process)
       largest_single_frame{
           static_cast<Count>(std::min(channel.limits.eager_limit, channel.limits.smallest_fragment))},
       credit{credit_with(process, worker.job_size())},
+      is_neighbour{may_be_overtaken(channel) && runtime::is_neighbour(process)},
       refund_batch{std::min<Count>(credit / 4, 1_MiB)},
       worker{worker},
       process{process} {

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <list>
+#include <vector>
 
-#include "engine/messaging/message.hpp"
+#include "engine/messaging/matching/message.hpp"
 #include "engine/messaging/request.hpp"
 #include "frameworks/btl/transports.hpp"
+#include "frameworks/smsc/smsc.hpp"
 
 namespace tessera {
 
-struct Peer {
+// Different workers' peers must share no cache line.
+struct alignas(64) Peer {
   struct ControlFrame {
     FrameKind kind;
     tessera_frame_header header;
@@ -75,6 +78,11 @@ struct Peer {
   // message lasts until the last of them, since a btl may be filling it.
   Request* receiving = nullptr;
   Ref<Message> filling;
+
+  bool is_neighbour;
+  bool sends_late = false;  // It has sent no frame of its last long message, as if it were computing.
+  smsc::Link link;          // To a neighbour's memory.
+  std::vector<RequestId> overtaken;  // The receives whose frames are dropped.
 
   Count owed = 0;
   Count refund_batch;

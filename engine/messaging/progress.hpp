@@ -11,27 +11,24 @@
 
 namespace tessera {
 
-// Polls all of the process's workers. Returns whether anything happened.
+bool poll_several_workers();
+
+// Returns whether anything happened. Repeated calls serve all of the process's workers.
 inline bool progress() {
-  bool worked = false;
-  Worker* worker = &main_worker();
-  do worked |= worker->poll();
-  while ((worker = worker->next()) != nullptr);
-  return worked;
+  Worker& first = main_worker();
+  return first.next() == nullptr ? first.poll() : poll_several_workers();
 }
 
-// The same without advancing activities, so no collective and no callback of the user runs.
+// One poll that advances no activities, so no collective and no callback of the user runs.
 inline bool move_frames() {
   bool worked = false;
-  for (Worker* worker = Worker::first(); worker != nullptr; worker = worker->next())
-    worked |= worker->move_frames();
+  for_each_worker([&](Worker& worker) { worked |= worker.move_frames(); });
   return worked;
 }
 
 // Sends the frames that btls hold back to share a packet.
 inline void flush_transports() {
-  for (Worker* worker = Worker::first(); worker != nullptr; worker = worker->next())
-    worker->transports.flush();
+  for_each_worker([](Worker& worker) { worker.transports.flush(); });
 }
 
 // What a step of a wait came to.
@@ -67,8 +64,7 @@ void wait_until(Done done, const Describe& describe) {
 // process's progress meanwhile, as the target of a one-sided operation.
 inline void progress_now_and_then() {
   constexpr unsigned calls_per_poll = 64;
-  static constinit unsigned calls = 0;
-  if (++calls % calls_per_poll != 0) [[likely]]
+  if (++this_thread().idle_calls % calls_per_poll != 0) [[likely]]
     return;
   if (!progress()) yield_if_oversubscribed();
   library_lock::give_way();

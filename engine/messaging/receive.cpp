@@ -35,6 +35,7 @@ void expect_fragments(Request& receive, Count total) {
   receive.stage = Request::Stage::receiving;
   receive.total = total;
   receive.moved = 0;
+  receive.offer_number = 0;
 }
 
 // Where a fragment may be put without unpacking, or null.
@@ -49,15 +50,41 @@ void store(const Request& receive, Count offset, Payload fragment) {
   plugin::copy_past_caches(receive.buffer.data() + offset, fragment.data(), fragment.size());
 }
 
-// Drops what lies beyond the buffer. Returns whether this was the last fragment.
-bool store_fragment(Request& receive, Count offset, Payload fragment) {
+// Drops what lies beyond the buffer.
+void store_fitting(const Request& receive, Count offset, Payload fragment) {
   const auto size = static_cast<Count>(fragment.size());
   const Count fitting = std::min(size, receive.outcome.bytes - offset);
   if (fitting > 0 && fragment.data() != place_in(receive, offset, size))
     store(receive, offset, fragment.first(fitting));
-  receive.moved += size;
+}
+
+// Returns whether this was the last fragment.
+bool store_fragment(Request& receive, Count offset, Payload fragment) {
+  store_fitting(receive, offset, fragment);
+  receive.moved += std::ssize(fragment);
   if (receive.moved < receive.total) return false;
   receive.finish();
+  return true;
+}
+
+bool is_overtaken(const Peer& from, const Fragment& fragment) {
+  return std::ranges::find(from.overtaken, fragment.receive) != from.overtaken.end();
+}
+
+bool on_data(Peer& from, const Fragment& fragment, Payload data) {
+  from.sends_late = false;
+  if (is_overtaken(from, fragment)) return false;
+  Request& receive = Request::with_id(fragment.receive);
+  if (receive.offer_number == 0) return store_fragment(receive, fragment.offset, data);
+  from.worker.single_copy.store_fragment(receive, std::ssize(data),
+                                         [&] { store_fitting(receive, fragment.offset, data); });
+  receive.moved += std::ssize(data);
+  if (receive.moved < receive.total) return false;
+  if (receive.has_overtaken) {
+    SingleCopy::finish_overtaking(receive, from);
+  } else {
+    receive.finish();
+  }
   return true;
 }
 
@@ -74,18 +101,26 @@ void take_own_data(Request& receive, Request& send) {
   receive.finish();
 }
 
-void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope,
-                       const Announcement& announced) {
+// For a receive that has its data already.
+void finish_rendezvous(Request& receive, Peer& from, const Announcement& announced) {
+  from.send_control(FrameKind::clear_to_send, frame_header(Clearance{0, announced.send, receive.id()}));
+  receive.finish();
+}
+
+void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, const Announcement& announced,
+                       const Offer& offer) {
   record_match(receive, envelope, announced.bytes);
   if (from.process == from.worker.self()) return take_own_data(receive, Request::with_id(announced.send));
   expect_fragments(receive, receive.outcome.bytes);
+  if (receive.total == 0 || (offer && from.worker.single_copy.take(receive, from, offer)))
+    return finish_rendezvous(receive, from, announced);
   const Clearance clearance{receive.total, announced.send, receive.id()};
   if (announced.bulk_btl == from.channel.bulk_btl && may_go_in_bulk(from, receive)) {
+    receive.offer_number = 0;  // Only frames can be overtaken.
     start_bulk_transfer(&tessera_btl::receive_bulk, from, receive, clearance);
     return from.send_control(FrameKind::clear_to_send_bulk, frame_header(clearance));
   }
   from.send_control(FrameKind::clear_to_send, frame_header(clearance));
-  if (receive.total == 0) receive.finish();
 }
 
 [[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {
@@ -95,8 +130,8 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope,
     return receive.finish();
   }
   if (message.is_rendezvous)
-    return accept_rendezvous(receive, from, message.envelope,
-                             {message.bytes, message.send, message.bulk_btl});
+    return accept_rendezvous(receive, from, message.envelope, {message.bytes, message.send, message.bulk_btl},
+                             message.offer());
   accept_eager(receive, from, message.envelope, message.bytes);
   if (store_fragment(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
   from.receiving = &receive;
@@ -109,10 +144,11 @@ Request* take_posted(Worker& worker, const Envelope& envelope) {
 }
 
 // A handler may drop the message at once, while its data is yet to come.
-template <class Size>
-[[gnu::noinline]] Ref<Message> keep_unexpected(Peer& from, const Envelope& envelope, const Size& size) {
+template <class... Contents>
+[[gnu::noinline]] Ref<Message> keep_unexpected(Peer& from, const Envelope& envelope,
+                                               const Contents&... contents) {
   Worker& worker = from.worker;
-  Ref<Message> message = *worker.messages.create(from, envelope, size);
+  Ref<Message> message = *worker.messages.create(from, envelope, contents...);
   const Traffic traffic = traffic_of(envelope.context);
   if (traffic < Traffic::one_sided) {
     worker.unexpected.add(message);
@@ -131,13 +167,14 @@ void append(Message& message, Payload fragment) {
   message.arrived += static_cast<Count>(fragment.size());
 }
 
-Announcement announcement_in(Payload payload) {
-  Announcement announcement{};
-  std::memcpy(&announcement, payload.data(), sizeof announcement);
-  return announcement;
+template <class Plain>
+Plain first_in(Payload payload) {
+  Plain plain{};
+  std::memcpy(&plain, payload.data(), sizeof plain);
+  return plain;
 }
 
-// The handlers of frames return whether a receive was completed.
+// The handlers of frames return whether a transfer was completed.
 
 bool on_eager(Worker& worker, Peer& from, const Envelope& envelope, Payload data) {
   const auto bytes = static_cast<Count>(data.size());
@@ -176,33 +213,50 @@ bool on_eager_fragment(Peer& from, const Fragment& fragment, Payload data) {
   return true;
 }
 
-bool on_request_to_send(Peer& from, const Envelope& envelope, const Announcement& announced) {
+bool on_request_to_send(Peer& from, FrameKind kind, const Envelope& envelope, Payload payload) {
+  const auto announced = first_in<Announcement>(payload);
+  const Payload rest = payload.subspan(sizeof announced);
+  const Offer offer = kind == FrameKind::request_with_offer ? first_in<Offer>(rest) : Offer{};
   tell_monitor(&Monitor::arrived, from, envelope, announced.bytes);
-  if (Request* receive = take_posted(from.worker, envelope)) {
-    accept_rendezvous(*receive, from, envelope, announced);
-  } else {
-    keep_unexpected(from, envelope, announced);
+  Request* receive = take_posted(from.worker, envelope);
+  if (receive == nullptr) {
+    keep_unexpected(from, envelope, announced, offer);
+    return false;
   }
-  return false;
+  if (kind != FrameKind::request_with_data) {
+    accept_rendezvous(*receive, from, envelope, announced, offer);
+    return false;
+  }
+  record_match(*receive, envelope, announced.bytes);
+  unpack(receive->buffer, 0, rest.first(receive->outcome.bytes));
+  finish_rendezvous(*receive, from, announced);
+  return true;
 }
 
 [[gnu::noinline]] bool on_other_frame(Peer& from, FrameKind kind, tessera_frame_header header,
                                       Payload payload) {
   switch (kind) {
     case FrameKind::eager_head:
-      return on_eager_head(from, std::bit_cast<Envelope>(header), announcement_in(payload));
+      return on_eager_head(from, std::bit_cast<Envelope>(header), first_in<Announcement>(payload));
     case FrameKind::eager_fragment:
       return on_eager_fragment(from, std::bit_cast<Fragment>(header), payload);
     case FrameKind::request_to_send:
-      return on_request_to_send(from, std::bit_cast<Envelope>(header), announcement_in(payload));
-    case FrameKind::data: {
-      const auto fragment = std::bit_cast<Fragment>(header);
-      return store_fragment(Request::with_id(fragment.receive), fragment.offset, payload);
-    }
+    case FrameKind::request_with_data:
+    case FrameKind::request_with_offer:
+      return on_request_to_send(from, kind, std::bit_cast<Envelope>(header), payload);
+    case FrameKind::data:
+      return on_data(from, std::bit_cast<Fragment>(header), payload);
     case FrameKind::clear_to_send:
-    case FrameKind::clear_to_send_bulk:
-      from.worker.outgoing.on_clear_to_send(from, std::bit_cast<Clearance>(header),
-                                            kind == FrameKind::clear_to_send_bulk);
+    case FrameKind::clear_to_send_bulk: {
+      const auto clearance = std::bit_cast<Clearance>(header);
+      from.worker.outgoing.on_clear_to_send(from, clearance, kind == FrameKind::clear_to_send_bulk);
+      return clearance.bytes == 0;
+    }
+    case FrameKind::overtaken:
+      from.worker.outgoing.on_overtaken(from, std::bit_cast<Clearance>(header));
+      return false;
+    case FrameKind::stopped:
+      from.overtaken.erase(std::ranges::find(from.overtaken, std::bit_cast<Clearance>(header).receive));
       return false;
     case FrameKind::credit:
       from.credit += std::bit_cast<Credit>(header).bytes;
@@ -211,7 +265,7 @@ bool on_request_to_send(Peer& from, const Envelope& envelope, const Announcement
       on_cancel(from, std::bit_cast<Cancellation>(header));
       return false;
     case FrameKind::cancelled:
-      Request::with_id(std::bit_cast<Cancellation>(header).send).finish_cancelled();
+      on_cancelled(from, std::bit_cast<Cancellation>(header));
       return false;
     case FrameKind::revocation:
       from.worker.revocations.on_frame(std::bit_cast<Revocation>(header).context);
@@ -258,7 +312,8 @@ void* place_frame(const tessera_btl_host* host, Process sender, std::uint32_t ki
   const auto fragment = std::bit_cast<Fragment>(header);
   const auto bytes = static_cast<Count>(size);
   if (worker.failures.is_dead(sender)) return nullptr;
-  if (FrameKind{kind} == FrameKind::data)
+  // A neighbour's frames may be overtaken while they come in.
+  if (FrameKind{kind} == FrameKind::data && !worker.peer_of(sender).is_neighbour)
     return place_in(Request::with_id(fragment.receive), fragment.offset, bytes);
   if (FrameKind{kind} != FrameKind::eager_fragment) return nullptr;
   const Peer& from = worker.peer_of(sender);

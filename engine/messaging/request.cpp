@@ -19,6 +19,7 @@ void Request::copy_buffer() {
   const Count bytes = buffer.bytes();
   auto copy = std::make_unique_for_overwrite<std::byte[]>(bytes);
   pack(buffer, 0, {copy.get(), static_cast<std::size_t>(bytes)});
+  withdraw_offer();
   copy_ = std::move(copy);
   use_buffer(Buffer::of_bytes(copy_.get(), bytes));
 }

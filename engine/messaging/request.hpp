@@ -6,8 +6,8 @@
 #include <string>
 #include <tessera/assert.hpp>
 
-#include "engine/messaging/frames.hpp"
 #include "engine/messaging/matching/match_queue.hpp"
+#include "engine/messaging/protocol/frames.hpp"
 #include "engine/messaging/status.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/datatype/buffer.hpp"
@@ -27,6 +27,9 @@ class Activity {
   // Only persistent activities can be started by the user.
   virtual bool is_persistent() const { return false; }
   virtual void start(Request&) {}
+
+  // Whether it needs only its worker's lock, to start, advance and be destroyed. It is asked without any.
+  virtual bool is_confined() const { return false; }
 
   // Called by progress after `drive`, until it is done. What it throws becomes the request's error.
   virtual Step advance(Request&) { return Step::done; }
@@ -59,13 +62,23 @@ class Request : public ListHook, public tessera_request, public Object {
   };
 
   // Use make_request, which takes it from the worker's pool.
-  explicit Request(Ref<Communicator> on) : tessera_request{.complete = 1}, communicator{std::move(on)} {}
+  Request(Ref<Communicator> on, LockSet workers_lock)
+      : tessera_request{.complete = 1}, communicator{std::move(on)}, workers_lock_{workers_lock} {}
+
+  // What a call must hold to start it or to wait for it.
+  LockSet locks() const { return !activity || activity->is_confined() ? workers_lock_ : all_locks; }
 
   RequestId id() const { return Pool<Request>::index_of(*this); }
   static Request& with_id(std::uint64_t id) { return *Pool<Request>::at(static_cast<RequestId>(id)); }
 
   bool is_complete() const { return complete != 0; }
   bool is_persistent() const { return activity && activity->is_persistent(); }
+
+  void withdraw_offer() {
+    std::atomic_ref{witness}.store(0, std::memory_order_relaxed);
+    // Comes before any change to the buffer. Pairs with the order of the reads in SingleCopy::read.
+    std::atomic_thread_fence(std::memory_order_release);
+  }
 
   // From `begin` to `finish` a request keeps itself alive, so the user may free it meanwhile.
   void begin() {
@@ -105,6 +118,7 @@ class Request : public ListHook, public tessera_request, public Object {
   Stage stage = Stage::none;
   bool synchronous = false;
   bool eager = false;
+  bool has_overtaken = false;  // A receive that has read the end of its message in place.
   Outcome outcome;
   Ref<Communicator> communicator;
   std::unique_ptr<Activity> activity;
@@ -117,10 +131,14 @@ class Request : public ListHook, public tessera_request, public Object {
   Count sent_bytes;  // The full length of a truncated message.
   Rank destination;
   RequestId remote_id;
+  // Of a send with an offer: it is cleared before the buffer may change. A neighbour reads it after the data.
+  std::uint64_t witness;
+  std::uint64_t offer_number;  // Of a receive whose offer may yet be read, and otherwise 0.
   Peer* peer;
   MatchLinks<Request, 1> links;
 
  private:
+  LockSet workers_lock_;
   Ref<const Datatype> type_;
   std::unique_ptr<std::byte[]> copy_;
 };

@@ -78,6 +78,10 @@ void Revocations::forget_old() {
 
 // The caller tells all itself, since those who have freed the communicator pass nothing on.
 void revoke(Communicator& communicator) {
+  if (communicator.spread) {
+    for (const Ref<Communicator>& carrier : communicator.spread->carriers)
+      if (carrier) revoke(*carrier);
+  }
   if (!communicator.worker().revocations.record(communicator.context(Traffic::user))) return;
   const Communicator& everyone = communicator.everyone();
   for (Rank rank = 0; rank < everyone.size; ++rank)

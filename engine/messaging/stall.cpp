@@ -21,7 +21,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto polling_interval = 200us;
-constexpr auto worth_describing = 100ms;
 constexpr auto launcher_check_interval = 1s;
 
 constinit int stalled_threads = 0;
@@ -75,7 +74,7 @@ class StallNotice {
     if (stalled_threads++ > 0) return;
     tessera_rank_record& record = runtime::record();
     const char* space = awaited.empty() ? "" : " ";
-    *fmt::format_to_n(record.wait_text, sizeof record.wait_text - 1, "{}{}{}", current_call, space, awaited)
+    *fmt::format_to_n(record.wait_text, sizeof record.wait_text - 1, "{}{}{}", current_call(), space, awaited)
          .out = '\0';
     const btl::TrafficCount traffic = main_worker().transports.count_traffic();
     record.traffic_sent = traffic.sent;
@@ -118,7 +117,10 @@ void sleep_until_woken(Backoff& backoff, WaitDescription description) {
     backoff.sleep(polling_interval, &worker_networks);
     return;
   }
-  if (backoff.sleep(worth_describing, &worker_networks)) return;
+  if (backoff.is_napping()) {
+    backoff.sleep(launcher_check_interval, &worker_networks);
+    return;
+  }
   hook::flush();  // The job may well be ended during so long a wait.
   const StallNotice notice{description.write(description.closure)};
   while (true) {

@@ -5,9 +5,9 @@
 
 namespace tessera {
 
-Worker::Worker(Process self, int job_size, bool tolerates_faults)
+Worker::Worker(Process self, int job_size, bool tolerates_faults, int index)
     : transports{{.size = sizeof(tessera_btl_host),
-                  .worker = 0,
+                  .worker = static_cast<std::uint32_t>(index),
                   .runtime = this,
                   .deliver = deliver_frame,
                   .place = place_frame,
@@ -15,9 +15,11 @@ Worker::Worker(Process self, int job_size, bool tolerates_faults)
                  self,
                  tolerates_faults},
       failures{*this, tolerates_faults},
+      index_{index},
       self_{self},
       job_size_{static_cast<Process>(job_size)},
       peers_{std::make_unique<std::unique_ptr<Peer>[]>(job_size)} {
+  by_index_[index] = this;
   std::atomic<Worker*>* last = &first_;
   while (*last != nullptr) last = &last->load()->next_;
   last->store(this, std::memory_order_release);  // Publishes the worker to `first`.

@@ -1,5 +1,5 @@
 // A worker is all that moves messages: btl instances, peers, matching queues, activities and pools. Each
-// communicator points to one. The library has one today; unit tests make several, and connect them.
+// communicator points to one. Each has a lock of its own, so threads on different workers never meet.
 #pragma once
 
 #include <array>
@@ -8,11 +8,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/sync/attendance.hpp"
 #include "engine/messaging/activity_list.hpp"
 #include "engine/messaging/failures.hpp"
+#include "engine/messaging/matching/unexpected_messages.hpp"
 #include "engine/messaging/outgoing.hpp"
 #include "engine/messaging/revocation.hpp"
-#include "engine/messaging/unexpected_messages.hpp"
+#include "engine/messaging/single_copy.hpp"
 
 namespace tessera {
 
@@ -28,7 +30,8 @@ class TrafficHandler {
 
 class Worker {
  public:
-  Worker(Process self, int job_size, bool tolerates_faults);
+  // It talks to the workers with the same index in other processes.
+  Worker(Process self, int job_size, bool tolerates_faults, int index = 0);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();  // Its communicators and requests must be gone.
@@ -36,7 +39,11 @@ class Worker {
   // The process's workers, oldest first. A tool's thread may ask without the lock; this pairs with the store
   // in the constructor.
   static Worker* first() { return first_.load(std::memory_order_acquire); }
-  Worker* next() const { return next_.load(std::memory_order_relaxed); }
+  Worker* next() const { return next_.load(std::memory_order_acquire); }
+  static Worker& at(int index) { return *by_index_[index]; }  // Its lock must be in use.
+
+  int index() const { return index_; }
+  LockSet lock() const { return LockSet{1} << index_; }
 
   Process self() const { return self_; }
   int job_size() const { return static_cast<int>(job_size_); }
@@ -58,7 +65,7 @@ class Worker {
   void set_context(Communicator& communicator, ContextId context);
   void make_inter(Communicator& communicator, Communicator::Bridge bridge);
 
-  Ref<Request> make_request(Ref<Communicator> on = {}) { return *requests.create(std::move(on)); }
+  Ref<Request> make_request(Ref<Communicator> on = {}) { return *requests.create(std::move(on), lock()); }
 
   // All sends that finish at once share this request.
   Ref<Request> completed_request() const { return completed_; }
@@ -83,11 +90,12 @@ class Worker {
     return outgoing.flush() || received;
   }
 
-  bool poll() {
+  bool poll(Reach reach = Reach::all) {
     const bool moved = move_frames();
-    return (!activities.empty() && activities.poll()) || moved;
+    return (!activities.empty() && activities.poll(reach)) || moved;
   }
 
+  Attendance attendance;
   Pool<Request> requests;
   Pool<Message> messages;
   btl::Transports transports;
@@ -98,6 +106,7 @@ class Worker {
   PostedQueue<Request> posted;
   UnexpectedMessages unexpected;
 
+  SingleCopy single_copy{*this};
   Failures failures;
   Revocations revocations{*this};
 
@@ -105,8 +114,11 @@ class Worker {
   Peer& find_or_make_peer(Process process);
 
   static inline constinit std::atomic<Worker*> first_{nullptr};
-  std::atomic<Worker*> next_{nullptr};
+  static inline constinit Worker* by_index_[lock_count] = {};
 
+  // Other threads read these, so they lie apart from what changes.
+  alignas(128) std::atomic<Worker*> next_{nullptr};
+  int index_;
   Process self_;
   Process job_size_;
   std::unique_ptr<std::unique_ptr<Peer>[]> peers_;  // By rank in the job.
@@ -119,6 +131,17 @@ class Worker {
 inline Worker& main_worker() {
   TESSERA_ASSERT(Worker::first() != nullptr, "an instance has been opened");
   return *Worker::first();
+}
+
+// Visits those whose locks the caller holds.
+template <class Visit>
+void for_each_worker(Visit visit) {
+  Worker* worker = Worker::first();
+  if (library_lock::locks.in_use() == 1U || !this_thread().is_narrow()) [[likely]] {
+    for (; worker != nullptr; worker = worker->next()) visit(*worker);
+  } else {
+    for_each_lock(this_thread().held(), [&](int index) { visit(Worker::at(index)); });
+  }
 }
 
 inline Ref<Request> make_request(Communicator& on) { return on.worker().make_request(on); }

@@ -107,7 +107,7 @@ void send_buffered(const Buffer& buffer, const Address& to) {
   if (to.communicator.has_failure && transfer_error(to.communicator, to.rank, to.traffic) != MPI_SUCCESS)
     throw_if_failed(to.communicator);
   if (to.rank == MPI_PROC_NULL) return;
-  for (SendBuffer* candidate : {to.communicator.send_buffer.get(),
+  for (SendBuffer* candidate : {to.communicator.original().send_buffer.get(),
                                 &session_send_buffer(to.communicator.session()), &process_send_buffer()})
     if (candidate != nullptr && candidate->is_attached()) return candidate->send(buffer, to);
   fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");

@@ -9,18 +9,20 @@ namespace {
 template <class Start>
 class Repeated : public Activity {
  public:
-  explicit Repeated(Start start) : start_{start} {}
+  Repeated(Start start, Reach reach) : start_{start}, reach_{reach} {}
 
   bool is_persistent() const override { return true; }
+  bool is_confined() const override { return reach_ == Reach::confined; }
   void start(Request& request) override { start_(request); }
 
  private:
   Start start_;
+  Reach reach_;
 };
 
 template <class Start>
-Ref<Request> prepare(const Buffer& buffer, Communicator& communicator, Start start) {
-  Ref<Request> request = make_persistent(communicator, std::make_unique<Repeated<Start>>(start));
+Ref<Request> prepare(const Buffer& buffer, Communicator& communicator, Reach reach, Start start) {
+  Ref<Request> request = make_persistent(communicator, std::make_unique<Repeated<Start>>(start, reach));
   request->use_buffer(buffer);
   return request;
 }
@@ -28,11 +30,12 @@ Ref<Request> prepare(const Buffer& buffer, Communicator& communicator, Start sta
 }  // namespace
 
 Ref<Request> prepare_send(const Buffer& buffer, const Address& to, SendMode mode) {
-  return prepare(buffer, to.communicator, [to, mode](Request& request) { start_send(request, to, mode); });
+  return prepare(buffer, to.communicator, Reach::confined,
+                 [to, mode](Request& request) { start_send(request, to, mode); });
 }
 
 Ref<Request> prepare_buffered_send(const Buffer& buffer, const Address& to) {
-  return prepare(buffer, to.communicator, [to](Request& request) {
+  return prepare(buffer, to.communicator, Reach::all, [to](Request& request) {
     send_buffered(request.buffer, to);
     request.begin();
     request.finish();
@@ -40,7 +43,8 @@ Ref<Request> prepare_buffered_send(const Buffer& buffer, const Address& to) {
 }
 
 Ref<Request> prepare_receive(const Buffer& buffer, const Selector& from) {
-  return prepare(buffer, from.communicator, [from](Request& request) { start_receive(request, from); });
+  return prepare(buffer, from.communicator, Reach::confined,
+                 [from](Request& request) { start_receive(request, from); });
 }
 
 }  // namespace tessera

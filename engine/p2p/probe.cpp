@@ -36,7 +36,10 @@ Message* probe(const Selector& from, MPI_Status* status, WaitMode mode) {
 Ref<Message> probe_and_claim(const Selector& from, MPI_Status* status, WaitMode mode) {
   Message* message = probe(from, status, mode);
   if (message == nullptr) return nullptr;
-  if (message->is_predefined()) return *message;
+  if (message->is_predefined()) {
+    library_lock::widen();  // It belongs to no worker.
+    return *message;
+  }
   message->communicator = from.communicator;
   return from.communicator.worker().unexpected.take(*message);
 }

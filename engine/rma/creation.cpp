@@ -1,6 +1,7 @@
 #include "engine/rma/creation.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/os/limits.hpp"
 #include "engine/agreement/creation.hpp"
@@ -11,6 +12,7 @@
 #include "engine/rma/server.hpp"
 #include "engine/rma/synchronisation.hpp"
 #include "runtime/job.hpp"
+#include "runtime/neighbours.hpp"
 #include "runtime/remote_jobs.hpp"
 
 namespace tessera::rma {
@@ -26,6 +28,11 @@ struct PartInfo {
   Count first_shared_target;  // Ranks with the same value share memory.
   Count wants_contiguous;
   Count memory_available;  // On its host, before any rank has taken its part.
+
+  // Of a created or dynamic window.
+  runtime::HeapPlace control;
+  runtime::HeapPlace memory;  // Empty unless it is from MPI_Alloc_mem.
+  PrivateMemory private_memory;
 };
 
 // The keys that each rank tells all others once it has made its segments.
@@ -46,15 +53,18 @@ tessera_doorbell* doorbell_of(const Communicator& communicator, Rank rank) {
   return runtime::doorbell_in_reach(communicator.group().process(rank));
 }
 
-// Shared windows follow the node map. Allocated ones share memory only with ranks whose messages use it too.
+// Shared windows follow the node map. The others share memory only with ranks whose messages use it too.
+bool shares_memory_with(const Communicator& communicator, Rank rank, Flavour flavour) {
+  if (flavour == Flavour::shared) return doorbell_of(communicator, rank) != nullptr;
+  const Process process = communicator.group().process(rank);
+  return (flavour == Flavour::allocate || runtime::is_neighbour(process)) &&
+         communicator.worker().transports.shares_memory_with(process);
+}
+
 Rank first_shared_target(const Communicator& communicator, Flavour flavour) {
-  for (Rank rank = 0; rank < communicator.rank; ++rank) {
-    if (flavour == Flavour::shared && doorbell_of(communicator, rank) != nullptr) return rank;
-    if (flavour == Flavour::allocate &&
-        communicator.worker().transports.shares_memory_with(communicator.group().process(rank)))
-      return rank;
-  }
-  return communicator.rank;
+  Rank rank = 0;
+  while (rank < communicator.rank && !shares_memory_with(communicator, rank, flavour)) ++rank;
+  return rank;
 }
 
 class Builder {
@@ -65,9 +75,14 @@ class Builder {
     PartInfo own{};
     own.first_shared_target = first_shared_target(communicator_, window_.flavour());
     attempt([&] { prepare(checked_arguments(), own); });
+    if (!allocates() && !own.control) own.first_shared_target = -1 - communicator_.rank;
     parts_ = allgather(communicator_, own);
     fill_targets();
-    if (allocates()) allocate();
+    if (allocates()) {
+      allocate();
+    } else {
+      attempt([&] { reach_neighbours(); });
+    }
     agree(communicator_, failure_);
   }
 
@@ -94,10 +109,17 @@ class Builder {
       part.memory_available = static_cast<Count>(std::min<std::uint64_t>(available_memory(), INT64_MAX));
     window_.own().memory = static_cast<std::byte*>(arguments.base);
     window_.own().is_mapped = true;
+    if (allocates() || communicator_.size == 1 || !runtime::has_neighbours()) return;
+    runtime::open_to_neighbours();
+    part.control = window_.share_control();
+    part.memory = runtime::place_in_heap(arguments.base, static_cast<std::size_t>(arguments.size));
+    part.private_memory = {reinterpret_cast<std::uintptr_t>(arguments.base), runtime::lasting_witness()};
   }
 
   void fill_targets() {
     SharedTargets& shared_targets = window_.shared_targets;
+    Control& own_control = window_.own_control();
+    shared_targets.doorbells.clear();
     for (Rank rank = 0; rank < communicator_.size; ++rank) {
       Target& target = window_.targets[rank];
       const PartInfo& part = parts_[rank];
@@ -105,12 +127,28 @@ class Builder {
       target.unit = part.unit;
       if (part.first_shared_target != parts_[communicator_.rank].first_shared_target) continue;
       target.place = static_cast<Place>(shared_ranks_.size());
+      target.is_shared = allocates() || rank == communicator_.rank;
       shared_ranks_.push_back(rank);
-      if (rank != communicator_.rank) shared_targets.doorbells.push_back(doorbell_of(communicator_, rank));
+      shared_targets.doorbells.push_back(rank != communicator_.rank ? doorbell_of(communicator_, rank)
+                                                                    : nullptr);
     }
-    shared_targets.communicator = &communicator_;
     shared_targets.own = window_.own().place;
-    shared_targets.controls = {window_.lone_control.get(), 1};
+    shared_targets.controls.assign(shared_ranks_.size(), nullptr);
+    shared_targets.controls[shared_targets.own] = &own_control;
+  }
+
+  void reach_neighbours() {
+    for (const Rank rank : shared_ranks_) {
+      const PartInfo& part = parts_[rank];
+      window_.private_memory.push_back(part.private_memory);
+      if (rank == communicator_.rank) continue;
+      Target& target = window_.targets[rank];
+      window_.shared_targets.controls[target.place] =
+          reinterpret_cast<Control*>(window_.map_from_heap(part.control));
+      target.is_shared = static_cast<bool>(part.memory);
+      target.segment = part.memory.segment;
+      target.offset_in_segment = static_cast<Count>(part.memory.offset);
+    }
   }
 
   bool is_contiguous() const {
@@ -175,7 +213,8 @@ class Builder {
       if (common.start() == nullptr)
         common =
             SharedSegment::attach(communicator_.group().process(shared_ranks_.front()), key, common_bytes);
-      window_.shared_targets.controls = {reinterpret_cast<Control*>(common.start()), shared_ranks_.size()};
+      std::vector<Control*>& controls = window_.shared_targets.controls;
+      std::iota(controls.begin(), controls.end(), reinterpret_cast<Control*>(common.start()));
       if (is_contiguous()) lay_out(common.start() + control_bytes());
       window_.keep(std::move(common));
     });
@@ -242,7 +281,7 @@ SharedPart shared_part(Window& window, Rank rank) {
   const auto target = rank == MPI_PROC_NULL ? std::ranges::find_if(window.targets, has_memory)
                                             : window.targets.begin() + rank;
   if (target == window.targets.end()) return {};
-  if (!target->is_shared()) return {.unit = target->unit};
+  if (!target->is_shared) return {.unit = target->unit};
   return {window.memory_of(*target), target->size, target->unit};
 }
 

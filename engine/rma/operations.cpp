@@ -65,8 +65,18 @@ struct Reached {
   if (where.count == 0 || where.type.size == 0) [[unlikely]]
     return {buffer, nullptr};
   const Count offset = checked_offset(where, target);
-  buffer.base = displaced(target.is_shared() ? where.window.memory_of(target) : nullptr, offset);
+  buffer.base = displaced(target.is_shared ? where.window.memory_of(target) : nullptr, offset);
   return {buffer, &target};
+}
+
+// Single words are the commonest, and cost less than the calls to copy them.
+[[gnu::always_inline]] inline void copy_for_access(const Buffer& from, const Buffer& to) {
+  constexpr Count word = 8;
+  if (from.bytes() == word && from.is_contiguous() && to.is_contiguous()) {
+    std::memmove(to.data(), from.data(), word);
+  } else {
+    copy(from, to);
+  }
 }
 
 bool only_moves(const Operator& op) {
@@ -109,7 +119,7 @@ void accumulate_locally(const SharedTargets& shared_targets, Place place, const 
 }
 
 void carry_out(const Accumulation& accumulation, const Destination& to, const Reached& reached) {
-  if (!reached.target->is_shared())
+  if (!reached.target->is_shared)
     return accumulate_remotely(to.window.remote_target(to.rank), accumulation, reached.buffer);
   accumulate_locally(to.window.shared_targets, reached.target->place, accumulation, reached.buffer);
 }
@@ -151,16 +161,18 @@ void put(const Buffer& origin, const Destination& to) {
   if (to.rank != MPI_PROC_NULL && origin.bytes() > buffer.bytes())
     reject_sizes("origin", origin.bytes(), "target", buffer.bytes());
   if (target == nullptr) return;
-  if (!target->is_shared()) return put_remotely(to.window.remote_target(to.rank), origin, buffer);
-  copy(origin, buffer);
+  if (!target->is_shared) return put_remotely(to.window.remote_target(to.rank), origin, buffer);
+  copy_for_access(origin, buffer);
 }
 
 void get(const Buffer& origin, const Destination& from) {
+  const bool follows_plain_access = from.window.unflushed == Window::Accesses::plain;
   const auto [buffer, target] = reach(from);
   if (target == nullptr) return;
   if (buffer.bytes() > origin.bytes()) reject_sizes("target", buffer.bytes(), "origin", origin.bytes());
-  if (!target->is_shared()) return get_remotely(from.window.remote_target(from.rank), origin, buffer);
-  copy(buffer, origin);
+  if (!target->is_shared) return get_remotely(from.window.remote_target(from.rank), origin, buffer);
+  copy_for_access(buffer, origin);
+  if (!follows_plain_access) from.window.unflushed = Window::Accesses::only_atomic_or_loads;
 }
 
 void accumulate(const Buffer& origin, const Buffer* result, const Destination& to, const Operator& op) {
@@ -182,7 +194,7 @@ void accumulate(const Buffer& origin, const Buffer* result, const Destination& t
 }
 
 void fetch_and_operate(const void* origin, void* result, const Destination& to, const Operator& op) {
-  if (to.rank == MPI_PROC_NULL || !to.window.targets[to.rank].is_shared() || to.type.contiguous == 0) {
+  if (to.rank == MPI_PROC_NULL || !to.window.targets[to.rank].is_shared || to.type.contiguous == 0) {
     const Buffer fetched{result, 1, &to.type};
     return accumulate({const_cast<void*>(origin), 1, &to.type}, &fetched, to, op);
   }
@@ -193,7 +205,7 @@ void fetch_and_operate(const void* origin, void* result, const Destination& to, 
   const bool was_atomic = update_run(
       to.window.shared_targets, target->place, static_cast<std::byte*>(buffer.base),
       {op, to.type, static_cast<const std::byte*>(origin), static_cast<std::byte*>(result), to.type.size});
-  if (was_atomic && !follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic;
+  if (was_atomic && !follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic_or_loads;
 }
 
 void compare_and_swap(const void* origin, const void* expected, void* result, const Destination& to) {
@@ -204,7 +216,7 @@ void compare_and_swap(const void* origin, const void* expected, void* result, co
          to.type.describe());
   const auto [buffer, target] = reach(to);
   if (target == nullptr) return;
-  if (!target->is_shared())
+  if (!target->is_shared)
     return swap_remotely(to.window.remote_target(to.rank), origin, expected, result, buffer);
   compare_and_swap(to.window.shared_targets, target->place, buffer.data(),
                    {static_cast<const std::byte*>(origin), static_cast<const std::byte*>(expected),

@@ -20,7 +20,7 @@ void poll_and_yield() {
   library_lock::give_way();
 }
 
-// On other CPUs a later load may overtake the store of an atomic update.
+// On other CPUs a later access may overtake a load, or the store of an atomic update.
 #ifdef __x86_64__
 constexpr bool atomics_are_fences = true;
 #else
@@ -29,7 +29,7 @@ constexpr bool atomics_are_fences = false;
 
 void order_accesses(Window& window) {
   const Window::Accesses accesses = std::exchange(window.unflushed, Window::Accesses::none);
-  if (!atomics_are_fences || accesses != Window::Accesses::only_atomic)
+  if (!atomics_are_fences || accesses != Window::Accesses::only_atomic_or_loads)
     std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to shared targets.
   if (++window.flushes % flushes_per_poll == 0) poll_and_yield();
 }
@@ -42,7 +42,7 @@ void ask_for_lock(Window& window, Rank rank, LockMode mode) {
 
 void acquire(Window& window, Rank rank, LockMode mode) {
   const Target& target = window.targets[rank];
-  if (!target.is_shared()) {
+  if (!target.has_control()) {
     ask_for_lock(window, rank, mode);
     return target.remote->await(target.remote->mark(Completion::remote));
   }
@@ -52,12 +52,13 @@ void acquire(Window& window, Rank rank, LockMode mode) {
       [&] { return fmt::format("for the lock of rank {} on {}", rank, window.communicator().describe()); });
 }
 
-// For a remote target this only queues the unlock; the caller waits for the reply.
+// For a target that has a control, the operations must have ended. For another this only queues the unlock
+// behind them, and the caller waits for the reply.
 void release(Window& window, Rank rank) {
   Target& target = window.targets[rank];
   const Access access = std::exchange(target.access, Access::none);
   if (access != Access::shared && access != Access::exclusive) return;
-  if (target.is_shared())
+  if (target.has_control())
     return release_lock(window.shared_targets, target.place,
                         access == Access::shared ? LockMode::shared : LockMode::exclusive);
   target.remote->finish_accesses();
@@ -80,6 +81,7 @@ void finish(Window& window, Rank rank, Completion completion) {
 }  // namespace
 
 void lock_on_first_use(Window& window, Rank rank) {
+  // MPI_Win_lock_all has taken the locks that are in reach.
   const bool unchecked = window.epochs.lock_all == LockAll::unchecked;
   if (!unchecked) ask_for_lock(window, rank, LockMode::shared);
   window.targets[rank].access = unchecked ? Access::unchecked : Access::shared;
@@ -104,8 +106,14 @@ void unlock(Window& window, Rank rank) {
   if (window.epochs.locks == 0 || window.targets[rank].access == Access::none)
     fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock has locked rank {}", rank);
   --window.epochs.locks;
+  if (!window.targets[rank].has_control()) release(window, rank);
+  try {
+    finish(window, rank, Completion::remote);
+  } catch (const Error&) {
+    release(window, rank);
+    throw;
+  }
   release(window, rank);
-  finish(window, rank, Completion::remote);
   // Remote origins may be waiting for this rank's lock, and this rank may not call MPI again for long.
   if (rank == window.communicator().rank) progress();
 }
@@ -115,7 +123,7 @@ void lock_all(Window& window, int assertions) {
   if (window.epochs.is_passive()) fail(MPI_ERR_RMA_SYNC, "this rank has locked win already");
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
   for (Rank rank = 0; !unchecked && rank < window.communicator().size; ++rank) {
-    if (!window.targets[rank].is_shared()) continue;
+    if (!window.targets[rank].has_control()) continue;
     acquire(window, rank, LockMode::shared);
     window.targets[rank].access = Access::shared;
   }
@@ -125,8 +133,11 @@ void lock_all(Window& window, int assertions) {
 void unlock_all(Window& window) {
   if (std::exchange(window.epochs.lock_all, LockAll::off) == LockAll::off)
     fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock_all has locked win");
+  for (const Rank rank : window.remote_ranks())
+    if (!window.targets[rank].has_control()) release(window, rank);
+  const std::exception_ptr failure = try_to_finish_all(window, Completion::remote);
   for (Rank rank = 0; rank < window.communicator().size; ++rank) release(window, rank);
-  finish_all(window, Completion::remote);
+  if (failure) std::rethrow_exception(failure);
   poll_and_yield();
 }
 

@@ -8,6 +8,7 @@
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
 #include "engine/objects/error/error_codes.hpp"
+#include "engine/rma/neighbour_access.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -47,6 +48,13 @@ void BatchSender::remove(RemoteTarget& target) {
   std::erase(static_cast<Sending&>(*request_->activity).targets, &target);
 }
 
+RemoteTarget::RemoteTarget(Communicator& communicator, Rank target, BatchSender& batch_sender,
+                           std::unique_ptr<NeighbourAccess> neighbour)
+    : communicator_{communicator},
+      target_{target},
+      batch_sender_{batch_sender},
+      neighbour_{std::move(neighbour)} {}
+
 RemoteTarget::~RemoteTarget() {
   if (is_listed_) batch_sender_.remove(*this);
   if (region_ == nullptr) return;
@@ -67,6 +75,8 @@ void RemoteTarget::make_room() {
 std::span<std::byte> RemoteTarget::add(Command command, std::span<const Segment> segments, Count data_bytes) {
   if (!std::exchange(is_listed_, true)) batch_sender_.add(*this);
   command.segments = std::ssize(segments);
+  open_.only_touches_memory &= command.kind <= Command::Kind::swap;
+  open_.has_unnamed_pairs |= command.pair_index != 0;
   std::vector<std::byte>& commands = open_.commands;
   const std::size_t start = commands.size();
   commands.resize(start + sizeof command + segments.size_bytes() + data_bytes);
@@ -82,15 +92,23 @@ void RemoteTarget::expect(const Buffer& buffer, Count offset, Count bytes) {
 }
 
 void RemoteTarget::put_long(const Buffer& from, Count offset) {
-  if (access_by_btl(&tessera_btl::put, from, offset)) return;
+  if (transfer_at_once(Direction::put, from, offset) || access_by_btl(&tessera_btl::put, from, offset))
+    return;
   transfer_long(Command::Kind::long_put, from, offset);
   unanswered_.back().messages.push_back(send_nonblocking(from, {communicator_, target_, long_put_tag}));
 }
 
 void RemoteTarget::get_long(const Buffer& to, Count offset) {
-  if (access_by_btl(&tessera_btl::get, to, offset)) return;
+  if (transfer_at_once(Direction::get, to, offset) || access_by_btl(&tessera_btl::get, to, offset)) return;
   transfer_long(Command::Kind::long_get, to, offset);
   unanswered_.back().messages.push_back(start_receive(to, {communicator_, target_, long_get_tag}));
+}
+
+bool RemoteTarget::transfer_at_once(Direction direction, const Buffer& buffer, Count offset) {
+  const std::optional<int> error =
+      neighbour_ ? neighbour_->transfer_long(direction, buffer, offset) : std::nullopt;
+  if (error && *error != MPI_SUCCESS) error_ = *error;
+  return error.has_value();
 }
 
 void RemoteTarget::transfer_long(Command::Kind kind, const Buffer& buffer, Count offset) {
@@ -144,8 +162,23 @@ void RemoteTarget::finish_accesses() {
   wait_until([&] { return !is_accessing(); }, [&] { return describe(); });
 }
 
+// Batches keep their order, so this cannot pass one that has gone as a message.
+bool RemoteTarget::carry_out_at_once() {
+  if (!neighbour_ || !unanswered_.empty() || !open_.only_touches_memory) return false;
+  const auto answer = neighbour_->carry_out(open_.commands, open_.answer_bytes, open_.has_unnamed_pairs);
+  if (!answer) return false;
+  take_answer(open_, answer->data());
+  answered_ = ++sent_;
+  // The vectors keep their memory.
+  open_.commands.clear();
+  open_.fetches.clear();
+  open_.answer_bytes = sizeof(AnswerHead);
+  open_.has_unnamed_pairs = false;
+  return true;
+}
+
 void RemoteTarget::send_batch() {
-  if (open_.commands.empty()) return;
+  if (open_.commands.empty() || carry_out_at_once()) return;
   Batch& batch = unanswered_.emplace_back(std::exchange(open_, {}));
   ++sent_;
   batch.answer = std::make_unique_for_overwrite<std::byte[]>(batch.answer_bytes);
@@ -174,19 +207,27 @@ void RemoteTarget::take_answers() {
        ++answered_) {
     const Batch batch = std::move(unanswered_.front());
     unanswered_.pop_front();
-    AnswerHead error = MPI_SUCCESS;
-    for (const Ref<Request>& message : batch.messages)
-      error = std::max<AnswerHead>(error, message->outcome.error);
-    if (error == MPI_SUCCESS) std::memcpy(&error, batch.answer.get(), sizeof error);
-    if (error != MPI_SUCCESS) {
-      error_ = static_cast<int>(error);
-      continue;
+    int error = MPI_SUCCESS;
+    for (const Ref<Request>& message : batch.messages) error = std::max(error, message->outcome.error);
+    if (error == MPI_SUCCESS) {
+      take_answer(batch, batch.answer.get());
+    } else {
+      error_ = error;
     }
-    const std::byte* next = batch.answer.get() + sizeof error;
-    for (const Fetch& fetch : batch.fetches) {
-      unpack(fetch.buffer, fetch.offset, {next, static_cast<std::size_t>(fetch.bytes)});
-      next += fetch.bytes;
-    }
+  }
+}
+
+void RemoteTarget::take_answer(const Batch& batch, const std::byte* answer) {
+  AnswerHead error = MPI_SUCCESS;
+  std::memcpy(&error, answer, sizeof error);
+  if (error != MPI_SUCCESS) {
+    error_ = static_cast<int>(error);
+    return;
+  }
+  const std::byte* next = answer + sizeof error;
+  for (const Fetch& fetch : batch.fetches) {
+    unpack(fetch.buffer, fetch.offset, {next, static_cast<std::size_t>(fetch.bytes)});
+    next += fetch.bytes;
   }
 }
 

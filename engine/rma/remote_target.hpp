@@ -1,4 +1,4 @@
-// An origin's side of one target whose memory it cannot reach: batches of commands, and their answers.
+// An origin's side of one target whose memory it cannot map: batches of commands, and their answers.
 #pragma once
 
 #include <deque>
@@ -14,6 +14,9 @@ namespace tessera::rma {
 // Local completion frees the origin's buffers; remote completion also means that the target has changed.
 enum class Completion { local, remote };
 
+enum class Direction { put, get };
+
+class NeighbourAccess;
 class RemoteTarget;
 
 // Makes progress send the partly filled batches of a window's targets.
@@ -36,8 +39,9 @@ class RemoteTarget {
   // The number of a batch. It stands for that one and all earlier ones.
   using Mark = std::uint64_t;
 
-  RemoteTarget(Communicator& communicator, Rank target, BatchSender& batch_sender)
-      : communicator_{communicator}, target_{target}, batch_sender_{batch_sender} {}
+  // `neighbour` is null unless the target is on this host.
+  RemoteTarget(Communicator& communicator, Rank target, BatchSender& batch_sender,
+               std::unique_ptr<NeighbourAccess> neighbour);
   RemoteTarget(const RemoteTarget&) = delete;
   RemoteTarget& operator=(const RemoteTarget&) = delete;
   ~RemoteTarget();
@@ -86,6 +90,8 @@ class RemoteTarget {
     std::vector<std::byte> commands;
     std::vector<Fetch> fetches;
     Count answer_bytes = sizeof(AnswerHead);
+    bool only_touches_memory = true;
+    bool has_unnamed_pairs = false;
     std::unique_ptr<std::byte[]> answer;
     std::vector<Ref<Request>> messages;  // The answer's receive, the batch's send, and any long transfer.
   };
@@ -93,7 +99,10 @@ class RemoteTarget {
   using Access = decltype(tessera_btl::put);
 
   void send_batch();
+  bool carry_out_at_once();
   void take_answers();
+  void take_answer(const Batch& batch, const std::byte* answer);
+  bool transfer_at_once(Direction direction, const Buffer& buffer, Count offset);
   void transfer_long(Command::Kind kind, const Buffer& buffer, Count offset);
   bool access_by_btl(Access tessera_btl::*access, const Buffer& buffer, Count offset);
   void open_region();
@@ -102,6 +111,7 @@ class RemoteTarget {
   Communicator& communicator_;
   Rank target_;
   BatchSender& batch_sender_;
+  std::unique_ptr<NeighbourAccess> neighbour_;
   Batch open_;
   bool is_listed_ = false;  // Whether the BatchSender has it.
   std::deque<Batch> unanswered_;

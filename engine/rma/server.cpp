@@ -8,8 +8,8 @@
 #include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
-#include "engine/objects/datatype/parameterised.hpp"
-#include "engine/rma/update.hpp"
+#include "engine/rma/executor.hpp"
+#include "engine/rma/outbox.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/messages.hpp"
 
@@ -17,7 +17,6 @@ namespace tessera::rma {
 namespace {
 
 using Kind = Command::Kind;
-using Data = std::span<const std::byte>;
 
 class OriginHandler;
 
@@ -34,29 +33,23 @@ class WindowServer final : public TrafficHandler {
   void on_message(Ref<Message> batch) override;
 
   std::unordered_map<ContextId, Served> windows;
+
+ private:
+  void serve_outbox(Window& window, const Peer& origin);
+
+  Executor executor_;
 };
 
 std::unordered_map<ContextId, Served>& served(const Communicator& communicator) {
   return communicator.worker().handler<WindowServer>().windows;
 }
 
-[[noreturn]] void reject_batch() {
-  say_and_end_job("a one-sided command is malformed; do all ranks use the same release of Tessera?");
+auto offers_of(Window& window) {
+  return [&window](Count offset, Count bytes) { return window.offers(offset, bytes); };
 }
 
-template <class T>
-const T& predefined(std::uintptr_t handle) {
-  const T* object = Predefined<T>::find(handle);
-  if (object == nullptr) reject_batch();
-  return *object;
-}
-
-const Datatype& element_of(const Command& command) {
-  const auto& element = predefined<Datatype>(command.element);
-  if (command.pair_index == 0) return element;
-  const Datatype* pair = value_index_type(element, predefined<Datatype>(command.pair_index));
-  if (pair == nullptr) reject_batch();
-  return *pair;
+auto addresses_in(Window& window) {
+  return [base = window.own().memory](Count offset) { return displaced(base, offset); };
 }
 
 // Carries out one origin's batches in order, for as long as it has any.
@@ -81,9 +74,9 @@ class OriginHandler final : public Activity {
   Step take_steps() {
     Step step = Step::waiting;
     for (; is_unblocked(); step = Step::advanced) {
-      if (!unread_.empty()) {
+      if (executor_.has_commands()) {
         execute_next();
-      } else if (!answer_.empty()) {
+      } else if (owes_answer_) {
         send_answer();
       } else if (!batches_.empty()) {
         begin_batch();
@@ -98,10 +91,7 @@ class OriginHandler final : public Activity {
 
   bool is_unblocked() {
     if (awaited_ && awaited_->is_complete()) {
-      if (awaited_->outcome.error != MPI_SUCCESS) {
-        error_ = awaited_->outcome.error;
-        unread_ = {};
-      }
+      if (awaited_->outcome.error != MPI_SUCCESS) executor_.abandon(awaited_->outcome.error);
       awaited_ = nullptr;
     }
     if (lock_ && lock_->advance()) lock_.reset();
@@ -119,80 +109,28 @@ class OriginHandler final : public Activity {
     batches_.pop_front();
     batch->communicator = communicator();
     commands_.resize(batch->bytes);
-    unread_ = commands_;
-    answer_.resize(sizeof(AnswerHead));
-    error_ = MPI_SUCCESS;
+    executor_.begin(commands_);
+    owes_answer_ = true;
     awaited_ = start_receive(Buffer::of_bytes(commands_.data(), batch->bytes), *batch);
   }
 
   bool is_refused() const { return window_->targets[origin_].is_refused; }
 
   void send_answer() {
-    if (is_refused()) error_ = MPIX_ERR_PROC_FAILED;
-    std::memcpy(answer_.data(), &error_, sizeof error_);
-    const Buffer answer = Buffer::of_bytes(answer_.data(), std::ssize(answer_));
+    if (is_refused()) executor_.abandon(MPIX_ERR_PROC_FAILED);
+    const std::span<const std::byte> bytes = executor_.answer();
+    const Buffer answer = Buffer::of_bytes(bytes.data(), std::ssize(bytes));
     const Address to{communicator(), origin_, answer_tag};
     if (!send_at_once(answer, to)) start_send_of_copy(answer, to);
-    answer_.clear();
+    owes_answer_ = false;
   }
 
-  const std::byte* read(Count bytes) {
-    if (bytes < 0 || bytes > std::ssize(unread_)) reject_batch();
-    return std::exchange(unread_, unread_.subspan(bytes)).data();
-  }
-
-  std::byte* add_to_answer(Count bytes) {
-    answer_.resize(answer_.size() + bytes);
-    return answer_.data() + answer_.size() - bytes;
-  }
-
-  // Reads the command's segments, and returns whether all of them lie in the window.
   bool read_segments(const Command& command) {
-    if (command.segments < 1 || command.segments > std::ssize(unread_)) reject_batch();
-    segments_.resize(command.segments);
-    const Count bytes = command.segments * Count{sizeof(Segment)};
-    std::memcpy(segments_.data(), read(bytes), bytes);
-    Count total = 0;
-    bool offered = true;
-    for (const Segment& segment : segments_) {
-      total += segment.length * segment.count;
-      const Count reach = (segment.count - 1) * segment.stride;
-      if (window_->offers(segment.offset + std::min<Count>(reach, 0), std::abs(reach) + segment.length))
-        continue;
-      for (Count run = 0; run < segment.count; ++run)
-        offered &= window_->offers(segment.offset + run * segment.stride, segment.length);
-    }
-    if (total != command.bytes) reject_batch();
-    if (!offered) error_ = MPI_ERR_RMA_RANGE;
-    return offered && !is_refused();
-  }
-
-  std::byte* first_run() const { return displaced(window_->own().memory, segments_.front().offset); }
-
-  template <class Move>
-  void for_each_run(Move move) const {
-    const std::byte* base = window_->own().memory;
-    for (const Segment& segment : segments_)
-      for (Count run = 0; run < segment.count; ++run)
-        move(displaced(base, segment.offset + run * segment.stride),
-             static_cast<std::size_t>(segment.length));
-  }
-
-  void gather(std::byte* packed) const {
-    for_each_run([&](const std::byte* run, std::size_t length) {
-      plugin::copy_bytes(std::exchange(packed, packed + length), run, length);
-    });
-  }
-
-  void scatter(const std::byte* packed) const {
-    for_each_run([&](std::byte* run, std::size_t length) {
-      plugin::copy_bytes(run, std::exchange(packed, packed + length), length);
-    });
+    return executor_.read_segments(command, offers_of(*window_)) && !is_refused();
   }
 
   void execute_next() {
-    Command command{};
-    std::memcpy(&command, read(sizeof command), sizeof command);
+    const Command command = executor_.next_command();
     const SharedTargets& shared_targets = window_->shared_targets;
     switch (command.kind) {
       case Kind::lock_shared:
@@ -207,53 +145,20 @@ class OriginHandler final : public Activity {
         return release_lock(shared_targets, shared_targets.own,
                             command.kind == Kind::unlock_shared ? LockMode::shared : LockMode::exclusive);
       case Kind::register_memory:
-        std::memcpy(add_to_answer(sizeof(Registration)), &window_->registration(), sizeof(Registration));
+        std::memcpy(executor_.add_to_answer(sizeof(Registration)), &window_->registration(),
+                    sizeof(Registration));
         return;
       case Kind::long_put:
       case Kind::long_get:
         return transfer_long(command, read_segments(command));
       default:
-        if (command.bytes > largest_update) reject_batch();
-        return transfer(command, read_segments(command));
+        return executor_.transfer(command, read_segments(command), shared_targets, addresses_in(*window_));
     }
-  }
-
-  // A command outside the window (not `offered`) must still consume its data, and add as many bytes to the
-  // answer as the origin expects.
-  void transfer(const Command& command, bool offered) {
-    if (command.kind == Kind::put) {
-      const std::byte* data = read(command.bytes);
-      if (offered) scatter(data);
-    } else if (command.kind == Kind::get) {
-      std::byte* data = add_to_answer(command.bytes);
-      if (offered) gather(data);
-    } else if (command.kind == Kind::swap && command.bytes <= largest_swap) {
-      const Swap swap{read(command.bytes), read(command.bytes), add_to_answer(command.bytes), command.bytes};
-      if (offered) compare_and_swap(window_->shared_targets, window_->shared_targets.own, first_run(), swap);
-    } else if (command.kind == Kind::accumulate || command.kind == Kind::get_accumulate) {
-      const auto& op = predefined<Operator>(command.op);
-      const Update update{
-          op, element_of(command), op.operation() == Operation::no_op ? nullptr : read(command.bytes),
-          command.kind == Kind::accumulate ? nullptr : add_to_answer(command.bytes), command.bytes};
-      if (offered) accumulate(update);
-    } else {
-      reject_batch();
-    }
-  }
-
-  void accumulate(const Update& update) const {
-    const SharedTargets& shared_targets = window_->shared_targets;
-    if (segments_.front().length == update.bytes) {
-      update_run(shared_targets, shared_targets.own, first_run(), update);
-      return;
-    }
-    update_scattered(
-        shared_targets, shared_targets.own, update, [&](std::byte* values) { gather(values); },
-        [&](const std::byte* values) { scatter(values); });
   }
 
   void transfer_long(const Command& command, bool offered) {
-    const Buffer run = Buffer::of_bytes(first_run(), offered ? segments_.front().length : 0);
+    const Segment& segment = executor_.segments().front();
+    const Buffer run = Buffer::of_bytes(addresses_in(*window_)(segment.offset), offered ? segment.length : 0);
     Ref<Request> message = command.kind == Kind::long_put
                                ? start_receive(run, {communicator(), origin_, long_put_tag})
                                : send_nonblocking(run, {communicator(), origin_, long_get_tag});
@@ -265,21 +170,36 @@ class OriginHandler final : public Activity {
   std::deque<Ref<Message>> batches_;
 
   std::vector<std::byte> commands_;
-  Data unread_;
-  std::vector<Segment> segments_;
-  std::vector<std::byte> answer_;  // Empty between batches.
-  AnswerHead error_ = MPI_SUCCESS;
+  Executor executor_;
+  bool owes_answer_ = false;
 
   // What the next command waits for.
   Ref<Request> awaited_;
   std::optional<LockAttempt> lock_;
 };
 
+// The origin waits, and these commands never do, so they run right here.
+void WindowServer::serve_outbox(Window& window, const Peer& origin) {
+  Outbox* outbox = Outbox::of(origin.process);
+  if (outbox == nullptr) return;
+  const auto batch = outbox->claim(origin.worker.self(), window.communicator().context(Traffic::one_sided));
+  if (!batch) {
+    window.own_control().calls_in_vain.fetch_add(1, std::memory_order_relaxed);
+    return;
+  }
+  executor_.run(*batch, window.shared_targets, offers_of(window), addresses_in(window));
+  outbox->reply(executor_.answer());
+}
+
 void WindowServer::on_message(Ref<Message> batch) {
   const auto found = windows.find(batch->envelope.context);
   if (found == windows.end()) {  // The origin has died, or the window's creation failed only here.
     if (!batch->is_rendezvous) batch->from->refund(batch->bytes);
     return;
+  }
+  if (batch->envelope.tag == outbox_tag) {
+    serve_outbox(*found->second.window, *batch->from);
+    return batch->from->refund(0);
   }
   OriginHandler*& origin = found->second.origins[batch->envelope.source];
   if (origin == nullptr) {

@@ -60,14 +60,20 @@ LockAttempt::~LockAttempt() {
 bool LockAttempt::advance() {
   if (communicator_.has_failure && !take()) throw_if_failed(communicator_);
   if (communicator_.has_failure) return true;
-  if (waiting_) return take();
+  if (waiting_) return take_or_ask_to_be_woken();
   if (control_.lock_waiters == 0) {
     if (take()) return true;
   } else if (backs_off()) {
     return false;
   }
   begin_waiting();
-  return take();  // Either this attempt sees a release, or release_lock sees the waiter.
+  return take_or_ask_to_be_woken();
+}
+
+// Either the attempt sees a release, or release_lock sees the bit.
+bool LockAttempt::take_or_ask_to_be_woken() {
+  if ((control_.to_wake & own_bit_) == 0) control_.to_wake |= own_bit_;
+  return take();
 }
 
 bool LockAttempt::backs_off() {
@@ -99,30 +105,35 @@ bool LockAttempt::take() {
 }
 
 void release_lock(const SharedTargets& shared_targets, Place place, LockMode mode) {
-  Control& control = shared_targets.controls[place];
+  Control& control = *shared_targets.controls[place];
   TESSERA_ASSERT(control.lock_holders != 0, "only a lock that is held is released");
   control.lock_holders -= mode == LockMode::exclusive ? exclusive : 1;
   if (control.lock_waiters == 0) return;
-  for (tessera_doorbell* doorbell : shared_targets.doorbells)
-    if (std::atomic_ref{*doorbell}.load() != TESSERA_AWAKE) wake(doorbell);
+  for (std::uint64_t bits = control.to_wake.exchange(0); bits != 0; bits &= bits - 1) {
+    for (std::size_t waiter = std::countr_zero(bits); waiter < shared_targets.doorbells.size();
+         waiter += 64) {
+      tessera_doorbell* doorbell = shared_targets.doorbells[waiter];
+      if (doorbell != nullptr && std::atomic_ref{*doorbell}.load() != TESSERA_AWAKE) wake(doorbell);
+    }
+  }
 }
 
 void AtomicAccess::wait_for_bulk_update(const SharedTargets& shared_targets, Place place) {
-  const Control& target = shared_targets.controls[place];
+  const Control& target = *shared_targets.controls[place];
   do {
-    working_at_.store(0);
+    --users_;
     spin_while(shared_targets, [&] { return target.in_bulk_update.load(); });
-    working_at_.store(place + 1);
+    ++users_;
   } while (target.in_bulk_update.load());
 }
 
 BulkAccess::BulkAccess(const SharedTargets& shared_targets, Place place)
-    : in_bulk_update_{shared_targets.controls[place].in_bulk_update} {
+    : in_bulk_update_{shared_targets.controls[place]->in_bulk_update} {
   spin_while(shared_targets, [&] {
     return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true);
   });
-  for (const Control& other : shared_targets.controls)
-    spin_while(shared_targets, [&] { return other.working_at.load() == place + 1; });
+  for (const Control::AtomicUsers& users : shared_targets.controls[place]->atomic_users)
+    spin_while(shared_targets, [&] { return users.count.load() != 0; });
 }
 
 }  // namespace tessera::rma

@@ -1,5 +1,5 @@
-// The ranks of a window that reach each other's memory by loads and stores, and the words in shared memory by
-// which they synchronise. A rank serves remote origins through the same words.
+// The ranks of a window that share memory, and the words there by which they synchronise. A rank serves
+// remote origins through the same words.
 #pragma once
 
 #include <tessera/job.h>
@@ -12,25 +12,35 @@
 
 #include "engine/messaging/stall.hpp"
 #include "engine/objects/communicator/communicator.hpp"
+#include "engine/rma/attached_memory.hpp"
 
 namespace tessera::rma {
 
-// A shared target's index in `SharedTargets::controls`.
+// Such a rank's index in `SharedTargets::controls`.
 using Place = int;
 
-// One for each shared target. All zeros at first.
+// One for each of those ranks. All zeros at first.
 struct Control {
+  // Several, so that origins seldom take the line from each other.
+  static constexpr unsigned counts_of_users = 4;
+  struct alignas(64) AtomicUsers {
+    std::atomic<std::uint32_t> count;
+  };
+
   alignas(64) std::atomic<std::uint32_t> lock_holders;
   std::atomic<std::uint32_t> lock_waiters;
   std::atomic<std::uint32_t> waiting_writers;  // Those of the waiters that want the lock exclusively.
   std::atomic<std::chrono::steady_clock::time_point> writers_wait_since;  // Or since a writer last got it.
+  std::atomic<std::uint64_t> to_wake;            // A waiter sets the bit of its place, modulo 64.
   alignas(64) std::atomic<bool> in_bulk_update;  // A process has exclusive use of this target's memory.
-  alignas(64) std::atomic<Place> working_at;     // 1 + the target on which this rank uses a CPU atomic, or 0.
+  AtomicUsers atomic_users[counts_of_users];
+  alignas(64) std::atomic<std::uint32_t> calls_in_vain;  // How often it found an outbox taken back.
+  JournalHead journal;
 };
 
 struct SharedTargets {
-  std::span<Control> controls;
-  std::vector<tessera_doorbell*> doorbells;  // Of the other shared targets.
+  std::vector<Control*> controls;
+  std::vector<tessera_doorbell*> doorbells;  // A rank's own is null.
   Place own = 0;
   const Communicator* communicator = nullptr;
 };
@@ -49,7 +59,10 @@ enum class LockMode : std::uint8_t { shared, exclusive };
 class LockAttempt {
  public:
   LockAttempt(const SharedTargets& shared_targets, Place place, LockMode mode)
-      : control_{shared_targets.controls[place]}, communicator_{*shared_targets.communicator}, mode_{mode} {}
+      : control_{*shared_targets.controls[place]},
+        communicator_{*shared_targets.communicator},
+        own_bit_{std::uint64_t{1} << shared_targets.own % 64},
+        mode_{mode} {}
   LockAttempt(const LockAttempt&) = delete;
   LockAttempt& operator=(const LockAttempt&) = delete;
   ~LockAttempt();
@@ -60,11 +73,13 @@ class LockAttempt {
 
  private:
   bool take();
+  bool take_or_ask_to_be_woken();
   bool backs_off();
   void begin_waiting();
 
   Control& control_;
   const Communicator& communicator_;
+  std::uint64_t own_bit_;
   LockMode mode_;
   bool waiting_ = false;
   std::chrono::steady_clock::time_point back_off_until_;
@@ -80,21 +95,22 @@ void release_lock(const SharedTargets& shared_targets, Place place, LockMode mod
 class AtomicAccess {
  public:
   AtomicAccess(const SharedTargets& shared_targets, Place place)
-      : working_at_{shared_targets.controls[shared_targets.own].working_at} {
-    const Control& target = shared_targets.controls[place];
-    // Sequentially consistent, as in BulkAccess: at least one of the two sees the other's flag.
-    working_at_.store(place + 1);
-    if (target.in_bulk_update.load()) [[unlikely]]
+      : users_{shared_targets.controls[place]
+                   ->atomic_users[shared_targets.own % Control::counts_of_users]
+                   .count} {
+    // Sequentially consistent, as in BulkAccess: at least one of the two sees the other.
+    ++users_;
+    if (shared_targets.controls[place]->in_bulk_update.load()) [[unlikely]]
       wait_for_bulk_update(shared_targets, place);
   }
   AtomicAccess(const AtomicAccess&) = delete;
   AtomicAccess& operator=(const AtomicAccess&) = delete;
-  ~AtomicAccess() { working_at_.store(0, std::memory_order_release); }  // Pairs with the scan in BulkAccess.
+  ~AtomicAccess() { users_.fetch_sub(1, std::memory_order_release); }  // Pairs with the loads in BulkAccess.
 
  private:
   void wait_for_bulk_update(const SharedTargets& shared_targets, Place place);
 
-  std::atomic<Place>& working_at_;
+  std::atomic<std::uint32_t>& users_;
 };
 
 class BulkAccess {

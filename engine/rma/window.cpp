@@ -2,6 +2,7 @@
 
 #include "core/base/hash.hpp"
 #include "engine/messaging/worker.hpp"
+#include "engine/rma/neighbour_access.hpp"
 #include "runtime/job.hpp"
 #include "runtime/remote_jobs.hpp"
 
@@ -45,10 +46,15 @@ Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
   communicator_->stands_for = this;
   communicator_->error_handler = fatal_error_handler();
   set_name("");
+  shared_targets = {.controls = {lone_control_.get()},
+                    .doorbells = {nullptr},
+                    .own = 0,
+                    .communicator = communicator_.get()};
 }
 
 Window::~Window() {
   targets.clear();
+  runtime::free_shared(shared_control_);
   if (registered_ != nullptr) {
     const btl::Channel transport = communicator_->worker().transports.one_sided();
     transport.table->deregister_memory(transport.instance, registered_);
@@ -56,8 +62,23 @@ Window::~Window() {
   communicator_->stands_for = MPI_WIN_NULL;
 }
 
+runtime::HeapPlace Window::share_control() {
+  shared_control_ = runtime::allocate_shared(sizeof(Control), alignof(Control));
+  if (shared_control_ == nullptr) return {};
+  shared_targets.controls = {new (shared_control_) Control{}};
+  return runtime::place_in_heap(shared_control_, sizeof(Control));
+}
+
+std::byte* Window::map_from_heap(runtime::HeapPlace place) {
+  std::shared_ptr<std::byte> start = communicator_->worker().single_copy.heap_mappings.map(place);
+  if (!start) fail(MPI_ERR_NO_MEM, "cannot map another rank's part of the window; check \"ulimit -v\"");
+  return heap_mappings_.emplace_back(std::move(start)).get();
+}
+
 void Window::map(Target& target) {
-  if (target.size > 0) {
+  if (target.size > 0 && flavour() == Flavour::create) {
+    target.memory = map_from_heap({target.segment, static_cast<std::uint64_t>(target.offset_in_segment)});
+  } else if (target.size > 0) {
     const Process owner = communicator_->group().process(static_cast<Rank>(&target - targets.data()));
     const Count offset = target.offset_in_segment;
     target.memory = keep(SharedSegment::attach(owner, target.segment, offset + target.size)) + offset;
@@ -68,7 +89,8 @@ void Window::map(Target& target) {
 RemoteTarget& Window::remote_target(Rank rank) {
   std::unique_ptr<RemoteTarget>& remote = targets[rank].remote;
   if (!remote) {
-    remote = std::make_unique<RemoteTarget>(*communicator_, rank, batch_sender_);
+    auto neighbour = targets[rank].has_control() ? std::make_unique<NeighbourAccess>(*this, rank) : nullptr;
+    remote = std::make_unique<RemoteTarget>(*communicator_, rank, batch_sender_, std::move(neighbour));
     remote_ranks_.push_back(rank);
   }
   return *remote;
@@ -77,33 +99,19 @@ RemoteTarget& Window::remote_target(Rank rank) {
 void Window::attach(const void* start, Count bytes) {
   if (flavour() != Flavour::dynamic)
     fail(MPI_ERR_RMA_FLAVOR, "win was not made by MPI_Win_create_dynamic, so nothing can be attached to it");
-  const auto address = reinterpret_cast<Count>(start);
-  const auto next = attached_.lower_bound(address);
-  const bool overlaps_next = next != attached_.end() && next->first < address + bytes && next->second > 0;
-  const bool overlaps_last =
-      next != attached_.begin() && bytes > 0 && std::prev(next)->first + std::prev(next)->second > address;
-  if (overlaps_next || overlaps_last)
-    fail(MPI_ERR_RMA_ATTACH, "the {} bytes at {} overlap memory that is attached already", bytes, start);
-  Count& size = attached_[address];
-  size = std::max(size, bytes);
+  attached_.attach(start, bytes, own_control().journal);
 }
 
 void Window::detach(const void* start) {
   if (flavour() != Flavour::dynamic)
     fail(MPI_ERR_RMA_FLAVOR, "win was not made by MPI_Win_create_dynamic, so nothing is attached to it");
-  if (attached_.erase(reinterpret_cast<Count>(start)) == 0)
-    fail(MPI_ERR_BASE, "base is {}, which was not given to MPI_Win_attach", start);
+  attached_.detach(start, own_control().journal);
 }
 
 bool Window::offers(Count offset, Count bytes) {
   Count end = 0;
   if (bytes < 0 || __builtin_add_overflow(offset, bytes, &end)) return false;
-  if (flavour() != Flavour::dynamic) return offset >= 0 && end <= own().size;
-  auto region = attached_.upper_bound(offset);
-  if (region != attached_.begin()) --region;
-  for (; offset < end && region != attached_.end() && region->first <= offset; ++region)
-    offset = std::max(offset, region->first + region->second);
-  return offset >= end;
+  return flavour() == Flavour::dynamic ? attached_.holds(offset, end) : offset >= 0 && end <= own().size;
 }
 
 const Registration& Window::registration() {

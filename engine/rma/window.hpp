@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "engine/rma/remote_target.hpp"
 #include "engine/rma/shared_targets.hpp"
 
@@ -41,7 +39,7 @@ struct Target {
   // Which call has opened an epoch on this target. MPI_Win_lock_all locks a remote target on first use.
   enum class Access : std::uint8_t { none, started, unchecked, shared, exclusive };
 
-  bool is_shared() const { return place >= 0; }
+  bool has_control() const { return place >= 0; }
 
   Count size = 0;
   Count unit = 1;
@@ -49,7 +47,8 @@ struct Target {
   Access access = Access::none;
   bool is_refused = false;  // As an origin: its commands are refused, since one failed after a death.
 
-  // Of a shared target. Memory in a segment of its own is mapped on first use.
+  // A shared target is reached by loads and stores. Memory in a segment of its own is mapped on first use.
+  bool is_shared = false;
   bool is_mapped = false;
   std::byte* memory = nullptr;
   std::uint64_t segment = 0;
@@ -57,6 +56,12 @@ struct Target {
 
   std::unique_ptr<RemoteTarget> remote;  // Of a target that is not shared, from its first use.
   Ref<Request> permission;               // The receive of its MPI_Win_post signal, until that is awaited.
+};
+
+// How smsc finds the memory of a target that has a control but is not shared.
+struct PrivateMemory {
+  std::uint64_t base;
+  smsc::Witness witness;
 };
 
 struct Epochs {
@@ -91,6 +96,12 @@ class Window : public Object {
 
   std::byte* keep(SharedSegment segment) { return segments_.emplace_back(std::move(segment)).start(); }
 
+  std::byte* map_from_heap(runtime::HeapPlace place);  // Throws MPI_ERR_NO_MEM.
+
+  // Until this is called, the rank's control is private. Returns where it lies; empty if it must stay so.
+  runtime::HeapPlace share_control();
+  Control& own_control() const { return *shared_targets.controls[shared_targets.own]; }
+
   RemoteTarget& remote_target(Rank rank);
   const std::vector<Rank>& remote_ranks() const { return remote_ranks_; }
 
@@ -110,13 +121,12 @@ class Window : public Object {
 
   std::vector<Target> targets;
   SharedTargets shared_targets;
-  std::unique_ptr<Control> lone_control =
-      std::make_unique<Control>();  // For a rank that shares with no other.
+  std::vector<PrivateMemory> private_memory;  // By place, in a created or dynamic window.
   Epochs epochs;
   unsigned flushes = 0;
 
   // What has touched shared targets' memory since the last flush.
-  enum class Accesses : std::uint8_t { none, only_atomic, plain };
+  enum class Accesses : std::uint8_t { none, only_atomic_or_loads, plain };
   Accesses unflushed = Accesses::none;
 
   KeyValues hints;
@@ -129,7 +139,10 @@ class Window : public Object {
   std::vector<SharedSegment> segments_;  // Destroyed before the group, which keeps their jobs known.
   BatchSender batch_sender_;
   std::vector<Rank> remote_ranks_;
-  std::map<Count, Count> attached_;  // Sizes by address.
+  std::vector<std::shared_ptr<std::byte>> heap_mappings_;
+  std::unique_ptr<Control> lone_control_ = std::make_unique<Control>();
+  void* shared_control_ = nullptr;  // In the shared heap.
+  AttachedMemory attached_;
   std::unique_ptr<Registration> registration_;
   void* registered_ = nullptr;  // The btl's handle.
   std::string name_;

@@ -108,8 +108,8 @@ Ref<Communicator> create_subgrid(Communicator& parent, const Cartesian& grid, st
   processes.reserve(offsets.size());
   for (const int offset : offsets) processes.push_back(parent.group().process(corner + offset));
 
-  Ref<Communicator> slice = derive(parent, make_group(std::move(processes), parent.group().session()),
-                                   take_contexts(parent, 1).take());
+  Ref<Communicator> slice = derive_apart(parent, make_group(std::move(processes), parent.group().session()),
+                                         take_contexts(parent, 1).take());
   slice->topology = std::make_shared<Cartesian>(std::move(dimensions), slice->rank);
   return slice;
 }

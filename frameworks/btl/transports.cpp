@@ -47,6 +47,20 @@ void Transports::start(const tessera_services& services) {
   started_ = true;
 }
 
+void Transports::start_beside(const Transports& first) {
+  services_ = first.services_;
+  for (const Instance& instance : first.instances_) {
+    if (instance.serves_all_workers() && !add(instance.name, instance.priority, instance.table))
+      fail(MPI_ERR_OTHER, "btl {} cannot start for another worker; set mpi_workers to 1", instance.name);
+  }
+  started_ = true;
+}
+
+bool Transports::has_instances_for(tessera_process peer) const {
+  const Instance* instance = instance_for(peer);
+  return instance != nullptr && instance->serves_all_workers();
+}
+
 void Transports::start_components(bool remote_peers) {
   for (const Component& component : framework.open(*services_, remote_peers)) {
     if (std::ranges::count(asked_, component.name) > 0) continue;

@@ -45,6 +45,9 @@ class Transports {
 
   // Starts every component that is willing. Later calls do nothing.
   void start(const tessera_services& services);
+  // For a further worker: starts another instance of each of those btls that allow it.
+  void start_beside(const Transports& first);
+  bool has_instances_for(tessera_process peer) const;  // Whether such a btl sends to the peer.
   // Starts one instance. Returns false if it declines.
   bool add(std::string_view name, int priority, const tessera_btl& table);
 
@@ -95,6 +98,8 @@ class Transports {
     bool used = false;
 
     bool has(std::uint32_t flag) const { return (table.flags & flag) != 0; }
+    // Only the first worker's descriptors are watched during a sleep.
+    bool serves_all_workers() const { return has(TESSERA_BTL_MANY_INSTANCES) && has(TESSERA_BTL_WAKES); }
     bool reaches(tessera_process peer) const;
     Channel channel() const;
   };

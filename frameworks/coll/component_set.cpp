@@ -25,8 +25,9 @@ void add_terms(ComponentSet::Terms& terms, std::string_view name, const Framewor
 
 }  // namespace
 
-std::string ComponentSet::own_terms() {
+std::string ComponentSet::own_terms(std::optional<int> workers) {
   Terms terms{{reproducible.full_name(), reproducible ? 1 : 0}};
+  if (workers) terms.emplace(workers_term, *workers);
   add_terms(terms, "coll", coll::framework);
   add_terms(terms, "bcol", bcol::framework);
   return plugin::serialise(terms);

@@ -13,13 +13,16 @@
 
 namespace tessera::coll {
 
+// Ranks agree on this together with their components. It is absent unless all can have several workers.
+inline constexpr const char* workers_term = "mpi_workers";
+
 class ComponentSet {
  public:
   // Values by parameter. A component is listed by its priority, as in "coll_tuned_priority".
   using Terms = std::map<std::string, std::int64_t, std::less<>>;
 
   // These three take and return serialised Terms.
-  static std::string own_terms();
+  static std::string own_terms(std::optional<int> workers);
   static std::string common_terms(const std::string& lower, const std::string& higher);
   explicit ComponentSet(std::string_view terms);
 

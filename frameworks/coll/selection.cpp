@@ -1,6 +1,7 @@
 #include "frameworks/coll/selection.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <tessera/coll/checks.hpp>
 #include <utility>
 
@@ -17,8 +18,9 @@ bool is_nonblocking(const tessera_coll_call& call) {
   return static_cast<Sequence>(call.tag / tags_per_sequence) == Sequence::nonblocking;
 }
 
-bool wants_one_order(const Component& component) {
-  return (component.interface<tessera_coll>().flags & TESSERA_COLL_ONE_ORDER) != 0;
+template <std::uint32_t flag>
+bool has_flag(const Component& component) {
+  return (component.interface<tessera_coll>().flags & flag) != 0;
 }
 
 }  // namespace
@@ -30,13 +32,15 @@ class Selection::Stack {
     tessera_coll_module* module;
     std::string_view name;
     bool hierarchical;
-    bool used = false;
+    bool used = false;  // Duplicates on different workers share it, so it is accessed atomically.
+
+    bool was_used() { return std::atomic_ref{used}.load(std::memory_order_relaxed); }
 
     [[gnu::cold, gnu::noinline]] void check_and_note_use(int result, const void* state,
                                                          const tessera_coll_task* task) {
       if (const char* fault = plugin::fault_of_start(*module, result, state, task))
         blame("coll", name, fault);
-      if (!std::exchange(used, true)) explain::used("coll", name);
+      if (!std::atomic_ref{used}.exchange(true)) explain::used("coll", name);
     }
   };
 
@@ -58,12 +62,16 @@ class Selection::Stack {
       if (module == nullptr) continue;
       if (const char* fault = plugin::fault_of_module(*module)) blame("coll", component.name, fault);
       layers.push_back({module, component.name, is_hierarchical(component)});
+      is_concurrent &= has_flag<TESSERA_COLL_CONCURRENT>(component) &&
+                       (!is_hierarchical(component) ||
+                        std::ranges::all_of(agreed->bcols, has_flag<TESSERA_COLL_CONCURRENT>));
     }
   }
 
   std::shared_ptr<const AgreedComponents> agreed;
   std::vector<Layer> layers;
   bcol::Usage bcol_usage;
+  bool is_concurrent = true;
 
  private:
   std::size_t queried_ = 0;
@@ -72,9 +80,10 @@ class Selection::Stack {
 Selection::Selection(ComponentSet components) {
   std::vector<Component> colls = components.ranked("coll", framework.components());
   std::vector<Component> bcols = components.ranked("bcol", bcol::framework.components());
-  const bool has_one_order = std::ranges::any_of(colls, wants_one_order);
+  const bool has_one_order = std::ranges::any_of(colls, has_flag<TESSERA_COLL_ONE_ORDER>);
+  const auto workers = static_cast<int>(components.value(workers_term).value_or(1));
   stack_ = std::make_shared<Stack>(std::make_shared<const AgreedComponents>(
-      AgreedComponents{std::move(components), std::move(colls), std::move(bcols), has_one_order}));
+      AgreedComponents{std::move(components), std::move(colls), std::move(bcols), has_one_order, workers}));
 }
 
 Selection::~Selection() {
@@ -92,6 +101,8 @@ const AgreedComponents& Selection::agreed() const { return *stack_->agreed; }
 
 bcol::Usage& Selection::bcol_usage() { return stack_->bcol_usage; }
 
+bool Selection::is_concurrent() const { return states_ && stack_->is_concurrent; }
+
 void Selection::prepare(const tessera_team& team) {
   stack_->build(team);
   states_ = std::make_unique<void*[]>(states_per_module * stack_->layers.size());
@@ -104,7 +115,7 @@ inline int Selection::offer(std::size_t place, const tessera_coll_call& call, te
   const int result = layer.module->start(layer.module, state, &call, task);
   // Only the first call that a module takes, and those that fail, are checked, so that the others pay
   // nothing.
-  if ((!layer.used || result != MPI_SUCCESS) && result != TESSERA_COLL_DECLINED) [[unlikely]]
+  if ((!layer.was_used() || result != MPI_SUCCESS) && result != TESSERA_COLL_DECLINED) [[unlikely]]
     layer.check_and_note_use(result, *state, *task);
   return result;
 }

@@ -17,6 +17,7 @@ struct AgreedComponents {
   std::vector<Component> colls;
   std::vector<Component> bcols;
   bool has_one_order;
+  int workers;
 };
 
 // Each kind of call is numbered apart, in a range of tags of its own. MPI wants blocking and nonblocking
@@ -38,6 +39,9 @@ class Selection {
 
   const AgreedComponents& agreed() const;
   bcol::Usage& bcol_usage();
+
+  // Whether its modules exist, and may all run while other threads use those of other communicators.
+  bool is_concurrent() const;
 
   // Offers the call to each module below `above` in turn, or to all if that is null.
   // Returns TESSERA_COLL_DECLINED if none takes it.

@@ -132,6 +132,10 @@ typedef struct tessera_coll_module {
 #define TESSERA_COLL_HIERARCHICAL 1u
 /* The component compares the ranks' calls. While it is open, all calls have one order and one state. */
 #define TESSERA_COLL_ONE_ORDER 2u
+/* Different threads may be in `start`, `advance` and a task's `destroy` at once, for different communicators,
+ * which may share a module. Without this, a collective that the component may take stops all other threads.
+ */
+#define TESSERA_COLL_CONCURRENT 4u
 
 typedef struct tessera_coll {
   uint32_t size;

@@ -4,7 +4,8 @@
  * by pointer. Each grows only at its end, so a plugin built against these headers runs in later releases.
  *
  * No service throws. Unless it says otherwise, a service that returns
- * int returns MPI_SUCCESS or an error class. The runtime calls a plugin from one thread at a time.
+ * int returns MPI_SUCCESS or an error class. The runtime calls a plugin from one thread at a time,
+ * unless a flag in its table allows more.
  */
 #ifndef TESSERA_SERVICES_H
 #define TESSERA_SERVICES_H

@@ -6,7 +6,6 @@
 #include <tessera/hook.hpp>
 
 #include "core/base/immortal.hpp"
-#include "instance/call_mode.hpp"
 #include "instance/tool/watcher.hpp"
 
 namespace tessera::tool {
@@ -100,7 +99,6 @@ const Event& event_behind(MPI_T_event_instance handle) {
 MPI_T_event_registration register_for(int event_index) {
   entry_at(event_types(), event_index);
   start_watching();
-  call_mode |= CallMode::events;
   return state().registrations.add({static_cast<EventKind>(event_index)});
 }
 
@@ -121,7 +119,6 @@ void free_registration(MPI_T_event_registration handle, Callback<MPI_T_event_fre
 }
 
 void forget_registrations() {
-  call_mode &= ~CallMode::events;
   state().registrations.clear();
   std::erase_if(state().queue, [](const Delivery& delivery) { return delivery.event.has_value(); });
 }

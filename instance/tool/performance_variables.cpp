@@ -27,8 +27,17 @@ constexpr TransportFigure transport_figures[] = {
     {"bytes_received", "Bytes in the messages that came through this transport", MPI_T_PVAR_CLASS_AGGREGATE,
      &TransportTally::bytes_received}};
 
-std::uint64_t posted_depth() { return Worker::first() != nullptr ? main_worker().posted.size() : 0; }
-std::uint64_t unexpected_depth() { return Worker::first() != nullptr ? main_worker().unexpected.size() : 0; }
+std::uint64_t posted_depth() {
+  std::uint64_t depth = 0;
+  for_each_worker([&](const Worker& worker) { depth += worker.posted.size(); });
+  return depth;
+}
+
+std::uint64_t unexpected_depth() {
+  std::uint64_t depth = 0;
+  for_each_worker([&](const Worker& worker) { depth += worker.unexpected.size(); });
+  return depth;
+}
 
 std::vector<PerformanceVariable> list_variables() {
   std::vector<PerformanceVariable> variables{

@@ -1,10 +1,13 @@
 #include "instance/tool/watcher.hpp"
 
+#include <mutex>
+
 #include "core/base/immortal.hpp"
 #include "core/mca/catalogue.hpp"
-#include "engine/messaging/message.hpp"
+#include "engine/messaging/matching/message.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/peer.hpp"
+#include "instance/call_mode.hpp"
 #include "instance/tool/events.hpp"
 #include "instance/tool/performance_variables.hpp"
 
@@ -28,21 +31,21 @@ Tallies& tallies() {
 class Watcher final : public Monitor {
  public:
   void sent(const Peer& to, Envelope, Count bytes) noexcept override {
-    const Locked locked;
+    const std::lock_guard guard{mutex};
     TransportTally& tally = tallies().find(to.channel.name)->second;
     ++tally.messages_sent;
     tally.bytes_sent += bytes;
   }
 
   void arrived(const Peer& from, Envelope, Count bytes) noexcept override {
-    const Locked locked;
+    const std::lock_guard guard{mutex};
     TransportTally& tally = tallies().find(from.channel.name)->second;
     ++tally.messages_received;
     tally.bytes_received += bytes;
   }
 
   void kept_unexpected(const Message& message) noexcept override {
-    const Locked locked;
+    const std::lock_guard guard{mutex};
     ++unexpected;
     raise_watermarks();
     if (traffic_of(message.envelope.context) == Traffic::user)
@@ -51,11 +54,12 @@ class Watcher final : public Monitor {
   }
 
   void connected(Process process) noexcept override {
-    const Locked locked;
+    const std::lock_guard guard{mutex};
     ++connections;
     raise_event(EventKind::connection, {static_cast<MPI_Count>(process)});
   }
 
+  std::mutex mutex;  // Narrow calls that began before the watching may still be under way.
   std::uint64_t unexpected = 0;
   std::uint64_t connections = 0;
 };
@@ -66,10 +70,14 @@ constinit Watcher watcher;
 
 void start_watching() {
   tallies();
+  call_mode |= CallMode::counted;
   set_monitor(MonitorSlot::tool_interface, &watcher);
 }
 
-void stop_watching() { set_monitor(MonitorSlot::tool_interface, nullptr); }
+void stop_watching() {
+  set_monitor(MonitorSlot::tool_interface, nullptr);
+  call_mode &= ~CallMode::counted;
+}
 
 const TransportTally& tally_of(std::string_view transport) { return tallies().find(transport)->second; }
 std::uint64_t unexpected_arrivals() { return watcher.unexpected; }

@@ -5,6 +5,28 @@
 
 namespace tessera::plugin {
 
+// These two combine from left to right, as coll_reproducible demands.
+inline Task linear_scan(Team team, Operator op, Buffer input, Buffer result) {
+  if (team.rank() == 0) {
+    copy(input, result);
+  } else {
+    const Scratch before{input};
+    co_await team.receive(before, team.rank() - 1);
+    combine(op, before, input, result);
+  }
+  if (team.rank() + 1 < team.size()) co_await team.send(result, team.rank() + 1);
+}
+
+inline Task linear_exclusive_scan(Team team, Operator op, Buffer input, Buffer result) {
+  const Scratch including_own{input};
+  copy(input, including_own);
+  if (team.rank() > 0) {
+    co_await team.receive(result, team.rank() - 1);
+    combine(op, result, including_own, including_own);
+  }
+  if (team.rank() + 1 < team.size()) co_await team.send(including_own, team.rank() + 1);
+}
+
 // After the round at distance d, a rank holds the reduction of the 2d ranks up to itself. Those below `first`
 // take no part.
 inline Task recursive_doubling_scan(Team team, Operator op, Buffer input, Buffer result, Rank first = 0) {

@@ -1,7 +1,9 @@
 // Recycled memory for coroutine frames and scratch buffers, so that a collective in a loop neither calls the
-// allocator nor touches fresh pages.
+// allocator nor touches fresh pages. Only the first thread to come recycles; others use the allocator's own
+// caches, and so share nothing.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <new>
@@ -14,14 +16,14 @@ class Recycler {
   static void* allocate(std::size_t bytes) {
     if (bytes > largest_kept) return ::operator new(bytes);
     const unsigned size_class = class_of(bytes);
-    if (spare[size_class] == nullptr) return ::operator new (std::size_t{1} << size_class);
+    if (!is_owner() || spare[size_class] == nullptr) return ::operator new (std::size_t{1} << size_class);
     kept -= std::size_t{1} << size_class;
     return std::exchange(spare[size_class], spare[size_class]->next);
   }
 
   static void deallocate(void* memory, std::size_t bytes) noexcept {
     const unsigned size_class = class_of(bytes);
-    if (bytes > largest_kept || kept + (std::size_t{1} << size_class) > most_kept)
+    if (bytes > largest_kept || !is_owner() || kept + (std::size_t{1} << size_class) > most_kept)
       return ::operator delete(memory);
     kept += std::size_t{1} << size_class;
     spare[size_class] = new (memory) Block{spare[size_class]};
@@ -38,7 +40,14 @@ class Recycler {
   // Sizes are rounded up to powers of two, from 64.
   static unsigned class_of(std::size_t bytes) { return std::bit_width((bytes - (bytes != 0 ? 1 : 0)) | 63); }
 
-  static inline constinit Block* spare[std::bit_width(largest_kept)] = {};
+  static bool is_owner() {
+    void* const self = __builtin_thread_pointer();
+    void* current = owner.load(std::memory_order_relaxed);
+    return current == self || (current == nullptr && owner.compare_exchange_strong(current, self));
+  }
+
+  alignas(64) static inline constinit std::atomic<void*> owner{nullptr};
+  alignas(64) static inline constinit Block* spare[std::bit_width(largest_kept)] = {};
   static inline constinit std::size_t kept = 0;
 };
 

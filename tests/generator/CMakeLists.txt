@@ -12,7 +12,7 @@ tessera_use_precompiled(precompiled_for_product mpi_generator)
 function(add_script name seed ranks)
   add_test(NAME generator/${name}/${ranks}
     COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/isolated $<TARGET_FILE:mpiexec> ${ARGN} -n ${ranks}
-            $<TARGET_FILE:mpi_generator> --seed ${seed} --steps 1000)
+            $<TARGET_FILE:mpi_generator> --seed ${seed} --steps 1000 ${generator_flags})
   set_tests_properties(generator/${name}/${ranks} PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -24,3 +24,7 @@ foreach(btl IN ITEMS sm tcp ucx ofi)
   endforeach()
 endforeach()
 add_script(sm_with_async_progress 9 3 --mca mpi_async_progress 1)
+add_script(sm_with_one_copy 10 2 --mca mpi_single_copy always --mca btl_sm_eager_limit 4k)
+add_script(sm_with_one_ring 11 4 --mca btl_sm_ring_limit 1 --mca bcol_sm_warm_up 0)
+set(generator_flags --thread-multiple)
+add_script(sm_on_workers 12 3 --mca mpi_workers 4)

@@ -20,14 +20,15 @@ struct Options {
   long steps = unlimited;
   long seconds = unlimited;
   bool verbose = false;
+  bool thread_multiple = false;  // The one thread then uses several workers.
 };
 
 std::optional<Options> parse(int count, char** arguments) {
   Options options;
   for (int index = 1; index < count; ++index) {
     const std::string_view name = arguments[index];
-    if (name == "--verbose") {
-      options.verbose = true;
+    if (name == "--verbose" || name == "--thread-multiple") {
+      (name == "--verbose" ? options.verbose : options.thread_multiple) = true;
       continue;
     }
     long* value = name == "--seed"      ? &options.seed
@@ -55,11 +56,14 @@ bool has_passed(double deadline) {
 int main(int count, char** arguments) {
   const std::optional<Options> options = parse(count, arguments);
   if (!options) {
-    std::fputs("Usage: mpi_generator [--seed N] [--verbose] --steps N | --seconds N\n", stderr);
+    std::fputs("Usage: mpi_generator [--seed N] [--verbose] [--thread-multiple] --steps N | --seconds N\n",
+               stderr);
     return 2;
   }
 
-  MPI_Init(nullptr, nullptr);
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, options->thread_multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                  &provided);
   MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
   generator::start_reporting(options->seed, options->verbose);
   const double deadline = MPI_Wtime() + static_cast<double>(options->seconds);

@@ -52,6 +52,15 @@ bool compare_exchange(volatile T* word, T* expected, T desired, int order, int o
   T __tsan_atomic##bits##_fetch_add(volatile T* word, T addend, int order) {                              \
     return modify(word, order, [=](Value value) { return value + addend; });                              \
   }                                                                                                       \
+  T __tsan_atomic##bits##_fetch_sub(volatile T* word, T amount, int order) {                              \
+    return modify(word, order, [=](Value value) { return value - amount; });                              \
+  }                                                                                                       \
+  T __tsan_atomic##bits##_fetch_and(volatile T* word, T mask, int order) {                                \
+    return modify(word, order, [=](Value value) { return value & mask; });                                \
+  }                                                                                                       \
+  T __tsan_atomic##bits##_fetch_or(volatile T* word, T mask, int order) {                                 \
+    return modify(word, order, [=](Value value) { return value | mask; });                                \
+  }                                                                                                       \
   bool __tsan_atomic##bits##_compare_exchange_strong(volatile T* word, T* expected, T desired, int order, \
                                                      int order_on_failure) {                              \
     return compare_exchange(word, expected, desired, order, order_on_failure);                            \

@@ -68,7 +68,7 @@ struct Step {
   Value value;
 };
 
-alignas(4096) std::array<std::byte, std::size_t{4} << 20> region;
+alignas(4096) std::array<std::byte, std::size_t{6} << 20> region;
 std::array<Location, most_words> locations;
 std::size_t location_count = 0;
 std::array<Knowledge, most_threads> knowledge;
@@ -80,6 +80,11 @@ Knowledge& own() { return knowledge[current_thread()]; }
 
 std::size_t offset_of(const volatile void* address) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(region.data());
+}
+
+// Such a word is a process's own, and its threads use it only under their lock.
+bool is_unwatched(Word word) {
+  return !is_exploring() || (word.bytes != 0 && offset_of(word.address) >= region.size());
 }
 
 void record(const char* verb, Word word, Value value) {
@@ -165,14 +170,14 @@ std::size_t choose_store(std::size_t index, const Change& change, const std::fun
 std::span<std::byte> shared() { return region; }
 
 void store(Word word, Value value, Order order) {
-  if (!is_exploring()) return set_real_value(word, value);
+  if (is_unwatched(word)) return set_real_value(word, value);
   const std::size_t index = index_of(word);
   const Places places(index, [&](std::size_t place) { return locations[index].may_be_followed(place); });
   insert_after(index, places[choose(places.count())], {.value = value}, order);
 }
 
 Value update(Word word, Order order, const Change& change, const std::function<bool(Value)>& accepts) {
-  if (!is_exploring()) {
+  if (is_unwatched(word)) {
     const Value value = real_value(word);
     if (accepts && !accepts(value)) report(sleeps_for_ever);
     set_real_value(word, change(value).value_or(value));

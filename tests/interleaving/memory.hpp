@@ -29,7 +29,7 @@ struct Word {
 
 inline constexpr const char* data_race = "a data race";
 
-// All zeros when a prelude starts. Plain accesses elsewhere are not watched.
+// All zeros when a prelude starts. Accesses elsewhere are not watched.
 std::span<std::byte> shared();
 
 void store(Word word, Value value, Order order);

@@ -73,18 +73,60 @@ Program filled(const Job& job, std::size_t frames, std::uint32_t bytes) {
   return program;
 }
 
-// The fifth frame needs the room of the first.
+// The fifth frame in the circle needs the room of the first. A ring's cells take two frames before that.
 Program full_circle(const Job& job, std::uint64_t frames_to_receive = 5) {
-  return with_threads(filled(job, 4, quarter_of_circle),
-                      {sending(sender, receiver, {quarter_of_circle}), receiving(sender, frames_to_receive)});
+  const std::size_t in_cells = job.frames_before_ring == 0 ? 2 : 0;
+  Program program = filled(job, in_cells, quarter_of_circle);
+  if (in_cells > 0) program.prelude.push_back(receiving(sender, in_cells));
+  program.prelude.push_back(sending(sender, receiver, std::vector(4, quarter_of_circle)));
+  return with_threads(program, {sending(sender, receiver, {quarter_of_circle}),
+                                receiving(sender, in_cells + frames_to_receive)});
 }
 
-// The next frame needs the slot of the first, which is long enough for its room to return at once.
+// The next frame needs the slot of the first. The first in the circle is long enough for room to return at
+// once.
 Program full_slots(const Job& job) {
   constexpr int slots = 256;
-  Program program = filled(job, 1, quarter_of_circle);
-  program.prelude.push_back(sending(sender, receiver, std::vector(slots - 1, in_slot)));
-  return with_threads(program, {sending(sender, receiver, {in_slot}), receiving(sender, 1)});
+  const std::size_t in_cells = job.frames_before_ring == 0 ? 2 : 0;
+  Program program = filled(job, in_cells + 1, quarter_of_circle);
+  program.prelude.push_back(sending(sender, receiver, std::vector(slots - 1 - in_cells, in_slot)));
+  return with_threads(program, {sending(sender, receiver, {in_slot}), receiving(sender, in_cells + 1)});
+}
+
+// The answer goes into the cells that the question came in.
+Program answer_in_cells() {
+  constexpr std::uint32_t in_cells = 4096;
+  Program program = acquainted(with_ring);
+  program.prelude.push_back(sending(receiver, sender, {in_slot}));
+  program.prelude.push_back({sender, [] { receive(receiver, 1); }});
+  const auto ask = [] {
+    send(receiver, in_cells);
+    receive(receiver, 2);
+  };
+  const auto answer = [] {
+    receive(sender, 2);
+    send(sender, in_cells);
+  };
+  return with_threads(program, {{sender, ask}, {receiver, answer}});
+}
+
+// A second sender has kept the inbox busy for two sweeps, so the recall of the only ring is on its way.
+Program leaving_a_ring() {
+  constexpr std::uint64_t frames_per_sweep = 192;
+  Program program = acquainted({.size = 3, .frames_before_ring = 1, .ring_limit = 1});
+  program.prelude.push_back(sending(sender, receiver, {in_slot}));
+  program.prelude.push_back(receiving(sender, 2));
+  for (std::uint64_t sweep = 1; sweep <= 2; ++sweep) {
+    program.prelude.push_back(sending(second_sender, receiver, std::vector(frames_per_sweep, in_slot)));
+    program.prelude.push_back(receiving(second_sender, sweep * frames_per_sweep));
+  }
+  program.prelude.push_back(sending(receiver, sender, {in_slot}));
+  const auto send_around_the_recall = [] {
+    send(receiver, in_slot);
+    receive(receiver, 1);
+    send(receiver, in_slot);
+  };
+  return with_threads(program, {{sender, send_around_the_recall}, receiving(sender, 4)});
 }
 
 Program two_writers() {
@@ -112,6 +154,8 @@ Program two_waiting_threads(Job job) {
 
 TEST(Ring, DeliversInOrderAndWakesItsReader) { expect_sound(two_frames(with_ring)); }
 TEST(Ring, FollowsTheInboxWithoutLossOrOvertaking) { expect_sound(moving_to_a_ring()); }
+TEST(Ring, PassesCellsBackAndForth) { expect_sound(answer_in_cells()); }
+TEST(Ring, GivesWayToTheInboxWithoutLossOrOvertaking) { expect_sound(leaving_a_ring()); }
 TEST(Ring, WakesAWriterThatWaitsForRoom) { expect_sound(full_circle(with_ring)); }
 TEST(Ring, ReusesASlotOnlyOnceItIsRead) { expect_sound(full_slots(with_ring)); }
 

@@ -2,6 +2,7 @@
 
 #include <tessera/btl.h>
 #include <tessera/component.h>
+#include <tessera/host.h>
 
 #include <string_view>
 
@@ -19,6 +20,7 @@ constexpr tessera_process other_job = tessera_process{1} << 32;
 
 Job job;
 int own_rank = 0;
+int rings_made = 0;
 const tessera_btl* btl = nullptr;
 void* instance = nullptr;
 tessera_btl_endpoint* endpoints[most_threads];
@@ -58,7 +60,7 @@ constexpr tessera_job_services job_services = [] {
   };
   services.back_with_memory = [](void*, std::size_t) { return 0; };
   services.create_segment = [](std::size_t, std::uint64_t* key, void** start) {
-    *key = own_rank;
+    *key = own_rank + job.size * rings_made++;
     *start = ring_of(*key);
     return 0;
   };
@@ -66,6 +68,7 @@ constexpr tessera_job_services job_services = [] {
     *start = ring_of(key);
     return 0;
   };
+  services.detach_segment = [](std::uint64_t, std::size_t, void*) {};
   services.doorbell = [](tessera_process process) { return &record_of(rank_of(process)).doorbell; };
   services.wake = wake_unless_polling;
   services.name_of = [](tessera_process process) -> std::uint64_t { return rank_of(process) + 1; };
@@ -114,10 +117,15 @@ void start(const Job& given, int rank) {
   if (job.watches_descriptors) allow_sleep_on_descriptors();
 
   static tessera_services services{};
+  static tessera_host_services host_services{};
+  host_services.note = [](const tessera_component*, const char*) {};
+  services.host = &host_services;
   services.job = &job_services;
   const tessera_component& component = *tessera_component_entry(&services);
-  for (tessera_parameter* parameter = component.parameters; parameter; parameter = parameter->next)
+  for (tessera_parameter* parameter = component.parameters; parameter; parameter = parameter->next) {
     if (parameter->name == std::string_view("ring_threshold")) parameter->number = job.frames_before_ring;
+    if (parameter->name == std::string_view("ring_limit")) parameter->number = job.ring_limit;
+  }
   btl = static_cast<const tessera_btl*>(component.interface);
   static tessera_btl_host host{};
   host.deliver = deliver;

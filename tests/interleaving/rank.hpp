@@ -8,6 +8,7 @@ namespace tessera::interleaving::rank {
 struct Job {
   int size = 2;
   int frames_before_ring = 1000;
+  int ring_limit = 16;
   bool tolerates_faults = false;        // Writers then take turns at an inbox.
   bool all_are_of_remote_jobs = false;  // Each rank is a job of its own.
   bool has_threads = false;             // Rank 0's calls take the library's lock.

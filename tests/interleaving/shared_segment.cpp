@@ -8,10 +8,10 @@
 namespace tessera {
 
 // All ranks know where the memory is, and so need no messages.
-plugin::Task bcol_sm::Mapping::share(plugin::Team, std::size_t bytes_per_rank) {
+plugin::Task bcol_sm::Mapping::share(plugin::Team, std::size_t bytes_per_rank, Need) {
   using namespace interleaving;
   key_ = charge_ = bytes_ = bytes_per_rank;
-  start_ = bytes_ == buffer_bytes ? layout::data_buffers() : layout::flag_slots();
+  start_ = bytes_ == usual_buffer_bytes ? layout::data_buffers() : layout::flag_slots();
   return {};
 }
 
@@ -53,10 +53,10 @@ void read_post_of(int rank) {
 void join(int rank, int size) {
   auto* doorbells = new std::vector<tessera_doorbell*>(size);
   for (int other = 0; other < size; ++other) (*doorbells)[other] = &layout::record_of(other).doorbell;
-  shared = new bcol_sm::SharedSegment(rank, *doorbells, 1);
+  shared = new bcol_sm::SharedSegment(rank, *doorbells, bcol_sm::usual_buffer_bytes, 1);
   const tessera_team team{};
-  (void)shared->share_slots(plugin::Team{team, 0});
-  (void)shared->share_buffers(plugin::Team{team, 0});
+  (void)shared->share_slots(plugin::Team{team, 0}, bcol_sm::Need::of_communicator);
+  (void)shared->share_buffers(plugin::Team{team, 0}, bcol_sm::Need::of_communicator);
 }
 
 void broadcast(int root, std::int64_t bytes) {

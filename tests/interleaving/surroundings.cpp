@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 
 #include <cstdarg>
+#include <memory>
+#include <utility>
 
 #include "core/sync/lock.hpp"
 #include "core/sync/wait.hpp"
@@ -18,6 +20,7 @@ using namespace tessera::interleaving;
 namespace {
 
 bool has_lock = false;
+bool yields_only_to_poll = false;
 void* wake_socket = nullptr;
 
 // A sleep below a second is a nap. It ends by itself, which may be at once, and so guarantees nothing.
@@ -32,7 +35,8 @@ extern "C" long syscall(long number, ...) {
   std::va_list arguments;
   va_start(arguments, number);
   if (number == SYS_membarrier) {
-    if (va_arg(arguments, int) == MEMBARRIER_CMD_GLOBAL_EXPEDITED) kernel::membarrier();
+    if ((va_arg(arguments, int) & (MEMBARRIER_CMD_GLOBAL_EXPEDITED | MEMBARRIER_CMD_PRIVATE_EXPEDITED)) != 0)
+      kernel::membarrier();
   } else if (number == SYS_futex) {
     auto* word = va_arg(arguments, std::uint32_t*);
     const int operation = va_arg(arguments, int);
@@ -53,7 +57,23 @@ extern "C" int ppoll(pollfd* watched, nfds_t, const timespec* timeout, const sig
   return 1;
 }
 
-extern "C" int sched_yield() { return 0; }
+extern "C" int sched_yield() {
+  if (yields_only_to_poll) drop_execution();
+  return 0;
+}
+
+// A try that fails would only be repeated.
+extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) {
+  kernel::lock(mutex);
+  return 0;
+}
+
+extern "C" int pthread_mutex_trylock(pthread_mutex_t* mutex) { return pthread_mutex_lock(mutex); }
+
+extern "C" int pthread_mutex_unlock(pthread_mutex_t* mutex) {
+  kernel::unlock(mutex);
+  return 0;
+}
 
 // Each call advances the clock by a second, so that a wait yields only once.
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
@@ -62,19 +82,25 @@ std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept 
 }
 
 // The heap lies among the library's variables, so that each process has its own, and it is rewound with them.
-void* operator new(std::size_t bytes) {
-  alignas(std::max_align_t) static std::byte heap[2048];
-  static std::size_t used = 0;
-  void* start = &heap[used];
-  used += (bytes + alignof(std::max_align_t) - 1) & -alignof(std::max_align_t);
-  if (used > sizeof heap) report("the heap is too small");
-  return start;
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  static std::byte heap[4096];
+  static void* next = heap;
+  static std::size_t room = sizeof heap;
+  if (std::align(static_cast<std::size_t>(alignment), bytes, next, room) == nullptr)
+    report("the heap is too small");
+  room -= bytes;
+  return std::exchange(next, static_cast<std::byte*>(next) + bytes);
 }
 
+void* operator new(std::size_t bytes) {
+  return operator new (bytes, std::align_val_t{alignof(std::max_align_t)});
+}
 void operator delete(void*) noexcept {}
 void operator delete(void*, std::size_t) noexcept {}
+void operator delete(void*, std::size_t, std::align_val_t) noexcept {}
 
 void tessera::interleaving::allow_threads() { has_lock = true; }
+void tessera::interleaving::drop_executions_that_yield() { yields_only_to_poll = true; }
 
 Call::Call() {
   if (has_lock) kernel::lock(library_mutex());
@@ -88,14 +114,17 @@ Call::~Call() {
 
 namespace tessera {
 
-Unlocked::Unlocked(Purpose) : call_{current_call}, was_held_{has_lock} {
-  if (was_held_) kernel::unlock(library_mutex());
+Unlocked::Unlocked(Purpose) {
+  if (has_lock) kernel::unlock(library_mutex());
 }
 
 Unlocked::~Unlocked() {
-  if (was_held_) kernel::lock(library_mutex());
-  current_call = call_;
+  if (has_lock) kernel::lock(library_mutex());
 }
+
+// Every wait here holds all locks.
+LockSet library_lock::widen(LockSet) { return all_locks; }
+void library_lock::narrow(LockSet) {}
 
 int open_wake_socket(tessera_rank_record& own) {
   wake_socket = own.wake_address;

@@ -7,6 +7,9 @@ namespace tessera::interleaving {
 // Makes this process's waits take the library's lock, as its entry points do under MPI_THREAD_MULTIPLE.
 void allow_threads();
 
+// For code that yields only to repeat a load: another execution has that load see the later store at once.
+void drop_executions_that_yield();
+
 struct Call {
   Call();
   ~Call();

@@ -34,6 +34,12 @@ endfunction()
 add_job(api RANKS 1 2 3 5 COMMAND mpi_api)
 add_job(threads RANKS 1 2 3 5 COMMAND mpi_threads --thread-multiple)
 
+set(on_workers TESSERA_MCA_mpi_workers=3)
+add_job(threads_on_workers RANKS 1 2 3 ENVIRONMENT ${on_workers} COMMAND mpi_threads --thread-multiple)
+add_job(api_on_workers RANKS 3 ENVIRONMENT ${on_workers} COMMAND mpi_api --thread-multiple)
+add_job(api_with_one_copy RANKS 2 OPTIONS --mca mpi_single_copy always COMMAND mpi_api)
+add_job(api_without_smsc RANKS 3 OPTIONS --mca smsc ^cma COMMAND mpi_api)
+
 # The suites named OptIn* need these parameters, and run only where a filter names them.
 add_job(api_with_opt_ins RANKS 1 2 3 5
   OPTIONS --mca mpi_unnamed_pairs 1 --mca mpi_allow_aliased_blocks 1 --memory-alloc-kinds cuda,mpi:win_allocate
@@ -66,6 +72,9 @@ add_job(collectives_by_basic RANKS 1 2 3 5 OPTIONS --mca coll basic,inter COMMAN
 add_job(collectives_without_ml RANKS 2 3 5 OPTIONS --mca coll ^ml COMMAND ${collectives})
 add_job(collectives_by_bcol_p2p RANKS 2 3 5 OPTIONS --mca bcol p2p COMMAND ${collectives})
 add_job(collectives_reproducibly RANKS 2 3 5 OPTIONS --mca coll_reproducible 1 COMMAND ${collectives})
+
+add_job(collectives_in_shared_memory_at_once RANKS 2 5 OPTIONS --mca bcol_sm_warm_up 0 --mca bcol_sm_largest_listed 64
+  COMMAND mpi_api --gtest_filter=*Collectives*:*Neighbo*)
 
 set(numa_nodes "HWLOC_SYNTHETIC=package:3 [numa] l3:1 core:2 pu:1")
 add_job(collectives_on_packed_numa_nodes RANKS 5 OPTIONS --map-by core --bind-to core

@@ -36,6 +36,7 @@ Settings sampled_settings(std::mt19937_64& random) {
   return with(*bcols[random() % 4], {{"coll_ml_levels", levels[random() % levels.size()]},
                                      {"coll_ml_fragment_size", random() % 2 == 0 ? "100" : "65536"},
                                      {"bcol_sm_piece_size", random() % 2 == 0 ? "64" : "32768"},
+                                     {"bcol_sm_largest_listed", random() % 2 == 0 ? "48" : "8192"},
                                      {"bcol_sm_largest_flat", random() % 2 == 0 ? "2" : "8"},
                                      {"bcol_sm_warm_up", random() % 2 == 0 ? "0" : "5"}});
 }
@@ -54,14 +55,11 @@ Placement sampled_placement(int ranks, std::mt19937_64& random) {
   return placement;
 }
 
-// Each operation once for each number of units. Of those that ml never takes, only gatherv is included.
+// Each operation once for each number of units.
 std::vector<Case> sampled_cases(int ranks, std::initializer_list<Count> sizes, std::mt19937_64& random) {
   std::vector<Case> cases;
   for (const Count units : sizes) {
-    for (const tessera_coll_operation operation :
-         {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_GATHER, TESSERA_GATHERV, TESSERA_SCATTER, TESSERA_ALLGATHER,
-          TESSERA_ALLTOALL, TESSERA_REDUCE, TESSERA_ALLREDUCE, TESSERA_REDUCE_SCATTER_BLOCK,
-          TESSERA_REDUCE_SCATTER})
+    for (const tessera_coll_operation operation : all_operations())
       cases.push_back(Case::sampled(operation, units, ranks, random()));
   }
   std::ranges::shuffle(cases, random);
@@ -210,9 +208,10 @@ TEST(HierarchyCost, OnceSetUpOneHostNeedsNoMessages) {
   Job job{Placement::on_hosts(small_host, {16}, Mapping::by_core), both_bcols, 1};
   const Views world = job.world();
   for (const tessera_coll_operation operation :
-       {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_ALLREDUCE, TESSERA_ALLGATHER}) {
-    traffic_of(job, world, {operation, 100});
-    EXPECT_EQ(traffic_of(job, world, {operation, 100}).all.messages, 0) << name_of(operation);
+       {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_ALLREDUCE, TESSERA_ALLGATHER, TESSERA_GATHERV,
+        TESSERA_SCATTERV, TESSERA_ALLGATHERV, TESSERA_ALLTOALLV, TESSERA_SCAN, TESSERA_EXSCAN}) {
+    traffic_of(job, world, {operation, 50});
+    EXPECT_EQ(traffic_of(job, world, {operation, 50}).all.messages, 0) << name_of(operation);
   }
 }
 
@@ -242,6 +241,10 @@ TEST(HierarchyCost, WhatCrossesTheNetworkGrowsWithTheHostsAndNotWithTheRanks) {
         EXPECT_LE(crossing(TESSERA_SCATTER, 1).messages, hosts);
         EXPECT_EQ(crossing(TESSERA_ALLGATHER, 1).bytes, (hosts - 1) * std::ssize(world) * unit_bytes);
         EXPECT_LE(crossing(TESSERA_ALLTOALL, 1).messages, hosts * (hosts - 1));
+        EXPECT_LE(crossing(TESSERA_ALLTOALLV, 1).messages, hosts * (hosts - 1));
+        EXPECT_LE(crossing(TESSERA_ALLGATHERV, 1).messages, hosts * (hosts - 1));
+        if (mapping != Mapping::by_core) continue;
+        EXPECT_LE(crossing(TESSERA_SCAN, 1).messages, hosts * log2_of(hosts));
       }
     }
   }
@@ -249,6 +252,7 @@ TEST(HierarchyCost, WhatCrossesTheNetworkGrowsWithTheHostsAndNotWithTheRanks) {
 
 // Shared memory is left out, since the simulator sees no rounds in it.
 TEST(HierarchyCost, RoundsGrowWithTheLogarithmOfTheRanks) {
+  constexpr int levels_below_hosts = 3;  // Each costs a round on the way down.
   for (const int hosts : {2, 8, 32}) {
     Job job{Placement::on_hosts(small_host, std::vector(hosts, 16), Mapping::round_robin), only_p2p, 1};
     const Views world = job.world();
@@ -256,7 +260,8 @@ TEST(HierarchyCost, RoundsGrowWithTheLogarithmOfTheRanks) {
          {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_REDUCE, TESSERA_ALLREDUCE}) {
       const Traffic traffic = steady_traffic(job, world, {operation, 1, 16 * hosts - 1});
       EXPECT_LE(traffic.between_hosts.rounds, log2_of(hosts) + 1) << name_of(operation) << " on " << hosts;
-      EXPECT_LE(traffic.all.rounds, log2_of(16 * hosts) + 1) << name_of(operation) << " on " << hosts;
+      EXPECT_LE(traffic.all.rounds, log2_of(16 * hosts) + levels_below_hosts)
+          << name_of(operation) << " on " << hosts;
     }
   }
 }

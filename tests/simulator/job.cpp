@@ -20,7 +20,8 @@ Job* current_job = nullptr;
 void load_plugins() {
   static bool loaded = false;
   if (std::exchange(loaded, true)) return;
-  ::setenv("TESSERA_MCA_mca_base_component_path", PLUGIN_FOLDER, 1);
+  ::setenv("TESSERA_MCA_mca_base_component_path",
+           fmt::format("{}:{}", folder_of_stand_ins, PLUGIN_FOLDER).c_str(), 1);
   ::setenv("TESSERA_MCA_coll", "basic,tuned,inter,ml", 1);
   ::setenv("TESSERA_MCA_bcol", "p2p,sm", 1);
   ::setenv("TESSERA_MCA_bcol_sm_memory_limit", "64g", 1);  // The ranks share one count of the memory in use.

@@ -18,6 +18,9 @@ struct Settings {
   std::map<std::string, std::string> parameters{};  // Steering parameters, by their full names.
 };
 
+// Plugins there replace those of the product. Set it before the first job.
+inline const char* folder_of_stand_ins = "";
+
 // The choices of a steering parameter.
 std::vector<std::string> choices_of(const std::string& parameter);
 

@@ -154,12 +154,17 @@ constexpr tessera_coll_services coll_table{
 
 }  // namespace
 
+tessera_data_services& simulated_data_services() {
+  static tessera_data_services table = data_services();
+  return table;
+}
+
 const tessera_services& simulated_services() {
   static const tessera_services services{.size = sizeof services,
                                          .version = TESSERA_SERVICES_VERSION,
                                          .host = &host_services(),
                                          .job = &job_table,
-                                         .data = &data_services(),
+                                         .data = &simulated_data_services(),
                                          .message = &message_table,
                                          .coll = &coll_table,
                                          .bcol = &BcolTable<selection_of>::table};

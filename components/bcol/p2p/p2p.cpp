@@ -22,7 +22,7 @@ class Module {
   Tuner tuner_;
 };
 
-constexpr tessera_coll table = coll_table<Module>();
+constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_CONCURRENT);
 
 }  // namespace
 }  // namespace tessera::p2p

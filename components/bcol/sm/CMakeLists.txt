@@ -1,1 +1,1 @@
-tessera_add_component(bcol sm movement.cpp reduction.cpp mapping.cpp sm.cpp)
+tessera_add_component(bcol sm listed.cpp movement.cpp reduction.cpp mapping.cpp sm.cpp)

@@ -20,8 +20,15 @@ constexpr Count spacing(Count bytes, Rank blocks) {
 Task broadcast(Turn turn, SharedSegment& segment, Call call, Count piece);
 Task gather(Turn turn, SharedSegment& segment, Call call, Count piece);
 Task scatter(Turn turn, SharedSegment& segment, Call call, Count piece);
-Task allgather(Turn turn, SharedSegment& segment, Call call, Count piece);
+// A scatter into the receivers' own data buffers, so that its pieces need not shrink with the team.
+Task deliver(Turn turn, SharedSegment& segment, Call call, Count piece);
+Task allgather(Turn turn, SharedSegment& segment, Call call, Count piece);  // Also with uneven blocks.
 Task alltoall(Turn turn, SharedSegment& segment, Call call, Count piece);
+
+// For the calls in which a rank knows only its own blocks: gatherv, scatterv, alltoallv and those among
+// neighbours. Each rank posts at most `capacity` bytes, and sends what does not fit, or is longer than
+// `piece`.
+Task exchange_listed(Turn turn, SharedSegment& segment, Call call, Count piece, Count capacity);
 
 // The first three serve both reduce and allreduce. All combine in coll/basic's order.
 Task reduce_whole(Turn turn, SharedSegment& segment, Call call,
@@ -31,6 +38,13 @@ Task reduce_split(Turn turn, SharedSegment& segment, Call call, Count piece);  /
 Task reduce_up_tree(Turn turn, SharedSegment& segment, Call call);
 Task reduce_scatter(Turn turn, SharedSegment& segment, Call call, Count piece);
 
+// Both serve both scans, and combine from left to right.
+Task scan_whole(Turn turn, SharedSegment& segment,
+                Call call);  // Each rank combines all inputs before its own.
+Task scan_in_chain(Turn turn, SharedSegment& segment, Call call, Count piece);
+
+// The longest block of an allgather, in bytes.
+Count longest_block(Call call);
 // The longest part of a reduce-scatter, in items.
 Count longest_part(Call call);
 

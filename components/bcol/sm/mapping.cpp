@@ -1,5 +1,7 @@
 #include "mapping.hpp"
 
+#include <atomic>
+
 namespace tessera::bcol_sm {
 
 using namespace plugin;
@@ -13,7 +15,7 @@ const Param<Bytes> memory_limit{
 // A mapping counts as at least this, so that the limit also keeps their number far below the kernel's.
 constexpr std::size_t least_charge = 32_KiB;
 
-constinit std::size_t charged = 0;
+constinit std::atomic<std::size_t> charged{0};
 
 struct SegmentKey {
   std::uint64_t key;
@@ -24,10 +26,10 @@ const tessera_job_services& job() { return *services().job; }
 
 }  // namespace
 
-Task Mapping::share(Team team, std::size_t bytes_per_rank) {
+Task Mapping::share(Team team, std::size_t bytes_per_rank, Need need) {
   bytes_ = bytes_per_rank * static_cast<std::size_t>(team.size());
   charge_ = std::max(bytes_per_rank, least_charge);
-  const bool affordable = charged + charge_ <= memory_limit;
+  const bool affordable = charged + charge_ <= memory_limit / (need == Need::of_persistent_call ? 2 : 1);
   void* memory = nullptr;
   SegmentKey offer{};
   bool attached = false;

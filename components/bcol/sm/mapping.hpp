@@ -4,6 +4,9 @@
 
 namespace tessera::bcol_sm {
 
+// A program may have thousands of persistent collectives, so they leave half of the memory to the others.
+enum class Need { of_communicator, of_persistent_call };
+
 // Zeroed memory that all of a team's ranks have mapped, or none.
 class Mapping {
  public:
@@ -13,7 +16,7 @@ class Mapping {
   ~Mapping() { detach(); }
 
   // Collective. The ranks vote, so if one cannot map the segment, none uses it.
-  plugin::Task share(plugin::Team team, std::size_t bytes_per_rank);
+  plugin::Task share(plugin::Team team, std::size_t bytes_per_rank, Need need);
 
   std::byte* start() const { return static_cast<std::byte*>(start_); }
   explicit operator bool() const { return start_ != nullptr; }

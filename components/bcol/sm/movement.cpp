@@ -93,21 +93,54 @@ Task scatter(Turn, SharedSegment& segment, Call call, Count piece) {
   if (call.is_root()) copy(call.send_block(segment.rank()), call.receive());
 }
 
-Task allgather(Turn, SharedSegment& segment, Call call, Count piece) {
-  const Team team = call.team();
-  const Count total = call.receive().bytes();
-  require_same_size(call.send(), call.receive());
+Task deliver(Turn, SharedSegment& segment, Call call, Count piece) {
+  const Count total = (call.is_root() ? call.send() : call.receive()).bytes();
   for (Count offset = 0; offset < total; offset += piece) {
     const Count bytes = std::min(piece, total - offset);
-    segment.begin_round(bytes, total);
+    segment.begin_round_of_deliveries(total);
+    if (call.is_root()) {
+      co_await segment.room();
+      for (Rank rank = 0; rank < segment.size(); ++rank)
+        if (rank != segment.rank()) segment.deliver(rank, call.send_block(rank), offset, bytes);
+      segment.post();
+      segment.wake_all();
+    } else {
+      co_await segment.post_of(call.root());
+      call.receive().unpack(offset, bytes, segment.payload(segment.rank()));
+    }
+    segment.end_round();
+  }
+  if (call.is_root()) copy(call.send_block(segment.rank()), call.receive());
+}
+
+Count longest_block(Call call) {
+  if (call.operation() == TESSERA_ALLGATHER) return call.receive().bytes();
+  Count longest = 0;
+  for (Rank rank = 0; rank < call.team().size(); ++rank)
+    longest = std::max(longest, call.receive_block(rank).bytes());
+  return longest;
+}
+
+Task allgather(Turn, SharedSegment& segment, Call call, Count piece) {
+  const Team team = call.team();
+  const Count longest = longest_block(call);
+  require_same_size(call.send(), call.receive_block(team.rank()));
+  for (Count offset = 0; offset < longest; offset += piece) {
+    const auto piece_of = [&](const Buffer& block) {
+      return std::clamp<Count>(block.bytes() - offset, 0, piece);
+    };
+    segment.begin_round(std::min(piece, longest - offset), longest);
     co_await segment.room();
-    post_piece(segment, call.send(), offset, bytes);
+    const Count bytes = piece_of(call.send());
+    if (bytes > 0) segment.write(0, call.send(), offset, bytes);
+    segment.post();
     segment.wake_all();
-    keep_piece(call.send(), call.receive_block(team.rank()), offset, bytes);
+    if (bytes > 0) keep_piece(call.send(), call.receive_block(team.rank()), offset, bytes);
     for (Rank distance = 1; distance < team.size(); ++distance) {
       const Rank from = team.behind(distance);
+      const Buffer block = call.receive_block(from);
       co_await segment.post_of(from);
-      call.receive_block(from).unpack(offset, bytes, segment.payload(from));
+      if (piece_of(block) > 0) block.unpack(offset, piece_of(block), segment.payload(from));
     }
     segment.note_all_began();
     segment.end_round();

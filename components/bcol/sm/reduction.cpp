@@ -27,10 +27,13 @@ Task reduce_whole(Turn, SharedSegment& segment, Call call, Count piece) {
   for (Count first = 0; first < input.count; first += items) {
     const Buffer own = clipped(input, first, items);
     segment.begin_round(own.bytes(), input.bytes());
-    co_await segment.room();
-    segment.write(0, own);
-    segment.post();
-    wake_takers(segment, call);
+    // Nobody reads what the root of a reduce would post.
+    if (call.operation() != TESSERA_REDUCE || !call.is_root() || !reads_own_buffer(segment, call)) {
+      co_await segment.room();
+      segment.write(0, own);
+      segment.post();
+      wake_takers(segment, call);
+    }
     if (wants_result(call)) {
       co_await segment.all_posts();
       segment.note_all_began();
@@ -64,10 +67,12 @@ Task reduce_split(Turn, SharedSegment& segment, Call call, Count piece) {
     segment.end_round();
 
     segment.begin_round(distance, input.bytes());
-    co_await segment.room();
-    segment.write(0, own);
-    segment.post();
-    wake_takers(segment, call);
+    if (call.operation() != TESSERA_REDUCE || !call.is_root()) {
+      co_await segment.room();
+      segment.write(0, own);
+      segment.post();
+      wake_takers(segment, call);
+    }
     for (Rank step = 1; wants_result(call) && step < team.size(); ++step) {
       const Rank from = team.behind(step);
       co_await segment.post_of(from);
@@ -77,7 +82,8 @@ Task reduce_split(Turn, SharedSegment& segment, Call call, Count piece) {
   }
 }
 
-// One round up a k-nomial tree and one down, so that no rank reads more than a few lines per level.
+// Up a narrow k-nomial tree, so that no rank reads more than a few lines per level. Any number can read one
+// line at once, so the result needs no tree.
 Task reduce_up_tree(Turn, SharedSegment& segment, Call call) {
   const Rank rank = segment.rank();
   const Buffer input = call.send();
@@ -97,25 +103,72 @@ Task reduce_up_tree(Turn, SharedSegment& segment, Call call) {
     pack_whole(fold_inputs(call.op(), child, 0, (end - rank + step - 1) / step, partial),
                segment.payload(rank));
   }
-  const std::byte* result = segment.payload(rank);
   segment.post();
-  if (rank != 0) segment.wake(parent);
+  if (rank == 0) {
+    wake_takers(segment, call);
+  } else {
+    segment.wake(parent);
+  }
+  if (wants_result(call)) {
+    co_await segment.post_of(0);
+    unpack_whole(call.receive(), segment.payload(0));
+    segment.note_all_began();
+  }
   segment.end_round();
+}
 
+Task scan_whole(Turn, SharedSegment& segment, Call call) {
+  const Buffer input = call.send();
+  const Buffer result = call.receive();
+  const Rank operands = segment.rank() + (call.operation() == TESSERA_SCAN ? 1 : 0);
+  const Scratch spare{input.is_contiguous() ? 0 : input.count, input.type};
   segment.begin_round(input.bytes(), input.bytes());
   co_await segment.room();
-  if (rank != 0) {
-    co_await segment.post_of(parent);
-    result = segment.payload(parent);
-  }
-  std::copy_n(result, input.bytes(), segment.payload(rank));
+  segment.write(0, input);
   segment.post();
-  for (Rank step = reach / tree_radix; step > 0; step /= tree_radix)
-    for (Rank child = rank + step; child < std::min(rank + step * tree_radix, segment.size()); child += step)
-      segment.wake(child);
-  if (wants_result(call)) unpack_whole(call.receive(), result);
-  segment.note_all_began(1);
+  for (Rank later = segment.rank() + 1; later < segment.size(); ++later) segment.wake(later);
+  co_await segment.posts(0, operands);
+  if (operands > 0) unpack_whole(result, segment.payload(0));
+  for (Rank rank = 1; rank < operands; ++rank) {
+    if (!input.is_contiguous()) unpack_whole(spare, segment.payload(rank));
+    combine(call.op(), result, input.is_contiguous() ? typed(segment.payload(rank), input) : Buffer{spare},
+            result);
+  }
   segment.end_round();
+}
+
+// All ranks work at once, on successive pieces.
+Task scan_in_chain(Turn, SharedSegment& segment, Call call, Count piece) {
+  const Rank rank = segment.rank();
+  const bool is_last = rank == segment.size() - 1;
+  const bool is_inclusive = call.operation() == TESSERA_SCAN;
+  const Buffer input = call.send();
+  const Count items = std::min(piece / input.type->size, input.count);
+  const Scratch unpacked{input.is_contiguous() ? 0 : items, input.type};
+  const Scratch spare{is_inclusive ? 0 : items, input.type};
+  for (Count first = 0; first < input.count; first += items) {
+    const Buffer own = clipped(input, first, items);
+    segment.begin_round(own.bytes(), input.bytes());
+    Buffer including_own = own;
+    if (rank > 0) {
+      co_await segment.post_of(rank - 1);
+      const std::byte* before = segment.payload(rank - 1);
+      including_own = is_inclusive ? call.receive().items(first, own.count) : spare.items(0, own.count);
+      if (!own.is_contiguous()) unpack_whole(unpacked.items(0, own.count), before);
+      if (is_inclusive || !is_last)
+        combine(call.op(), own.is_contiguous() ? typed(before, own) : unpacked.items(0, own.count), own,
+                including_own);
+      if (!is_inclusive) unpack_whole(call.receive().items(first, own.count), before);
+    }
+    if (!is_last) {
+      co_await segment.room();
+      segment.write(0, including_own);
+      segment.post();
+      segment.wake(rank + 1);
+    }
+    if (rank == 0 && is_inclusive) copy(own, call.receive().items(first, own.count));
+    segment.end_round();
+  }
 }
 
 Count longest_part(Call call) {

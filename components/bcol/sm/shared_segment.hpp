@@ -21,7 +21,7 @@ using plugin::Rank;
 
 inline constexpr Count line_bytes = 64;
 inline constexpr Count slot_bytes = 48;
-inline constexpr Count buffer_bytes = 128 * 1024;
+inline constexpr Count usual_buffer_bytes = 128 * 1024;
 
 constexpr Count in_whole_lines(Count bytes) { return (bytes + line_bytes - 1) / line_bytes * line_bytes; }
 
@@ -30,12 +30,19 @@ class SharedSegment {
   class Room;
   class Posts;
 
-  SharedSegment(Rank rank, const std::vector<tessera_doorbell*>& doorbells, Count buffer_count)
-      : rank_{rank}, doorbells_{doorbells}, buffer_count_{buffer_count}, last_rounds_(buffer_count) {}
+  SharedSegment(Rank rank, const std::vector<tessera_doorbell*>& doorbells, Count buffer_bytes,
+                Count buffer_count)
+      : rank_{rank},
+        doorbells_{doorbells},
+        buffer_bytes_{buffer_bytes},
+        buffer_count_{buffer_count},
+        last_rounds_(buffer_count) {}
 
   // Without buffers, only payloads up to slot_bytes can be posted.
-  plugin::Task share_slots(plugin::Team team) { return slots_.share(team, sizeof(Place)); }
-  plugin::Task share_buffers(plugin::Team team) { return buffers_.share(team, buffer_count_ * buffer_bytes); }
+  plugin::Task share_slots(plugin::Team team, Need need) { return slots_.share(team, sizeof(Place), need); }
+  plugin::Task share_buffers(plugin::Team team, Need need) {
+    return buffers_.share(team, buffer_count_ * buffer_bytes_, need);
+  }
   bool has_slots() const { return static_cast<bool>(slots_); }
   bool has_buffers() const { return static_cast<bool>(buffers_); }
 
@@ -48,6 +55,10 @@ class SharedSegment {
     begin_round_in_slots(total);
     if (bytes > slot_bytes) claim_buffer_space(in_whole_lines(bytes));
   }
+
+  // For a round in which one rank writes to the others' data buffers. It takes a whole one, in which no rank
+  // can have claimed lines ahead.
+  void begin_round_of_deliveries(Count total) { begin_round(buffer_bytes_, total); }
 
   // For payloads that fit a slot.
   void begin_round_in_slots(Count total) {
@@ -63,16 +74,21 @@ class SharedSegment {
   bool has_room() { return (all_finished_ >= needed_ && !waiting_) || poll_for_room(); }
 
   std::byte* payload(Rank rank) const {
-    return in_buffer_ ? buffers_.start() + rank * buffer_count_ * buffer_bytes + buffer_offset_
+    return in_buffer_ ? buffers_.start() + rank * buffer_count_ * buffer_bytes_ + buffer_offset_
                       : slot(rank).payload;
   }
 
+  // In a round with a data buffer, the slot's payload is free for other uses.
+  std::byte* slot_payload(Rank rank) const { return slot(rank).payload; }
+
   // Packs part of a buffer into this rank's payload. In a data buffer, `place` is a whole number of lines.
   void write(Count place, const plugin::Buffer& from, Count offset, Count bytes) {
-    if (!from.is_contiguous() || bytes <= slot_bytes) return from.pack(offset, bytes, payload(rank_) + place);
-    adaptive_copy_.copy(payload(rank_) + place, from.data() + offset, static_cast<std::size_t>(bytes));
+    write_at(payload(rank_) + place, from, offset, bytes);
   }
   void write(Count place, const plugin::Buffer& from) { write(place, from, 0, from.bytes()); }
+  void deliver(Rank to, const plugin::Buffer& from, Count offset, Count bytes) {
+    write_at(payload(to), from, offset, bytes);
+  }
 
   // Publishes this rank's payload. The caller must then wake its readers.
   void post() {
@@ -103,7 +119,7 @@ class SharedSegment {
   }
 
   // Once all ranks have begun a round, they have ended the earlier ones, so this rank need not poll for that.
-  void note_all_began(std::uint64_t rounds_ago = 0) { all_finished_ = round_ - rounds_ago - 1; }
+  void note_all_began() { all_finished_ = round_ - 1; }
 
  private:
   static constexpr std::uint64_t slot_count = 64;
@@ -124,6 +140,11 @@ class SharedSegment {
   Place& place(Rank rank) const { return reinterpret_cast<Place*>(slots_.start())[rank]; }
   FlagSlot& slot(Rank rank) const { return place(rank).slots[slot_index_]; }
 
+  void write_at(std::byte* to, const plugin::Buffer& from, Count offset, Count bytes) {
+    if (!from.is_contiguous() || bytes <= slot_bytes) return from.pack(offset, bytes, to);
+    adaptive_copy_.copy(to, from.data() + offset, static_cast<std::size_t>(bytes));
+  }
+
   // Pairs with the store in post.
   bool has_posted(Rank rank) const { return slot(rank).round.load(std::memory_order_acquire) == round_; }
 
@@ -139,14 +160,14 @@ class SharedSegment {
   // that used it.
   void claim_buffer_space(Count bytes) {
     in_buffer_ = true;
-    if (buffer_used_ + bytes > buffer_bytes) {
+    if (buffer_used_ + bytes > buffer_bytes_) {
       buffer_ = (buffer_ + 1) % buffer_count_;
       buffer_used_ = 0;
       buffer_free_after_ = last_rounds_[buffer_];
     }
     needed_ = std::max(needed_, buffer_free_after_);
     last_rounds_[buffer_] = round_;
-    buffer_offset_ = buffer_ * buffer_bytes + buffer_used_;
+    buffer_offset_ = buffer_ * buffer_bytes_ + buffer_used_;
     buffer_used_ += bytes;
   }
 
@@ -156,8 +177,8 @@ class SharedSegment {
     if (round_ + lead <= all_finished_ + slot_count)
       plugin::claim_line(place(rank_).slots[plugin::scattered(round_ + lead, slot_count)].payload);
     if (!in_buffer_) return;
-    const Count posted = buffer_ * buffer_bytes + buffer_used_ - buffer_offset_;
-    if (posted <= Count{plugin::most_claimed_bytes} && buffer_used_ + posted <= buffer_bytes)
+    const Count posted = buffer_ * buffer_bytes_ + buffer_used_ - buffer_offset_;
+    if (posted <= Count{plugin::most_claimed_bytes} && buffer_used_ + posted <= buffer_bytes_)
       plugin::claim_lines(payload(rank_) + posted, static_cast<std::size_t>(posted));
   }
 
@@ -176,6 +197,7 @@ class SharedSegment {
 
   Rank rank_;
   const std::vector<tessera_doorbell*>& doorbells_;
+  Count buffer_bytes_;
   Count buffer_count_;
   Mapping slots_;
   Mapping buffers_;

@@ -3,6 +3,7 @@
 #include <tessera/bcol.h>
 
 #include <optional>
+#include <tessera/algorithms/neighbors.hpp>
 #include <tessera/algorithms/tuner.hpp>
 
 #include "short_call.hpp"
@@ -21,7 +22,7 @@ const Param<int> warm_up{
 const Param<Bytes> piece_size{"piece_size",
                               64_KiB,
                               "Bytes that a rank posts at a time, where each has a CPU of its own",
-                              {.minimum = line_bytes, .maximum = buffer_bytes, .steering = true}};
+                              {.minimum = line_bytes, .maximum = usual_buffer_bytes, .steering = true}};
 const Param<int> largest_flat{
     "largest_flat",
     8,
@@ -36,7 +37,18 @@ const Param<Bytes> buffer_size{
     "cheapest to write again once they have left their readers' own caches",
     {.maximum = 1_GiB, .steering = true}};
 
-constexpr Count fewest_buffers = 4;
+const Param<Bytes> largest_listed{
+    "largest_listed",
+    8_KiB,
+    "Longest block that gatherv, scatterv, alltoallv and neighbourhood collectives post, "
+    "where each rank has a CPU of its own; longer ones go as messages",
+    {.maximum = usual_buffer_bytes, .steering = true}};
+
+constexpr Count usual_buffer_count = 4;
+constexpr Count fewest_buffers = 2;
+
+// A data buffer has room for this much for each rank, so that a round moves more than its flags cost.
+constexpr Count shortest_share = 4 * 1024;
 
 // In the warm-up, a long call counts as one more call for each this many bytes.
 constexpr Count bytes_per_warm_up_call = 64 * 1024;
@@ -44,7 +56,7 @@ constexpr Count bytes_per_warm_up_call = 64 * 1024;
 // The channel after those of the algorithms with messages.
 constexpr int set_up_channel = 16;
 
-enum class Method { messages, nothing, flat, tree, split };
+enum class Method { messages, nothing, flat, tree, split, deliveries, listed, chain };
 
 struct Plan {
   Method method;
@@ -60,9 +72,7 @@ struct Stage {
 
 class Module {
  public:
-  static constexpr std::uint32_t operations = operation_set(
-      {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_GATHER, TESSERA_SCATTER, TESSERA_ALLGATHER, TESSERA_ALLTOALL,
-       TESSERA_REDUCE, TESSERA_ALLREDUCE, TESSERA_REDUCE_SCATTER_BLOCK, TESSERA_REDUCE_SCATTER});
+  static constexpr std::uint32_t operations = every_operation;
 
   struct State : Recycled {
     std::optional<SharedSegment> segment;
@@ -84,14 +94,15 @@ class Module {
         uses_tree_{!oversubscribed_ && team.size > agreed(team, largest_flat)},
         warm_up_{agreed(team, warm_up)},
         // On an oversubscribed host each round costs a time slice of every rank, so the pieces are large.
-        piece_{oversubscribed_ ? buffer_bytes : static_cast<Count>(agreed(team, piece_size))},
-        buffer_count_{oversubscribed_
-                          ? fewest_buffers
-                          : std::max(fewest_buffers, static_cast<Count>(agreed(team, buffer_size)) /
-                                                         buffer_bytes / std::max(size_ / 2, 1))},
+        piece_{oversubscribed_ ? usual_buffer_bytes : static_cast<Count>(agreed(team, piece_size))},
+        largest_listed_{oversubscribed_ ? usual_buffer_bytes
+                                        : static_cast<Count>(agreed(team, largest_listed))},
+        buffer_bytes_{std::max(usual_buffer_bytes, shortest_share * size_)},
+        buffer_count_{buffer_count_for(static_cast<Count>(agreed(team, buffer_size)))},
+        scans_in_order_{!uses_tree_ || must_be_reproducible(team)},
         // Messages reduce in the same order as shared memory, so that a sum's bits do not change when a
         // communicator warms up.
-        messages_{team, true} {
+        tuner_{team, true} {
     for (Rank rank = 0; rank < team.size; ++rank)
       doorbells_.push_back(services().job->doorbell(process_of(team, rank)));
   }
@@ -108,13 +119,34 @@ class Module {
   [[gnu::noinline]] int start_by_plan(State& state, Call call, tessera_coll_task** task) const {
     const Plan plan = call.is_unordered() ? Plan{Method::messages} : plan_for(call);
     if (plan.method == Method::nothing) return MPI_SUCCESS;
-    // Data buffers for each of a program's persistent collectives would take too much memory.
-    if (call.is_persistent() && needs_buffers(plan)) return messages_.start(call, task);
-    if (plan.method == Method::messages || !is_warm(state, plan)) return messages_.start(call, task);
+    if (plan.method == Method::messages || !is_warm(state, plan)) return start_with_messages(call, task);
     Turn turn{state.turns};
     if (turn() && has_memory(state, plan)) [[likely]]
       return start_in_shared_memory(std::move(turn), state, call, plan, task);
     return Execution::launch(when_ready(std::move(turn), state, call, plan), task);
+  }
+
+  Count buffer_count_for(Count bytes_of_two_ranks) const {
+    if (buffer_bytes_ > usual_buffer_bytes) return fewest_buffers;
+    if (oversubscribed_) return usual_buffer_count;
+    return std::max(usual_buffer_count, bytes_of_two_ranks / buffer_bytes_ / std::max(size_ / 2, 1));
+  }
+
+  int start_with_messages(Call call, tessera_coll_task** task) const {
+    if (call.raw().neighbors != nullptr) return Execution::launch(neighbor_exchange(call), task);
+    if (call.operation() != TESSERA_SCAN && call.operation() != TESSERA_EXSCAN)
+      return tuner_.start(call, task);
+    if (call.send().bytes() == 0) return MPI_SUCCESS;
+    return Execution::launch(scan_with_messages(call), task);
+  }
+
+  Task scan_with_messages(Call call) const {
+    const bool is_inclusive = call.operation() == TESSERA_SCAN;
+    if (scans_in_order_)
+      return (is_inclusive ? linear_scan : linear_exclusive_scan)(call.team(), call.op(), call.send(),
+                                                                  call.receive());
+    if (is_inclusive) return recursive_doubling_scan(call.team(), call.op(), call.send(), call.receive());
+    return recursive_doubling_exclusive_scan(call.team(), call.op(), call.send(), call.receive());
   }
 
   static int start_in_shared_memory(Turn turn, State& state, Call call, const Plan& plan,
@@ -144,7 +176,7 @@ class Module {
     Stage& stage = needs_buffers(plan) ? state.buffers : state.slots;
     if (stage.calls >= warm_up_) [[likely]]
       return true;
-    stage.calls += 1 + plan.largest_post / bytes_per_warm_up_call;
+    stage.calls += 1 + (plan.method == Method::listed ? 0 : plan.largest_post / bytes_per_warm_up_call);
     return stage.calls > warm_up_;
   }
 
@@ -163,7 +195,7 @@ class Module {
 
   Plan plan_each(Count bytes, Count item_bytes, Method method) const {
     if (bytes == 0) return {Method::nothing};
-    const Count piece = std::min(piece_, buffer_bytes / size_) / line_bytes * line_bytes;
+    const Count piece = std::min(piece_, buffer_bytes_ / size_) / line_bytes * line_bytes;
     return {piece < item_bytes ? Method::messages : method, piece, spacing(bytes, size_) * size_};
   }
 
@@ -177,6 +209,25 @@ class Module {
     return {piece_ < input.type->size ? Method::messages : Method::flat, piece_, bytes};
   }
 
+  Plan plan_scatter(Count bytes) const {
+    const Plan plan = plan_each(bytes, 1, Method::flat);
+    return plan.piece < std::min(bytes, piece_) ? Plan{Method::deliveries, piece_, plan.largest_post} : plan;
+  }
+
+  Plan plan_listed(Count blocks) const {
+    return {Method::listed, largest_listed_,
+            std::clamp(in_whole_lines(blocks * largest_listed_), 2 * line_bytes, buffer_bytes_)};
+  }
+
+  Plan plan_scan(const Buffer& input) const {
+    constexpr Count most_read_by_one = 16 * 1024;
+    const Count bytes = input.bytes();
+    if (bytes == 0) return {Method::nothing};
+    if (!scans_in_order_ || piece_ < input.type->size) return {Method::messages};
+    if (bytes * size_ <= most_read_by_one) return plan_one(bytes);
+    return {Method::chain, std::max(plan_broadcast(bytes).piece, input.type->size), bytes};
+  }
+
   Plan plan_for(Call call) const {
     switch (call.operation()) {
       case TESSERA_BARRIER:
@@ -187,11 +238,22 @@ class Module {
       case TESSERA_BCAST:
         return plan_broadcast(call.receive().bytes());
       case TESSERA_ALLGATHER:
-        return plan_one(call.receive().bytes());
+      case TESSERA_ALLGATHERV:
+        return plan_one(longest_block(call));
       case TESSERA_GATHER:
         return plan_one((call.is_root() ? call.receive() : call.send()).bytes());
       case TESSERA_SCATTER:
-        return plan_each((call.is_root() ? call.send() : call.receive()).bytes(), 1, Method::flat);
+        return plan_scatter((call.is_root() ? call.send() : call.receive()).bytes());
+      case TESSERA_GATHERV:
+      case TESSERA_NEIGHBOR_ALLGATHER:
+        return plan_listed(1);
+      case TESSERA_SCATTERV:
+      case TESSERA_ALLTOALLV:
+      case TESSERA_NEIGHBOR_ALLTOALL:
+        return plan_listed(size_);
+      case TESSERA_SCAN:
+      case TESSERA_EXSCAN:
+        return plan_scan(call.send());
       case TESSERA_ALLTOALL:
         return plan_each(call.receive().bytes(), 1, Method::flat);
       default:
@@ -202,7 +264,14 @@ class Module {
   static Task in_shared_memory(Turn turn, SharedSegment& segment, Call call, const Plan& plan) {
     if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), segment, call);
     if (plan.method == Method::split) return reduce_split(std::move(turn), segment, call, plan.piece);
+    if (plan.method == Method::deliveries) return deliver(std::move(turn), segment, call, plan.piece);
+    if (plan.method == Method::chain) return scan_in_chain(std::move(turn), segment, call, plan.piece);
+    if (plan.method == Method::listed)
+      return exchange_listed(std::move(turn), segment, call, plan.piece, plan.largest_post);
     switch (call.operation()) {
+      case TESSERA_SCAN:
+      case TESSERA_EXSCAN:
+        return scan_whole(std::move(turn), segment, call);
       case TESSERA_REDUCE:
       case TESSERA_ALLREDUCE:
         return reduce_whole(std::move(turn), segment, call, plan.piece);
@@ -213,6 +282,7 @@ class Module {
       case TESSERA_SCATTER:
         return scatter(std::move(turn), segment, call, plan.piece);
       case TESSERA_ALLGATHER:
+      case TESSERA_ALLGATHERV:
         return allgather(std::move(turn), segment, call, plan.piece);
       case TESSERA_ALLTOALL:
         return alltoall(std::move(turn), segment, call, plan.piece);
@@ -225,15 +295,19 @@ class Module {
   Task when_ready(Turn turn, State& state, Call call, Plan plan) const {
     co_await until(turn);
     const Team team = call.team().on_channel(set_up_channel);
-    if (!state.segment) state.segment.emplace(team.rank(), doorbells_, buffer_count_);
+    const Need need = call.is_persistent() ? Need::of_persistent_call : Need::of_communicator;
+    if (!state.segment)
+      state.segment.emplace(
+          team.rank(), doorbells_, buffer_bytes_,
+          call.is_persistent() ? std::min(buffer_count_, usual_buffer_count) : buffer_count_);
     SharedSegment& segment = *state.segment;
-    if (!std::exchange(state.slots.tried, true)) co_await segment.share_slots(team);
+    if (!std::exchange(state.slots.tried, true)) co_await segment.share_slots(team, need);
     if (segment.has_slots() && needs_buffers(plan) && !std::exchange(state.buffers.tried, true))
-      co_await segment.share_buffers(team);
+      co_await segment.share_buffers(team, need);
     Subtask algorithm;
     const auto start_algorithm = [&](tessera_coll_task** task) {
       return has_memory(state, plan) ? start_in_shared_memory(std::move(turn), state, call, plan, task)
-                                     : messages_.start(call, task);
+                                     : start_with_messages(call, task);
     };
     algorithm.start(start_algorithm);
     co_await end_of(algorithm);
@@ -244,12 +318,15 @@ class Module {
   bool uses_tree_;
   Count warm_up_;
   Count piece_;
+  Count largest_listed_;
+  Count buffer_bytes_;
   Count buffer_count_;
-  Tuner messages_;
+  bool scans_in_order_;  // From left to right. Large teams double instead, by messages.
+  Tuner tuner_;
   std::vector<tessera_doorbell*> doorbells_;
 };
 
-constexpr tessera_coll table = coll_table<Module>();
+constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_CONCURRENT);
 
 }  // namespace
 }  // namespace tessera::bcol_sm

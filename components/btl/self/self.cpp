@@ -9,7 +9,8 @@ using namespace tessera::plugin;
 
 const Param<Bytes> eager_limit{"eager_limit", 1_MiB, "Largest message sent before its receive is posted"};
 
-class Loopback {
+// Different workers' instances must share no cache line.
+class alignas(128) Loopback {
  public:
   using Endpoint = tessera_btl_endpoint;
 

@@ -1,7 +1,8 @@
 // A queue of frames in shared memory, with one reader. All zeros is an empty queue.
 //
 // Each frame takes one slot, which is one cache line and holds a short payload itself. Longer payloads lie in
-// a separate circular buffer (the circle), so that no payload can ever be mistaken for a slot's stamp.
+// a separate circular buffer (the circle), so that no payload can ever be mistaken for a slot's stamp, or
+// outside the queue altogether.
 #pragma once
 
 #include <tessera/btl.h>
@@ -39,7 +40,7 @@ struct alignas(line_bytes) Slot {
   tessera_frame_header header;
   union {
     std::byte payload[inline_bytes];
-    std::uint32_t end_in_circle;
+    std::uint32_t place;  // Its end in the circle, which is even, or an odd number that the caller has given.
   };
 };
 static_assert(sizeof(Slot) == line_bytes);
@@ -98,6 +99,13 @@ class Writer {
     return begin_frame(end, bytes);
   }
 
+  // The same for a frame whose long payload lies outside the queue. `place` is odd.
+  bool reserve_outside(std::uint32_t place) {
+    if (reserve_alone(0) == nullptr) return false;
+    place_ = place;
+    return true;
+  }
+
   // For one of several writers.
   void* reserve_shared(std::uint32_t bytes) {
     Position start;
@@ -117,7 +125,7 @@ class Writer {
     Slot& slot = queue_.slot(number);
     slot.header.words[0] = header.words[0];
     slot.header.words[1] = header.words[1];
-    if (bytes > inline_bytes) slot.end_in_circle = end_.bytes;
+    if (bytes > inline_bytes) slot.place = place_;
     const Stamp stamp{.lap = lap_of(number), .kind = kind, .sender = sender, .bytes = bytes};
     // Publishes the frame to Reader::peek.
     slot.stamp.store(std::bit_cast<std::uint64_t>(stamp), std::memory_order_release);
@@ -128,7 +136,7 @@ class Writer {
   void claim_ahead(std::uint32_t bytes) {
     if (end_.slots % slots_claimed == 0) [[unlikely]]
       claim_slots();
-    if (bytes > inline_bytes && bytes <= plugin::most_claimed_bytes) claim_payload(bytes);
+    if (bytes > inline_bytes && bytes <= plugin::most_claimed_bytes && place_ % 2 == 0) claim_payload(bytes);
   }
 
  private:
@@ -143,6 +151,7 @@ class Writer {
 
   void* begin_frame(Position end, std::uint32_t bytes) {
     end_ = end;
+    place_ = end.bytes;
     return bytes <= inline_bytes ? queue_.slot(end.slots - 1).payload : queue_.payload(end.bytes, bytes);
   }
 
@@ -162,6 +171,7 @@ class Writer {
 
   Queue queue_;
   Position end_;
+  std::uint32_t place_ = 0;  // Of the last frame's payload.
   Position released_;
 };
 
@@ -169,7 +179,7 @@ struct Frame {
   std::uint32_t sender;
   std::uint32_t kind;
   tessera_frame_header header;
-  const std::byte* payload;
+  const std::byte* payload;  // Null if it lies outside the queue.
   std::uint32_t bytes;
 };
 
@@ -188,9 +198,14 @@ class Reader {
     return {.sender = static_cast<std::uint32_t>(stamp.sender),
             .kind = static_cast<std::uint32_t>(stamp.kind),
             .header = slot.header,
-            .payload = bytes <= inline_bytes ? slot.payload : queue_.payload(slot.end_in_circle, bytes),
+            .payload = bytes <= inline_bytes ? slot.payload
+                       : slot.place % 2 == 0 ? queue_.payload(slot.place, bytes)
+                                             : nullptr,
             .bytes = bytes};
   }
+
+  std::uint32_t place_outside() const { return next_->place; }
+  std::uint32_t frames_read() const { return read_.slots; }
 
   // Takes back the room that a writer has claimed for a frame that it will never commit. The caller has read
   // all frames, and no writer is active.
@@ -202,7 +217,7 @@ class Reader {
   // Room returns to the writers in batches; the result says whether some did now. What is held back is never
   // so much that the largest frame would not fit.
   bool pop(const Frame& frame) {
-    read_ = queue_.after(read_, frame.bytes);
+    read_ = queue_.after(read_, frame.payload != nullptr ? frame.bytes : 0);
     next_ = &queue_.slot(read_.slots);
     if (read_.slots - released_.slots < slot_count / 8 && read_.bytes - released_.bytes < smallest_circle / 8)
       return false;

@@ -1,17 +1,18 @@
 // Frames between the processes of one host, through lock-free queues in shared memory.
 //
 // Each process has an inbox that all others write to, so memory grows with ranks and not with pairs. A sender
-// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write. Processes of
-// remote jobs always use the inbox: a ring would stay in the host's memory after its sender had gone.
+// that proves busy moves to a ring of its own, where it needs no atomic read-modify-write. A receiver that
+// has all its rings in use recalls the idle ones while its inbox is busy. Processes of remote jobs always use
+// the inbox: a ring would stay in the host's memory after its sender had gone.
 #include <algorithm>
+#include <string>
 #include <tessera/btl.hpp>
 #include <tessera/doorbell.hpp>
 #include <tessera/shm/adaptive_copy.hpp>
 #include <unordered_map>
 #include <vector>
 
-#include "queue.hpp"
-#include "remote_sender_number.hpp"
+#include "inbox.hpp"
 
 namespace tessera::sm {
 namespace {
@@ -39,32 +40,22 @@ const Param<Bytes> ring_size{
     "Lines are cheapest to write again once they have left the reader's own caches",
     {.maximum = 1_GiB}};
 
-// Sent through the inbox with the size and key of a ring, in which all later frames follow; or with zeros if
-// no ring could be made.
+// Sent through the inbox with the name of a ring, in which all later frames follow.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
 // A process of a remote job sends this first, with its name, under a number that it has drawn.
 constexpr std::uint32_t introduction = TESSERA_BTL_FIRST_OWN_KIND + 1;
+// From a ring's reader, who no longer writes to the ring's cells.
+constexpr std::uint32_t ring_recalled = TESSERA_BTL_FIRST_OWN_KIND + 2;
+// Sent through the inbox, which all later frames take again.
+constexpr std::uint32_t leaving_ring = TESSERA_BTL_FIRST_OWN_KIND + 3;
 
-constexpr const char* region_name = "btl_sm";
+// A ring is idle if it has carried nothing while the inbox took this many frames for each of the host's
+// ranks.
+constexpr std::size_t frames_per_rank_and_sweep = 64;
 
 // So that a flood from one peer cannot starve the others.
 constexpr int frames_per_poll = 64;
 constexpr int pauses_behind_burst = 16;
-
-struct Inbox {
-  alignas(2 * line_bytes) std::atomic<bool> room_wanted;
-  std::atomic<int> rings;
-  RemoteSenderNumber::Counter remote_senders;
-  // With fault tolerance writers lock the inbox, so the reader can clean up after one that dies writing.
-  std::atomic<bool> has_turns;
-  std::atomic<std::uint64_t> writer;  // The name of the process that holds that lock, or 0.
-  QueueHead head;
-  std::byte circle[smallest_circle];
-
-  Queue queue() { return {&head, smallest_circle}; }
-};
-
-const tessera_job_services& job() { return *services().job; }
 
 tessera_locality locate(tessera_process process) {
   tessera_locality locality;
@@ -81,14 +72,18 @@ std::uint32_t circle_for_ring() {
                               : std::bit_floor(std::max(static_cast<std::uint32_t>(share), smallest_circle));
 }
 
-class SharedMemory {
+// Different workers' instances must share no cache line.
+class alignas(2 * line_bytes) SharedMemory {
  public:
   struct Endpoint : tessera_btl_endpoint {
     Writer writer;
     AdaptiveCopy adaptive_copy;
     tessera_doorbell* doorbell = nullptr;
-    Inbox* inbox = nullptr;       // Null once the frames go through a ring.
-    std::int64_t until_ring = 0;  // Frames left before asking for a ring; negative after that.
+    RingMemory ring;              // Empty while the frames go through the inbox.
+    RingMemory unannounced_ring;  // The inbox had no room for its notice.
+    Cells* cells = nullptr;
+    Inbox* inbox = nullptr;
+    std::int64_t until_ring = 0;  // Frames left before asking for a ring; negative if it never will.
     std::uint32_t sender = 0;     // This process's number at the receiver.
     RemoteSenderNumber remote_sender_number;
     bool is_of_remote_job = false;
@@ -97,12 +92,13 @@ class SharedMemory {
 
   explicit SharedMemory(const tessera_btl_host& host)
       : host_{host},
+        region_name_{"btl_sm_" + std::to_string(host.worker)},
         here_{locate(job().self())},
         inboxes_{map_inboxes()},
         inbox_{inboxes_[here_.local_rank].queue()} {
     inboxes_[here_.local_rank].has_turns = job().tolerates_faults() != 0;
     for (tessera_process process = 0; process < static_cast<tessera_process>(job().job_size()); ++process)
-      if (locate(process).host == here_.host) neighbours_.push_back({process, job().doorbell(process)});
+      if (locate(process).host == here_.host) neighbours_.push_back({process, job().doorbell(process), {}});
   }
 
   static bool reaches(tessera_process peer) {
@@ -110,7 +106,7 @@ class SharedMemory {
   }
 
   Endpoint& connect(tessera_process peer) {
-    auto* inbox = static_cast<Inbox*>(job().part_of_region(peer, region_name, sizeof(Inbox)));
+    auto* inbox = static_cast<Inbox*>(job().part_of_region(peer, region_name_.c_str(), sizeof(Inbox)));
     if (inbox == nullptr) throw std::bad_alloc();
     Endpoint& endpoint = endpoints_[peer];
     endpoint.eager_limit = eager_limit;
@@ -126,6 +122,8 @@ class SharedMemory {
       endpoint.takes_turns = inbox->has_turns;
       endpoint.until_ring = -1;
       endpoint.is_of_remote_job = true;
+    } else {
+      endpoint.cells = &neighbours_[locate(peer).local_rank].cells;
     }
     return endpoint;
   }
@@ -137,23 +135,28 @@ class SharedMemory {
       inbox_.drop_claim();
       inbox.writer = 0;
     }
+    // Frames in the dead process's ring may lie in the cells of the ring to it.
+    if (const auto found = endpoints_.find(peer); found != endpoints_.end() && found->second.ring)
+      rings_to_the_dead_.push_back(std::move(found->second.ring));
     endpoints_.erase(peer);
     std::erase_if(remote_senders_, [peer](const auto& sender) { return sender.second == peer; });
   }
 
   void* reserve(Endpoint& endpoint, std::size_t bytes) {
-    if (endpoint.inbox == nullptr) [[likely]]
-      return endpoint.writer.reserve_alone(bytes);
-    return reserve_before_ring(endpoint, static_cast<std::uint32_t>(bytes));
+    if (!endpoint.ring) [[unlikely]]
+      return reserve_before_ring(endpoint, static_cast<std::uint32_t>(bytes));
+    // The lines of a shorter payload are claimed ahead instead.
+    if (bytes > most_claimed_bytes) return reserve_long(endpoint, static_cast<std::uint32_t>(bytes));
+    return endpoint.writer.reserve_alone(bytes);
   }
 
   void commit(Endpoint& endpoint, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
     endpoint.writer.commit(endpoint.sender, kind, header, bytes);
     ring(endpoint.doorbell);
-    if (endpoint.inbox == nullptr) {
+    if (endpoint.ring) {
       endpoint.writer.claim_ahead(bytes);
     } else {
-      end_turn(endpoint);
+      endpoint.inbox->end_turn(endpoint.takes_turns);
     }
     short_frames_in_a_row_ = 0;
   }
@@ -178,21 +181,31 @@ class SharedMemory {
   struct Neighbour {
     tessera_process process;
     tessera_doorbell* doorbell;
+    Cells cells;
   };
 
   struct Ring {
     Reader reader;
-    Neighbour sender;
+    Neighbour* sender;
+    RingMemory memory;
+    std::uint32_t frames_at_sweep;
   };
 
   Inbox* map_inboxes() const {
     if (job().local_size() == 1 && job().has_met_other_jobs() == 0)
       throw Declined{"no other rank runs on this host"};
-    auto* inboxes = static_cast<Inbox*>(job().named_region(region_name, job().local_size() * sizeof(Inbox)));
+    auto* inboxes =
+        static_cast<Inbox*>(job().named_region(region_name_.c_str(), job().local_size() * sizeof(Inbox)));
     if (inboxes == nullptr ||
         job().back_with_memory(&inboxes[here_.local_rank], sizeof(Inbox)) != MPI_SUCCESS)
       throw std::bad_alloc();
     return inboxes;
+  }
+
+  [[gnu::noinline]] static void* reserve_long(Endpoint& endpoint, std::uint32_t bytes) {
+    const auto reserve_slot = [&](std::uint32_t place) { return endpoint.writer.reserve_outside(place); };
+    void* room = endpoint.cells->claim(bytes, reserve_slot);
+    return room != nullptr ? room : endpoint.writer.reserve_alone(bytes);
   }
 
   [[gnu::noinline]] void* reserve_before_ring(Endpoint& endpoint, std::uint32_t bytes) {
@@ -205,82 +218,109 @@ class SharedMemory {
       endpoint.sender = endpoint.remote_sender_number.draw(endpoint.inbox->remote_senders);
       commit(endpoint, introduction, {job().name_of(job().self()), 0}, 0);
     }
-    if (endpoint.until_ring == 0 && !move_to_ring(endpoint)) return nullptr;
-    if (endpoint.inbox == nullptr) return endpoint.writer.reserve_alone(bytes);
+    if (endpoint.until_ring == 0) move_to_ring(endpoint);
+    if (endpoint.ring) return reserve(endpoint, bytes);
     void* room = reserve_in_inbox(endpoint, bytes);
-    if (room != nullptr) --endpoint.until_ring;
+    if (room != nullptr && endpoint.until_ring > 0) --endpoint.until_ring;
     return room;
-  }
-
-  // For a wait at whose end nobody will ring this process's doorbell.
-  static void stay_awake() { ring(job().doorbell(job().self())); }
-
-  static bool begin_turn(const Endpoint& endpoint) {
-    std::uint64_t nobody = 0;
-    if (!endpoint.takes_turns ||
-        endpoint.inbox->writer.compare_exchange_strong(nobody, job().name_of(job().self())))
-      return true;
-    stay_awake();
-    return false;
-  }
-
-  static void end_turn(const Endpoint& endpoint) {
-    if (endpoint.takes_turns) endpoint.inbox->writer = 0;
   }
 
   static void* reserve_in_inbox(Endpoint& endpoint, std::uint32_t bytes) {
-    if (!begin_turn(endpoint)) return nullptr;
-    void* room = claim_in_inbox(endpoint, bytes);
-    if (room == nullptr) end_turn(endpoint);
-    return room;
+    return endpoint.inbox->reserve(endpoint.writer, bytes, endpoint.takes_turns);
   }
 
-  static void* claim_in_inbox(Endpoint& endpoint, std::uint32_t bytes) {
-    if (void* room = endpoint.writer.reserve_shared(bytes)) return room;
-    endpoint.inbox->room_wanted.store(true, std::memory_order_relaxed);
-    // Pairs with the fence in wake_writers: either it sees the flag, or the second try sees the room.
-    std::atomic_thread_fence(std::memory_order_seq_cst);
-    return endpoint.writer.reserve_shared(bytes);
-  }
-
-  // Returns false if the inbox has no room for the notice. Without a ring, the sender keeps using the inbox.
-  bool move_to_ring(Endpoint& endpoint) {
-    if (reserve_in_inbox(endpoint, 0) == nullptr) return false;
-    endpoint.until_ring = -1;
-    std::uint64_t key = 0;
-    void* memory = nullptr;
-    const std::uint32_t circle = circle_for_ring();
-    const bool made = endpoint.inbox->rings.fetch_add(1, std::memory_order_relaxed) < ring_limit &&
-                      job().create_segment(Queue::footprint(circle), &key, &memory) == MPI_SUCCESS;
-    commit(endpoint, moving_to_ring, {made ? circle : 0, key}, 0);
-    if (made) {
-      endpoint.writer = Writer{{static_cast<QueueHead*>(memory), circle}};
-      endpoint.inbox = nullptr;
-    }
-    return true;
+  // Without a ring the sender keeps using the inbox, and asks again later, unless memory is short.
+  void move_to_ring(Endpoint& endpoint) {
+    endpoint.until_ring = ring_threshold;
+    if (!endpoint.inbox->admit_ring(ring_limit)) return;
+    if (!endpoint.unannounced_ring) endpoint.unannounced_ring = RingMemory::create(circle_for_ring());
+    if (!endpoint.unannounced_ring) endpoint.until_ring = -1;
+    if (!endpoint.unannounced_ring || reserve_in_inbox(endpoint, 0) == nullptr)
+      return endpoint.inbox->uncount_ring();
+    commit(endpoint, moving_to_ring, endpoint.unannounced_ring.name(), 0);
+    endpoint.ring = std::move(endpoint.unannounced_ring);
+    endpoint.writer = Writer{endpoint.ring.queue()};
+    endpoint.cells->own = endpoint.ring.cells(true);
   }
 
   void accept_ring(const Frame& notice) {
-    const auto circle = static_cast<std::uint32_t>(notice.header.words[0]);
-    const std::uint64_t key = notice.header.words[1];
-    if (circle == 0) return;
-    void* memory = nullptr;
-    if (job().attach_segment(key, Queue::footprint(circle), &memory) != MPI_SUCCESS)
+    RingMemory memory = RingMemory::attach(notice.header);
+    if (!memory)
       fatal("cannot map a peer's ring; raise the limit on memory, or set %s to 0", ring_limit.full_name());
-    rings_.push_back({Reader{{static_cast<QueueHead*>(memory), circle}}, neighbours_[notice.sender]});
+    Neighbour& sender = neighbours_[notice.sender];
+    sender.cells.theirs = memory.cells(false);
+    rings_.push_back({Reader{memory.queue()}, &sender, std::move(memory), 0});
+  }
+
+  // The recall follows this process's other frames, so none that lies in the ring's cells is left behind it.
+  // One that finds no room, on either side, is repeated by the next sweep.
+  void recall_idle_rings() {
+    frames_since_sweep_ = 0;
+    if (std::ssize(rings_) < ring_limit) return;
+    for (Ring& ring : rings_) {
+      const std::uint32_t frames = ring.reader.frames_read();
+      const auto endpoint = endpoints_.find(ring.sender->process);
+      if (std::exchange(ring.frames_at_sweep, frames) != frames || endpoint == endpoints_.end()) continue;
+      if (reserve(endpoint->second, 0) == nullptr) continue;
+      ring.sender->cells.theirs.renounce();
+      commit(endpoint->second, ring_recalled, ring.memory.name(), 0);
+    }
+  }
+
+  [[gnu::noinline]] void leave_ring(tessera_process reader, tessera_frame_header name) {
+    const auto found = endpoints_.find(reader);
+    if (found == endpoints_.end() || !found->second.ring ||
+        found->second.ring.name().words[1] != name.words[1])
+      return;
+    Endpoint& endpoint = found->second;
+    Writer to_inbox{endpoint.inbox->queue()};
+    if (endpoint.inbox->reserve(to_inbox, 0, endpoint.takes_turns) == nullptr) return;
+    endpoint.writer = to_inbox;
+    endpoint.ring = {};
+    endpoint.cells->own = {};
+    endpoint.until_ring = ring_threshold;
+    commit(endpoint, leaving_ring, {}, 0);
+  }
+
+  void close_ring(Neighbour& sender) {
+    const auto ring = std::ranges::find(rings_, &sender, &Ring::sender);
+    while (ring->reader.has_frame()) drain_ring(*ring);
+    rings_.erase(ring);
+    sender.cells.theirs = {};
+    inboxes_[here_.local_rank].uncount_ring();
+    if (!std::exchange(has_closed_a_ring_, true)) note("idle rings were taken back for busy senders");
   }
 
   bool in_burst() const { return short_frames_in_a_row_ >= 3; }
 
-  void drain_ring(Ring& from) {
+  bool deliver(const Neighbour& sender, const Frame& frame, const std::byte* payload) const {
+    return host_.deliver(&host_, sender.process, frame.kind, frame.header, payload, frame.bytes) != 0;
+  }
+
+  [[gnu::noinline]] bool take_other_frame(Ring& from, const Frame& frame) {
+    Neighbour& sender = *from.sender;
+    if (frame.kind == ring_recalled) {
+      leave_ring(sender.process, frame.header);
+      return true;
+    }
+    const std::uint32_t place = from.reader.place_outside();
+    const bool more_wanted = deliver(sender, frame, sender.cells.payload(place));
+    sender.cells.take_over(place, frame.bytes);
+    return more_wanted;
+  }
+
+  [[gnu::always_inline]] void drain_ring(Ring& from) {
     bool more_wanted = true;
     for (int frames = 0; more_wanted && frames < frames_per_poll && from.reader.has_frame(); ++frames) {
       const Frame frame = from.reader.peek();
       short_frames_in_a_row_ = frame.bytes <= inline_bytes ? short_frames_in_a_row_ + 1 : 0;
       if (in_burst()) from.reader.prefetch();
-      more_wanted = host_.deliver(&host_, from.sender.process, frame.kind, frame.header, frame.payload,
-                                  frame.bytes) != 0;
-      if (from.reader.pop(frame)) ring(from.sender.doorbell);
+      if (frame.payload == nullptr || frame.kind == ring_recalled) [[unlikely]] {
+        more_wanted = take_other_frame(from, frame);
+      } else {
+        more_wanted = deliver(*from.sender, frame, frame.payload);
+      }
+      if (from.reader.pop(frame)) ring(from.sender->doorbell);
     }
     // A reader that polls right behind the writer would take each line from it just before it is written.
     if (more_wanted && in_burst())
@@ -293,14 +333,19 @@ class SharedMemory {
       const Frame frame = inbox_.peek();
       if (frame.kind == moving_to_ring) {
         accept_ring(frame);
+      } else if (frame.kind == ring_recalled) {
+        leave_ring(neighbours_[frame.sender].process, frame.header);
+      } else if (frame.kind == leaving_ring) {
+        close_ring(neighbours_[frame.sender]);
       } else if (frame.sender >= first_remote_sender) {
         deliver_from_remote_job(frame);
       } else {
-        more_wanted = host_.deliver(&host_, neighbours_[frame.sender].process, frame.kind, frame.header,
-                                    frame.payload, frame.bytes) != 0;
+        more_wanted = deliver(neighbours_[frame.sender], frame, frame.payload);
+        ++frames_since_sweep_;
       }
       if (inbox_.pop(frame)) wake_writers();
     }
+    if (frames_since_sweep_ >= frames_per_rank_and_sweep * neighbours_.size()) recall_idle_rings();
   }
 
   // Drops frames from a remote-job process that has been disconnected.
@@ -318,27 +363,28 @@ class SharedMemory {
 
   // The reader does not know which writer found the inbox full, so it wakes every sleeper.
   void wake_writers() {
-    std::atomic<bool>& room_wanted = inboxes_[here_.local_rank].room_wanted;
-    std::atomic_thread_fence(std::memory_order_seq_cst);  // Pairs with the fence in claim_in_inbox.
-    if (!room_wanted.load(std::memory_order_relaxed)) return;
-    room_wanted.exchange(false, std::memory_order_seq_cst);
+    if (!inboxes_[here_.local_rank].take_want_of_room()) return;
     for (const Neighbour& neighbour : neighbours_) ring(neighbour.doorbell);
     for (const auto& [number, sender] : remote_senders_) ring(job().doorbell(sender));
   }
 
   const tessera_btl_host& host_;
+  std::string region_name_;
   tessera_locality here_;
   Inbox* inboxes_;
   Reader inbox_;
   std::uint64_t short_frames_in_a_row_ = 0;  // Received since this process last sent.
+  std::size_t frames_since_sweep_ = 0;
+  bool has_closed_a_ring_ = false;
   std::vector<Ring> rings_;
+  std::vector<RingMemory> rings_to_the_dead_;
   std::vector<Neighbour> neighbours_;  // By local rank.
   std::unordered_map<std::uint32_t, tessera_process> remote_senders_;
   std::unordered_map<tessera_process, Endpoint> endpoints_;
 };
 
-constexpr tessera_btl table =
-    btl_table<SharedMemory>(TESSERA_BTL_WAKES | TESSERA_BTL_SHARES_MEMORY | TESSERA_BTL_OTHER_JOBS);
+constexpr tessera_btl table = btl_table<SharedMemory>(TESSERA_BTL_WAKES | TESSERA_BTL_SHARES_MEMORY |
+                                                      TESSERA_BTL_OTHER_JOBS | TESSERA_BTL_MANY_INSTANCES);
 
 }  // namespace
 }  // namespace tessera::sm

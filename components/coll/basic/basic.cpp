@@ -1,4 +1,6 @@
 // Every collective in its plainest form. Other components are tested against these.
+#include <tessera/algorithms/neighbors.hpp>
+#include <tessera/algorithms/scan.hpp>
 #include <tessera/coll.hpp>
 
 namespace tessera::basic {
@@ -85,23 +87,6 @@ Task alltoall_in_place(Call call) {
   }
 }
 
-// On a grid the two neighbours in a dimension may be one rank, so each direction has a channel of its own.
-Task neighbor_exchange(Call call) {
-  const Team team = call.team();
-  const tessera_neighbors& neighbors = *call.raw().neighbors;
-  const int direction_bit = neighbors.cartesian != 0 ? 1 : 0;
-  const bool same_for_all = call.operation() == TESSERA_NEIGHBOR_ALLGATHER;
-  Transfers transfers;
-  for (int index = 0; index < neighbors.source_count; ++index)
-    team.on_channel(~index & direction_bit)
-        .start_receive(transfers, call.receive_block(index), neighbors.sources[index]);
-  for (int index = 0; index < neighbors.destination_count; ++index) {
-    const Buffer block = same_for_all ? call.send() : call.send_block(index);
-    team.on_channel(index & direction_bit).start_send(transfers, block, neighbors.destinations[index]);
-  }
-  co_await all_of(transfers);
-}
-
 // The reductions. All but the scans combine neighbours, then neighbouring pairs, and so on:
 // ((0 1) (2 3)) ((4 5) 6). That order depends only on the number of ranks, and defines coll_reproducible.
 //
@@ -147,29 +132,6 @@ Task reduce_scatter(Call call) {
   copy(result, call.receive());
 }
 
-Task scan(Call call) {
-  const Team team = call.team();
-  if (team.rank() == 0) {
-    copy(call.send(), call.receive());
-  } else {
-    const Scratch before{call.send()};
-    co_await team.receive(before, team.rank() - 1);
-    combine(call.op(), before, call.send(), call.receive());
-  }
-  if (team.rank() + 1 < team.size()) co_await team.send(call.receive(), team.rank() + 1);
-}
-
-Task exclusive_scan(Call call) {
-  const Team team = call.team();
-  const Scratch including_own{call.send()};
-  copy(call.send(), including_own);
-  if (team.rank() > 0) {
-    co_await team.receive(call.receive(), team.rank() - 1);
-    combine(call.op(), call.receive(), including_own, including_own);
-  }
-  if (team.rank() + 1 < team.size()) co_await team.send(including_own, team.rank() + 1);
-}
-
 struct Module {
   static constexpr std::uint32_t operations = every_operation;
 
@@ -199,9 +161,9 @@ struct Module {
       case TESSERA_REDUCE_SCATTER:
         return reduce_scatter(call);
       case TESSERA_SCAN:
-        return scan(call);
+        return linear_scan(call.team(), call.op(), call.send(), call.receive());
       case TESSERA_EXSCAN:
-        return exclusive_scan(call);
+        return linear_exclusive_scan(call.team(), call.op(), call.send(), call.receive());
       case TESSERA_NEIGHBOR_ALLGATHER:
       case TESSERA_NEIGHBOR_ALLTOALL:
         return neighbor_exchange(call);
@@ -210,7 +172,7 @@ struct Module {
   }
 };
 
-constexpr tessera_coll table = coll_table<Module>();
+constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_CONCURRENT);
 
 }  // namespace
 }  // namespace tessera::basic

@@ -42,7 +42,7 @@ Task move_rows(LevelState& levels, Call call, int level, bool upward, Buffer row
   const bool equal = all_equal(blocks);
   const tessera_coll_operation gathering = equal ? TESSERA_GATHER : TESSERA_GATHERV;
   const tessera_coll_operation scattering = equal ? TESSERA_SCATTER : TESSERA_SCATTERV;
-  tessera_coll_call part = levels.part_of(call, upward ? gathering : scattering, level, level);
+  tessera_coll_call part = levels.part_of(call, upward ? gathering : scattering, level);
   (upward ? part.send : part.receive) = rows.items(0, blocks[part.team.rank].count);
   if (levels.leads_on(level)) {
     part.flags |= TESSERA_COLL_IN_PLACE;
@@ -107,8 +107,7 @@ Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
     column += width;
   }
   const bool equal = all_equal(sends);
-  tessera_coll_call part =
-      levels.part_of(call, equal ? TESSERA_ALLTOALL : TESSERA_ALLTOALLV, levels.top(), levels.top());
+  tessera_coll_call part = levels.part_of(call, equal ? TESSERA_ALLTOALL : TESSERA_ALLTOALLV, levels.top());
   if (equal) {
     part.send = sends.front();
     part.receive = receives.front();
@@ -161,7 +160,7 @@ Task allgather(LevelState& levels, Call call) {
   if (levels.works_on(top)) {
     const std::vector<tessera_buffer> blocks = members_rows(hierarchy, team.rank(), top, all, bytes);
     tessera_coll_call part =
-        levels.part_of(call, all_equal(blocks) ? TESSERA_ALLGATHER : TESSERA_ALLGATHERV, top, top);
+        levels.part_of(call, all_equal(blocks) ? TESSERA_ALLGATHER : TESSERA_ALLGATHERV, top);
     part.send = rows;
     if (all_equal(blocks)) part.receive = blocks.front();
     if (!all_equal(blocks)) part.receive_blocks = blocks.data();
@@ -169,7 +168,7 @@ Task allgather(LevelState& levels, Call call) {
   }
   for (int level = top - 1; level >= 0; --level) {
     if (!levels.works_on(level)) continue;
-    tessera_coll_call part = levels.part_of(call, TESSERA_BCAST, level, level);
+    tessera_coll_call part = levels.part_of(call, TESSERA_BCAST, level);
     part.send = part.receive = all;
     co_await levels.run(level, part);
   }

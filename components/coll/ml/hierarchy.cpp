@@ -1,44 +1,42 @@
 #include "hierarchy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
 namespace tessera::ml {
 namespace {
 
-struct Criterion {
-  const char* name;
-  bool within_host;
-  std::int32_t tessera_locality::*domain;  // Null if the host, or nothing, is all that matters.
-};
+constexpr const char* names[] = {"cache", "NUMA node", "package", "host", "network"};
 
-std::vector<Criterion> criteria_from(Domain innermost) {
-  std::vector<Criterion> criteria;
-  if (innermost == Domain::cache) criteria.push_back({"cache", true, &tessera_locality::cache});
-  if (innermost == Domain::numa) criteria.push_back({"NUMA node", true, &tessera_locality::numa_node});
-  if (innermost == Domain::package) criteria.push_back({"package", true, &tessera_locality::package});
-  if (innermost != Domain::flat) criteria.push_back({"host", true, nullptr});
-  criteria.push_back({innermost == Domain::flat ? "flat" : "network", false, nullptr});
-  return criteria;
-}
+using Key = std::array<std::int32_t, 3>;
 
-using Key = std::pair<std::int32_t, std::int32_t>;
-
-// Equal for the ranks of one group. An unbound rank has a key of its own, and so joins only at the host.
-Key key_of(Rank rank, const tessera_locality& where, const Criterion& criterion) {
-  if (!criterion.within_host) return {};
-  if (criterion.domain == nullptr) return {where.host, 0};
-  return {where.host, where.*criterion.domain >= 0 ? where.*criterion.domain : -1 - rank};
+// Equal for the ranks of one group. A rank that is not bound to one such domain has a key of its own, and so
+// joins on a later level. Some CPUs have several NUMA nodes under one cache.
+Key key_of(Rank rank, const tessera_locality& where, Domain domain) {
+  const auto or_own = [rank](std::int32_t number) { return number >= 0 ? number : -1 - rank; };
+  switch (domain) {
+    case Domain::cache:
+      return {where.host, or_own(where.cache), where.numa_node};
+    case Domain::numa:
+      return {where.host, or_own(where.numa_node), where.package};
+    case Domain::package:
+      return {where.host, or_own(where.package)};
+    case Domain::host:
+      return {where.host};
+    default:
+      return {};
+  }
 }
 
 std::vector<std::vector<Rank>> divide(const std::vector<Rank>& members,
-                                      std::span<const tessera_locality> localities,
-                                      const Criterion& criterion, bool keep_order) {
+                                      std::span<const tessera_locality> localities, Domain domain,
+                                      bool keep_order) {
   std::vector<std::vector<Rank>> groups;
   std::map<Key, std::size_t> open_groups;
   for (const Rank member : members) {
-    const Key key = key_of(member, localities[member], criterion);
+    const Key key = key_of(member, localities[member], domain);
     if (keep_order && !open_groups.contains(key)) open_groups.clear();
     const auto [entry, is_new] = open_groups.try_emplace(key, groups.size());
     if (is_new) groups.emplace_back();
@@ -53,9 +51,11 @@ Hierarchy::Hierarchy(std::span<const tessera_locality> localities, Domain innerm
   const auto size = static_cast<Rank>(localities.size());
   std::vector<Rank> members(size);
   std::iota(members.begin(), members.end(), 0);
-  for (const Criterion& criterion : criteria_from(innermost)) {
-    Level level{
-        criterion.name, divide(members, localities, criterion, keep_order), std::vector<int>(size), {}};
+  for (auto domain = static_cast<std::size_t>(innermost); domain < std::size(names); ++domain) {
+    Level level{innermost == Domain::flat ? "flat" : names[domain],
+                divide(members, localities, static_cast<Domain>(domain), keep_order),
+                std::vector<int>(size),
+                {}};
     if (level.groups.size() == members.size()) continue;
     members.clear();
     for (const std::vector<Rank>& group : level.groups) {

@@ -11,7 +11,7 @@ namespace tessera::ml {
 
 using Rank = std::int32_t;
 
-// What the innermost groups share. Each but `flat` is followed by the host and then by the network.
+// What the innermost groups share. All the wider domains follow, and last the network.
 enum class Domain { cache, numa, package, host, flat };
 
 // A level divides the leaders of the one below into groups, each led by its lowest rank.

@@ -8,7 +8,8 @@ namespace tessera::ml {
 
 using namespace plugin;
 
-LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies)
+LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies,
+                       bool takes_whole_calls)
     : hierarchy{std::move(shape)}, levels(hierarchy.levels().size()) {
   for (int level = 0; level < hierarchy.depth() && hierarchy.delegate(team.rank, level) == team.rank;
        ++level) {
@@ -23,10 +24,7 @@ LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t 
     const auto size = static_cast<Rank>(members.size());
     const tessera_team group{team.communicator, own.rank, size, size == team.size ? nullptr : members.data(),
                              &own.traits};
-    // Only a full hierarchy of one level passes whole calls to its bcol, and so needs no fall-back to
-    // messages. An ordered hierarchy may have one level too.
-    if (hierarchy.depth() > 1 || topologies == TESSERA_TOPOLOGY_ORDERED)
-      own.messages = std::make_shared<const Tuner>(group);
+    if (!takes_whole_calls) own.messages = std::make_shared<const Tuner>(group);
     choose_bcols(group, topologies);
     own.end_module = modules.size();
   }
@@ -34,7 +32,7 @@ LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t 
 
 // Goes down the priorities until every operation has a bcol.
 void LevelStack::choose_bcols(const tessera_team& group, std::uint32_t topologies) {
-  std::uint32_t missing = covered_operations;
+  std::uint32_t missing = every_operation;
   const char* name = nullptr;
   for (int index = 0; missing != 0; ++index) {
     const tessera_coll* bcol = services().bcol->available(group.communicator, index, &name);
@@ -57,12 +55,12 @@ LevelState::~LevelState() {
 }
 
 tessera_coll_call LevelState::part_of(Call whole, tessera_coll_operation operation, int level,
-                                      int stage) const {
+                                      Direction direction) const {
   const LevelStack::Level& own = stack_.levels[level];
   return {.size = sizeof(tessera_coll_call),
           .operation = operation,
           .flags = whole.raw().flags & (TESSERA_COLL_UNORDERED | TESSERA_COLL_PERSISTENT),
-          .tag = whole.raw().tag + stage * TESSERA_BCOL_TAGS,
+          .tag = whole.raw().tag + (direction == Direction::down ? TESSERA_BCOL_TAGS : 0),
           .team = {whole.raw().team.communicator, own.rank, static_cast<Rank>(own.members->size()),
                    own.members->data(), &own.traits},
           .root = 0,

@@ -19,10 +19,6 @@ using plugin::Call;
 using plugin::Count;
 using plugin::Task;
 
-inline constexpr std::uint32_t covered_operations = plugin::operation_set(
-    {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_REDUCE, TESSERA_ALLREDUCE, TESSERA_GATHER, TESSERA_SCATTER,
-     TESSERA_ALLGATHER, TESSERA_ALLTOALL, TESSERA_REDUCE_SCATTER_BLOCK, TESSERA_REDUCE_SCATTER});
-
 // A communicator's duplicates share it.
 class LevelStack {
  public:
@@ -40,8 +36,10 @@ class LevelStack {
     std::shared_ptr<const plugin::Tuner> messages;  // The fall-back for calls that no bcol takes.
   };
 
-  // `topologies` says which of the communicator's hierarchies this is.
-  LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies);
+  // `topologies` says which of the communicator's hierarchies this is. One that passes whole calls to its
+  // bcol needs no fall-back to messages.
+  LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies,
+             bool takes_whole_calls = false);
 
   const Hierarchy hierarchy;
   std::vector<Level> levels;  // One for each level.
@@ -50,6 +48,8 @@ class LevelStack {
  private:
   void choose_bcols(const tessera_team& group, std::uint32_t topologies);
 };
+
+enum class Direction { up, down };
 
 // A LevelStack together with its bcols' state for one communicator.
 class LevelState {
@@ -64,9 +64,10 @@ class LevelState {
   bool works_on(int level) const { return stack_.levels[level].members != nullptr; }
   bool leads_on(int level) const { return stack_.levels[level].rank == 0; }
 
-  // The call on this rank's group of a level, with nothing to send or receive yet. Parts that may run at the
-  // same time need different stages.
-  tessera_coll_call part_of(Call whole, tessera_coll_operation operation, int level, int stage) const;
+  // The call on this rank's group of a level, with nothing to send or receive yet. Two ranks meet on only
+  // one level, so parts that run at the same time need differ only in their direction.
+  tessera_coll_call part_of(Call whole, tessera_coll_operation operation, int level,
+                            Direction direction = Direction::up) const;
 
   // Offers the call to the level's bcols, and returns what a module's `start` does.
   int offer(int level, const tessera_coll_call& call, tessera_coll_task** task) {

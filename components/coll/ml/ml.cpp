@@ -1,4 +1,5 @@
 // Hierarchical collectives: one bcol per level. With a single level, calls go straight to its bcol.
+#include <map>
 #include <optional>
 #include <tessera/coll/turns.hpp>
 
@@ -11,8 +12,8 @@ using namespace plugin;
 
 const Param<Domain> levels{
     "levels",
-    Domain::numa,
-    "What the innermost groups of bound ranks share. Hosts and then the network follow; "
+    Domain::cache,
+    "What the innermost groups of bound ranks share. All wider domains and then the network follow; "
     "flat makes a single level",
     {.choices = "cache,numa,package,host,flat", .steering = true}};
 const Param<Bytes> fragment_size{"fragment_size",
@@ -22,7 +23,7 @@ const Param<Bytes> fragment_size{"fragment_size",
 const Param<Bytes> largest_block{
     "largest_block",
     1_KiB,
-    "Largest block per rank that gather, scatter, allgather, alltoall and reduce_scatter "
+    "Largest block per rank that the gathers, scatters, all-to-alls and reduce_scatter "
     "collect at the leaders; longer ones are left to the next component",
     {.steering = true}};
 
@@ -32,13 +33,25 @@ constexpr Count fragment_factor_without_sharing = 4;
 // A leader holds a row of blocks for each of its ranks in an alltoall.
 constexpr Count longest_alltoall_row = 64 * 1024;
 
+// Each of a communicator's gatherv, scatterv and alltoallv finds out this often how long its blocks are.
+constexpr int calls_per_survey = 64;
+
+bool is_scan(tessera_coll_operation operation) {
+  return operation == TESSERA_SCAN || operation == TESSERA_EXSCAN;
+}
+
+// Whether a rank knows only its own blocks.
+bool needs_survey(tessera_coll_operation operation) {
+  return operation == TESSERA_GATHERV || operation == TESSERA_SCATTERV || operation == TESSERA_ALLTOALLV;
+}
+
 bool is_reduction(tessera_coll_operation operation) {
   return operation >= TESSERA_REDUCE && operation <= TESSERA_EXSCAN;
 }
 
 bool collects_blocks(tessera_coll_operation operation) {
   return operation != TESSERA_BARRIER && operation != TESSERA_BCAST && operation != TESSERA_REDUCE &&
-         operation != TESSERA_ALLREDUCE;
+         operation != TESSERA_ALLREDUCE && !is_scan(operation);
 }
 
 std::vector<tessera_locality> localities_of(const tessera_team& team) {
@@ -57,11 +70,18 @@ bool is_of_one_job(const tessera_team& team) {
 
 class Module {
  public:
-  static constexpr std::uint32_t operations = covered_operations;
+  static constexpr std::uint32_t operations = every_operation;
+
+  struct Survey {
+    int calls_until_next = 0;
+    Count room = 0;  // 0 if the calls are passed on.
+  };
 
   struct State : Recycled {
     std::optional<LevelState> full;
     std::optional<LevelState> ordered;
+    std::optional<LevelState> wide;
+    std::map<tessera_coll_operation, Survey> surveys;
     Turns turns;
     std::optional<bool> shares_memory;  // Whether any rank uses bcol sm. The first multi-level call asks.
   };
@@ -79,11 +99,13 @@ class Module {
     if (!one_level_) {
       Hierarchy ordered{localities, agreed(team, levels), true};
       if (ordered != full) ordered_.emplace(std::move(ordered), team, TESSERA_TOPOLOGY_ORDERED);
+      Hierarchy wide{localities, std::max(agreed(team, levels), Domain::numa), false};
+      if (wide.depth() < full.depth()) wide_.emplace(std::move(wide), team, TESSERA_TOPOLOGY_FULL);
       reproducible_ = must_be_reproducible(team);
       fragment_bytes_ = static_cast<Count>(agreed(team, fragment_size));
       largest_block_ = static_cast<Count>(agreed(team, largest_block));
     }
-    full_.emplace(std::move(full), team, ordered_ ? TESSERA_TOPOLOGY_FULL : TESSERA_TOPOLOGY_ANY);
+    full_.emplace(std::move(full), team, ordered_ ? TESSERA_TOPOLOGY_FULL : TESSERA_TOPOLOGY_ANY, one_level_);
     if (team.rank == 0) note("hierarchy of %d ranks: %s", team.size, full_->hierarchy.describe().c_str());
   }
 
@@ -97,27 +119,54 @@ class Module {
     if (!state.full) {
       state.full.emplace(*full_);
       if (ordered_) state.ordered.emplace(*ordered_);
+      if (wide_) state.wide.emplace(*wide_);
     }
     if (one_level_) return state.full->offer(0, call.raw(), task);
     if (!is_worth_levels(call)) return TESSERA_COLL_DECLINED;
-    if (call.operation() != TESSERA_BARRIER && block_bytes(call) == 0) return MPI_SUCCESS;
+    if (call.operation() != TESSERA_BARRIER && !needs_survey(call.operation()) && block_bytes(call) == 0)
+      return MPI_SUCCESS;
     return Execution::launch(run_through_levels(Turn{state.turns}, state, call), task);
   }
 
   // Unordered calls cannot take turns, and levels would change the bits of a reproducible reduction.
   bool is_worth_levels(Call call) const {
     if (call.is_unordered() || (reproducible_ && is_reduction(call.operation()))) return false;
-    if (!collects_blocks(call.operation())) return true;
-    const Count bytes = block_bytes(call);
+    // Leaders would only lengthen the few paths between neighbours. In place, an alltoallv's long blocks
+    // would need copies.
+    if (call.raw().neighbors != nullptr || (call.operation() == TESSERA_ALLTOALLV && call.in_place()))
+      return false;
+    if (is_scan(call.operation())) return call.send().bytes() <= largest_block_;
+    return !collects_blocks(call.operation()) || needs_survey(call.operation()) ||
+           is_short(call, block_bytes(call));
+  }
+
+  bool is_short(Call call, Count bytes) const {
     const Count size = call.team().size();
-    if (call.operation() == TESSERA_ALLTOALL && bytes * size > longest_alltoall_row) return false;
+    const bool has_rows = call.operation() == TESSERA_ALLTOALL || call.operation() == TESSERA_ALLTOALLV;
+    if (has_rows && bytes * size > longest_alltoall_row) return false;
     return bytes <= largest_block_ * (is_reduction(call.operation()) ? size : 1);
   }
 
   // Equal on all ranks. For reductions it is the whole input.
   static Count block_bytes(Call call) {
+    if (call.operation() == TESSERA_ALLGATHERV) {
+      Count longest = 0;
+      for (Rank rank = 0; rank < call.team().size(); ++rank)
+        longest = std::max(longest, call.receive_block(rank).bytes());
+      return longest;
+    }
     const bool by_receive = call.operation() == TESSERA_SCATTER || call.operation() == TESSERA_ALLGATHER;
     return (by_receive ? call.receive() : call.send()).bytes();
+  }
+
+  static Route route_for(State& state, Call call) {
+    const bool needs_order =
+        is_scan(call.operation()) || (is_reduction(call.operation()) && call.op()->commutative == 0);
+    if (needs_order && state.ordered) return {*state.ordered, *state.ordered};
+    if (state.wide && call.operation() == TESSERA_BCAST) return {*state.wide, *state.wide};
+    const auto top_of = [](const LevelState& of) -> const Level& { return of.hierarchy().levels().back(); };
+    return {*state.full,
+            state.wide && top_of(*state.wide) == top_of(*state.full) ? *state.wide : *state.full};
   }
 
   Task run_through_levels(Turn turn, State& state, Call call) const {
@@ -128,10 +177,23 @@ class Module {
       co_await pass_on(call);
       co_return;
     }
-    const bool needs_order = is_reduction(call.operation()) && call.op()->commutative == 0;
-    LevelState& levels = needs_order && state.ordered ? *state.ordered : *state.full;
-    co_await algorithm(levels, call,
-                       fragment_bytes_ * (*state.shares_memory ? 1 : fragment_factor_without_sharing));
+    const Route route = route_for(state, call);
+    if (!needs_survey(call.operation())) {
+      co_await algorithm(route, call,
+                         fragment_bytes_ * (*state.shares_memory ? 1 : fragment_factor_without_sharing));
+      co_return;
+    }
+    Survey& survey = state.surveys[call.operation()];
+    if (survey.calls_until_next-- == 0) {
+      co_await survey_blocks(route, call, survey.room);
+      if (!is_short(call, survey.room)) survey.room = 0;
+      survey.calls_until_next = calls_per_survey;
+    }
+    if (survey.room > 0) {
+      co_await move_uneven_blocks(route.up, call, survey.room);
+    } else {
+      co_await pass_on(call);
+    }
   }
 
   static Task ask_about_sharing(State& state, Call call) {
@@ -157,43 +219,51 @@ class Module {
     co_await end_of(below);
   }
 
-  static Task algorithm(LevelState& levels, Call call, Count fragment_bytes) {
+  static Task algorithm(Route route, Call call, Count fragment_bytes) {
+    LevelState& levels = route.up;
     switch (call.operation()) {
       case TESSERA_BARRIER:
-        return barrier(levels, call);
+        return barrier(route, call);
       case TESSERA_BCAST:
         return broadcast(levels, call, fragment_bytes);
       case TESSERA_REDUCE:
         return reduce(levels, call, fragment_bytes);
       case TESSERA_ALLREDUCE:
-        return allreduce(levels, call, call.receive(), fragment_bytes);
+        return allreduce(route, call, call.receive(), fragment_bytes);
       case TESSERA_GATHER:
         return gather(levels, call);
       case TESSERA_SCATTER:
         return scatter(levels, call);
       case TESSERA_ALLGATHER:
         return allgather(levels, call);
+      case TESSERA_ALLGATHERV:
+        return move_uneven_blocks(levels, call, block_bytes(call));
+      case TESSERA_SCAN:
+      case TESSERA_EXSCAN:
+        return scan(levels, call);
       case TESSERA_ALLTOALL:
         return alltoall(levels, call);
       default:
-        return reduce_scatter(levels, call, fragment_bytes);
+        return reduce_scatter(route, call, fragment_bytes);
     }
   }
 
   std::optional<LevelStack> full_;
   std::optional<LevelStack> ordered_;  // Only if it differs from the full hierarchy.
+  std::optional<LevelStack> wide_;     // Without the level of caches, if the full hierarchy has that.
   bool one_level_ = true;
   bool reproducible_ = false;
   Count fragment_bytes_ = 0;
   Count largest_block_ = 0;
 };
 
-constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_HIERARCHICAL);
+constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_HIERARCHICAL | TESSERA_COLL_CONCURRENT);
 
 }  // namespace
 }  // namespace tessera::ml
 
-TESSERA_COMPONENT(.framework = "coll", .interface_version = TESSERA_COLL_VERSION, .name = "ml",
-                  .description =
-                      "Collectives level by level: within NUMA nodes, within hosts and between hosts",
-                  .priority = 60, .interface = &tessera::ml::table)
+TESSERA_COMPONENT(
+        .framework = "coll", .interface_version = TESSERA_COLL_VERSION, .name = "ml",
+        .description =
+            "Collectives level by level: within caches, NUMA nodes, packages and hosts, and between hosts",
+        .priority = 60, .interface = &tessera::ml::table)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "algorithms.hpp"
 
@@ -11,25 +12,29 @@ namespace {
 
 // Stages go up the levels to the top, and then down again.
 struct Stage {
-  int number;
+  LevelState& levels;
   int level;
   bool rising;  // False at the top.
   bool falling;
 };
 
-Stage stage_number(int number, const LevelState& levels) {
-  const int top = levels.top();
-  return {number, number <= top ? number : 2 * top - number, number<top, number> top};
+// Of five levels: cache, NUMA node, package, host and network.
+constexpr int most_stages = 9;
+
+Stage stage_number(int number, Route route) {
+  const int top = route.up.top();
+  if (number <= top) return {route.up, number, number < top, false};
+  return {route.down, route.down.top() - (number - top), false, true};
 }
 
 class AllStages : public Awaiter<AllStages> {
  public:
-  explicit AllStages(std::array<Subtask, most_stages>& subtasks) : subtasks_{&subtasks} {}
+  explicit AllStages(std::span<Subtask> subtasks) : subtasks_{subtasks} {}
 
   Step poll(Execution& execution) const {
     bool running = false;
     bool advanced = false;
-    for (Subtask& subtask : *subtasks_) {
+    for (Subtask& subtask : subtasks_) {
       const bool was_running = subtask.is_running();
       const Step step = subtask.poll(execution);
       running |= step != Step::done;
@@ -39,31 +44,35 @@ class AllStages : public Awaiter<AllStages> {
   }
 
  private:
-  std::array<Subtask, most_stages>* subtasks_;
+  std::span<Subtask> subtasks_;
 };
 
 // In step t, stage s works on fragment t - s. All ranks follow this one schedule, whichever stages they take
 // part in, so the calls on each level come in the same order everywhere. `plan(stage, first, count, part)`
 // fills in a stage's call, or returns false if it has none.
 template <class Plan>
-Task run_pipeline(LevelState& levels, Call call, int stages, Count total, Count fragment, const Plan& plan) {
-  std::array<tessera_coll_call, most_stages> parts{};
+Task run_pipeline(Route route, Call call, int stages, Count total, Count fragment, const Plan& plan) {
+  std::array<tessera_coll_call, most_stages> parts;
   std::array<Subtask, most_stages> subtasks;
   const Count fragments = (total + fragment - 1) / fragment;
   for (Count step = 0; step < fragments + stages - 1; ++step) {
-    for (int number = 0; number < stages; ++number) {
-      const Stage stage = stage_number(number, levels);
+    const auto earliest = static_cast<int>(std::max<Count>(step - fragments + 1, 0));
+    const auto end = static_cast<int>(std::min<Count>(step + 1, stages));
+    for (int number = earliest; number < end; ++number) {
+      const Stage stage = stage_number(number, route);
+      LevelState& levels = stage.levels;
       const Count first = (step - number) * fragment;
-      if (first < 0 || first >= total || !levels.works_on(stage.level)) continue;
-      parts[number] = levels.part_of(call, call.operation(), stage.level, number);
+      if (!levels.works_on(stage.level)) continue;
+      parts[number] = levels.part_of(call, call.operation(), stage.level,
+                                     stage.falling ? Direction::down : Direction::up);
       if (plan(stage, first, std::min(fragment, total - first), parts[number]))
         levels.start(stage.level, parts[number], subtasks[number]);
     }
-    co_await AllStages{subtasks};
+    co_await AllStages{std::span{subtasks}.subspan(earliest, end - earliest)};
   }
 }
 
-int stages_up_and_down(const LevelState& levels) { return 2 * levels.top() + 1; }
+int stages_up_and_down(Route route) { return route.up.top() + 1 + route.down.top(); }
 
 void make_broadcast(tessera_coll_call& part, const Buffer& buffer) {
   part.operation = TESSERA_BCAST;
@@ -93,13 +102,13 @@ bool leads_any(const LevelState& levels) {
 
 }  // namespace
 
-Task barrier(LevelState& levels, Call call) {
+Task barrier(Route route, Call call) {
   char token = 0;
   const auto plan = [&](const Stage& stage, Count, Count, tessera_coll_call& part) {
     if (stage.falling) make_broadcast(part, Buffer::of_bytes(&token, 1));
     return true;
   };
-  co_await run_pipeline(levels, call, stages_up_and_down(levels), 1, 1, plan);
+  co_await run_pipeline(route, call, stages_up_and_down(route), 1, 1, plan);
 }
 
 // The groups above the root pass the data up, from the root's delegate; all others pass it down.
@@ -120,7 +129,8 @@ Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
     part.root = static_cast<Rank>(std::lower_bound(group.begin(), group.end(), source) - group.begin());
     return true;
   };
-  co_await run_pipeline(levels, call, stages_up_and_down(levels), bytes.count, fragment_bytes, plan);
+  const Route route{levels, levels};
+  co_await run_pipeline(route, call, stages_up_and_down(route), bytes.count, fragment_bytes, plan);
   if (!buffer.is_contiguous() && !call.is_root()) copy(packed, buffer);
 }
 
@@ -135,32 +145,33 @@ Task reduce(LevelState& levels, Call call, Count fragment_bytes) {
     make_reduction(part, levels, stage.level, input.items(first, count), partial.items(first, count));
     return true;
   };
-  co_await run_pipeline(levels, call, levels.top() + 1, input.count,
-                        items_per_fragment(input, fragment_bytes), plan);
+  const Route route{levels, levels};
+  co_await run_pipeline(route, call, levels.top() + 1, input.count, items_per_fragment(input, fragment_bytes),
+                        plan);
   if (call.root() == 0) co_return;
   if (team.rank() == 0) co_await team.send(partial, call.root());
   if (call.is_root()) co_await team.receive(partial, 0);
 }
 
-Task allreduce(LevelState& levels, Call call, Buffer result, Count fragment_bytes) {
+Task allreduce(Route route, Call call, Buffer result, Count fragment_bytes) {
   const Buffer input = call.send();
   const auto plan = [&](const Stage& stage, Count first, Count count, tessera_coll_call& part) {
     if (stage.falling) {
       make_broadcast(part, result.items(first, count));
     } else {
       part.operation = stage.rising ? TESSERA_REDUCE : TESSERA_ALLREDUCE;
-      make_reduction(part, levels, stage.level, input.items(first, count), result.items(first, count));
+      make_reduction(part, route.up, stage.level, input.items(first, count), result.items(first, count));
     }
     return true;
   };
-  co_await run_pipeline(levels, call, stages_up_and_down(levels), input.count,
+  co_await run_pipeline(route, call, stages_up_and_down(route), input.count,
                         items_per_fragment(input, fragment_bytes), plan);
 }
 
 // For short inputs, where one message between hosts costs more than the parts that are not needed.
-Task reduce_scatter(LevelState& levels, Call call, Count fragment_bytes) {
+Task reduce_scatter(Route route, Call call, Count fragment_bytes) {
   const Scratch whole{call.send()};
-  co_await allreduce(levels, call, whole, fragment_bytes);
+  co_await allreduce(route, call, whole, fragment_bytes);
   Count first = 0;
   for (Rank rank = 0; rank < call.team().rank(); ++rank) first += call.input_part(rank).count;
   copy(whole.items(first, call.receive().count), call.receive());

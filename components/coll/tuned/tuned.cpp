@@ -74,7 +74,7 @@ class Module {
   std::array<int, std::bit_width(operations)> forced_;
 };
 
-constexpr tessera_coll table = coll_table<Module>();
+constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_CONCURRENT);
 
 }  // namespace
 }  // namespace tessera::tuned

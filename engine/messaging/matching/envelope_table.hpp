@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "engine/messaging/matching/envelope.hpp"
+#include "engine/messaging/protocol/envelope.hpp"
 
 namespace tessera {
 

@@ -28,6 +28,7 @@ Communicator::Communicator(Worker& worker, Ref<const Group> group, ContextId con
       error_handler{std::move(handler)} {}
 
 std::string Communicator::describe() const {
+  if (carries_for) return carries_for->describe();
   if (!name.empty()) return name;
   if (is_inter()) return fmt::format("an intercommunicator of {} and {} ranks", size, remote_size);
   return fmt::format("a communicator of {} rank{}", size, size == 1 ? "" : "s");
@@ -38,6 +39,11 @@ void add_hints(Communicator& communicator, const KeyValues& hints) {
     const bool known = std::find(assertions.begin(), assertions.end(), key) != assertions.end();
     if (known && (value == "true" || value == "false")) communicator.hints.set(key, value);
   }
+  // Messages may be under way on the carriers, so these cannot be taken back.
+  if (communicator.spread && communicator.spread->by_tag)
+    communicator.hints.set("mpi_assert_no_any_tag", "true");
+  if (communicator.spread && communicator.spread->by_peer)
+    communicator.hints.set("mpi_assert_no_any_source", "true");
   take_memory_assertion(hints, communicator.hints);
 }
 

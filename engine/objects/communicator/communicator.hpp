@@ -2,10 +2,13 @@
 
 #include <tessera/message.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/base/error.hpp"
+#include "core/sync/lock.hpp"
 #include "engine/objects/attribute/attributes.hpp"
 #include "engine/objects/communicator/context.hpp"
 #include "engine/objects/error/error_handler.hpp"
@@ -22,7 +25,7 @@ class Worker;
 // The session number of whatever descends from MPI_Init.
 inline constexpr std::uint32_t world_model = 0;
 
-class Communicator : public tessera_communicator, public Object {
+class Communicator : public tessera_communicator, public Object, public DestroyedWithAllLocks {
  public:
   static constexpr HandleKind<MPI_Comm> handles{0x100, 0x102, MPI_ERR_COMM, "communicator", "MPI_COMM_NULL"};
 
@@ -32,6 +35,14 @@ class Communicator : public tessera_communicator, public Object {
     Ref<Communicator> local;      // Of the local group.
     Ref<Communicator> both;       // Of both groups, for their agreements.
     bool local_is_first = false;  // In `both`.
+  };
+
+  // Where the user has ruled out a wildcard, messages that differ in that respect need no common order. They
+  // are then spread over carriers: communicators like this one, and with its context, on the other workers.
+  struct Spread {
+    bool by_tag;
+    bool by_peer;
+    std::vector<Ref<Communicator>> carriers;  // By worker. Null for the communicator's own.
   };
 
   // Use Worker::make_communicator, which also applies the failures that are known already.
@@ -59,6 +70,19 @@ class Communicator : public tessera_communicator, public Object {
   // The intracommunicator of all its processes: itself, or that of both groups of an intercommunicator.
   Communicator& everyone() { return is_inter() ? *bridge_->both : *this; }
 
+  // What carries the user's messages to or from that peer with that tag: nearly always this itself.
+  Communicator& carrier_of(Rank peer, Tag tag) {
+    if (!spread) [[likely]]
+      return *this;
+    const auto key = static_cast<unsigned>(spread->by_tag ? to_int(tag) : 0) +
+                     static_cast<unsigned>(spread->by_peer ? rank + peer : 0);
+    const Ref<Communicator>& carrier = spread->carriers[key % spread->carriers.size()];
+    return carrier ? *carrier : *this;
+  }
+
+  // The one that the user knows.
+  Communicator& original() const { return carries_for ? *carries_for : const_cast<Communicator&>(*this); }
+
   // For messages: its name, or else its size.
   std::string describe() const;
 
@@ -75,6 +99,9 @@ class Communicator : public tessera_communicator, public Object {
  public:
   bool has_failure = false;  // It has been revoked, or a member has died.
   bool is_revoked = false;
+  std::atomic<bool> has_concurrent_collectives = false;  // Set after its first, and read without a lock.
+  std::unique_ptr<const Spread> spread;                  // Until the user frees the communicator.
+  Ref<Communicator> carries_for;
   int deaths_acknowledged = 0;
   std::uint64_t agreements_started = 0;
   // The context of a parent communicator whose revocation also revokes this one. Zero is none.

@@ -1,4 +1,4 @@
-// Subarrays and distributed arrays. Each dimension is a type that spans a whole row of the array.
+// Subarrays and distributed arrays.
 #include <algorithm>
 
 #include "engine/objects/datatype/arithmetic.hpp"
@@ -8,7 +8,7 @@
 namespace tessera {
 namespace {
 
-void check_shape(const char* name, const Counts& sizes, int order) {
+void check_shape(const char* name, const ArrayShape& sizes, int order) {
   if (sizes.empty()) fail(MPI_ERR_DIMS, "ndims is 0, but must be positive");
   if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
     fail(MPI_ERR_ARG, "order is {}, but must be MPI_ORDER_C or MPI_ORDER_FORTRAN", order);
@@ -17,9 +17,10 @@ void check_shape(const char* name, const Counts& sizes, int order) {
       fail(MPI_ERR_ARG, "{}[{}] is {}, but must be positive", name, dimension, sizes[dimension]);
 }
 
-// Nests the dimensions, fastest first. select(dimension, inner) gives the blocks that one row holds.
+// Nests the dimensions, fastest first. Each is a type that spans a whole row of the array, and
+// select(dimension, inner) gives the blocks that the row holds.
 template <class Selector>
-Ref<Datatype> nest_dimensions(const Counts& sizes, int order, Origin origin, Selector select) {
+Ref<Datatype> nest_dimensions(const ArrayShape& sizes, int order, Origin origin, Selector select) {
   Ref<const Datatype> inner = origin.old_type;
   for (std::size_t level = 0;; ++level) {
     const std::size_t dimension = order == MPI_ORDER_FORTRAN ? level : sizes.size() - 1 - level;
@@ -111,20 +112,38 @@ void append(Counts& all, const auto& more) { all.insert(all.end(), more.begin(),
 
 Ref<Datatype> subarray_type(const Subarray& array, const Datatype& old, bool large) {
   check_subarray(array);
-  Counts arguments{std::ssize(array.sizes)};
+  const std::size_t dimensions = array.sizes.size();
+  Counts arguments;
+  arguments.reserve(3 * dimensions + 2);
+  arguments.push_back(std::ssize(array.sizes));
   append(arguments, array.sizes);
   append(arguments, array.subsizes);
   append(arguments, array.starts);
   arguments.push_back(array.order);
 
-  const auto select = [&](std::size_t dimension, const Datatype& inner) {
-    return Blocks{.lengths = {array.subsizes[dimension]},
-                  .displacements = {array.starts[dimension]},
-                  .unit = inner.extent,
-                  .types = {inner}};
-  };
-  return nest_dimensions(array.sizes, array.order, {MPI_COMBINER_SUBARRAY, large, std::move(arguments), old},
-                         select);
+  // Programs make these in their loops, so only a third dimension that has several rows costs an inner type.
+  Blocks blocks{.unit = old.extent, .types = {old}};
+  Count first = 0;
+  Count pitch = 1;
+  for (std::size_t level = 0; level < dimensions; ++level) {
+    const std::size_t dimension = array.order == MPI_ORDER_FORTRAN ? level : dimensions - 1 - level;
+    const Count rows = array.subsizes[dimension];
+    if (level == 0) {
+      blocks.lengths[0] = rows;
+    } else if (rows != 1) {
+      if (blocks.count != 1) {
+        const Ref<const Datatype> inner = make<Datatype>(std::move(blocks), Origin{MPI_COMBINER_VECTOR});
+        blocks = {.unit = old.extent, .types = {inner}};
+      }
+      blocks.count = rows;
+      blocks.stride = pitch;
+    }
+    first = checked_sum(first, checked_product(array.starts[dimension], pitch));
+    pitch = checked_product(pitch, array.sizes[dimension]);
+  }
+  blocks.first = first;
+  return make<Datatype>(std::move(blocks), Origin{MPI_COMBINER_SUBARRAY, large, std::move(arguments), old},
+                        Bounds{0, checked_product(pitch, old.extent)});
 }
 
 Ref<Datatype> distributed_array_type(const DistributedArray& array, const Datatype& old, bool large) {
@@ -149,7 +168,7 @@ Ref<Datatype> array_type_like(const Origin& origin, const Datatype& old) {
   const auto next_int = [&] { return static_cast<int>(*next++); };
   const auto next_list = [&](Count length) {
     next += length;
-    return Counts(next - length, next);
+    return ArrayShape(next - length, next);
   };
   if (origin.combiner == MPI_COMBINER_SUBARRAY) {
     const int dimensions = next_int();
@@ -160,7 +179,7 @@ Ref<Datatype> array_type_like(const Origin& origin, const Datatype& old) {
   const int rank = next_int();
   const int dimensions = next_int();
   const auto next_ints = [&] {
-    const Counts list = next_list(dimensions);
+    const ArrayShape list = next_list(dimensions);
     return std::vector<int>(list.begin(), list.end());
   };
   return distributed_array_type(

@@ -2,6 +2,7 @@
 // parameters of the MPI calls. `large` says that the call was a large-count one, which decoding reports.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <span>
 
 #include "engine/objects/datatype/datatype.hpp"
@@ -27,10 +28,13 @@ Ref<Datatype> resized_type(const Datatype& old, Bounds bounds, bool large = fals
 // Runs the copy callbacks of the attributes.
 Ref<Datatype> duplicate_type(const Datatype& old);
 
+// One number for each dimension of an array.
+using ArrayShape = boost::container::small_vector<Count, 4>;
+
 struct Subarray {
-  Counts sizes;
-  Counts subsizes;
-  Counts starts;
+  ArrayShape sizes;
+  ArrayShape subsizes;
+  ArrayShape starts;
   int order;
 };
 
@@ -39,7 +43,7 @@ Ref<Datatype> subarray_type(const Subarray& array, const Datatype& old, bool lar
 struct DistributedArray {
   int size;
   int rank;
-  Counts sizes;
+  ArrayShape sizes;
   std::span<const int> distributions;
   std::span<const int> block_lengths;
   std::span<const int> grid;

@@ -26,8 +26,9 @@ struct Hull {
 };
 
 Count checked_displacement(const Blocks& blocks, Count block) {
-  const Count steps =
-      blocks.displacements.empty() ? checked_product(block, blocks.stride) : blocks.displacements[block];
+  const Count steps = blocks.displacements.empty()
+                          ? checked_sum(blocks.first, checked_product(block, blocks.stride))
+                          : blocks.displacements[block];
   return checked_product(steps, blocks.unit);
 }
 
@@ -89,6 +90,11 @@ Datatype::Datatype(Blocks blocks, Origin origin, std::optional<Bounds> bounds)
   dense_ = blocks_are_dense(blocks_);
   contiguous = size == 0 || (dense_ && extent == size);
   find_element();
+  if (has_one_basic_type()) return;
+  for_each_stretch(blocks_, [this](const Datatype& type, Count items) {
+    signature_ = signature_.followed_by(type.signature().repeated(items));
+    return true;
+  });
 }
 
 Datatype::Datatype(Layout layout)
@@ -103,7 +109,6 @@ void Datatype::measure_contents() {
     external_size_ += items * type.external_size_;
     element_count_ += items * type.element_count_;
     alignment_ = std::max(alignment_, type.alignment_);
-    signature_ = signature_.followed_by(type.signature_.repeated(items));
     return true;
   });
 }
@@ -158,7 +163,12 @@ void Datatype::find_element() {
   if (one_array) array_length_ = size / element_->size;
 }
 
+Signature Datatype::signature() const {
+  return has_one_basic_type() ? element_->signature_.repeated(element_count_) : signature_;
+}
+
 void Datatype::declare_pair(Representation representation) {
+  signature_ = signature();
   family_ = Family::pair;
   representation_ = representation;
   element_ = this;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/object.hpp"
+#include "core/sync/lock.hpp"
 #include "engine/objects/attribute/attributes.hpp"
 #include "engine/objects/datatype/element.hpp"
 #include "engine/objects/datatype/signature.hpp"
@@ -23,7 +24,8 @@ struct Loop;
 struct Blocks {
   Count count = 1;
   std::vector<Count> lengths{1};       // One for all blocks, or one each.
-  std::vector<Count> displacements{};  // If there are none, block i lies at i * stride.
+  std::vector<Count> displacements{};  // If there are none, block i lies at first + i * stride.
+  Count first = 0;
   Count stride = 0;
   Count unit = 1;                            // The bytes in one step of a displacement or stride.
   std::vector<Ref<const Datatype>> types{};  // One for all blocks, or one each.
@@ -31,7 +33,7 @@ struct Blocks {
   Count length(Count block) const { return lengths[lengths.size() == 1 ? 0 : block]; }
   const Datatype& type(Count block) const { return *types[types.size() == 1 ? 0 : block]; }
   Count byte_displacement(Count block) const {
-    return (displacements.empty() ? block * stride : displacements[block]) * unit;
+    return (displacements.empty() ? first + block * stride : displacements[block]) * unit;
   }
 };
 
@@ -63,8 +65,9 @@ struct Layout {
   Count displacement = 0;
 };
 
-class Datatype : public tessera_datatype, public Object {
+class Datatype : public tessera_datatype, public Object, public DestroyedWithAllLocks {
  public:
+  static constexpr bool is_used_by_all_workers = true;
   static constexpr HandleKind<MPI_Datatype> handles{0x200, 0x2eb, MPI_ERR_TYPE, "datatype",
                                                     "MPI_DATATYPE_NULL"};
 
@@ -96,7 +99,7 @@ class Datatype : public tessera_datatype, public Object {
   Count whole_elements_in(Count bytes) const;
 
   // Equal for equal type signatures, on all processes.
-  std::uint64_t signature_hash(Count count) const { return signature_.repeated(count).hash(); }
+  std::uint64_t signature_hash(Count count) const { return signature().repeated(count).hash(); }
 
   // The one predefined type of which this is built, or null. A pair type counts as one.
   const Datatype* element() const { return element_; }
@@ -132,6 +135,8 @@ class Datatype : public tessera_datatype, public Object {
   void measure_contents();
   void measure_bounds(std::optional<Bounds> bounds);
   void find_element();
+  bool has_one_basic_type() const { return element_ != nullptr && element_->is_basic(); }
+  Signature signature() const;
 
   // Converts a prefix of a series of items from one unit (bytes or basic elements) to the other.
   struct Prefix {
@@ -152,7 +157,7 @@ class Datatype : public tessera_datatype, public Object {
   Count alignment_ = 1;
   Count element_count_ = 0;  // Of basic elements: a pair has two.
   Count external_size_ = 0;
-  Signature signature_;
+  Signature signature_;  // Unset in a derived type of one basic type, to save its maker the time.
   int depth_ = 0;
   mutable int user_handles_ = 1;
 

@@ -114,9 +114,11 @@ bool are_alike(const Blocks& blocks) {
 
 [[gnu::noinline]] Layout compile_alike(const Blocks& blocks) {
   const Datatype& type = blocks.type(0);
-  const Layout block = repeat(type.layout(), blocks.length(0), type.extent);
-  if (blocks.displacements.empty())
-    return blocks.count == 1 ? block : repeat(block, blocks.count, blocks.byte_displacement(1));
+  Layout block = repeat(type.layout(), blocks.length(0), type.extent);
+  if (blocks.displacements.empty()) {
+    block.displacement += blocks.byte_displacement(0);
+    return blocks.count == 1 ? block : repeat(block, blocks.count, blocks.stride * blocks.unit);
+  }
 
   std::vector<Count> displacements = blocks.displacements;
   for (Count& displacement : displacements) displacement *= blocks.unit;

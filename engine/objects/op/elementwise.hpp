@@ -46,6 +46,7 @@ void elementwise(const std::byte* left, const std::byte* right, std::byte* resul
   std::size_t offset = 0;
   if constexpr (width != 0) {
     using Vector [[gnu::vector_size(width)]] = T;
+#pragma GCC unroll 4
     for (; offset + width <= bytes; offset += width)
       combine_at<operation, Vector>(left, right, result, offset);
   }

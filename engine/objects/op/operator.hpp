@@ -17,8 +17,9 @@ struct UserFunction {
 UserFunction c_user_function(MPI_User_function* function);
 UserFunction c_user_function(MPI_User_function_c* function);
 
-class Operator : public tessera_operator, public Object {
+class Operator : public tessera_operator, public Object, public DestroyedWithAllLocks {
  public:
+  static constexpr bool is_used_by_all_workers = true;
   static constexpr HandleKind<MPI_Op> handles{0x20, 0x3d, MPI_ERR_OP, "operator", "MPI_OP_NULL"};
 
   using FamilySet = unsigned;

@@ -164,7 +164,9 @@ ModelledType RandomTypes::resized(const ModelledType& old) {
 }
 
 ModelledType RandomTypes::subarray(const ModelledType& old) {
-  Subarray array{several(between(1, 3), 1, 4), {}, {}, between(0, 1) == 0 ? MPI_ORDER_C : MPI_ORDER_FORTRAN};
+  const Counts sizes = several(between(1, 4), 1, 4);
+  Subarray array{
+      ArrayShape(sizes.begin(), sizes.end()), {}, {}, between(0, 1) == 0 ? MPI_ORDER_C : MPI_ORDER_FORTRAN};
   for (const Count size : array.sizes) {
     array.subsizes.push_back(between(1, size));
     array.starts.push_back(between(0, size - array.subsizes.back()));
@@ -173,7 +175,7 @@ ModelledType RandomTypes::subarray(const ModelledType& old) {
     return coordinate >= array.starts[dimension] &&
            coordinate < array.starts[dimension] + array.subsizes[dimension];
   };
-  return {subarray_type(array, *old.type), select_cells(old.map, array.sizes, array.order, inside)};
+  return {subarray_type(array, *old.type), select_cells(old.map, sizes, array.order, inside)};
 }
 
 ModelledType RandomTypes::distributed_array(const ModelledType& old) {
@@ -198,7 +200,9 @@ ModelledType RandomTypes::distributed_array(const ModelledType& old) {
   const auto owned = [&](std::size_t dimension, Count coordinate) {
     return coordinate / lengths[dimension] % grid[dimension] == coordinates[dimension];
   };
-  return {distributed_array_type({processes, rank, sizes, distributions, arguments, grid, order}, *old.type),
+  return {distributed_array_type({processes, rank, ArrayShape(sizes.begin(), sizes.end()), distributions,
+                                  arguments, grid, order},
+                                 *old.type),
           select_cells(old.map, sizes, order, owned)};
 }
 

@@ -31,11 +31,9 @@ class OneSided : public testing::Test {
         other.unit = sizeof(int);
       }
       window.own().place = 0;
-      window.own().is_mapped = true;
+      window.own().is_shared = window.own().is_mapped = true;
       if (flavour != Flavour::dynamic)
         window.own().memory = reinterpret_cast<std::byte*>(memory[rank].data());
-      window.shared_targets.controls = {window.lone_control.get(), 1};
-      window.shared_targets.communicator = &window.communicator();
       start_serving(window);
     }
   }

@@ -4,13 +4,19 @@
 // costs the sender credit, which returns when the message is received. All others go by rendezvous: a
 // `request_to_send` carries the envelope, the receiver answers `clear_to_send` when a receive has matched,
 // and the data follows in `data` frames, or in one bulk transfer of the btl.
+//
+// A request to send may bring a short message along, or offer a long one to be read in place. A receiver that
+// takes the data that way clears 0 bytes. One that reads the rest of an offer after it has cleared all says
+// `overtaken`, and drops that receive's frames until the sender answers `stopped`.
 #pragma once
 
 #include <tessera/btl.h>
 
 #include <bit>
 
-#include "engine/messaging/matching/envelope.hpp"
+#include "engine/messaging/protocol/envelope.hpp"
+#include "frameworks/smsc/smsc.hpp"
+#include "runtime/shared_heap.hpp"
 
 namespace tessera {
 
@@ -28,6 +34,10 @@ enum class FrameKind : std::uint32_t {
   revocation,          // Revocation.
   exclusion,           // Nothing. Some process counts the receiver as dead, so it must die.
   clear_to_send_bulk,  // Clearance.
+  request_with_data,   // Envelope; an Announcement and the message.
+  request_with_offer,  // Envelope; an Announcement and an Offer.
+  overtaken,           // Clearance, of which only `receive` counts.
+  stopped,             // The same.
 };
 static_assert(TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::credit)) &&
               TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::revocation)));
@@ -39,6 +49,15 @@ struct Announcement {
   Count bytes;
   RequestId send;
   std::uint32_t bulk_btl;  // Channel::bulk_btl if the data may go in a bulk transfer, and otherwise 0.
+};
+
+// Where a neighbour finds a contiguous message.
+struct Offer {
+  explicit operator bool() const { return witness.value != 0; }
+
+  std::uint64_t address = 0;
+  smsc::Witness witness{};   // The send's own. Each offer has another value.
+  runtime::HeapPlace place;  // Empty unless it lies in the sender's shared heap.
 };
 
 struct Fragment {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "engine/messaging/frames.hpp"
 #include "engine/messaging/matching/match_queue.hpp"
+#include "engine/messaging/protocol/frames.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 
 namespace tessera {
@@ -16,7 +16,7 @@ class Message : public ListHook, public Object {
   static constexpr HandleKind<MPI_Message> handles{0x128, 0x129, MPI_ERR_ARG, "message", "MPI_MESSAGE_NULL"};
 
   // Stands for MPI_MESSAGE_NO_PROC.
-  Message() = default;
+  Message() : offer_{} {}
 
   // An eager message, with room for its data.
   Message(Peer& from, const Envelope& envelope, Count bytes) : envelope{envelope}, from{&from}, bytes{bytes} {
@@ -24,15 +24,17 @@ class Message : public ListHook, public Object {
   }
 
   // A request to send. The data is still with the sender.
-  Message(Peer& from, const Envelope& envelope, const Announcement& announced)
+  Message(Peer& from, const Envelope& envelope, const Announcement& announced, const Offer& offer)
       : envelope{envelope},
         from{&from},
         bytes{announced.bytes},
         is_rendezvous{true},
         send{announced.send},
-        bulk_btl{announced.bulk_btl} {}
+        bulk_btl{announced.bulk_btl},
+        offer_{offer} {}
 
   std::byte* data() { return long_data_ ? long_data_.get() : short_data_; }
+  const Offer& offer() const { return offer_; }  // Of a rendezvous.
 
   Envelope envelope;
   MatchLinks<Message, wildcard_combinations> links;
@@ -46,7 +48,10 @@ class Message : public ListHook, public Object {
 
  private:
   std::unique_ptr<std::byte[]> long_data_;
-  std::byte short_data_[32];
+  union {
+    std::byte short_data_[32];
+    Offer offer_;
+  };
 };
 
 }  // namespace tessera

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "engine/messaging/message.hpp"
+#include "engine/messaging/matching/message.hpp"
 
 namespace tessera {
 

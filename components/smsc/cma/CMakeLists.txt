@@ -1,0 +1,1 @@
+tessera_add_component(smsc cma cma.cpp)

@@ -1,0 +1,75 @@
+#include "engine/rma/image.hpp"
+
+#include <algorithm>
+
+namespace tessera::rma {
+
+void Image::clear() {
+  parts_.clear();
+  written_.clear();
+  has_atomics_ = false;
+}
+
+void Image::add(const Command& command, std::span<const Segment> segments) {
+  const bool is_put = command.kind == Command::Kind::put;
+  const bool is_write = writes(command);
+  has_atomics_ |= !is_put && command.kind != Command::Kind::get;
+  for (const Segment& segment : segments) {
+    for (Count run = 0; run < segment.count; ++run) {
+      const Count begin = segment.offset + run * segment.stride;
+      parts_.push_back({begin, begin + segment.length, !is_put});
+      if (is_write) written_.push_back({begin, begin + segment.length, is_put});
+    }
+  }
+}
+
+void Image::merge(std::vector<Range>& ranges, Count longest_gap) {
+  std::ranges::sort(ranges, {}, &Range::begin);
+  std::size_t kept = 0;
+  for (const Range range : ranges) {
+    if (kept == 0 || range.begin > ranges[kept - 1].end + longest_gap) ranges[kept++] = range;
+    ranges[kept - 1].end = std::max(ranges[kept - 1].end, range.end);
+    ranges[kept - 1].is_marked |= range.is_marked;
+  }
+  ranges.resize(kept);
+}
+
+void Image::lay_out() {
+  // Reading a short gap costs less than another run, and it lies on the pages of its neighbours.
+  constexpr Count longest_gap_read = 256;
+  merge(parts_, longest_gap_read);
+  merge(written_, 0);
+  Count size = 0;
+  for (Range& part : parts_) part.place = std::exchange(size, size + part.end - part.begin);
+  bytes_.resize(size);
+}
+
+std::byte* Image::at(Count offset) {
+  const Range& part = *std::prev(std::ranges::upper_bound(parts_, offset, {}, &Range::begin));
+  return &bytes_[part.place + offset - part.begin];
+}
+
+smsc::Link::Result Image::fetch(smsc::Link& link, std::uint64_t base) {
+  runs_.clear();
+  for (const Range& part : parts_)
+    if (part.is_marked)
+      runs_.push_back(
+          {&bytes_[part.place], base + part.begin, static_cast<std::size_t>(part.end - part.begin)});
+  const smsc::Link::Result result = link.read(runs_);
+  if (has_atomics_) fetched_ = bytes_;
+  return result;
+}
+
+// A swap that has failed must write nothing: the target may be releasing a lock there, by a plain store.
+smsc::Link::Result Image::store(smsc::Link& link, std::uint64_t base) {
+  runs_.clear();
+  for (const Range& range : written_) {
+    std::byte* start = at(range.begin);
+    const auto bytes = static_cast<std::size_t>(range.end - range.begin);
+    if (range.is_marked || std::memcmp(start, &fetched_[start - bytes_.data()], bytes) != 0)
+      runs_.push_back({start, base + range.begin, bytes});
+  }
+  return link.write(runs_);
+}
+
+}  // namespace tessera::rma
