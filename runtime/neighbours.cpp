@@ -36,6 +36,7 @@ smsc::Witness lasting_witness() {
 }
 
 bool reaches(smsc::Link& link, tessera_process neighbour, smsc::Witness witness) {
+  if (link.has_passed_probe()) return true;
   if (!open_to_neighbours()) return false;
   tessera_rank_record& theirs = member().memory.records()[job_services().locality(neighbour)->local_rank];
   return link.works(atomic(theirs.pid).load(std::memory_order_relaxed), witness);

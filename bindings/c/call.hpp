@@ -18,7 +18,7 @@ class Call {
  public:
   enum Anytime { anytime };
 
-  explicit Call(const char* name, LockSet locks = all_locks) {
+  [[gnu::always_inline]] explicit Call(const char* name, LockSet locks = all_locks) {
     if (mode_ != CallMode::plain) [[unlikely]] {
       begin(thread_, mode_, name);
     } else {
@@ -30,7 +30,7 @@ class Call {
   // For calls that a signal handler or a tool may make while its thread is inside the library.
   Call(const char* name, LockSet locks, Anytime);
 
-  ~Call() {
+  [[gnu::always_inline]] ~Call() {
     if (mode_ != CallMode::plain) [[unlikely]] {
       end(thread_, mode_);
     } else {

@@ -6,12 +6,12 @@
 
 namespace tessera {
 
-inline Address address(Communicator& communicator, Rank destination, Tag tag) {
-  return {communicator.carrier_of(destination, tag), destination, tag};
+[[gnu::always_inline]] inline Address address(Communicator& communicator, Rank destination, Tag tag) {
+  return {communicator.spread ? communicator.carrier_of(destination, tag) : communicator, destination, tag};
 }
 
-[[gnu::noinline]] inline void check_wildcards(const Communicator& communicator, Rank source, Tag tag) {
-  if (source == MPI_PROC_NULL) return;
+[[gnu::noinline]] inline Communicator& checked_carrier(Communicator& communicator, Rank source, Tag tag) {
+  if (source == MPI_PROC_NULL) return communicator.carrier_of(source, tag);
   if (communicator.spread->by_tag && tag == any_tag)
     fail(MPI_ERR_TAG, "tag is MPI_ANY_TAG, but {} was made with mpi_assert_no_any_tag; leave that hint out",
          communicator.describe());
@@ -19,12 +19,11 @@ inline Address address(Communicator& communicator, Rank destination, Tag tag) {
     fail(MPI_ERR_RANK,
          "source is MPI_ANY_SOURCE, but {} was made with mpi_assert_no_any_source; leave that hint out",
          communicator.describe());
+  return communicator.carrier_of(source, tag);
 }
 
-inline Selector selector(Communicator& communicator, Rank source, Tag tag) {
-  if (communicator.spread) [[unlikely]]
-    check_wildcards(communicator, source, tag);
-  return {communicator.carrier_of(source, tag), source, tag};
+[[gnu::always_inline]] inline Selector selector(Communicator& communicator, Rank source, Tag tag) {
+  return {communicator.spread ? checked_carrier(communicator, source, tag) : communicator, source, tag};
 }
 
 }  // namespace tessera

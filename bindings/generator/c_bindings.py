@@ -80,7 +80,7 @@ class Form:
         if "narrow" not in marks:
             return "no_lock" if "unlocked" in marks else "all_locks"
         if "collective" in marks:
-            return "locks_for_collective(raw_comm)"
+            return "locks_for(raw_comm)"
         raw = [f"raw_{parameter.name}" for parameter in parameters]
         needs = []
         for place, parameter in enumerate(parameters):

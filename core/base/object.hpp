@@ -95,7 +95,7 @@ class Ref {
 
  private:
   // The predefined objects that workers share last for ever, so nobody need write to their cache lines.
-  void count_up() const {
+  [[gnu::always_inline]] void count_up() const {
     if constexpr (requires { T::is_used_by_all_workers; }) {
       if (!object_->is_predefined())
         std::atomic_ref{object_->references_}.fetch_add(1, std::memory_order_relaxed);
@@ -105,7 +105,7 @@ class Ref {
   }
 
   // Returns whether this was the last reference.
-  bool count_down() const {
+  [[gnu::always_inline]] bool count_down() const {
     if constexpr (requires { T::is_used_by_all_workers; }) {
       // Pairs with itself, so that the last user sees all that the others have done.
       return !object_->is_predefined() &&
@@ -175,7 +175,7 @@ template <class T>
 
 // The object behind a handle, or null if the handle is null, freed or of another kind.
 template <class T>
-T* find_object(HandleOf<T> handle) {
+[[gnu::always_inline]] inline T* find_object(HandleOf<T> handle) {
   const auto number = reinterpret_cast<std::uintptr_t>(handle);
   if (number < reserved_handles) return Predefined<T>::find(number);
   if constexpr (std::is_same_v<HandleOf<T>, MPI_Comm>) {

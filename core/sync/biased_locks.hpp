@@ -50,6 +50,7 @@ class BiasedLocks {
  public:
   // Only these have mutexes to take. At first that is lock 0, whose bias covers those that are not in use.
   LockSet in_use() const { return in_use_.load(std::memory_order_relaxed) | 1U; }
+  bool has_several_in_use() const { return in_use_.load(std::memory_order_relaxed) > 1U; }
   // The user holds all locks by their mutexes, and then this one too.
   void begin_using(LockUser& user, int index);
 

@@ -13,16 +13,24 @@ namespace tessera {
 namespace {
 
 using library_lock::locks;
+using library_lock::owners;
+using library_lock::threads;
 
 constinit thread_local CallingThread* own_entry = nullptr;
 // For when the table is full. It goes with its thread, so it never gets a bias.
 constinit thread_local CallingThread spare_entry;
 
+std::size_t home_of(const void* thread_pointer) {
+  return reinterpret_cast<std::uint64_t>(thread_pointer) * 0x9e3779b97f4a7c15 >>
+         (64 - library_lock::thread_bits);
+}
+
 void forget_thread(void* entry) {
   auto& thread = *static_cast<CallingThread*>(entry);
   locks.surrender(thread);
   own_entry = nullptr;
-  thread.pointer.store(nullptr, std::memory_order_release);  // Pairs with the exchange in claim_entry.
+  owners[&thread - threads].store(nullptr,
+                                  std::memory_order_release);  // Pairs with the exchange in claim_entry.
 }
 
 // Unlike the destructor of a thread_local, a key's does not run in exit(), which a signal handler may call in
@@ -35,16 +43,24 @@ bool forget_at_exit(CallingThread& thread) {
 
 CallingThread& claim_entry() {
   void* const pointer = __builtin_thread_pointer();
-  constexpr std::size_t count = std::size(library_lock::threads);
-  for (std::size_t step = 0; step < count; ++step) {
-    CallingThread& entry = library_lock::threads[(library_lock::home_of(pointer) + step) % count];
+  for (std::size_t step = 0; step <= std::size(threads); ++step) {
+    const std::size_t place = step == 0 ? 0 : (home_of(pointer) + step - 1) % std::size(threads);
     void* nobody = nullptr;
-    if (!entry.pointer.compare_exchange_strong(nobody, pointer, std::memory_order_acquire)) continue;
-    if (forget_at_exit(entry)) return entry;
-    entry.pointer = nullptr;
+    if (!owners[place].compare_exchange_strong(nobody, pointer, std::memory_order_acquire)) continue;
+    if (forget_at_exit(threads[place])) return threads[place];
+    owners[place] = nullptr;
     break;
   }
   return spare_entry;
+}
+
+[[gnu::noinline]] CallingThread& entry_away_from_home() {
+  if (own_entry == nullptr) {
+    own_entry = &claim_entry();
+    own_entry->call = "";
+    own_entry->biased |= no_lock;
+  }
+  return *own_entry;
 }
 
 void do_chores(CallingThread& thread) {
@@ -61,18 +77,15 @@ void let_go(CallingThread& thread) {
 }  // namespace
 
 CallingThread& library_lock::find_this_thread() {
-  if (own_entry == nullptr) {
-    own_entry = &claim_entry();
-    own_entry->call = "";
-    own_entry->biased |= no_lock;
-  }
-  return *own_entry;
+  void* const pointer = __builtin_thread_pointer();
+  const std::size_t home = home_of(pointer);
+  return owners[home].load(std::memory_order_relaxed) == pointer ? threads[home] : entry_away_from_home();
 }
 
 void library_lock::acquire_slowly(CallingThread& thread, LockSet set) {
   if (thread.locked != 0) locks.unlock(thread);  // A signal handler has made a call within a call.
   locks.lock(thread, set);
-  if (!has_sleeping_threads() && thread.pointer != nullptr) locks.earn_bias(thread);
+  if (!has_sleeping_threads() && &thread != &spare_entry) locks.earn_bias(thread);
 }
 
 void library_lock::release_slowly(CallingThread& thread) {

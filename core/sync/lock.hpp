@@ -21,7 +21,6 @@ struct alignas(128) CallingThread : LockUser {
   // A thread that is in no call, as in a unit test, may use everything.
   LockSet usable() const { return held() != 0 ? held() : all_locks; }
 
-  std::atomic<void*> pointer{nullptr};   // The thread's own, or null if this is free.
   const char* call = nullptr;            // The MPI function that it is in, for messages.
   std::vector<Chore>* chores = nullptr;  // What a narrow call leaves for its end.
   unsigned polls = 0;
@@ -33,23 +32,20 @@ namespace library_lock {
 inline constinit BiasedLocks locks;
 
 // A table by thread pointer is faster than thread_local in a shared library, and unlike static thread-local
-// storage it cannot make dlopen fail.
+// storage it cannot make dlopen fail. An entry outlasts its thread, as a LockUser must.
 inline constexpr int thread_bits = 8;
 inline constinit CallingThread threads[1U << thread_bits];
-
-inline std::size_t home_of(const void* thread_pointer) {
-  return reinterpret_cast<std::uint64_t>(thread_pointer) * 0x9e3779b97f4a7c15 >> (64 - thread_bits);
-}
+// Their thread pointers, or null. These lie apart, since a thread that looks for its entry reads others' too.
+alignas(128) inline constinit std::atomic<void*> owners[1U << thread_bits];
 
 CallingThread& find_this_thread();
 
 }  // namespace library_lock
 
-inline CallingThread& this_thread() {
-  void* const pointer = __builtin_thread_pointer();
-  CallingThread& home = library_lock::threads[library_lock::home_of(pointer)];
-  if (home.pointer.load(std::memory_order_relaxed) == pointer) [[likely]]
-    return home;
+// Entry 0 goes to the first thread that comes, which is mostly the only one.
+[[gnu::always_inline]] inline CallingThread& this_thread() {
+  if (library_lock::owners[0].load(std::memory_order_relaxed) == __builtin_thread_pointer()) [[likely]]
+    return library_lock::threads[0];
   return library_lock::find_this_thread();
 }
 
@@ -60,14 +56,14 @@ namespace library_lock {
 void acquire_slowly(CallingThread& thread, LockSet set);
 void release_slowly(CallingThread& thread);
 
-inline void acquire(CallingThread& thread = this_thread(), LockSet set = all_locks) {
+[[gnu::always_inline]] inline void acquire(CallingThread& thread = this_thread(), LockSet set = all_locks) {
   if (!thread.try_enter(set)) [[unlikely]]
     acquire_slowly(thread, set);
 }
 
 // Also wakes sleeping threads, since the holder may have finished what they wait for. None sleeps while a
 // lock is held by bias.
-inline void release(CallingThread& thread = this_thread()) {
+[[gnu::always_inline]] inline void release(CallingThread& thread = this_thread()) {
   if (thread.locked != 0 || thread.chores != nullptr) [[unlikely]]
     return release_slowly(thread);
   thread.leave();
@@ -85,7 +81,7 @@ void give_way_slowly();
 
 // Lets a thread go first that waits for one of the caller's locks.
 inline void give_way() {
-  if (locks.in_use() != 1U || locks.is_contended(0)) [[unlikely]]
+  if (locks.has_several_in_use() || locks.is_contended(0)) [[unlikely]]
     give_way_slowly();
 }
 

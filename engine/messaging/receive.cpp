@@ -121,6 +121,7 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
     return from.send_control(FrameKind::clear_to_send_bulk, frame_header(clearance));
   }
   from.send_control(FrameKind::clear_to_send, frame_header(clearance));
+  from.worker.single_copy.watch(receive, from, offer);
 }
 
 [[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {

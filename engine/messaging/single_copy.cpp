@@ -12,6 +12,7 @@ namespace tessera {
 namespace {
 
 using namespace std::chrono_literals;
+using Cores = CopyCosts::Cores;
 using Way = CopyCosts::Way;
 
 enum class Policy { measured, always, never };
@@ -27,6 +28,8 @@ const Param<Policy> policy{
 // an oversubscribed host that takes its turn on a CPU. Both end before the receiver would sleep.
 constexpr auto grace_with_own_cpu = 8us;
 constexpr auto grace_when_oversubscribed = 1ms;
+
+constexpr unsigned polls_per_clock_reading = 16;
 
 // The pieces double, so that little is read in vain if the frames come after all.
 constexpr Count shortest_piece = 32 * 1024;
@@ -82,6 +85,9 @@ class SingleCopy::Overtaking final : public Activity {
       return false;
     }
     if (sender.sends_late && !is_oversubscribed()) return true;
+    // Reading the clock takes longer than a poll, and would delay the first frame.
+    if (!is_oversubscribed() && piece_ == shortest_piece && ++idle_polls_ % polls_per_clock_reading != 0)
+      return false;
     const Clock::time_point now = Clock::now();
     if (!idle_since_) idle_since_ = now;
     return now - *idle_since_ >= (is_oversubscribed() ? grace_when_oversubscribed : grace_with_own_cpu);
@@ -91,6 +97,7 @@ class SingleCopy::Overtaking final : public Activity {
   std::uint64_t frames_ = 0;
   std::optional<Clock::time_point> idle_since_;
   Count piece_ = shortest_piece;
+  unsigned idle_polls_ = 0;
 };
 
 Offer SingleCopy::offer(const Peer& to, Request& send) {
@@ -102,9 +109,8 @@ Offer SingleCopy::offer(const Peer& to, Request& send) {
           : runtime::HeapPlace{};
   if (!place && !runtime::open_to_neighbours()) return {};
   send.witness = runtime::witness_value(++offers_made_);
-  return {reinterpret_cast<std::uintptr_t>(send.buffer.data()),
-          {reinterpret_cast<std::uintptr_t>(&send.witness), send.witness},
-          place};
+  if (place) return Offer{place};
+  return {send.buffer.data(), {reinterpret_cast<std::uintptr_t>(&send.witness), send.witness}};
 }
 
 // The sender may have sent its last frame and reused its buffer meanwhile. Then the witness is gone, and
@@ -116,8 +122,8 @@ bool SingleCopy::read(const Request& receive, Peer& from, const Offer& offer, Co
   const auto staging = needs_staging ? std::make_unique_for_overwrite<std::byte[]>(size) : nullptr;
   std::uint64_t witness = 0;
   const smsc::Run runs[] = {
-      {needs_staging ? staging.get() : receive.buffer.data() + offset, offer.address + offset, size},
-      {&witness, offer.witness.address, sizeof witness}};
+      {needs_staging ? staging.get() : receive.buffer.data() + offset, offer.address() + offset, size},
+      {&witness, offer.witness().address, sizeof witness}};
   // On a CPU that may reorder loads, only separate system calls keep the witness last.
 #ifdef __x86_64__
   const bool has_read = from.link.read(runs) == smsc::Link::Result::done;
@@ -126,36 +132,40 @@ bool SingleCopy::read(const Request& receive, Peer& from, const Offer& offer, Co
   std::atomic_thread_fence(std::memory_order_seq_cst);
   has_read = has_read && from.link.read({runs + 1, 1}) == smsc::Link::Result::done;
 #endif
-  if (!has_read || witness != offer.witness.value) return false;
+  if (!has_read || witness != offer.witness().value) return false;
   if (needs_staging) unpack(receive.buffer, offset, {staging.get(), size});
   return true;
 }
 
 bool SingleCopy::take(Request& receive, Peer& from, const Offer& offer) {
-  if (const std::shared_ptr<std::byte> data = offer.place ? heap_mappings.map(offer.place) : nullptr) {
-    unpack(receive.buffer, 0, {data.get(), static_cast<std::size_t>(receive.total)});
-    return true;
+  if (offer.is_in_heap()) {
+    const std::shared_ptr<std::byte> data = heap_mappings.map(offer.place());
+    if (data) unpack(receive.buffer, 0, {data.get(), static_cast<std::size_t>(receive.total)});
+    return data != nullptr;
   }
-  if (!runtime::reaches(from.link, from.process, offer.witness)) return false;
+  if (!runtime::reaches(from.link, from.process, offer.witness())) return false;
 
   CopyCosts::Choice choice{*policy == Policy::always ? Way::one_copy : Way::two_copies, false};
   // A rank with a long send of its own has no core to spare.
+  const Cores cores = is_oversubscribed()      ? Cores::shared
+                      : unanswered_offers_ > 0 ? Cores::busy
+                                               : Cores::idle;
   if (*policy == Policy::measured && receive.buffer.is_contiguous())
-    choice = costs_.choose(receive.total, !is_oversubscribed() && unanswered_offers_ == 0);
+    choice = costs_.choose(receive.total, cores);
   if (choice.way == Way::one_copy && receive.buffer.is_contiguous()) {
     const Clock::time_point start = Clock::now();
     if (!read(receive, from, offer, 0, receive.total)) return false;
     if (choice.is_trial) costs_.report(receive.total, Way::one_copy, receive.total, Clock::now() - start);
     return true;
   }
-  await_frames(receive, from, offer);
+  receive.offer_number = ++offers_taken_;
+  receive.has_overtaken = false;
   if (choice.is_trial) trial_ = {.offer_number = receive.offer_number};
   return false;
 }
 
-void SingleCopy::await_frames(Request& receive, Peer& from, const Offer& offer) {
-  receive.offer_number = ++offers_taken_;
-  receive.has_overtaken = false;
+void SingleCopy::watch(const Request& receive, Peer& from, const Offer& offer) {
+  if (receive.offer_number == 0) return;
   pending_.push_back({receive.id(), receive.offer_number, &from, offer});
   if (is_watching_) return;
   worker_.start_activity(std::make_unique<Overtaking>(*this));

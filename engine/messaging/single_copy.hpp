@@ -23,8 +23,9 @@ class SingleCopy {
   void note_answer(const Request& send) { unanswered_offers_ -= send.witness != 0 ? 1 : 0; }
 
   // For a receive that has matched. Returns true if it has read the whole message. Otherwise the caller asks
-  // for frames, which may yet be overtaken.
+  // for frames, and then calls `watch`, since they may yet be overtaken.
   bool take(Request& receive, Peer& from, const Offer& offer);
+  void watch(const Request& receive, Peer& from, const Offer& offer);
 
   // Stores a fragment of a receive whose `offer_number` is set.
   template <class Store>
@@ -62,7 +63,6 @@ class SingleCopy {
 
   static bool read(const Request& receive, Peer& from, const Offer& offer, Count offset, Count bytes);
   void note_time(const Request& receive, Count bytes, Clock::duration time);
-  void await_frames(Request& receive, Peer& from, const Offer& offer);
 
   Worker& worker_;
   CopyCosts costs_;

@@ -137,7 +137,7 @@ inline Worker& main_worker() {
 template <class Visit>
 void for_each_worker(Visit visit) {
   Worker* worker = Worker::first();
-  if (library_lock::locks.in_use() == 1U || !this_thread().is_narrow()) [[likely]] {
+  if (!library_lock::locks.has_several_in_use() || !this_thread().is_narrow()) [[likely]] {
     for (; worker != nullptr; worker = worker->next()) visit(*worker);
   } else {
     for_each_lock(this_thread().held(), [&](int index) { visit(Worker::at(index)); });

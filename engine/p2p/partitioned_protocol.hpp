@@ -3,6 +3,9 @@
 // have the Introduction's `data_tag`, in Traffic::partition_data: for each run of neighbouring partitions a
 // Run, and then a message with its data. Messages keep their order, so the runs of a later round wait until
 // the receive is started again.
+//
+// A few long partitions need no Runs. Each has a tag of its own, from `data_tag` on, and its receive waits
+// for it.
 #pragma once
 
 #include "core/base/error.hpp"
@@ -10,7 +13,11 @@
 
 namespace tessera::partitioned {
 
+inline constexpr int tags_per_send = 256;
+
 struct Introduction {
+  bool has_tag_for_each_partition() const { return partitions <= tags_per_send && partition_bytes >= 4096; }
+
   Count partition_bytes;
   int partitions;
   Tag data_tag;

@@ -86,8 +86,8 @@ class Receiver final : public Activity {
   std::string describe(const Request& request) const override {
     return fmt::format("from rank {} with tag {} {}, partitioned\n{}", from_.rank, to_int(from_.tag),
                        Activity::describe(request),
-                       is_introduced_ ? fmt::format("{} of the sender's {} partitions have come", announced_,
-                                                    sender_.partitions)
+                       is_introduced_ ? fmt::format("{} of the sender's {} partitions have come",
+                                                    partitions_come(), sender_.partitions)
                                       : "no MPI_Psend_init has matched it; other kinds of send never do");
   }
 
@@ -100,12 +100,18 @@ class Receiver final : public Activity {
     Ref<Request> receive{};
   };
 
-  Selector data_selector() const {
-    return {from_.communicator, from_.rank, sender_.data_tag, Traffic::partition_data};
+  Count partitions_come() const {
+    return announced_ - (sender_.has_tag_for_each_partition() ? std::ssize(pieces_) : 0);
+  }
+
+  Selector data_selector(int partition = 0) const {
+    const Tag tag{to_int(sender_.data_tag) + (sender_.has_tag_for_each_partition() ? partition : 0)};
+    return {from_.communicator, from_.rank, tag, Traffic::partition_data};
   }
 
   bool post_announced_runs() {
     const int before = announced_;
+    while (announced_ < sender_.partitions && sender_.has_tag_for_each_partition()) post({announced_, 1});
     while (announced_ < sender_.partitions) {
       if (!control_) control_ = expect_control<Run>(data_selector());
       if (!control_->is_complete()) break;
@@ -123,7 +129,7 @@ class Receiver final : public Activity {
   void post(Run run) {
     const Count offset = std::min(run.first * sender_.partition_bytes, whole_.bytes());
     Piece piece{offset, std::min(run.length * sender_.partition_bytes, whole_.bytes() - offset)};
-    piece.receive = start_receive(place_for(piece), data_selector());
+    piece.receive = start_receive(place_for(piece), data_selector(run.first));
     pieces_.push_back(std::move(piece));
     announced_ += run.length;
     if (partition_bytes_ > 0) return;

@@ -14,7 +14,7 @@ namespace tessera::partitioned {
 namespace {
 
 NumberPool& data_tags() {
-  static Immortal<NumberPool> pool(0, std::numeric_limits<int>::max());
+  static Immortal<NumberPool> pool(0, std::numeric_limits<int>::max() / tags_per_send);
   return *pool;
 }
 
@@ -31,11 +31,10 @@ class Sender final : public Activity {
         partitions_{partitions},
         items_each_{partitions > 0 ? whole.count / partitions : 0},
         user_tag_{to.tag},
-        to_{to.communicator, to.rank, Tag{data_tag_.value()}, Traffic::partition_data} {}
+        to_{to.communicator, to.rank, Tag{data_tag_.value() * tags_per_send}, Traffic::partition_data} {}
 
   void introduce() const {
-    send_control(Introduction{items_each_ * whole_.type->size, partitions_, to_.tag},
-                 {to_.communicator, to_.rank, user_tag_, Traffic::partition_match});
+    send_control(introduction(), {to_.communicator, to_.rank, user_tag_, Traffic::partition_match});
     flush_transports();
   }
 
@@ -70,7 +69,7 @@ class Sender final : public Activity {
     // While earlier partitions are being sent, these can wait at no cost and join their neighbours' run.
     if (!under_way_.empty()) move_frames();
     forget_completed();
-    if (under_way_.empty() || unready_ == 0) send_waiting();
+    if (under_way_.empty() || unready_ == 0 || introduction().has_tag_for_each_partition()) send_waiting();
   }
 
   void check(int partition) const { check_partition(partition, partitions_); }
@@ -86,8 +85,28 @@ class Sender final : public Activity {
   }
 
  private:
+  Introduction introduction() const { return {items_each_ * whole_.type->size, partitions_, to_.tag}; }
+
   bool send_waiting() {
     if (waiting_.empty()) return false;
+    if (introduction().has_tag_for_each_partition()) {
+      send_one_by_one();
+    } else {
+      send_in_runs();
+    }
+    waiting_.clear();
+    flush_transports();
+    return true;
+  }
+
+  void send_one_by_one() {
+    for (const int partition : waiting_) {
+      const Address to{to_.communicator, to_.rank, Tag{to_int(to_.tag) + partition}, to_.traffic};
+      under_way_.push_back(send_nonblocking(items_of(whole_, partition * items_each_, items_each_), to));
+    }
+  }
+
+  void send_in_runs() {
     std::ranges::sort(waiting_);
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       Run run{*next, 0};
@@ -96,9 +115,6 @@ class Sender final : public Activity {
       under_way_.push_back(
           send_nonblocking(items_of(whole_, run.first * items_each_, run.length * items_each_), to_));
     }
-    waiting_.clear();
-    flush_transports();
-    return true;
   }
 
   void forget_completed() {

@@ -12,7 +12,7 @@ void throw_if_none_can_come(const Selector& from, const Message* found) {
 
 }  // namespace
 
-Message* probe(const Selector& from, MPI_Status* status, WaitMode mode) {
+[[gnu::flatten]] Message* probe(const Selector& from, MPI_Status* status, WaitMode mode) {
   if (from.rank == MPI_PROC_NULL && !from.communicator.is_revoked) {
     report(from_null_process, status);
     return find_object<Message>(MPI_MESSAGE_NO_PROC);

@@ -132,7 +132,8 @@ BulkAccess::BulkAccess(const SharedTargets& shared_targets, Place place)
   spin_while(shared_targets, [&] {
     return in_bulk_update_.load(std::memory_order_relaxed) || in_bulk_update_.exchange(true);
   });
-  for (const Control::AtomicUsers& users : shared_targets.controls[place]->atomic_users)
+  const std::size_t counts = std::min<std::size_t>(shared_targets.controls.size(), Control::counts_of_users);
+  for (const Control::AtomicUsers& users : std::span{shared_targets.controls[place]->atomic_users, counts})
     spin_while(shared_targets, [&] { return users.count.load() != 0; });
 }
 

@@ -22,7 +22,7 @@ using Place = int;
 // One for each of those ranks. All zeros at first.
 struct Control {
   // Several, so that origins seldom take the line from each other.
-  static constexpr unsigned counts_of_users = 4;
+  static constexpr unsigned counts_of_users = 8;
   struct alignas(64) AtomicUsers {
     std::atomic<std::uint32_t> count;
   };
@@ -97,7 +97,8 @@ class AtomicAccess {
   AtomicAccess(const SharedTargets& shared_targets, Place place)
       : users_{shared_targets.controls[place]
                    ->atomic_users[shared_targets.own % Control::counts_of_users]
-                   .count} {
+                   .count},
+        counts_alone_{shared_targets.controls.size() <= Control::counts_of_users} {
     // Sequentially consistent, as in BulkAccess: at least one of the two sees the other.
     ++users_;
     if (shared_targets.controls[place]->in_bulk_update.load()) [[unlikely]]
@@ -105,12 +106,21 @@ class AtomicAccess {
   }
   AtomicAccess(const AtomicAccess&) = delete;
   AtomicAccess& operator=(const AtomicAccess&) = delete;
-  ~AtomicAccess() { users_.fetch_sub(1, std::memory_order_release); }  // Pairs with the loads in BulkAccess.
+
+  // Pairs with the loads in BulkAccess.
+  ~AtomicAccess() {
+    if (counts_alone_) {
+      users_.store(0, std::memory_order_release);
+    } else {
+      users_.fetch_sub(1, std::memory_order_release);
+    }
+  }
 
  private:
   void wait_for_bulk_update(const SharedTargets& shared_targets, Place place);
 
   std::atomic<std::uint32_t>& users_;
+  bool counts_alone_;
 };
 
 class BulkAccess {

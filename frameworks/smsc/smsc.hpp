@@ -31,6 +31,7 @@ class Link {
 
   // The first call probes. The framework must be open.
   bool works(int pid, Witness witness);
+  bool has_passed_probe() const { return state_ == State::working; }
   bool is_ruled_out() const { return state_ == State::ruled_out; }
 
   // Once the system has refused, the link is ruled out.

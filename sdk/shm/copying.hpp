@@ -1,7 +1,7 @@
 // Copies to and from memory that another core has just used, or is about to.
 //
 // The C library's memcpy is tuned for lines that one core keeps to itself. Here the time goes to waiting for
-// lines, so what counts is how many are under way at once.
+// lines, which the CPU fetches ahead best for a plain loop of loads.
 #pragma once
 
 #include <algorithm>
@@ -37,23 +37,8 @@ inline bool has_wide_moves() {
 // At least a line. The first and the last may overlap their neighbours, so that all others are aligned.
 [[gnu::target("avx2"), gnu::noinline]] inline void move_lines(std::byte* to, const std::byte* from,
                                                               std::size_t bytes) {
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t streams = 4;
   move_line(to, from);
   std::size_t offset = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
-  if (bytes >= streams * page) {
-    // A CPU fetches ahead only within a page, but in several pages at once.
-    const std::size_t part = (bytes - offset) / streams / cache_line * cache_line;
-    for (const std::size_t end = offset + part; offset < end; offset += cache_line) {
-#pragma GCC unroll 4
-      for (std::size_t stream = 0; stream < streams; ++stream)
-        move_line(to + offset + stream * part, from + offset + stream * part);
-    }
-    offset += (streams - 1) * part;
-  } else {
-    // Too short for the CPU to learn the pattern.
-    for (std::size_t ahead = 0; ahead < bytes; ahead += cache_line) __builtin_prefetch(from + ahead, 0, 2);
-  }
   for (; offset + cache_line <= bytes; offset += cache_line) move_line(to + offset, from + offset);
   move_line(to + bytes - cache_line, from + bytes - cache_line);
 }

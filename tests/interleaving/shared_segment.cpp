@@ -11,7 +11,7 @@ namespace tessera {
 plugin::Task bcol_sm::Mapping::share(plugin::Team, std::size_t bytes_per_rank, Need) {
   using namespace interleaving;
   key_ = charge_ = bytes_ = bytes_per_rank;
-  start_ = bytes_ == usual_buffer_bytes ? layout::data_buffers() : layout::flag_slots();
+  start_ = bytes_ >= usual_buffer_bytes ? layout::data_buffers() : layout::flag_slots();
   return {};
 }
 

@@ -38,6 +38,10 @@ Task reduce_split(Turn turn, SharedSegment& segment, Call call, Count piece);  /
 Task reduce_up_tree(Turn turn, SharedSegment& segment, Call call);
 Task reduce_scatter(Turn turn, SharedSegment& segment, Call call, Count piece);
 
+// An allgather, alltoall or allreduce of two ranks.
+Task swap_blocks(Turn turn, SharedSegment& segment, Call call, Count piece);
+Task swap_and_reduce(Turn turn, SharedSegment& segment, Call call, Count piece);
+
 // Both serve both scans, and combine from left to right.
 Task scan_whole(Turn turn, SharedSegment& segment,
                 Call call);  // Each rank combines all inputs before its own.

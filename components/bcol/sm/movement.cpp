@@ -147,6 +147,27 @@ Task allgather(Turn, SharedSegment& segment, Call call, Count piece) {
   }
 }
 
+Task swap_blocks(Turn, SharedSegment& segment, Call call, Count piece) {
+  const Rank rank = segment.rank();
+  const Rank other = 1 - rank;
+  const bool is_alltoall = call.operation() == TESSERA_ALLTOALL;
+  const Count total = call.receive().bytes();
+  require_same_size(call.send(), call.receive());
+  for (Count offset = 0; offset < total; offset += piece) {
+    const Count bytes = std::min(piece, total - offset);
+    const SharedSegment::Swap swap = segment.begin_swap(total);
+    co_await segment.room();
+    call.send_block(is_alltoall ? other : 0).pack(offset, bytes, swap.outgoing);
+    segment.post();
+    segment.wake(other);
+    keep_piece(call.send_block(is_alltoall ? rank : 0), call.receive_block(rank), offset, bytes);
+    co_await segment.post_of(other);
+    call.receive_block(other).unpack(offset, bytes, swap.incoming);
+    segment.note_all_began();
+    segment.end_round();
+  }
+}
+
 // It works in place too, as a piece has been posted before anything replaces it.
 Task alltoall(Turn, SharedSegment& segment, Call call, Count piece) {
   const Team team = call.team();

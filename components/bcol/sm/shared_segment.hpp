@@ -41,7 +41,7 @@ class SharedSegment {
   // Without buffers, only payloads up to slot_bytes can be posted.
   plugin::Task share_slots(plugin::Team team, Need need) { return slots_.share(team, sizeof(Place), need); }
   plugin::Task share_buffers(plugin::Team team, Need need) {
-    return buffers_.share(team, buffer_count_ * buffer_bytes_, need);
+    return buffers_.share(team, (buffer_count_ + (size() == 2 ? 1 : 0)) * buffer_bytes_, need);
   }
   bool has_slots() const { return static_cast<bool>(slots_); }
   bool has_buffers() const { return static_cast<bool>(buffers_); }
@@ -59,6 +59,19 @@ class SharedSegment {
   // For a round in which one rank writes to the others' data buffers. It takes a whole one, in which no rank
   // can have claimed lines ahead.
   void begin_round_of_deliveries(Count total) { begin_round(buffer_bytes_, total); }
+
+  // For a round in which each of two ranks posts, and reads only the other's post. A line is cheapest to
+  // write for the core that has just read it, so the two swap a pair of buffers back and forth.
+  struct Swap {
+    std::byte* outgoing;
+    const std::byte* incoming;
+  };
+  Swap begin_swap(Count total) {
+    begin_round_in_slots(total);
+    std::byte* pair = buffers_.start() + 2 * buffer_count_ * buffer_bytes_;
+    const Count own = (rank_ + ++swaps_) % 2;
+    return {pair + own * buffer_bytes_, pair + (1 - own) * buffer_bytes_};
+  }
 
   // For payloads that fit a slot.
   void begin_round_in_slots(Count total) {
@@ -152,7 +165,8 @@ class SharedSegment {
   // then on, so later collectives must fail too, rather than read the wrong place.
   [[gnu::cold]] int note_mismatch(Rank other) {
     constexpr int above_any_total = 44;
-    if (in_buffer_ || slot(other).total > slot_bytes) out_of_step_ = Count{rank_ + 1} << above_any_total;
+    if (in_buffer_ || std::max(total_, slot(other).total) > slot_bytes)
+      out_of_step_ = Count{rank_ + 1} << above_any_total;
     return MPI_ERR_TRUNCATE;
   }
 
@@ -212,6 +226,7 @@ class SharedSegment {
   bool in_buffer_ = false;
   bool waiting_ = false;
 
+  Count swaps_ = 0;
   Count buffer_ = 0;
   Count buffer_used_ = 0;
   Count buffer_offset_ = 0;

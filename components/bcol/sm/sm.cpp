@@ -56,7 +56,7 @@ constexpr Count bytes_per_warm_up_call = 64 * 1024;
 // The channel after those of the algorithms with messages.
 constexpr int set_up_channel = 16;
 
-enum class Method { messages, nothing, flat, tree, split, deliveries, listed, chain };
+enum class Method { messages, nothing, flat, tree, split, deliveries, listed, chain, swap };
 
 struct Plan {
   Method method;
@@ -117,7 +117,7 @@ class Module {
 
  private:
   [[gnu::noinline]] int start_by_plan(State& state, Call call, tessera_coll_task** task) const {
-    const Plan plan = call.is_unordered() ? Plan{Method::messages} : plan_for(call);
+    const Plan plan = call.is_unordered() ? Plan{Method::messages} : in_pair(call, plan_for(call));
     if (plan.method == Method::nothing) return MPI_SUCCESS;
     if (plan.method == Method::messages || !is_warm(state, plan)) return start_with_messages(call, task);
     Turn turn{state.turns};
@@ -228,6 +228,16 @@ class Module {
     return {Method::chain, std::max(plan_broadcast(bytes).piece, input.type->size), bytes};
   }
 
+  // The lines of a shorter post are claimed ahead instead.
+  Plan in_pair(Call call, Plan plan) const {
+    constexpr std::uint32_t symmetric =
+        operation_set({TESSERA_ALLGATHER, TESSERA_ALLTOALL, TESSERA_ALLREDUCE});
+    if (size_ == 2 && plan.method == Method::flat && (symmetric >> call.operation() & 1U) != 0 &&
+        call.receive().bytes() > Count{most_claimed_bytes})
+      plan.method = Method::swap;
+    return plan;
+  }
+
   Plan plan_for(Call call) const {
     switch (call.operation()) {
       case TESSERA_BARRIER:
@@ -265,6 +275,9 @@ class Module {
     if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), segment, call);
     if (plan.method == Method::split) return reduce_split(std::move(turn), segment, call, plan.piece);
     if (plan.method == Method::deliveries) return deliver(std::move(turn), segment, call, plan.piece);
+    if (plan.method == Method::swap)
+      return (call.operation() == TESSERA_ALLREDUCE ? swap_and_reduce : swap_blocks)(std::move(turn), segment,
+                                                                                     call, plan.piece);
     if (plan.method == Method::chain) return scan_in_chain(std::move(turn), segment, call, plan.piece);
     if (plan.method == Method::listed)
       return exchange_listed(std::move(turn), segment, call, plan.piece, plan.largest_post);

@@ -106,6 +106,8 @@ class Writer {
     return true;
   }
 
+  bool is_writing_outside() const { return place_ % 2 != 0; }
+
   // For one of several writers.
   void* reserve_shared(std::uint32_t bytes) {
     Position start;
@@ -136,7 +138,8 @@ class Writer {
   void claim_ahead(std::uint32_t bytes) {
     if (end_.slots % slots_claimed == 0) [[unlikely]]
       claim_slots();
-    if (bytes > inline_bytes && bytes <= plugin::most_claimed_bytes && place_ % 2 == 0) claim_payload(bytes);
+    if (bytes > inline_bytes && bytes <= plugin::most_claimed_bytes && !is_writing_outside())
+      claim_payload(bytes);
   }
 
  private:

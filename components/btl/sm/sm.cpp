@@ -19,7 +19,7 @@ namespace {
 
 using namespace plugin;
 
-const Param<Bytes> eager_limit{"eager_limit", 64_KiB, "Largest message sent before its receive is posted"};
+const Param<Bytes> eager_limit{"eager_limit", 128_KiB, "Largest message sent before its receive is posted"};
 const Param<Bytes> smallest_fragment{"smallest_fragment",
                                      8_KiB,
                                      "Messages up to this size travel in one piece",
@@ -162,6 +162,8 @@ class alignas(2 * line_bytes) SharedMemory {
   }
 
   static void fill(Endpoint& endpoint, std::byte* room, const std::byte* from, std::size_t bytes) {
+    // The lines of a cell are this core's already.
+    if (endpoint.writer.is_writing_outside()) return copy_bytes(room, from, bytes);
     endpoint.adaptive_copy.copy(room, from, bytes);
   }
 

@@ -21,10 +21,13 @@ class CopyCosts {
     bool is_trial;  // The caller must then report how long its own copying took.
   };
 
-  // With idle cores the two copies overlap, and so cost the time of one.
-  Choice choose(std::int64_t bytes, bool cores_are_idle) {
+  // What two copies cost, in the time of one. On idle cores they overlap. Where ranks share CPUs they also
+  // take turns, each time that the ring is full.
+  enum class Cores { idle = 1, busy = 2, shared = 3 };
+
+  Choice choose(std::int64_t bytes, Cores cores) {
     Size& size = size_of(bytes);
-    const double two_copies = size.cost[1].best() * (cores_are_idle ? 1 : 2);
+    const double two_copies = size.cost[1].best() * static_cast<int>(cores);
     const bool is_known = size.cost[1].best() < unknown;
     const Way better =
         is_known && size.cost[0].best() < clearly * two_copies ? Way::one_copy : Way::two_copies;

@@ -51,13 +51,25 @@ struct Announcement {
   std::uint32_t bulk_btl;  // Channel::bulk_btl if the data may go in a bulk transfer, and otherwise 0.
 };
 
-// Where a neighbour finds a contiguous message.
-struct Offer {
-  explicit operator bool() const { return witness.value != 0; }
+// Where a neighbour finds a contiguous message. With its Announcement it fits one slot of btl/sm.
+class Offer {
+ public:
+  Offer() = default;
+  explicit Offer(runtime::HeapPlace place) : address_{place.offset}, witness_{0, place.segment} {}
+  // The witness is the send's own, and has another value for each offer.
+  Offer(const void* start, smsc::Witness witness)
+      : address_{reinterpret_cast<std::uintptr_t>(start)}, witness_{witness} {}
 
-  std::uint64_t address = 0;
-  smsc::Witness witness{};   // The send's own. Each offer has another value.
-  runtime::HeapPlace place;  // Empty unless it lies in the sender's shared heap.
+  explicit operator bool() const { return witness_.value != 0; }
+  bool is_in_heap() const { return witness_.address == 0; }
+
+  runtime::HeapPlace place() const { return {witness_.value, address_}; }
+  std::uint64_t address() const { return address_; }
+  smsc::Witness witness() const { return witness_; }
+
+ private:
+  std::uint64_t address_ = 0;
+  smsc::Witness witness_{};
 };
 
 struct Fragment {

@@ -45,7 +45,7 @@ static void race(int* numbers) {
   unsigned random = 1;
   for (int round = 0; round < 3000; round++) {
     random = random * 1664525 + 1013904223;
-    const int count = 17000 + (int)(random >> 16);
+    const int count = 33000 + (int)(random >> 16);
     if (rank == 0) {
       MPI_Request request;
       fill(numbers, count, round);
