@@ -54,7 +54,8 @@ constinit thread_local bool locked_for_fork = false;
 
 void before_fork() {
   locked_for_fork = !library_lock::held();
-  if (locked_for_fork) library_lock::acquire();
+  // By the mutexes: with only a bias, the progress thread could be holding one as it waits to revoke that.
+  if (locked_for_fork) library_lock::acquire_slowly(this_thread(), all_locks);
 }
 
 void after_fork() {

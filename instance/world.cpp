@@ -29,7 +29,7 @@ constinit std::atomic<Phase> phase{Phase::before};
 constinit Instance* instance = nullptr;
 constinit Communicator* parent_communicator = nullptr;  // Its reference is the user's to free.
 constinit ContextId finalize_context{};                 // Not the world's, which the user may revoke.
-constinit int level = MPI_THREAD_SINGLE;
+constinit std::atomic<int> level{MPI_THREAD_SINGLE};
 constinit pthread_t main_thread{};
 
 Ref<Communicator> make_predefined(const char* name, const char* process_set, ContextBlock& contexts) {

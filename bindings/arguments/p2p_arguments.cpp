@@ -3,6 +3,7 @@
 namespace tessera {
 
 void reject_rank(const char* name, Rank rank, const Communicator& communicator, int error_class) {
+  library_lock::widen();  // Another thread may be naming the communicator.
   const std::string value = rank == MPI_ANY_SOURCE  ? "-1 (MPI_ANY_SOURCE)"
                             : rank == MPI_PROC_NULL ? "-3 (MPI_PROC_NULL)"
                                                     : std::to_string(rank);
@@ -30,9 +31,9 @@ Communicator& checked_intracommunicator(const char* name, MPI_Comm handle) {
 
 Communicator& checked_intercommunicator(const char* name, MPI_Comm handle) {
   Communicator& communicator = checked_object<Communicator>(name, handle);
-  if (!communicator.is_inter())
-    fail(MPI_ERR_COMM, "{} is {}, which is no intercommunicator", name, communicator.describe());
-  return communicator;
+  if (communicator.is_inter()) return communicator;
+  library_lock::widen();  // As in reject_rank.
+  fail(MPI_ERR_COMM, "{} is {}, which is no intercommunicator", name, communicator.describe());
 }
 
 }  // namespace tessera

@@ -70,7 +70,7 @@ void disconnect(Communicator& communicator) {
   close(communicator);
   // The user may have freed these requests, and has no other way to learn that they are done.
   for_each_live<Request>([&](Request& request) {
-    if (request.communicator.get() == &communicator) await(request);
+    if (request.communicator && &request.communicator->original() == &communicator) await(request);
   });
   barrier_of_survivors(communicator);
 }

@@ -28,18 +28,20 @@ void pass_on(const Worker& worker, Wanted is_wanted) {
 // Requests cannot be ended from within a btl's progress, so that waits for the next step of the activities.
 class ArrivedRevocation final : public Activity {
  public:
-  ArrivedRevocation(Revocations& revocations, ContextId context)
-      : revocations_{revocations}, context_{context} {}
+  ArrivedRevocation(Process self, ContextId context) : self_{self}, context_{context} {}
 
   Step advance(Request&) override try {
-    revocations_.record_and_pass_on(context_);
+    // A communicator's carriers on the other workers fail at the same moment.
+    for_each_worker([&](Worker& worker) {
+      if (worker.self() == self_) worker.revocations.record_and_pass_on(context_);
+    });
     return Step::done;
   } catch (const std::exception& error) {  // Others would wait for ever.
     say_and_end_job(fmt::format("cannot pass on a revocation: {}", error.what()));
   }
 
  private:
-  Revocations& revocations_;
+  Process self_;
   ContextId context_;
 };
 
@@ -57,7 +59,8 @@ void Revocations::record_and_pass_on(ContextId context) {
 }
 
 void Revocations::on_frame(ContextId context) {
-  if (!contains(context)) worker_.start_activity(std::make_unique<ArrivedRevocation>(*this, context));
+  if (!contains(context))
+    worker_.start_activity(std::make_unique<ArrivedRevocation>(worker_.self(), context));
 }
 
 void Revocations::repeat() {

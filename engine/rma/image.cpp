@@ -23,11 +23,12 @@ void Image::add(const Command& command, std::span<const Segment> segments) {
   }
 }
 
-void Image::merge(std::vector<Range>& ranges, Count longest_gap) {
+template <class Joins>
+void Image::merge(std::vector<Range>& ranges, Joins joins) {
   std::ranges::sort(ranges, {}, &Range::begin);
   std::size_t kept = 0;
   for (const Range range : ranges) {
-    if (kept == 0 || range.begin > ranges[kept - 1].end + longest_gap) ranges[kept++] = range;
+    if (kept == 0 || !joins(ranges[kept - 1], range)) ranges[kept++] = range;
     ranges[kept - 1].end = std::max(ranges[kept - 1].end, range.end);
     ranges[kept - 1].is_marked |= range.is_marked;
   }
@@ -37,8 +38,12 @@ void Image::merge(std::vector<Range>& ranges, Count longest_gap) {
 void Image::lay_out() {
   // Reading a short gap costs less than another run, and it lies on the pages of its neighbours.
   constexpr Count longest_gap_read = 256;
-  merge(parts_, longest_gap_read);
-  merge(written_, 0);
+  merge(parts_,
+        [](const Range& last, const Range& next) { return next.begin <= last.end + longest_gap_read; });
+  // An update stays apart from what it only touches, so that `store` can leave it out.
+  merge(written_, [](const Range& last, const Range& next) {
+    return next.begin < last.end || (next.begin == last.end && last.is_marked && next.is_marked);
+  });
   Count size = 0;
   for (Range& part : parts_) part.place = std::exchange(size, size + part.end - part.begin);
   bytes_.resize(size);

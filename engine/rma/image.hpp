@@ -17,7 +17,6 @@ class Image {
   void lay_out();
 
   bool has_atomics() const { return has_atomics_; }
-  std::size_t run_count() const { return parts_.size() + written_.size(); }
 
   // `base` is the window's, as the target sees it.
   smsc::Link::Result fetch(smsc::Link& link, std::uint64_t base);
@@ -32,7 +31,8 @@ class Image {
     Count place = 0;  // In `bytes_`.
   };
 
-  static void merge(std::vector<Range>& ranges, Count longest_gap);
+  template <class Joins>
+  static void merge(std::vector<Range>& ranges, Joins joins);
 
   std::vector<Range> parts_;    // Marked if their old contents matter.
   std::vector<Range> written_;  // Marked if a put writes there.

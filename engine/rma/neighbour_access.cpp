@@ -17,11 +17,12 @@ using Clock = std::chrono::steady_clock;
 
 // About what the system calls would cost.
 constexpr std::chrono::microseconds grace{3};
+constexpr std::chrono::nanoseconds grace_per_run{100};
 constexpr unsigned polls_per_clock_reading = 16;
 
-// Each run costs smsc the pinning of a page. So with more than these, a target that has to take part in the
-// synchronisation anyway gets the batch as a message.
-constexpr std::size_t most_runs_for_active_target = 16;
+// Each run costs smsc the pinning of a page. With more than these it is worth waiting for a target that has
+// no CPU just now, and one that has to take part in the synchronisation anyway gets the batch as a message.
+constexpr Count few_runs = 16;
 
 constexpr Count staged_piece = 128 * 1024;
 constexpr std::uint64_t page = 4096;
@@ -72,18 +73,19 @@ bool NeighbourAccess::offers(Count offset, Count bytes) const {
 }
 
 std::optional<NeighbourAccess::Bytes> NeighbourAccess::carry_out(Bytes batch, Count answer_bytes,
-                                                                 bool has_unnamed_pairs) {
+                                                                 const BatchTraits& traits) {
   if (!works()) return {};
   const bool fits = std::max<std::size_t>(batch.size(), answer_bytes) <= Outbox::capacity;
-  const bool may_come =
-      !is_oversubscribed() && absent_at_ != control_.calls_in_vain.load(std::memory_order_relaxed);
-  if (fits && may_come && !has_unnamed_pairs) {
-    if (const std::optional<Bytes> answer = have_target_carry_out(batch)) return answer;
+  const bool is_for_message = traits.runs > few_runs && target_.access < Target::Access::unchecked;
+  const bool is_worth_calling = !is_oversubscribed() || (traits.runs > few_runs && !is_for_message);
+  const bool is_absent = absent_at_ == control_.calls_in_vain.load(std::memory_order_relaxed);
+  if (fits && is_worth_calling && !is_absent && !traits.has_unnamed_pairs) {
+    if (const std::optional<Bytes> answer = have_target_carry_out(batch, traits.runs)) return answer;
   }
-  return carry_out_alone(batch);
+  return is_for_message ? std::nullopt : carry_out_alone(batch);
 }
 
-std::optional<NeighbourAccess::Bytes> NeighbourAccess::have_target_carry_out(Bytes batch) {
+std::optional<NeighbourAccess::Bytes> NeighbourAccess::have_target_carry_out(Bytes batch, Count runs) {
   Communicator& communicator = window_.communicator();
   Outbox* outbox = Outbox::of(peer_.worker.self());
   if (outbox == nullptr) return {};
@@ -96,9 +98,13 @@ std::optional<NeighbourAccess::Bytes> NeighbourAccess::have_target_carry_out(Byt
   for (unsigned polls = 1;; ++polls) {
     if (const std::optional<Bytes> answer = outbox->answer()) return answer;
     move_frames();  // The target may be waiting in the same way for this process.
-    if (was_called && polls % polls_per_clock_reading != 0) continue;
+    if (is_oversubscribed()) {
+      sched_yield();
+    } else if (was_called && polls % polls_per_clock_reading != 0) {
+      continue;
+    }
     const Clock::time_point now = Clock::now();
-    if (!deadline) deadline = was_called ? now + grace : now;
+    if (!deadline) deadline = was_called ? now + grace + runs * grace_per_run : now;
     if (now < *deadline) continue;
     if (outbox->take_back()) break;
     if (now > *deadline + 10 * grace)
@@ -120,8 +126,6 @@ std::optional<NeighbourAccess::Bytes> NeighbourAccess::carry_out_alone(Bytes bat
     executor.skip_data(command);
   }
   image.lay_out();
-  if (target_.access < Target::Access::unchecked && image.run_count() > most_runs_for_active_target)
-    return {};
 
   std::optional<BulkAccess> guard;
   if (image.has_atomics()) guard.emplace(window_.shared_targets, target_.place);

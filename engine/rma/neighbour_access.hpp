@@ -15,8 +15,8 @@ class NeighbourAccess {
   NeighbourAccess(Window& window, Rank target);
 
   // Returns the batch's answer, which lasts until the next call on any target; or nothing, having done
-  // nothing, if the batch must go as a message. A target cannot make unnamed pair types in a narrow call.
-  std::optional<Bytes> carry_out(Bytes batch, Count answer_bytes, bool has_unnamed_pairs);
+  // nothing, if the batch must go as a message.
+  std::optional<Bytes> carry_out(Bytes batch, Count answer_bytes, const BatchTraits& traits);
 
   // The same for a transfer to or from one run. Returns an error class.
   std::optional<int> transfer_long(Direction direction, const Buffer& buffer, Count offset);
@@ -25,7 +25,7 @@ class NeighbourAccess {
   bool works();
   bool offers(Count offset, Count bytes) const;
   bool knows_attached_memory();
-  std::optional<Bytes> have_target_carry_out(Bytes batch);
+  std::optional<Bytes> have_target_carry_out(Bytes batch, Count runs);
   std::optional<Bytes> carry_out_alone(Bytes batch);
 
   Window& window_;

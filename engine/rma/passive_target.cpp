@@ -81,10 +81,15 @@ void finish(Window& window, Rank rank, Completion completion) {
 }  // namespace
 
 void lock_on_first_use(Window& window, Rank rank) {
-  // MPI_Win_lock_all has taken the locks that are in reach.
+  Target& target = window.targets[rank];
   const bool unchecked = window.epochs.lock_all == LockAll::unchecked;
-  if (!unchecked) ask_for_lock(window, rank, LockMode::shared);
-  window.targets[rank].access = unchecked ? Access::unchecked : Access::shared;
+  if (!unchecked && !target.has_control()) ask_for_lock(window, rank, LockMode::shared);
+  if (!unchecked && target.has_control()) {
+    acquire(window, rank, LockMode::shared);
+    // Another thread may have taken it during the wait.
+    if (target.access == Access::shared) release_lock(window.shared_targets, target.place, LockMode::shared);
+  }
+  target.access = unchecked ? Access::unchecked : Access::shared;
 }
 
 void lock(Window& window, Rank rank, LockMode mode, int assertions) {
@@ -123,7 +128,9 @@ void lock_all(Window& window, int assertions) {
   if (window.epochs.is_passive()) fail(MPI_ERR_RMA_SYNC, "this rank has locked win already");
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
   for (Rank rank = 0; !unchecked && rank < window.communicator().size; ++rank) {
-    if (!window.targets[rank].has_control()) continue;
+    // The user reaches an allocated window, and a rank's own memory, with no call.
+    const bool is_allocated = window.flavour() == Flavour::allocate || window.flavour() == Flavour::shared;
+    if (!window.targets[rank].is_shared || (!is_allocated && rank != window.communicator().rank)) continue;
     acquire(window, rank, LockMode::shared);
     window.targets[rank].access = Access::shared;
   }

@@ -75,8 +75,9 @@ void RemoteTarget::make_room() {
 std::span<std::byte> RemoteTarget::add(Command command, std::span<const Segment> segments, Count data_bytes) {
   if (!std::exchange(is_listed_, true)) batch_sender_.add(*this);
   command.segments = std::ssize(segments);
-  open_.only_touches_memory &= command.kind <= Command::Kind::swap;
-  open_.has_unnamed_pairs |= command.pair_index != 0;
+  open_.traits.only_touches_memory &= command.kind <= Command::Kind::swap;
+  open_.traits.has_unnamed_pairs |= command.pair_index != 0;
+  for (const Segment& segment : segments) open_.traits.runs += segment.count;
   std::vector<std::byte>& commands = open_.commands;
   const std::size_t start = commands.size();
   commands.resize(start + sizeof command + segments.size_bytes() + data_bytes);
@@ -164,8 +165,8 @@ void RemoteTarget::finish_accesses() {
 
 // Batches keep their order, so this cannot pass one that has gone as a message.
 bool RemoteTarget::carry_out_at_once() {
-  if (!neighbour_ || !unanswered_.empty() || !open_.only_touches_memory) return false;
-  const auto answer = neighbour_->carry_out(open_.commands, open_.answer_bytes, open_.has_unnamed_pairs);
+  if (!neighbour_ || !unanswered_.empty() || !open_.traits.only_touches_memory) return false;
+  const auto answer = neighbour_->carry_out(open_.commands, open_.answer_bytes, open_.traits);
   if (!answer) return false;
   take_answer(open_, answer->data());
   answered_ = ++sent_;
@@ -173,7 +174,7 @@ bool RemoteTarget::carry_out_at_once() {
   open_.commands.clear();
   open_.fetches.clear();
   open_.answer_bytes = sizeof(AnswerHead);
-  open_.has_unnamed_pairs = false;
+  open_.traits = {};
   return true;
 }
 

@@ -16,6 +16,13 @@ enum class Completion { local, remote };
 
 enum class Direction { put, get };
 
+// What decides who carries out a batch on this host.
+struct BatchTraits {
+  Count runs = 0;
+  bool only_touches_memory = true;
+  bool has_unnamed_pairs = false;  // A target cannot make their types in a narrow call.
+};
+
 class NeighbourAccess;
 class RemoteTarget;
 
@@ -90,8 +97,7 @@ class RemoteTarget {
     std::vector<std::byte> commands;
     std::vector<Fetch> fetches;
     Count answer_bytes = sizeof(AnswerHead);
-    bool only_touches_memory = true;
-    bool has_unnamed_pairs = false;
+    BatchTraits traits;
     std::unique_ptr<std::byte[]> answer;
     std::vector<Ref<Request>> messages;  // The answer's receive, the batch's send, and any long transfer.
   };

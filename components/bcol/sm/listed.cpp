@@ -139,28 +139,13 @@ void post_list(SharedSegment& segment, const Edges& edges, Count piece, Count ca
     if (const Rank peer = edges.outgoing(index).peer; peer != MPI_PROC_NULL) segment.wake(peer);
 }
 
-Count bytes_to_send(const Edges& edges) {
-  Count bytes = 0;
-  for (int index = 0; index < edges.outgoing_count(); ++index) bytes += edges.outgoing(index).block.bytes();
-  return bytes;
-}
-
 }  // namespace
 
 Task exchange_listed(Turn, SharedSegment& segment, Call call, Count piece, Count capacity) {
   const Team team = call.team();
   const Edges edges{call};
-  // In place, a block may be replaced before its message has left.
-  const Scratch staging{call.in_place() && call.operation() == TESSERA_ALLTOALLV ? bytes_to_send(edges) : 0};
-  Count staged = 0;
   Transfers transfers;
-  const auto send = [&](Edge edge) {
-    if (staging.count > 0) {
-      const Buffer packed =
-          staging.items(std::exchange(staged, staged + edge.block.bytes()), edge.block.bytes());
-      copy(edge.block, packed);
-      edge.block = packed;
-    }
+  const auto send = [&](const Edge& edge) {
     team.on_channel(edge.channel).start_send(transfers, edge.block, edge.peer);
   };
 

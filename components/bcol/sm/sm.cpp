@@ -257,8 +257,10 @@ class Module {
       case TESSERA_GATHERV:
       case TESSERA_NEIGHBOR_ALLGATHER:
         return plan_listed(1);
-      case TESSERA_SCATTERV:
       case TESSERA_ALLTOALLV:
+        // In place, all long blocks would need copies at once.
+        return call.in_place() ? Plan{Method::messages} : plan_listed(size_);
+      case TESSERA_SCATTERV:
       case TESSERA_NEIGHBOR_ALLTOALL:
         return plan_listed(size_);
       case TESSERA_SCAN:

@@ -74,7 +74,9 @@ Task move_uneven_blocks(LevelState& levels, Call call, Count room) {
   co_await move_cells(levels, cells);
 
   bool is_truncated = false;
-  for (Rank index = 0; index < incoming_count(call); ++index) {
+  // In place, a scatter's root has only a send buffer, which may be read-only.
+  const bool keeps_nothing = call.in_place() && is(call, TESSERA_SCATTERV);
+  for (Rank index = 0; index < incoming_count(call) && !keeps_nothing; ++index) {
     const Buffer block = incoming(call, index);
     const Rank from = is(call, TESSERA_SCATTERV) ? call.root() : index;
     Length length = 0;

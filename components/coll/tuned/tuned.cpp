@@ -1,5 +1,6 @@
 // Collectives by messages, with algorithms chosen by bytes and ranks from <tessera/algorithms/rules.hpp>.
 #include <array>
+#include <atomic>
 #include <tessera/algorithms/tuner.hpp>
 
 namespace tessera::tuned {
@@ -61,10 +62,10 @@ class Module {
   explicit Module(const tessera_team& team) : tuner_{team} { forced_.fill(not_read); }
 
   int start(Call call, tessera_coll_task** task) {
-    int& forced = forced_[call.operation()];
-    if (forced == not_read) [[unlikely]]
-      forced = forced_algorithm(call);
-    return tuner_.start(call, task, forced);
+    const std::atomic_ref forced{forced_[call.operation()]};  // Duplicates on different workers share it.
+    if (forced.load(std::memory_order_relaxed) == not_read) [[unlikely]]
+      forced.store(forced_algorithm(call), std::memory_order_relaxed);
+    return tuner_.start(call, task, forced.load(std::memory_order_relaxed));
   }
 
  private:

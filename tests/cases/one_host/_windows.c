@@ -126,6 +126,24 @@ static void contend(void) {
   if (rank == 0) EXPECT(memory[0] == size * rounds && memory[7] == size * rounds / 2);
 }
 
+/* MPI_Win_lock_all does not wait for a target that it has yet to use. */
+static void lock_all_beside_a_writer(void) {
+  if (rank == 0) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 1) MPI_Win_lock_all(0, window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0) {
+    usleep(20000);
+    memory[9] = 5;
+    MPI_Win_unlock(0, window);
+  } else if (rank == 1) {
+    int seen = 0;
+    MPI_Get(&seen, 1, MPI_INT, 0, at(9), 1, MPI_INT, window);
+    MPI_Win_unlock_all(window);
+    EXPECT_EQ(seen, 5);
+  }
+}
+
 int main(int argc, char** argv) {
   const char* scenario = argv[2];
   if (strcmp(scenario, "denied") == 0) deny_single_copy();
@@ -138,6 +156,7 @@ int main(int argc, char** argv) {
     if (is_dynamic) follow_attachments();
   } else if (strcmp(scenario, "contended") == 0) {
     contend();
+    lock_all_beside_a_writer();
   } else {
     run_with_a_late_target();
     deny(SYS_process_vm_writev);

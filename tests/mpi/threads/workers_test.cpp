@@ -119,6 +119,21 @@ TEST(Workers, MessagesKeepTheirOrderWhereAWildcardIsRuledOut) {
   }
 }
 
+TEST(Workers, DisconnectingWaitsForFreedRequestsOfEveryTag) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup_with_info(MPI_COMM_WORLD, OwnedInfo{"mpi_assert_no_any_tag", "true"}, &comm);
+  const Ints sent = pattern(10 * long_length, 2);
+  std::vector<Ints> received(thread_count, blank(10 * long_length));
+  for (int tag = 0; tag < thread_count; ++tag) {
+    MPI_Request requests[2];
+    MPI_Irecv(received[tag].data(), 10 * long_length, MPI_INT, world.left, tag, comm, &requests[0]);
+    MPI_Isend(sent.data(), 10 * long_length, MPI_INT, world.right, tag, comm, &requests[1]);
+    for (MPI_Request& request : requests) MPI_Request_free(&request);
+  }
+  MPI_Comm_disconnect(&comm);
+  for (const Ints& data : received) EXPECT_TRUE(same(data, sent));
+}
+
 TEST(SeveralWorkers, AWildcardThatWasRuledOutIsRefused) {
   OwnedComm comm;
   MPI_Comm_dup_with_info(MPI_COMM_WORLD, OwnedInfo{"mpi_assert_no_any_tag", "true"}, comm.out());
