@@ -68,7 +68,7 @@ Task start_task(Collective& collective) {
   if (result != MPI_SUCCESS) raise(result, communicator);
   if (!communicator.has_concurrent_collectives.load(std::memory_order_relaxed) &&
       communicator.collectives.is_concurrent()) [[unlikely]]
-    communicator.has_concurrent_collectives = true;
+    communicator.has_concurrent_collectives.store(true, std::memory_order_release);
   return Task{task};
 }
 

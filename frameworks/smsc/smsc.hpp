@@ -4,6 +4,7 @@
 #include <tessera/services.h>
 #include <tessera/smsc.h>
 
+#include <cstdint>
 #include <span>
 
 namespace tessera::smsc {

@@ -139,6 +139,7 @@ TEST(BulkTransfers, CarrySeveralLongMessagesAtOnceWithNoDataFrame) {
   const std::vector<Data> sent{pattern(long_message, 1), pattern(long_message, 2), pattern(long_message, 3)};
   std::vector<Data> received(3, Data(long_message));
   std::vector<Ref<Request>> requests;
+  requests.reserve(2 * received.size());
   for (const Data& data : sent) requests.push_back(send_to_1(cluster, data));
   cluster.run_until_idle();
   for (Data& place : received) requests.push_back(receive_from_0(cluster, place));
@@ -151,9 +152,10 @@ TEST(BulkTransfers, CarrySeveralLongMessagesAtOnceWithNoDataFrame) {
 TEST(Failures, ADeathEndsTheTransfersWithThatProcessAtAnyStage) {
   int failures = 0;
   for (unsigned seed = 1; seed <= 120; ++seed) {
-    Cluster cluster{{.seed = seed, .has_bulk_transfers = seed % 2 == 0, .tolerates_faults = true}};
+    // The victim's transfer lasts until the cluster ends.
     const Data sent = pattern(long_message);
     Data received(long_message);
+    Cluster cluster{{.seed = seed, .has_bulk_transfers = seed % 2 == 0, .tolerates_faults = true}};
     const Ref<Request> ends[] = {send_to_1(cluster, sent), receive_from_0(cluster, received)};
     for (int polls = cluster.below(1 << cluster.below(9)); polls > 0; --polls) cluster.poll_one();
     const int survivor = cluster.below(2);
