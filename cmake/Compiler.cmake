@@ -18,6 +18,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -fno-plt -ffunction-sections -fdata-sections)
+# Merging neighbouring loads stalls the CPU where separate stores have just written them, as with arguments.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-tree-slp-vectorize>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(TESSERA_WARNINGS_ARE_ERRORS)
   add_compile_options(-Werror)

@@ -12,7 +12,8 @@ namespace tessera {
 [[noreturn, gnu::cold]] void reject_request(const char* name, std::size_t index, MPI_Request handle);
 
 inline bool is_peer(Rank rank, const Communicator& communicator) {
-  return static_cast<unsigned>(rank) < static_cast<unsigned>(communicator.peers().size());
+  const Rank peers = communicator.is_inter() ? communicator.remote_size : communicator.size;
+  return static_cast<unsigned>(rank) < static_cast<unsigned>(peers);
 }
 
 inline Rank checked_member(const char* name, Rank rank, const Communicator& communicator,

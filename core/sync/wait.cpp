@@ -147,6 +147,8 @@ bool Backoff::pause_longer() {
     return true;
   }
   if (phase_ == Phase::yielding) {
+    // What comes during the system call is seen late, so most of the time still goes to spinning.
+    pauses_ = spins - spins / 4;
     const Unlocked unlocked{Unlocked::to_wait};
     sched_yield();
     return true;

@@ -3,7 +3,7 @@
 namespace tessera {
 
 Collective::Lists& Collective::lists() {
-  if (!lists_) lists_ = std::make_unique<Lists>();
+  if (!lists_) lists_ = std::make_unique_for_overwrite<Lists>();
   return *lists_;
 }
 

@@ -18,7 +18,7 @@ void count_frame(const Peer& peer) { ++peer.worker.outgoing.frames_sent; }
 
 // Several fragments let the receiver copy one out while the sender copies the next in.
 Count fragment_size(const Peer& peer, Count total) {
-  constexpr Count fragments = 8;
+  constexpr Count fragments = 4;
   constexpr Count line = 64;
   const tessera_btl_endpoint& limits = peer.channel.limits;
   const Count most =
@@ -47,7 +47,8 @@ bool send_direct_fragment(Peer& peer, Request& send) {
   return true;
 }
 
-bool send_fragments(Peer& peer, Request& send) {
+// It also stops once it has sent `most` bytes.
+bool send_fragments(Peer& peer, Request& send, Count most = INT64_MAX) {
   const bool may_go_directly = peer.channel.send_directly != nullptr && send.buffer.is_contiguous();
   while (may_go_directly &&
          send.total - send.moved >= static_cast<Count>(peer.channel.limits.smallest_direct))
@@ -55,7 +56,8 @@ bool send_fragments(Peer& peer, Request& send) {
 
   const FrameKind kind = send.eager ? FrameKind::eager_fragment : FrameKind::data;
   const Count fragment = fragment_size(peer, send.total);
-  while (send.moved < send.total) {
+  for (const Count start = send.moved; send.moved < send.total;) {
+    if (send.moved - start >= most) return false;
     const Count bytes = std::min(fragment, send.total - send.moved);
     std::byte* room = peer.reserve(bytes);
     if (room == nullptr) return false;
@@ -136,10 +138,13 @@ bool flush_backlog(Peer& peer) {
   return true;
 }
 
+// Where long messages go both ways, sending and receiving take turns. Each side then writes to the shared
+// memory that it has just read, and little of it is in use at a time.
 bool flush_streams(Peer& peer) {
+  constexpr Count turn = 64 * 1024;
   while (!peer.streams.empty()) {
     Request& send = peer.streams.front();
-    if (!send_fragments(peer, send)) return false;
+    if (!send_fragments(peer, send, peer.cleared_bytes > 0 ? turn : INT64_MAX)) return false;
     peer.streams.pop_front();
     send.withdraw_offer();
     send.finish();

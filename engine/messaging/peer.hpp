@@ -81,6 +81,7 @@ struct alignas(64) Peer {
 
   bool is_neighbour;
   bool sends_late = false;  // It has sent no frame of its last long message, as if it were computing.
+  Count cleared_bytes = 0;  // What a neighbour has been cleared to send, and has not. Only a hint.
   smsc::Link link;          // To a neighbour's memory.
   std::vector<RequestId> overtaken;  // The receives whose frames are dropped.
 

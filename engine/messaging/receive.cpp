@@ -1,5 +1,7 @@
 #include "engine/messaging/receive.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <tessera/shm/cache_lines.hpp>
 
@@ -9,14 +11,23 @@
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/progress.hpp"
+#include "runtime/job.hpp"
 #include "runtime/messages.hpp"
 
 namespace tessera {
 namespace {
 
 const Param<Bytes> uncached_receive{
-    "mpi_uncached_receive", 4_MiB,
-    "Messages of this size or more are stored past the caches, which they would only flush"};
+    "mpi_uncached_receive", 0,
+    "Messages of this size or more are stored past the caches, which they would only flush. 0 stands for a "
+    "rank's share of the largest cache, and at least 4 MiB"};
+
+bool is_stored_past_caches(Count bytes) {
+  if (*uncached_receive != 0) return bytes >= static_cast<Count>(*uncached_receive);
+  if (bytes < static_cast<Count>(4_MiB)) return false;
+  static const Count share = ::sysconf(_SC_LEVEL3_CACHE_SIZE) / std::ssize(runtime::host_ranks());
+  return bytes >= share;
+}
 
 using Payload = std::span<const std::byte>;
 
@@ -45,7 +56,7 @@ std::byte* place_in(const Request& receive, Count offset, Count bytes) {
 }
 
 void store(const Request& receive, Count offset, Payload fragment) {
-  if (receive.total < static_cast<Count>(*uncached_receive) || !receive.buffer.is_contiguous())
+  if (!is_stored_past_caches(receive.total) || !receive.buffer.is_contiguous())
     return unpack(receive.buffer, offset, fragment);
   plugin::copy_past_caches(receive.buffer.data() + offset, fragment.data(), fragment.size());
 }
@@ -73,6 +84,7 @@ bool is_overtaken(const Peer& from, const Fragment& fragment) {
 
 bool on_data(Peer& from, const Fragment& fragment, Payload data) {
   from.sends_late = false;
+  from.cleared_bytes = std::max<Count>(from.cleared_bytes - std::ssize(data), 0);
   if (is_overtaken(from, fragment)) return false;
   Request& receive = Request::with_id(fragment.receive);
   if (receive.offer_number == 0) return store_fragment(receive, fragment.offset, data);
@@ -121,6 +133,7 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
     return from.send_control(FrameKind::clear_to_send_bulk, frame_header(clearance));
   }
   from.send_control(FrameKind::clear_to_send, frame_header(clearance));
+  if (from.is_neighbour) from.cleared_bytes += receive.total;
   from.worker.single_copy.watch(receive, from, offer);
 }
 

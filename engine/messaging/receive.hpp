@@ -9,7 +9,7 @@ namespace tessera {
 struct Selector {
   Communicator& communicator;
   Rank rank;
-  Tag tag;
+  alignas(8) Tag tag;  // Apart from the rank: one load of both would wait until all earlier stores are done.
   Traffic traffic = Traffic::user;
 
   Envelope pattern() const { return {communicator.context(traffic), rank, tag}; }

@@ -107,7 +107,10 @@ class Request : public ListHook, public tessera_request, public Object {
   }
 
   void use_buffer(const Buffer& given) {
-    buffer = given;
+    // Field by field, as the caller has just stored them: one wide load would stall.
+    buffer.base = given.base;
+    buffer.count = given.count;
+    buffer.type = given.type;
     type_ = *given.type;
   }
 

@@ -14,7 +14,7 @@ enum class SendMode { standard, synchronous, eager };
 struct Address {
   Communicator& communicator;
   Rank rank;
-  Tag tag;
+  alignas(8) Tag tag;  // As in Selector.
   Traffic traffic = Traffic::user;
 
   Peer& peer() const { return communicator.worker().peer_of(communicator.peers().process(rank)); }

@@ -150,8 +150,11 @@ bool SingleCopy::take(Request& receive, Peer& from, const Offer& offer) {
   const Cores cores = is_oversubscribed()      ? Cores::shared
                       : unanswered_offers_ > 0 ? Cores::busy
                                                : Cores::idle;
+  // A collective's many senders would each need their turn on a CPU, and a ring that is in no cache.
+  const bool has_many_senders =
+      cores == Cores::shared && traffic_of(receive.envelope.context) == Traffic::collective;
   if (*policy == Policy::measured && receive.buffer.is_contiguous())
-    choice = costs_.choose(receive.total, cores);
+    choice = has_many_senders ? CopyCosts::Choice{Way::one_copy, false} : costs_.choose(receive.total, cores);
   if (choice.way == Way::one_copy && receive.buffer.is_contiguous()) {
     const Clock::time_point start = Clock::now();
     if (!read(receive, from, offer, 0, receive.total)) return false;
@@ -180,6 +183,7 @@ void SingleCopy::note_time(const Request& receive, Count bytes, Clock::duration 
 }
 
 void SingleCopy::finish_overtaking(Request& receive, Peer& from) {
+  from.cleared_bytes = 0;
   from.overtaken.push_back(receive.id());
   from.send_control(FrameKind::overtaken, frame_header(Clearance{0, 0, receive.id()}));
   receive.finish();

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <list>
 #include <vector>
 
 #include "engine/messaging/progress.hpp"
@@ -61,7 +60,8 @@ class Receiver final : public Activity {
       is_introduced_ = true;
     }
     const bool posted = post_announced_runs();
-    const bool stored = pieces_.remove_if([&](const Piece& piece) { return store_if_complete(piece); }) > 0;
+    const bool stored =
+        std::erase_if(pieces_, [&](const Piece& piece) { return store_if_complete(piece); }) > 0;
     if (announced_ < sender_.partitions || !pieces_.empty())
       return posted || stored ? Step::advanced : Step::waiting;
 
@@ -177,7 +177,7 @@ class Receiver final : public Activity {
 
   int announced_ = 0;               // How many of the sender's partitions this round has announced.
   std::vector<bool> is_announced_;  // Which of them; kept only if the buffer is empty.
-  std::list<Piece> pieces_;
+  std::vector<Piece> pieces_;
   std::vector<Count> arrived_bytes_;
   int error_ = MPI_SUCCESS;
 };

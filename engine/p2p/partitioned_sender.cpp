@@ -63,13 +63,14 @@ class Sender final : public Activity {
       }
       is_ready_[partitions[place]] = true;
     }
-    waiting_.insert(waiting_.end(), partitions.begin(), partitions.end());
     unready_ -= static_cast<int>(partitions.size());
+    if (introduction().has_tag_for_each_partition()) return send_one_by_one(partitions);
+    waiting_.insert(waiting_.end(), partitions.begin(), partitions.end());
 
     // While earlier partitions are being sent, these can wait at no cost and join their neighbours' run.
     if (!under_way_.empty()) move_frames();
     forget_completed();
-    if (under_way_.empty() || unready_ == 0 || introduction().has_tag_for_each_partition()) send_waiting();
+    if (under_way_.empty() || unready_ == 0) send_waiting();
   }
 
   void check(int partition) const { check_partition(partition, partitions_); }
@@ -89,20 +90,18 @@ class Sender final : public Activity {
 
   bool send_waiting() {
     if (waiting_.empty()) return false;
-    if (introduction().has_tag_for_each_partition()) {
-      send_one_by_one();
-    } else {
-      send_in_runs();
-    }
+    send_in_runs();
     waiting_.clear();
     flush_transports();
     return true;
   }
 
-  void send_one_by_one() {
-    for (const int partition : waiting_) {
+  void send_one_by_one(std::span<const int> partitions) {
+    if (!under_way_.empty()) move_frames();
+    for (const int partition : partitions) {
       const Address to{to_.communicator, to_.rank, Tag{to_int(to_.tag) + partition}, to_.traffic};
-      under_way_.push_back(send_nonblocking(items_of(whole_, partition * items_each_, items_each_), to));
+      const Buffer items = items_of(whole_, partition * items_each_, items_each_);
+      if (!send_at_once(items, to)) under_way_.push_back(start_send(items, to, SendMode::standard));
     }
   }
 

@@ -30,8 +30,11 @@ Ref<Request> prepare(const Buffer& buffer, Communicator& communicator, Reach rea
 }  // namespace
 
 Ref<Request> prepare_send(const Buffer& buffer, const Address& to, SendMode mode) {
-  return prepare(buffer, to.communicator, Reach::confined,
-                 [to, mode](Request& request) { start_send(request, to, mode); });
+  return prepare(buffer, to.communicator, Reach::confined, [to, mode](Request& request) {
+    if (mode != SendMode::standard || !send_at_once(request.buffer, to)) return start_send(request, to, mode);
+    request.begin();
+    request.finish();
+  });
 }
 
 Ref<Request> prepare_buffered_send(const Buffer& buffer, const Address& to) {

@@ -64,8 +64,8 @@ std::exception_ptr try_to_finish_all(Window& window, Completion completion) {
       if (!failure) failure = std::current_exception();
     }
   }
-  // Orders the stores to shared targets before all later work.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
+  // Orders the accesses to shared targets before the signal that ends their epoch.
+  std::atomic_thread_fence(std::memory_order_acq_rel);
   return failure;
 }
 
@@ -105,8 +105,8 @@ void post(Window& window, const Group& origins, int assertions) {
   if (window.epochs.posted) fail(MPI_ERR_RMA_SYNC, "the last MPI_Win_post still needs its MPI_Win_wait");
   std::vector<Ref<Request>> completions;
   for (const Rank origin : ranks_in(window, origins)) {
-    completions.push_back(expect_signal(window, origin, completed_tag));
     if ((assertions & MPI_MODE_NOCHECK) == 0) signal(window, origin, posted_tag);
+    completions.push_back(expect_signal(window, origin, completed_tag));
   }
   window.epochs.posted = std::move(completions);
 }

@@ -143,6 +143,7 @@ void unlock_all(Window& window) {
   for (const Rank rank : window.remote_ranks())
     if (!window.targets[rank].has_control()) release(window, rank);
   const std::exception_ptr failure = try_to_finish_all(window, Completion::remote);
+  std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to shared targets.
   for (Rank rank = 0; rank < window.communicator().size; ++rank) release(window, rank);
   if (failure) std::rethrow_exception(failure);
   poll_and_yield();

@@ -100,7 +100,11 @@ class AtomicAccess {
                    .count},
         counts_alone_{shared_targets.controls.size() <= Control::counts_of_users} {
     // Sequentially consistent, as in BulkAccess: at least one of the two sees the other.
-    ++users_;
+    if (counts_alone_) {
+      users_.store(1);
+    } else {
+      ++users_;
+    }
     if (shared_targets.controls[place]->in_bulk_update.load()) [[unlikely]]
       wait_for_bulk_update(shared_targets, place);
   }

@@ -95,7 +95,8 @@ bool Transports::add(std::string_view name, int priority, const tessera_btl& tab
   const int outcome = instance.table.start(&instance, &instance.handle);
   if (outcome == MPI_ERR_NO_MEM) fail(MPI_ERR_NO_MEM, "btl {} has not enough memory to start", name);
   if (outcome != MPI_SUCCESS) return false;
-  pollers_.emplace_back(instance.table.progress, instance.handle);
+  if (!instance.has(TESSERA_BTL_ONLY_SELF)) pollers_.emplace_back(instance.table.progress, instance.handle);
+  pollers_.reserve(instances_.size() + 1);  // `connect` may add one in the midst of a poll.
   if (instance.table.flush != nullptr) flushers_.emplace_back(instance.table.flush, instance.handle);
   instances_.splice(
       std::ranges::find_if(instances_, [&](const Instance& other) { return other.priority < priority; }),
@@ -173,7 +174,9 @@ Channel Transports::connect(tessera_process peer) {
       fail(outcome, "btl {} cannot connect to rank {}{}", instance.name, static_cast<std::uint32_t>(peer),
            outcome == MPI_ERR_NO_MEM ? ": out of memory" : "");
     channel.limits = checked_limits(channel);
-    if (!std::exchange(instance.used, true)) explain::used("btl", instance.name);
+    if (std::exchange(instance.used, true)) return channel;
+    explain::used("btl", instance.name);
+    if (instance.has(TESSERA_BTL_ONLY_SELF)) pollers_.emplace_back(instance.table.progress, instance.handle);
     return channel;
   }
   if (refusing.empty()) reject_unreachable(peer);

@@ -78,6 +78,8 @@ typedef struct tessera_btl_endpoint {
 #define TESSERA_BTL_OTHER_JOBS 8u
 /* It may be started more than once in a process, and its instances called by different threads at once. */
 #define TESSERA_BTL_MANY_INSTANCES 16u
+/* It reaches only its own process, and so needs no `progress` until it is connected. */
+#define TESSERA_BTL_ONLY_SELF 32u
 
 /* From `prepare_to_sleep`: nothing tells of work, so a sleeping process calls `progress` very often. */
 #define TESSERA_BTL_NO_DESCRIPTOR (-2)

@@ -11,6 +11,11 @@ namespace tessera::plugin {
 // to prefetch would not do: CPUs ignore it for a line that they hold already, even if only for reading.
 inline void claim_line(void* unused_byte) { *static_cast<volatile std::byte*>(unused_byte) = std::byte{}; }
 
+inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // Otherwise GCC may take the caller to have no effect, and drop it.
+}
+
 // A writer claims this much ahead at most; more would take longer than a peer takes to answer.
 inline constexpr std::size_t most_claimed_bytes = 2048;
 

@@ -35,10 +35,26 @@ inline bool has_wide_moves() {
 }
 
 // At least a line. The first and the last may overlap their neighbours, so that all others are aligned.
+// A CPU fetches only so far ahead in one stream, too little for a distant cache, so there are several.
 [[gnu::target("avx2"), gnu::noinline]] inline void move_lines(std::byte* to, const std::byte* from,
                                                               std::size_t bytes) {
+  constexpr std::size_t streams = 3;
+  constexpr std::size_t step = 2 * cache_line;
+  constexpr std::size_t shortest_stream = 2048;
   move_line(to, from);
   std::size_t offset = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
+  if (bytes > streams * shortest_stream) {
+    const std::size_t distance = (bytes - offset) / (streams * step) * step;
+    for (const std::size_t end = offset + distance; offset < end; offset += step) {
+#pragma GCC unroll streams
+      for (std::size_t stream = 0; stream < streams; ++stream) {
+        const std::size_t place = offset + stream * distance;
+        move_line(to + place, from + place);
+        move_line(to + place + cache_line, from + place + cache_line);
+      }
+    }
+    offset += (streams - 1) * distance;
+  }
   for (; offset + cache_line <= bytes; offset += cache_line) move_line(to + offset, from + offset);
   move_line(to + bytes - cache_line, from + bytes - cache_line);
 }
@@ -95,6 +111,7 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) 
   } else if (bytes >= shortest_long) {
     copy_long(to, from, bytes);
   } else if (bytes != 0) {
+    asm("" : "+r"(bytes));  // Knowing a bound, GCC would use a string instruction, which is slow to start.
     std::memcpy(to, from, bytes);
   }
 }

@@ -12,7 +12,8 @@ class DatatypeMaker {
  public:
   DatatypeMaker(Random& random, Element element) : random_{random}, element_{element} {}
 
-  Datatype any(int length, int depth) {
+  // Inlined, it makes GCC 12 warn of an uninitialised value in a virtual call that cannot happen.
+  [[gnu::noinline]] Datatype any(int length, int depth) {
     if (depth < 0) return length == 1 ? Datatype{element_} : contiguous(length, depth);
     const auto maker =
         random_.pick({&DatatypeMaker::contiguous, &DatatypeMaker::vector, &DatatypeMaker::backwards,

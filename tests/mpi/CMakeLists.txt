@@ -38,7 +38,7 @@ set(on_workers TESSERA_MCA_mpi_workers=3)
 add_job(threads_on_workers RANKS 1 2 3 ENVIRONMENT ${on_workers} COMMAND mpi_threads --thread-multiple)
 add_job(api_on_workers RANKS 3 ENVIRONMENT ${on_workers} COMMAND mpi_api --thread-multiple)
 add_job(api_with_one_copy RANKS 2 OPTIONS --mca mpi_single_copy always COMMAND mpi_api)
-add_job(api_without_smsc RANKS 3 OPTIONS --mca smsc ^cma COMMAND mpi_api)
+add_job(api_without_smsc RANKS 3 OPTIONS --mca smsc ^cma --mca mpi_uncached_receive 64k COMMAND mpi_api)
 
 # The suites named OptIn* need these parameters, and run only where a filter names them.
 add_job(api_with_opt_ins RANKS 1 2 3 5

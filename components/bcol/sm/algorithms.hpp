@@ -30,17 +30,14 @@ Task alltoall(Turn turn, SharedSegment& segment, Call call, Count piece);
 // `piece`.
 Task exchange_listed(Turn turn, SharedSegment& segment, Call call, Count piece, Count capacity);
 
-// The first three serve both reduce and allreduce. All combine in coll/basic's order.
+// The first four serve both reduce and allreduce. All combine in coll/basic's order.
+Task reduce_in_pair(Turn turn, SharedSegment& segment, Call call, Count piece);
 Task reduce_whole(Turn turn, SharedSegment& segment, Call call,
                   Count piece);  // Each rank that gets the result combines it all.
 Task reduce_split(Turn turn, SharedSegment& segment, Call call, Count piece);  // Each rank combines a slice.
 // For what fits a flag slot; also a barrier.
 Task reduce_up_tree(Turn turn, SharedSegment& segment, Call call);
 Task reduce_scatter(Turn turn, SharedSegment& segment, Call call, Count piece);
-
-// An allgather, alltoall or allreduce of two ranks.
-Task swap_blocks(Turn turn, SharedSegment& segment, Call call, Count piece);
-Task swap_and_reduce(Turn turn, SharedSegment& segment, Call call, Count piece);
 
 // Both serve both scans, and combine from left to right.
 Task scan_whole(Turn turn, SharedSegment& segment,

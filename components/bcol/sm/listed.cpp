@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include <optional>
 #include "algorithms.hpp"
 
 namespace tessera::bcol_sm {
@@ -61,6 +62,11 @@ class Edges {
     return is(TESSERA_GATHERV) && !call_.is_root() ? 0 : call_.team().size();
   }
 
+  std::optional<Rank> only_writer_of_pair() const {
+    if (is(TESSERA_GATHERV)) return 1 - call_.root();
+    return is(TESSERA_SCATTERV) ? std::optional{call_.root()} : std::nullopt;
+  }
+
   bool sends_one_block() const { return is(TESSERA_GATHERV) || is(TESSERA_NEIGHBOR_ALLGATHER); }
 
   Edge outgoing(int index) const {
@@ -109,6 +115,11 @@ class Edges {
   const tessera_neighbors* neighbors_;
 };
 
+// Such a block cannot be posted, since the other rank may overwrite a post once it has read it.
+bool is_loop_in_pair(const SharedSegment& segment, const Edge& edge) {
+  return segment.size() == 2 && edge.peer == segment.rank();
+}
+
 // Calls send(edge) for each block that is not posted.
 template <class Send>
 void post_list(SharedSegment& segment, const Edges& edges, Count piece, Count capacity, Send send) {
@@ -121,11 +132,12 @@ void post_list(SharedSegment& segment, const Edges& edges, Count piece, Count ca
     const Edge edge = edges.outgoing(index);
     const Count bytes = edge.peer != MPI_PROC_NULL ? edge.block.bytes() : 0;
     Entry entry{edge.peer, static_cast<std::uint32_t>(used), static_cast<std::uint32_t>(bytes)};
-    if (has_posted_the_one_block) {
-      entry.offset -= static_cast<std::uint32_t>(in_whole_lines(bytes));
-    } else if (bytes > piece || used + bytes > capacity) {
+    const bool has_room = has_posted_the_one_block || (bytes <= piece && used + bytes <= capacity);
+    if (!has_room || is_loop_in_pair(segment, edge)) {
       entry.offset = Entry::by_message;
       send(edge);
+    } else if (has_posted_the_one_block) {
+      entry.offset -= static_cast<std::uint32_t>(in_whole_lines(bytes));
     } else if (bytes > 0) {
       segment.write(used, edge.block);
       used += in_whole_lines(bytes);
@@ -149,21 +161,30 @@ Task exchange_listed(Turn, SharedSegment& segment, Call call, Count piece, Count
     team.on_channel(edge.channel).start_send(transfers, edge.block, edge.peer);
   };
 
-  segment.begin_round(capacity, 0);
-  if (edges.outgoing_count() > 0) {
+  // Two ranks hand memory back and forth, so one that may be a reader awaits the post even if it is empty.
+  const bool is_pair = segment.size() == 2;
+  const std::optional<Rank> writer = edges.only_writer_of_pair();
+  if (writer) {
+    segment.begin_one_way_round(*writer, capacity, 0);
+  } else {
+    segment.begin_mutual_round(capacity, 0);
+  }
+  if (edges.outgoing_count() > 0 || (is_pair && !writer)) {
     co_await segment.room();
     post_list(segment, edges, piece, capacity, send);
+    if (is_pair) segment.wake_all();
   }
   // After an error the round must still end, since others wait for that.
   int error = without_exceptions([&] {
     edges.keep_own_block();
     return MPI_SUCCESS;
   });
+  if (is_pair && writer != segment.rank()) co_await segment.all_posts();
   for (int index = 0; index < edges.incoming_count(); ++index) {
     const Edge edge = edges.incoming(index);
     if (edge.peer == MPI_PROC_NULL) continue;
     co_await segment.post_of(edge.peer);
-    const std::int32_t length = head_of(segment, edge.peer).length;
+    const std::int32_t length = is_loop_in_pair(segment, edge) ? -1 : head_of(segment, edge.peer).length;
     const Entry* entry = edges.find(index, list_of(segment, edge.peer, length));
     if (length < 0 || (entry != nullptr && entry->offset == Entry::by_message)) {
       team.on_channel(edge.channel).start_receive(transfers, edge.block, edge.peer);

@@ -7,11 +7,17 @@ using namespace plugin;
 
 namespace {
 
+// A post has a block for each rank but its writer.
+Count place_of_block(Rank reader, Rank writer, Count distance) {
+  return (reader > writer ? reader - 1 : reader) * distance;
+}
+
 // Posts a piece of each other rank's block, for scatter and alltoall.
 void post_blocks(SharedSegment& segment, Call call, Count offset, Count bytes) {
-  const Count distance = spacing(bytes, segment.size());
+  const Count distance = spacing(bytes, segment.size() - 1);
   for (Rank rank = 0; rank < segment.size(); ++rank)
-    if (rank != segment.rank()) segment.write(rank * distance, call.send_block(rank), offset, bytes);
+    if (rank != segment.rank())
+      segment.write(place_of_block(rank, segment.rank(), distance), call.send_block(rank), offset, bytes);
   segment.post();
   segment.wake_all();
 }
@@ -41,7 +47,7 @@ Task broadcast(Turn, SharedSegment& segment, Call call, Count piece) {
   const Count total = buffer.bytes();
   for (Count offset = 0; offset < total; offset += piece) {
     const Count bytes = std::min(piece, total - offset);
-    segment.begin_round(bytes, total);
+    segment.begin_one_way_round(call.root(), bytes, total);
     if (call.is_root()) {
       co_await segment.room();
       post_piece(segment, buffer, offset, bytes);
@@ -59,7 +65,7 @@ Task gather(Turn, SharedSegment& segment, Call call, Count piece) {
   if (call.is_root()) copy(call.send(), call.receive_block(segment.rank()));
   for (Count offset = 0; offset < total; offset += piece) {
     const Count bytes = std::min(piece, total - offset);
-    segment.begin_round(bytes, total);
+    segment.begin_one_way_round(1 - call.root(), bytes, total);
     if (call.is_root()) {
       for (Rank rank = 0; rank < segment.size(); ++rank) {
         if (rank == segment.rank()) continue;
@@ -79,14 +85,16 @@ Task scatter(Turn, SharedSegment& segment, Call call, Count piece) {
   const Count total = (call.is_root() ? call.send() : call.receive()).bytes();
   for (Count offset = 0; offset < total; offset += piece) {
     const Count bytes = std::min(piece, total - offset);
-    const Count distance = spacing(bytes, segment.size());
-    segment.begin_round(distance * segment.size(), total);
+    const Count distance = spacing(bytes, segment.size() - 1);
+    segment.begin_one_way_round(call.root(), distance * (segment.size() - 1), total);
     if (call.is_root()) {
       co_await segment.room();
       post_blocks(segment, call, offset, bytes);
     } else {
       co_await segment.post_of(call.root());
-      call.receive().unpack(offset, bytes, segment.payload(call.root()) + segment.rank() * distance);
+      call.receive().unpack(
+          offset, bytes,
+          segment.payload(call.root()) + place_of_block(segment.rank(), call.root(), distance));
     }
     segment.end_round();
   }
@@ -98,14 +106,23 @@ Task deliver(Turn, SharedSegment& segment, Call call, Count piece) {
   for (Count offset = 0; offset < total; offset += piece) {
     const Count bytes = std::min(piece, total - offset);
     segment.begin_round_of_deliveries(total);
+    // The root's post counts the ranks that it has served, so that none waits for the later ones' copies.
+    const std::atomic_ref served{*reinterpret_cast<Rank*>(segment.slot_payload(call.root()))};
     if (call.is_root()) {
       co_await segment.room();
-      for (Rank rank = 0; rank < segment.size(); ++rank)
-        if (rank != segment.rank()) segment.deliver(rank, call.send_block(rank), offset, bytes);
+      served.store(0, std::memory_order_relaxed);
       segment.post();
-      segment.wake_all();
+      for (Rank distance = 1; distance < segment.size(); ++distance) {
+        const Rank rank = call.team().ahead(distance);
+        segment.deliver(rank, call.send_block(rank), offset, bytes);
+        served.store(distance, std::memory_order_release);
+        segment.wake(rank);
+      }
     } else {
+      const Rank distance = (segment.rank() - call.root() + segment.size()) % segment.size();
+      const auto is_served = [&] { return served.load(std::memory_order_acquire) >= distance; };
       co_await segment.post_of(call.root());
+      co_await until(is_served);
       call.receive().unpack(offset, bytes, segment.payload(segment.rank()));
     }
     segment.end_round();
@@ -129,7 +146,7 @@ Task allgather(Turn, SharedSegment& segment, Call call, Count piece) {
     const auto piece_of = [&](const Buffer& block) {
       return std::clamp<Count>(block.bytes() - offset, 0, piece);
     };
-    segment.begin_round(std::min(piece, longest - offset), longest);
+    segment.begin_mutual_round(std::min(piece, longest - offset), longest);
     co_await segment.room();
     const Count bytes = piece_of(call.send());
     if (bytes > 0) segment.write(0, call.send(), offset, bytes);
@@ -147,27 +164,6 @@ Task allgather(Turn, SharedSegment& segment, Call call, Count piece) {
   }
 }
 
-Task swap_blocks(Turn, SharedSegment& segment, Call call, Count piece) {
-  const Rank rank = segment.rank();
-  const Rank other = 1 - rank;
-  const bool is_alltoall = call.operation() == TESSERA_ALLTOALL;
-  const Count total = call.receive().bytes();
-  require_same_size(call.send(), call.receive());
-  for (Count offset = 0; offset < total; offset += piece) {
-    const Count bytes = std::min(piece, total - offset);
-    const SharedSegment::Swap swap = segment.begin_swap(total);
-    co_await segment.room();
-    call.send_block(is_alltoall ? other : 0).pack(offset, bytes, swap.outgoing);
-    segment.post();
-    segment.wake(other);
-    keep_piece(call.send_block(is_alltoall ? rank : 0), call.receive_block(rank), offset, bytes);
-    co_await segment.post_of(other);
-    call.receive_block(other).unpack(offset, bytes, swap.incoming);
-    segment.note_all_began();
-    segment.end_round();
-  }
-}
-
 // It works in place too, as a piece has been posted before anything replaces it.
 Task alltoall(Turn, SharedSegment& segment, Call call, Count piece) {
   const Team team = call.team();
@@ -175,15 +171,16 @@ Task alltoall(Turn, SharedSegment& segment, Call call, Count piece) {
   require_same_size(call.send(), call.receive());
   for (Count offset = 0; offset < total; offset += piece) {
     const Count bytes = std::min(piece, total - offset);
-    const Count distance = spacing(bytes, team.size());
-    segment.begin_round(distance * team.size(), total);
+    const Count distance = spacing(bytes, team.size() - 1);
+    segment.begin_mutual_round(distance * (team.size() - 1), total);
     co_await segment.room();
     post_blocks(segment, call, offset, bytes);
     keep_piece(call.send_block(team.rank()), call.receive_block(team.rank()), offset, bytes);
     for (Rank step = 1; step < team.size(); ++step) {
       const Rank from = team.behind(step);
       co_await segment.post_of(from);
-      call.receive_block(from).unpack(offset, bytes, segment.payload(from) + team.rank() * distance);
+      call.receive_block(from).unpack(offset, bytes,
+                                      segment.payload(from) + place_of_block(team.rank(), from, distance));
     }
     segment.note_all_began();
     segment.end_round();

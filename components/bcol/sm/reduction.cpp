@@ -43,24 +43,34 @@ Task reduce_whole(Turn, SharedSegment& segment, Call call, Count piece) {
   }
 }
 
-Task swap_and_reduce(Turn, SharedSegment& segment, Call call, Count piece) {
+Task reduce_in_pair(Turn, SharedSegment& segment, Call call, Count piece) {
   const Rank other = 1 - segment.rank();
+  const bool is_mutual = call.operation() == TESSERA_ALLREDUCE;
   const Buffer input = call.send();
   const Count items = std::min(piece / input.type->size, input.count);
   const Scratch unpacked{input.is_contiguous() ? 0 : items, input.type};
   for (Count first = 0; first < input.count; first += items) {
     const Buffer own = clipped(input, first, items);
-    const SharedSegment::Swap swap = segment.begin_swap(input.bytes());
-    co_await segment.room();
-    pack_whole(own, swap.outgoing);
-    segment.post();
-    segment.wake(other);
-    co_await segment.post_of(other);
-    const Buffer theirs = own.is_contiguous() ? typed(swap.incoming, own) : unpacked.items(0, own.count);
-    if (!own.is_contiguous()) unpack_whole(theirs, swap.incoming);
-    combine(call.op(), other == 0 ? theirs : own, other == 0 ? own : theirs,
-            call.receive().items(first, own.count));
-    segment.note_all_began();
+    if (is_mutual) {
+      segment.begin_mutual_round(own.bytes(), input.bytes());
+    } else {
+      segment.begin_one_way_round(1 - call.root(), own.bytes(), input.bytes());
+    }
+    if (is_mutual || !call.is_root()) {
+      co_await segment.room();
+      segment.write(0, own);
+      segment.post();
+      segment.wake(other);
+    }
+    if (wants_result(call)) {
+      co_await segment.post_of(other);
+      const Buffer theirs =
+          own.is_contiguous() ? typed(segment.payload(other), own) : unpacked.items(0, own.count);
+      if (!own.is_contiguous()) unpack_whole(theirs, segment.payload(other));
+      combine(call.op(), other == 0 ? theirs : own, other == 0 ? own : theirs,
+              call.receive().items(first, own.count));
+      segment.note_all_began();
+    }
     segment.end_round();
   }
 }

@@ -60,17 +60,33 @@ class SharedSegment {
   // can have claimed lines ahead.
   void begin_round_of_deliveries(Count total) { begin_round(buffer_bytes_, total); }
 
-  // For a round in which each of two ranks posts, and reads only the other's post. A line is cheapest to
-  // write for the core that has just read it, so the two swap a pair of buffers back and forth.
-  struct Swap {
-    std::byte* outgoing;
-    const std::byte* incoming;
-  };
-  Swap begin_swap(Count total) {
+  // A line is cheapest to write for the core that has just read it. So in these two kinds of round, a team of
+  // two hands its data buffers back and forth. Nobody may read its own post.
+
+  // All ranks post, and await all posts.
+  void begin_mutual_round(Count bytes, Count total) {
+    if (!hands_back(bytes)) return begin_round(bytes, total);
     begin_round_in_slots(total);
-    std::byte* pair = buffers_.start() + 2 * buffer_count_ * buffer_bytes_;
-    const Count own = (rank_ + ++swaps_) % 2;
-    return {pair + own * buffer_bytes_, pair + (1 - own) * buffer_bytes_};
+    const Count first = ++swaps_ % 2;
+    payloads_ = buffers_.start() + (2 * buffer_count_ + first) * buffer_bytes_;
+    stride_ = (1 - 2 * first) * buffer_bytes_;
+    in_buffer_ = is_handed_back_ = true;
+  }
+
+  // In a team of two only `writer` posts, and the other awaits that.
+  void begin_one_way_round(Rank writer, Count bytes, Count total) {
+    if (!hands_back(bytes)) return begin_round(bytes, total);
+    begin_round_in_slots(total);
+    if (std::exchange(last_writer_, writer) != writer) {
+      if (writer == rank_) all_finished_ = std::max(all_finished_, last_one_way_round_);
+      open_buffer(0);
+    } else if (may_have_claimed_) {
+      open_buffer((buffer_ + 1) % buffer_count_);
+    }
+    claim_buffer_space(in_whole_lines(bytes));
+    stride_ = 0;
+    may_have_claimed_ = false;
+    last_one_way_round_ = round_;
   }
 
   // For payloads that fit a slot.
@@ -79,17 +95,14 @@ class SharedSegment {
     slot_index_ = plugin::scattered(round_, slot_count);
     total_ = total | out_of_step_;
     needed_ = round_ - std::min(round_, slot_count);
-    in_buffer_ = false;
+    in_buffer_ = is_handed_back_ = false;
   }
 
   // Await this before writing a payload or posting: slower ranks may still be reading earlier rounds.
   Room room();
   bool has_room() { return (all_finished_ >= needed_ && !waiting_) || poll_for_room(); }
 
-  std::byte* payload(Rank rank) const {
-    return in_buffer_ ? buffers_.start() + rank * buffer_count_ * buffer_bytes_ + buffer_offset_
-                      : slot(rank).payload;
-  }
+  std::byte* payload(Rank rank) const { return in_buffer_ ? payloads_ + rank * stride_ : slot(rank).payload; }
 
   // In a round with a data buffer, the slot's payload is free for other uses.
   std::byte* slot_payload(Rank rank) const { return slot(rank).payload; }
@@ -154,7 +167,7 @@ class SharedSegment {
   FlagSlot& slot(Rank rank) const { return place(rank).slots[slot_index_]; }
 
   void write_at(std::byte* to, const plugin::Buffer& from, Count offset, Count bytes) {
-    if (!from.is_contiguous() || bytes <= slot_bytes) return from.pack(offset, bytes, to);
+    if (!from.is_contiguous() || bytes <= slot_bytes || is_handed_back_) return from.pack(offset, bytes, to);
     adaptive_copy_.copy(to, from.data() + offset, static_cast<std::size_t>(bytes));
   }
 
@@ -170,18 +183,24 @@ class SharedSegment {
     return MPI_ERR_TRUNCATE;
   }
 
-  // Payloads fill one data buffer after another. A data buffer is free when all have ended the last round
-  // that used it.
+  bool hands_back(Count bytes) const { return size() == 2 && bytes > slot_bytes; }
+
+  // A data buffer is free when all have ended the last round that used it.
+  void open_buffer(Count buffer) {
+    buffer_ = buffer;
+    buffer_used_ = 0;
+    buffer_free_after_ = last_rounds_[buffer_];
+  }
+
+  // Payloads fill one data buffer after another.
   void claim_buffer_space(Count bytes) {
-    in_buffer_ = true;
-    if (buffer_used_ + bytes > buffer_bytes_) {
-      buffer_ = (buffer_ + 1) % buffer_count_;
-      buffer_used_ = 0;
-      buffer_free_after_ = last_rounds_[buffer_];
-    }
+    in_buffer_ = may_have_claimed_ = true;
+    if (buffer_used_ + bytes > buffer_bytes_) open_buffer((buffer_ + 1) % buffer_count_);
     needed_ = std::max(needed_, buffer_free_after_);
     last_rounds_[buffer_] = round_;
-    buffer_offset_ = buffer_ * buffer_bytes_ + buffer_used_;
+    payloads_ = buffers_.start() + buffer_ * buffer_bytes_ + buffer_used_;
+    stride_ = buffer_count_ * buffer_bytes_;
+    room_taken_ = bytes;
     buffer_used_ += bytes;
   }
 
@@ -190,10 +209,9 @@ class SharedSegment {
     constexpr std::uint64_t lead = 4;
     if (round_ + lead <= all_finished_ + slot_count)
       plugin::claim_line(place(rank_).slots[plugin::scattered(round_ + lead, slot_count)].payload);
-    if (!in_buffer_) return;
-    const Count posted = buffer_ * buffer_bytes_ + buffer_used_ - buffer_offset_;
-    if (posted <= Count{plugin::most_claimed_bytes} && buffer_used_ + posted <= buffer_bytes_)
-      plugin::claim_lines(payload(rank_) + posted, static_cast<std::size_t>(posted));
+    if (!in_buffer_ || is_handed_back_ || !may_have_claimed_) return;
+    if (room_taken_ <= Count{plugin::most_claimed_bytes} && buffer_used_ + room_taken_ <= buffer_bytes_)
+      plugin::claim_lines(payload(rank_) + room_taken_, static_cast<std::size_t>(room_taken_));
   }
 
   [[gnu::noinline]] bool poll_for_room() {
@@ -226,10 +244,19 @@ class SharedSegment {
   bool in_buffer_ = false;
   bool waiting_ = false;
 
+  // This round's, if it uses a data buffer.
+  std::byte* payloads_ = nullptr;
+  Count stride_ = 0;  // From one rank's payload to the next one's.
+  Count room_taken_ = 0;
+  bool is_handed_back_ = false;
+
   Count swaps_ = 0;
+  Rank last_writer_ = 0;
+  std::uint64_t last_one_way_round_ = 0;
+  bool may_have_claimed_ = false;  // Whether a rank may be claiming lines behind `buffer_used_`.
+
   Count buffer_ = 0;
   Count buffer_used_ = 0;
-  Count buffer_offset_ = 0;
   std::uint64_t buffer_free_after_ = 0;
   std::vector<std::uint64_t> last_rounds_;
 };

@@ -56,7 +56,7 @@ constexpr Count bytes_per_warm_up_call = 64 * 1024;
 // The channel after those of the algorithms with messages.
 constexpr int set_up_channel = 16;
 
-enum class Method { messages, nothing, flat, tree, split, deliveries, listed, chain, swap };
+enum class Method { messages, nothing, flat, tree, split, deliveries, listed, chain, pair };
 
 struct Plan {
   Method method;
@@ -97,7 +97,7 @@ class Module {
         piece_{oversubscribed_ ? usual_buffer_bytes : static_cast<Count>(agreed(team, piece_size))},
         largest_listed_{oversubscribed_ ? usual_buffer_bytes
                                         : static_cast<Count>(agreed(team, largest_listed))},
-        buffer_bytes_{std::max(usual_buffer_bytes, shortest_share * size_)},
+        buffer_bytes_{std::max(usual_buffer_bytes * (oversubscribed_ ? 2 : 1), shortest_share * size_)},
         buffer_count_{buffer_count_for(static_cast<Count>(agreed(team, buffer_size)))},
         scans_in_order_{!uses_tree_ || must_be_reproducible(team)},
         // Messages reduce in the same order as shared memory, so that a sum's bits do not change when a
@@ -117,7 +117,7 @@ class Module {
 
  private:
   [[gnu::noinline]] int start_by_plan(State& state, Call call, tessera_coll_task** task) const {
-    const Plan plan = call.is_unordered() ? Plan{Method::messages} : in_pair(call, plan_for(call));
+    const Plan plan = call.is_unordered() ? Plan{Method::messages} : plan_for(call);
     if (plan.method == Method::nothing) return MPI_SUCCESS;
     if (plan.method == Method::messages || !is_warm(state, plan)) return start_with_messages(call, task);
     Turn turn{state.turns};
@@ -183,8 +183,8 @@ class Module {
   // For calls in which a rank posts one block, or one for each rank.
   Plan plan_one(Count bytes) const { return {bytes == 0 ? Method::nothing : Method::flat, piece_, bytes}; }
 
-  // Several pieces let the others copy one out while the root copies the next in.
-  Plan plan_broadcast(Count bytes) const {
+  // Several pieces let readers copy one out while the writer copies the next in.
+  Plan plan_one_way(Count bytes) const {
     constexpr Count pieces = 8;
     constexpr Count shortest_piece = 4 * 1024;
     Plan plan = plan_one(bytes);
@@ -199,19 +199,32 @@ class Module {
     return {piece < item_bytes ? Method::messages : method, piece, spacing(bytes, size_) * size_};
   }
 
-  Plan plan_reduction(const Buffer& input) const {
+  Plan plan_reduction(Call call) const {
+    const Buffer input = call.send();
     const Count bytes = input.bytes();
     if (bytes == 0) return {Method::nothing};
     if (bytes <= slot_bytes) return {uses_tree_ ? Method::tree : Method::flat, piece_, bytes};
     // Splitting costs a second round, and saves each rank from reading all the others' data.
     const Count worth_a_round = oversubscribed_ ? 32 * 1024 : 4 * 1024;
     if (size_ > 2 && bytes * size_ > worth_a_round) return plan_each(bytes, input.type->size, Method::split);
-    return {piece_ < input.type->size ? Method::messages : Method::flat, piece_, bytes};
+    if (piece_ < input.type->size) return {Method::messages};
+    if (size_ > 2) return {Method::flat, piece_, bytes};
+    const Count piece = call.operation() == TESSERA_REDUCE ? plan_one_way(bytes).piece : piece_;
+    return {Method::pair, std::max(piece, input.type->size), bytes};
+  }
+
+  // Where ranks share CPUs two copies cannot overlap, and a long message may take only one.
+  bool is_better_sent(Count block, Count longest_posted) const {
+    return oversubscribed_ && block > longest_posted;
   }
 
   Plan plan_scatter(Count bytes) const {
+    if (is_better_sent(bytes, buffer_bytes_)) return {Method::messages};
+    if (size_ == 2) return plan_one_way(bytes);
     const Plan plan = plan_each(bytes, 1, Method::flat);
-    return plan.piece < std::min(bytes, piece_) ? Plan{Method::deliveries, piece_, plan.largest_post} : plan;
+    return plan.piece < std::min(bytes, piece_)
+               ? Plan{Method::deliveries, oversubscribed_ ? buffer_bytes_ : piece_, plan.largest_post}
+               : plan;
   }
 
   Plan plan_listed(Count blocks) const {
@@ -225,17 +238,7 @@ class Module {
     if (bytes == 0) return {Method::nothing};
     if (!scans_in_order_ || piece_ < input.type->size) return {Method::messages};
     if (bytes * size_ <= most_read_by_one) return plan_one(bytes);
-    return {Method::chain, std::max(plan_broadcast(bytes).piece, input.type->size), bytes};
-  }
-
-  // The lines of a shorter post are claimed ahead instead.
-  Plan in_pair(Call call, Plan plan) const {
-    constexpr std::uint32_t symmetric =
-        operation_set({TESSERA_ALLGATHER, TESSERA_ALLTOALL, TESSERA_ALLREDUCE});
-    if (size_ == 2 && plan.method == Method::flat && (symmetric >> call.operation() & 1U) != 0 &&
-        call.receive().bytes() > Count{most_claimed_bytes})
-      plan.method = Method::swap;
-    return plan;
+    return {Method::chain, std::max(plan_one_way(bytes).piece, input.type->size), bytes};
   }
 
   Plan plan_for(Call call) const {
@@ -244,14 +247,14 @@ class Module {
         return {uses_tree_ ? Method::tree : Method::flat};
       case TESSERA_REDUCE:
       case TESSERA_ALLREDUCE:
-        return plan_reduction(call.send());
+        return plan_reduction(call);
       case TESSERA_BCAST:
-        return plan_broadcast(call.receive().bytes());
+        return plan_one_way(call.receive().bytes());
       case TESSERA_ALLGATHER:
       case TESSERA_ALLGATHERV:
         return plan_one(longest_block(call));
       case TESSERA_GATHER:
-        return plan_one((call.is_root() ? call.receive() : call.send()).bytes());
+        return plan_one_way((call.is_root() ? call.receive() : call.send()).bytes());
       case TESSERA_SCATTER:
         return plan_scatter((call.is_root() ? call.send() : call.receive()).bytes());
       case TESSERA_GATHERV:
@@ -267,6 +270,7 @@ class Module {
       case TESSERA_EXSCAN:
         return plan_scan(call.send());
       case TESSERA_ALLTOALL:
+        if (is_better_sent(call.receive().bytes(), piece_)) return {Method::messages};
         return plan_each(call.receive().bytes(), 1, Method::flat);
       default:
         return plan_each(longest_part(call) * call.send().type->size, call.send().type->size, Method::flat);
@@ -277,9 +281,7 @@ class Module {
     if (plan.method == Method::tree) return reduce_up_tree(std::move(turn), segment, call);
     if (plan.method == Method::split) return reduce_split(std::move(turn), segment, call, plan.piece);
     if (plan.method == Method::deliveries) return deliver(std::move(turn), segment, call, plan.piece);
-    if (plan.method == Method::swap)
-      return (call.operation() == TESSERA_ALLREDUCE ? swap_and_reduce : swap_blocks)(std::move(turn), segment,
-                                                                                     call, plan.piece);
+    if (plan.method == Method::pair) return reduce_in_pair(std::move(turn), segment, call, plan.piece);
     if (plan.method == Method::chain) return scan_in_chain(std::move(turn), segment, call, plan.piece);
     if (plan.method == Method::listed)
       return exchange_listed(std::move(turn), segment, call, plan.piece, plan.largest_post);

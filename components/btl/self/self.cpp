@@ -71,7 +71,8 @@ class alignas(128) Loopback {
 };
 
 // A frame to itself needs no wake-up: the process that commits it is awake.
-constexpr tessera_btl table = btl_table<Loopback>(TESSERA_BTL_WAKES | TESSERA_BTL_MANY_INSTANCES);
+constexpr tessera_btl table =
+    btl_table<Loopback>(TESSERA_BTL_WAKES | TESSERA_BTL_MANY_INSTANCES | TESSERA_BTL_ONLY_SELF);
 
 }  // namespace
 

@@ -20,6 +20,8 @@ inline constexpr std::uint32_t slot_count = 256;
 inline constexpr std::uint32_t smallest_circle = 256 * 1024;
 inline constexpr std::uint32_t largest_payload = smallest_circle / 4;
 inline constexpr std::uint32_t inline_bytes = 40;
+// Up to here, a payload's time is that of waiting for its first line.
+inline constexpr std::uint32_t longest_brief = 2 * line_bytes;
 
 // How much has passed through a queue. Both counts wrap around.
 struct alignas(8) Position {
@@ -214,14 +216,27 @@ class Reader {
   // all frames, and no writer is active.
   void drop_claim() const { queue_.head->claimed.store(read_, std::memory_order_relaxed); }
 
+  // While polling: after a brief payload, fetches the line where the next would lie, so that it comes
+  // together with its slot and not after it.
+  void prefetch_payload() const {
+    if (last_was_brief_) plugin::prefetch_line(queue_.circle() + queue_.place_of(read_.bytes));
+  }
+
   // In a burst, fetches a later frame while this one is dealt with.
-  void prefetch() const { __builtin_prefetch(&queue_.slot(read_.slots + 3)); }
+  void prefetch(const Frame& like) const {
+    constexpr std::uint32_t lead = 3;
+    plugin::prefetch_line(&queue_.slot(read_.slots + lead));
+    if (like.bytes > inline_bytes)
+      plugin::prefetch_line(queue_.circle() +
+                            queue_.place_of(read_.bytes + lead * in_whole_lines(like.bytes)));
+  }
 
   // Room returns to the writers in batches; the result says whether some did now. What is held back is never
   // so much that the largest frame would not fit.
   bool pop(const Frame& frame) {
     read_ = queue_.after(read_, frame.payload != nullptr ? frame.bytes : 0);
     next_ = &queue_.slot(read_.slots);
+    last_was_brief_ = frame.bytes > inline_bytes && frame.bytes <= longest_brief;
     if (read_.slots - released_.slots < slot_count / 8 && read_.bytes - released_.bytes < smallest_circle / 8)
       return false;
     released_ = read_;
@@ -237,6 +252,7 @@ class Reader {
   const Slot* next_;
   Position read_;
   Position released_;
+  bool last_was_brief_ = false;
 };
 
 }  // namespace tessera::sm

@@ -40,6 +40,9 @@ const Param<Bytes> ring_size{
     "Lines are cheapest to write again once they have left the reader's own caches",
     {.maximum = 1_GiB}};
 
+// A shorter payload goes to the circle, whose lines are claimed ahead. That suits bursts better.
+constexpr std::size_t shortest_in_cells = 257;
+
 // Sent through the inbox with the name of a ring, in which all later frames follow.
 constexpr std::uint32_t moving_to_ring = TESSERA_BTL_FIRST_OWN_KIND;
 // A process of a remote job sends this first, with its name, under a number that it has drawn.
@@ -88,6 +91,7 @@ class alignas(2 * line_bytes) SharedMemory {
     RemoteSenderNumber remote_sender_number;
     bool is_of_remote_job = false;
     bool takes_turns = false;
+    bool shares_caches = job().crowded() != 0;
   };
 
   explicit SharedMemory(const tessera_btl_host& host)
@@ -145,8 +149,7 @@ class alignas(2 * line_bytes) SharedMemory {
   void* reserve(Endpoint& endpoint, std::size_t bytes) {
     if (!endpoint.ring) [[unlikely]]
       return reserve_before_ring(endpoint, static_cast<std::uint32_t>(bytes));
-    // The lines of a shorter payload are claimed ahead instead.
-    if (bytes > most_claimed_bytes) return reserve_long(endpoint, static_cast<std::uint32_t>(bytes));
+    if (bytes >= shortest_in_cells) return reserve_long(endpoint, static_cast<std::uint32_t>(bytes));
     return endpoint.writer.reserve_alone(bytes);
   }
 
@@ -162,14 +165,15 @@ class alignas(2 * line_bytes) SharedMemory {
   }
 
   static void fill(Endpoint& endpoint, std::byte* room, const std::byte* from, std::size_t bytes) {
-    // The lines of a cell are this core's already.
-    if (endpoint.writer.is_writing_outside()) return copy_bytes(room, from, bytes);
+    // The lines of a cell are this core's already, and a reader that shares the CPUs may find others here.
+    if (endpoint.writer.is_writing_outside() || endpoint.shares_caches) return copy_bytes(room, from, bytes);
     endpoint.adaptive_copy.copy(room, from, bytes);
   }
 
   bool progress() {
     bool worked = false;
     for (Ring& ring : rings_) {
+      if (!in_burst()) ring.reader.prefetch_payload();
       if (!ring.reader.has_frame()) continue;
       drain_ring(ring);
       worked = true;
@@ -306,7 +310,9 @@ class alignas(2 * line_bytes) SharedMemory {
       return true;
     }
     const std::uint32_t place = from.reader.place_outside();
-    const bool more_wanted = deliver(sender, frame, sender.cells.payload(place));
+    const std::byte* payload = sender.cells.payload(place);
+    prefetch_line(payload);
+    const bool more_wanted = deliver(sender, frame, payload);
     sender.cells.take_over(place, frame.bytes);
     return more_wanted;
   }
@@ -315,8 +321,9 @@ class alignas(2 * line_bytes) SharedMemory {
     bool more_wanted = true;
     for (int frames = 0; more_wanted && frames < frames_per_poll && from.reader.has_frame(); ++frames) {
       const Frame frame = from.reader.peek();
-      short_frames_in_a_row_ = frame.bytes <= inline_bytes ? short_frames_in_a_row_ + 1 : 0;
-      if (in_burst()) from.reader.prefetch();
+      short_frames_in_a_row_ = frame.bytes <= longest_brief ? short_frames_in_a_row_ + 1 : 0;
+      if (in_burst()) from.reader.prefetch(frame);
+      prefetch_line(frame.payload);  // It comes while the message is matched.
       if (frame.payload == nullptr || frame.kind == ring_recalled) [[unlikely]] {
         more_wanted = take_other_frame(from, frame);
       } else {
@@ -325,7 +332,7 @@ class alignas(2 * line_bytes) SharedMemory {
       if (from.reader.pop(frame)) ring(from.sender->doorbell);
     }
     // A reader that polls right behind the writer would take each line from it just before it is written.
-    if (more_wanted && in_burst())
+    if (more_wanted && in_burst() && !from.reader.has_frame())
       for (int pause = 0; pause < pauses_behind_burst; ++pause) relax_cpu();
   }
 

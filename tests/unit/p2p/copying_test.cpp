@@ -22,7 +22,7 @@ void expect_exact_copies(Copy copy) {
   std::vector<std::byte> source(longest + 2 * margin);
   std::ranges::generate(source, [&] { return static_cast<std::byte>(random() | 1); });
 
-  for (const std::size_t middle : {64UL, 2048UL, 8192UL, 16384UL, 40000UL, longest}) {
+  for (const std::size_t middle : {64UL, 2048UL, 6144UL, 8192UL, 16384UL, 40000UL, longest}) {
     for (std::size_t shift = 0; shift < margin; ++shift) {
       const std::size_t bytes = middle + shift - plugin::cache_line;
       const std::size_t from = random() % margin;
