@@ -87,8 +87,7 @@ Selection::Selection(ComponentSet components) {
 }
 
 Selection::~Selection() {
-  if (!states_) return;
-  for (std::size_t place = 0; place < states_per_module * stack_->layers.size(); ++place) {
+  for (std::size_t place = 0; place < states_.size(); ++place) {
     tessera_coll_module* module = stack_->layers[place / states_per_module].module;
     if (states_[place] != nullptr && module->forget != nullptr) module->forget(module, states_[place]);
   }
@@ -101,11 +100,11 @@ const AgreedComponents& Selection::agreed() const { return *stack_->agreed; }
 
 bcol::Usage& Selection::bcol_usage() { return stack_->bcol_usage; }
 
-bool Selection::is_concurrent() const { return states_ && stack_->is_concurrent; }
+bool Selection::is_concurrent() const { return !states_.empty() && stack_->is_concurrent; }
 
 void Selection::prepare(const tessera_team& team) {
   stack_->build(team);
-  states_ = std::make_unique<void*[]>(states_per_module * stack_->layers.size());
+  states_.resize(states_per_module * stack_->layers.size());
 }
 
 inline int Selection::offer(std::size_t place, const tessera_coll_call& call, tessera_coll_task** task) {
@@ -122,7 +121,7 @@ inline int Selection::offer(std::size_t place, const tessera_coll_call& call, te
 
 int Selection::start(const tessera_coll_call& call, tessera_coll_task** task,
                      const tessera_coll_module* above) {
-  if (!states_) [[unlikely]]
+  if (states_.empty()) [[unlikely]]
     prepare(call.team);
   const std::vector<Stack::Layer>& layers = stack_->layers;
   std::size_t place = 0;
@@ -136,7 +135,7 @@ int Selection::start(const tessera_coll_call& call, tessera_coll_task** task,
 }
 
 int Selection::start_flat(const tessera_coll_call& call, tessera_coll_task** task) {
-  if (!states_) prepare(call.team);
+  if (states_.empty()) prepare(call.team);
   const std::vector<Stack::Layer>& layers = stack_->layers;
   int result = TESSERA_COLL_DECLINED;
   for (std::size_t place = 0; place < layers.size() && result == TESSERA_COLL_DECLINED; ++place)

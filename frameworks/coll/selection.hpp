@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include <tessera/coll/memory.hpp>
 #include "frameworks/bcol/bcol.hpp"
 #include "frameworks/coll/component_set.hpp"
 
@@ -60,7 +61,8 @@ class Selection {
   explicit Selection(std::shared_ptr<Stack> stack) : stack_{std::move(stack)} {}
 
   std::shared_ptr<Stack> stack_;
-  std::unique_ptr<void*[]> states_;  // Two for each module: the second is for the nonblocking sequence.
+  // Two for each module: the second is for the nonblocking sequence.
+  std::vector<void*, plugin::RecyclingAllocator<void*>> states_;
 };
 
 }  // namespace tessera::coll

@@ -59,4 +59,18 @@ struct Recycled {
   }
 };
 
+// The same for a standard container.
+template <class T>
+struct RecyclingAllocator {
+  using value_type = T;
+
+  RecyclingAllocator() = default;
+  template <class Other>
+  explicit RecyclingAllocator(const RecyclingAllocator<Other>&) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(Recycler::allocate(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) noexcept { Recycler::deallocate(memory, count * sizeof(T)); }
+  bool operator==(const RecyclingAllocator&) const = default;
+};
+
 }  // namespace tessera::plugin

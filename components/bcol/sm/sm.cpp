@@ -75,6 +75,9 @@ class Module {
   static constexpr std::uint32_t operations = every_operation;
 
   struct State : Recycled {
+    // NOLINTNEXTLINE(modernize-use-equals-default): that would first zero the room of the empty optionals.
+    State() {}
+
     std::optional<SharedSegment> segment;
     Turns turns;
     ShortCall short_call;

@@ -88,7 +88,7 @@ class LevelState {
 
  private:
   const LevelStack& stack_;
-  std::vector<void*> states_;
+  std::vector<void*, plugin::RecyclingAllocator<void*>> states_;
 };
 
 }  // namespace tessera::ml

@@ -78,6 +78,9 @@ class Module {
   };
 
   struct State : Recycled {
+    // NOLINTNEXTLINE(modernize-use-equals-default): that would first zero the room of the empty optionals.
+    State() {}
+
     std::optional<LevelState> full;
     std::optional<LevelState> ordered;
     std::optional<LevelState> wide;
