@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
+#include "core/mca/parameters.hpp"
 #include "core/sync/wait.hpp"
 #include "runtime/addresses.hpp"
 #include "runtime/failures.hpp"
@@ -14,6 +15,9 @@
 
 namespace tessera::runtime {
 namespace {
+
+const Param<bool> encryption{"mpi_encrypt", false,
+                             "Put all traffic between ranks over a network under TLS, as --encrypt does"};
 
 const tessera_locality& locality_of(tessera_process process) {
   static constexpr tessera_locality unknown{-1, -1, -1, -1, -1, -1};
@@ -133,6 +137,7 @@ constexpr tessera_job_services table{
     .tolerates_faults = [] { return static_cast<int>(tolerates_faults()); },
     .try_lookup = try_look_up,
     .locality = [](tessera_process process) { return &locality_of(process); },
+    .must_encrypt = [] { return static_cast<int>(*encryption); },
 };
 
 }  // namespace

@@ -5,4 +5,4 @@ target_sources(tessera_engine PRIVATE
 )
 
 # OpenSSL's headers without its library, which only jobs that connect to others load.
-target_include_directories(tessera_engine SYSTEM PRIVATE ${libcrypto_INCLUDE_DIRS})
+target_include_directories(tessera_engine SYSTEM PRIVATE ${openssl_INCLUDE_DIRS})

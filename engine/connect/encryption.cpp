@@ -38,6 +38,10 @@ struct Libcrypto {
   TESSERA_IMPORT(EVP_PKEY_set1_encoded_public_key);
   TESSERA_IMPORT(EVP_Q_mac);
   TESSERA_IMPORT(EVP_aes_256_gcm);
+  TESSERA_IMPORT(OPENSSL_init_crypto);
+
+  // A program may call MPI_Finalize from an exit handler, which would run after OpenSSL's own.
+  Libcrypto() { OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr); }
 };
 
 const Libcrypto& libcrypto() try {

@@ -14,6 +14,7 @@
 #include "engine/dynamic/port.hpp"
 #include "engine/messaging/failures.hpp"
 #include "runtime/failures.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -52,9 +53,8 @@ std::chrono::milliseconds patience_from(const KeyValues& hints) {
   return std::chrono::milliseconds{static_cast<std::int64_t>(1000 * seconds)};
 }
 
-OtherLeader leader_behind(int socket, int error_class, std::string secret = {}) {
-  return {[=](const std::string& text) { return swap_over_socket(socket, text, error_class); },
-          std::move(secret)};
+OtherLeader leader_behind(LeaderSocket& socket, std::string secret = {}) {
+  return {[&socket](const std::string& text) { return socket.swap(text); }, std::move(secret)};
 }
 
 // Once the handshake has begun, each group relies on the other to finish it, unless a process dies. So they
@@ -75,10 +75,13 @@ Ref<Communicator> connect_over(Communicator& given, Rank root,
 
 Ref<Communicator> connect_over_own(Communicator& local, Rank root, int error_class,
                                    const std::function<PortConnection()>& open) {
-  PortConnection connection;
+  PortConnection connection{};
+  std::optional<LeaderSocket> socket;
   return connect_over(local, root, [&] {
     connection = open();
-    return leader_behind(connection.socket.get(), error_class, connection.secret);
+    socket.emplace(connection.socket.get(), error_class);
+    if (runtime::job_services().must_encrypt() != 0) socket->start_tls(connection.role, connection.secret);
+    return leader_behind(*socket, connection.secret);
   });
 }
 
@@ -108,7 +111,8 @@ Ref<Communicator> connect_to_port(Communicator& local, Rank root,
 }
 
 Ref<Communicator> join_over_socket(Communicator& self, int socket) {
-  return connect_over(self, 0, [&] { return leader_behind(socket, MPI_ERR_OTHER); });
+  LeaderSocket users_socket{socket, MPI_ERR_OTHER};
+  return connect_over(self, 0, [&] { return leader_behind(users_socket); });
 }
 
 Ref<Communicator> spawn(Communicator& local, Rank root,

@@ -8,6 +8,7 @@
 
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
+#include "runtime/job.hpp"
 
 namespace tessera {
 namespace {
@@ -20,8 +21,12 @@ struct Head {
   std::uint32_t bytes;
 };
 
-constexpr std::uint32_t protocol_mark = 0x046e6f43;  // "Con", and the version of the connect handshake.
 constexpr std::uint32_t longest_text = 1U << 30;
+
+bool must_encrypt() { return runtime::job_services().must_encrypt() != 0; }
+
+// "Con", the version of the connect handshake, and whether the job must encrypt.
+std::uint32_t protocol_mark(bool is_encrypted) { return is_encrypted ? 0x846e6f43 : 0x046e6f43; }
 
 }  // namespace
 
@@ -38,36 +43,76 @@ void SocketWait::pause() {
   loop.wait();
 }
 
-std::string swap_over_socket(int socket, const std::string& text, int error_class) {
-  const std::string outgoing = plugin::serialise(protocol_mark, text);
+void LeaderSocket::start_tls(plugin::sockets::Role role, std::string key) try {
+  swap("");  // So that a job that does not encrypt is told so, and gets no TLS records to wonder about.
+  tls_ = std::make_unique<plugin::sockets::TlsSession>(role, std::move(key));
+} catch (const plugin::sockets::TlsFailure& failure) {
+  fail(error_class_, "{}", failure.what());
+}
+
+std::string LeaderSocket::swap(const std::string& text) try {
+  const std::string outgoing = plugin::serialise(protocol_mark(must_encrypt()), text);
   std::string incoming(sizeof(Head), '\0');
   std::size_t sent = 0;
   std::size_t received = 0;
 
-  const auto count = [&](ssize_t outcome) {
-    if (outcome == 0) fail(error_class, "the other side has hung up");
-    if (outcome < 0 && errno != EAGAIN && errno != EINTR)
-      fail(error_class, "cannot talk to the other side: {}", std::strerror(errno));
-    return static_cast<std::size_t>(std::max<ssize_t>(outcome, 0));
-  };
-
   for (SocketWait wait;;) {
-    if (sent < outgoing.size())
-      sent += count(::send(socket, &outgoing[sent], outgoing.size() - sent, MSG_DONTWAIT | MSG_NOSIGNAL));
+    sent += write(std::as_bytes(std::span{outgoing}).subspan(sent));
     if (received < incoming.size())
-      received += count(::recv(socket, &incoming[received], incoming.size() - received, MSG_DONTWAIT));
+      received += read(std::as_writable_bytes(std::span{incoming}).subspan(received));
     if (received == sizeof(Head) && incoming.size() == sizeof(Head)) {
       const Head theirs = plugin::deserialise<Head>(incoming).value();
-      if (theirs.mark != protocol_mark || theirs.bytes > longest_text)
-        fail(error_class, "the other side is not this release of Tessera");
+      check_mark(theirs.bytes <= longest_text ? theirs.mark : 0);
       incoming.resize(sizeof theirs + theirs.bytes);
     }
-    const auto events = static_cast<short>((sent < outgoing.size() ? POLLOUT : 0) |
-                                           (received < incoming.size() ? POLLIN : 0));
-    if (events == 0) return incoming.substr(sizeof(Head));
-    wait.loop.wake_on(socket, events);
+    const bool is_reading = received < incoming.size();
+    const bool can_send_text = sent < outgoing.size() && (!tls_ || tls_->is_established());
+    const bool is_writing = can_send_text || (tls_ && tls_->unsent() > 0);
+    if (!is_reading && !is_writing) return incoming.substr(sizeof(Head));
+    if (is_reading && tls_ && tls_->has_input()) continue;
+    wait.loop.wake_on(socket_, static_cast<short>((is_writing ? POLLOUT : 0) | (is_reading ? POLLIN : 0)));
     wait.pause();
   }
+} catch (const plugin::sockets::TlsFailure& failure) {
+  fail(error_class_, "the encrypted stream from the other job was altered on its way; check the network ({})",
+       failure.what());
+}
+
+std::size_t LeaderSocket::write(std::span<const std::byte> text) {
+  if (!tls_) return write_to_socket(text);
+  const std::size_t taken = tls_->encrypt(text);
+  tls_->note_sent(write_to_socket(tls_->output()));
+  return taken;
+}
+
+std::size_t LeaderSocket::read(std::span<std::byte> room) {
+  if (!tls_) return read_from_socket(room);
+  if (!tls_->has_input()) tls_->note_received(read_from_socket(tls_->input_room()));
+  return tls_->decrypt(room);
+}
+
+std::size_t LeaderSocket::write_to_socket(std::span<const std::byte> bytes) const {
+  if (bytes.empty()) return 0;
+  return checked_count(::send(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL));
+}
+
+std::size_t LeaderSocket::read_from_socket(std::span<std::byte> room) const {
+  return checked_count(::recv(socket_, room.data(), room.size(), MSG_DONTWAIT));
+}
+
+std::size_t LeaderSocket::checked_count(ssize_t outcome) const {
+  if (outcome == 0) fail(error_class_, "the other side has hung up");
+  if (outcome < 0 && errno != EAGAIN && errno != EINTR)
+    fail(error_class_, "cannot talk to the other side: {}", std::strerror(errno));
+  return static_cast<std::size_t>(std::max<ssize_t>(outcome, 0));
+}
+
+void LeaderSocket::check_mark(std::uint32_t mark) const {
+  if (mark == protocol_mark(!must_encrypt()))
+    fail(error_class_, "only {} job runs with --encrypt; give it to both or to neither",
+         must_encrypt() ? "this" : "the other");
+  if (mark != protocol_mark(must_encrypt()))
+    fail(error_class_, "the other side is not this release of Tessera");
 }
 
 }  // namespace tessera

@@ -35,8 +35,8 @@ constexpr std::size_t most_pending_clients = 128;
 
 sockets::Credentials credentials_of(const PortName& port) { return {protocol_mark, port.secret.data()}; }
 
-PortConnection connection_to(const PortName& port, Descriptor socket) {
-  return {std::move(socket), {port.secret.begin(), port.secret.end()}};
+PortConnection connection_to(const PortName& port, Descriptor socket, sockets::Role role) {
+  return {std::move(socket), {port.secret.begin(), port.secret.end()}, role};
 }
 
 // A host that drops out is noticed within a minute. Accepted sockets inherit these options.
@@ -183,7 +183,8 @@ PortConnection Port::accept(const std::function<void()>& check) {
   for (SocketWait wait;; wait.pause()) {
     if (!socket_) fail(MPI_ERR_PORT, "the port was closed while this call waited for a client");
     admit();
-    if (Descriptor socket = take_proven_client()) return connection_to(name_, std::move(socket));
+    if (Descriptor socket = take_proven_client())
+      return connection_to(name_, std::move(socket), sockets::Role::server);
     if (Clock::now() - last_check > 100ms) {
       check();
       last_check = Clock::now();
@@ -203,7 +204,7 @@ PortConnection dial(const PortName& port, std::chrono::milliseconds timeout,
     for (Attempt& attempt : attempts) {
       if (attempt.advance(port)) {
         sockets::send_message(attempt.socket, Confirmation{});
-        return connection_to(port, std::move(attempt.socket));
+        return connection_to(port, std::move(attempt.socket), sockets::Role::client);
       }
       if (attempt.socket && Clock::now() - began > time_to_answer &&
           !sockets::is_connected(attempt.socket.get()))

@@ -75,6 +75,16 @@ void Transports::start_components(bool remote_peers) {
 
 void Transports::start_component(std::string_view name, int priority, const tessera_btl& table) {
   const bool is_requested = framework.requested(name);
+  constexpr auto keeps_frames_private =
+      TESSERA_BTL_ENCRYPTS | TESSERA_BTL_SHARES_MEMORY | TESSERA_BTL_ONLY_SELF;
+  if (services_->job->must_encrypt() != 0 && (table.flags & keeps_frames_private) == 0) {
+    if (is_requested)
+      refusal_ = fmt::format(
+          "btl {} was asked for, but cannot encrypt; allow tcp in the parameter \"btl\", or do without "
+          "--encrypt",
+          name);
+    return explain::lost("btl", name, "it cannot encrypt");
+  }
   if ((table.flags & TESSERA_BTL_RDMA) != 0 && !is_requested) {
     if (std::ranges::any_of(instances_, [](const Instance& other) { return other.has(TESSERA_BTL_RDMA); }))
       return explain::lost("btl", name, "another btl drives the RDMA card");

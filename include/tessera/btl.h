@@ -80,6 +80,9 @@ typedef struct tessera_btl_endpoint {
 #define TESSERA_BTL_MANY_INSTANCES 16u
 /* It reaches only its own process, and so needs no `progress` until it is connected. */
 #define TESSERA_BTL_ONLY_SELF 32u
+/* It encrypts and authenticates its frames if the job's `must_encrypt` says so. In such a job a btl starts
+ * only with this flag, TESSERA_BTL_SHARES_MEMORY or TESSERA_BTL_ONLY_SELF. */
+#define TESSERA_BTL_ENCRYPTS 64u
 
 /* From `prepare_to_sleep`: nothing tells of work, so a sleeping process calls `progress` very often. */
 #define TESSERA_BTL_NO_DESCRIPTOR (-2)

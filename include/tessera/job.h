@@ -120,6 +120,9 @@ typedef struct tessera_job_services {
   int (*try_lookup)(tessera_process process, const char* key, const void** value, size_t* bytes);
 
   const tessera_locality* (*locality)(tessera_process process); /* It lasts as long as a `doorbell`. */
+
+  /* Whether all that travels over a network must be encrypted. See TESSERA_BTL_ENCRYPTS. */
+  int (*must_encrypt)(void);
 } tessera_job_services;
 
 #endif

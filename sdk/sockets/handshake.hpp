@@ -103,6 +103,9 @@ class ClientHandshake {
     return HandshakeState::pending;
   }
 
+  // What the server speaks, once its challenge has come.
+  std::uint64_t servers_protocol() const { return challenge_.message.protocol; }
+
   // From then on the server may already be using the connection.
   bool has_greeted() const { return challenge_.is_complete(); }
 

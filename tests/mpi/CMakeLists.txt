@@ -51,6 +51,7 @@ add_job(threads_on_narrow_channels RANKS 3 OPTIONS ${narrow_channels} COMMAND mp
 
 # With this limit the tests' messages take every protocol.
 add_job(api_over_tcp RANKS 2 5 OPTIONS --mca btl self,tcp --mca btl_tcp_eager_limit 128k COMMAND mpi_api)
+add_job(api_encrypted RANKS 3 OPTIONS --encrypt --mca btl self,tcp --mca btl_tcp_eager_limit 128k COMMAND mpi_api)
 add_job(threads_over_tcp RANKS 3 OPTIONS --mca btl self,tcp COMMAND mpi_threads --thread-multiple)
 
 set(in_background --mca mpi_async_progress 1)

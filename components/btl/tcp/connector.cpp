@@ -78,13 +78,16 @@ bool Connector::Attempt::on_ready() {
       handshake.advance(socket, credentials_of(owner.peer_), job().name_of(job().self()));
   answered = answered || handshake.has_greeted();
   if (state == HandshakeState::lost) on_lost(errno);
-  if (state == HandshakeState::other_protocol) fail("something else listens there");
+  if (state == HandshakeState::other_protocol)
+    fail(handshake.servers_protocol() == protocol_mark(!must_encrypt())
+             ? "only one of the two ranks has mpi_encrypt set"
+             : "something else listens there");
   if (state == HandshakeState::wrong_proof) fail("the listener there is not of this job");
   if (state != HandshakeState::done) return true;
   owner.loop_.remove(socket);
   plugin::verbose(1, "connected to rank %u at %s", static_cast<unsigned>(owner.peer_),
                   address.text().c_str());
-  owner.established_(owner.peer_, std::move(socket));
+  owner.established_(owner.peer_, std::move(socket), Role::client);
   return true;
 }
 

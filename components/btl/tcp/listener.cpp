@@ -47,7 +47,7 @@ void Listener::admit(Descriptor socket) {
   keep_alive(socket);
   PendingConnection& client = pending_.emplace_back(*this, std::move(socket));
   require_watched(loop_.add(client.socket, client));
-  if (!client.handshake.send_challenge(client.socket, protocol_mark)) client.release();
+  if (!client.handshake.send_challenge(client.socket, protocol_mark())) client.release();
 }
 
 bool Listener::PendingConnection::on_ready() {
@@ -60,7 +60,7 @@ bool Listener::PendingConnection::on_ready() {
   if (state != HandshakeState::done || job().process_named(handshake.client(), &peer) != MPI_SUCCESS) {
     plugin::verbose(1, "dropped a connection that did not prove to come from this job");
   } else if (handshake.send_welcome(released, credentials)) {
-    owner.established_(peer, std::move(released));
+    owner.established_(peer, std::move(released), Role::server);
   }
   return true;
 }

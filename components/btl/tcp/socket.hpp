@@ -15,16 +15,20 @@ using plugin::Descriptor;
 
 inline const tessera_job_services& job() { return *plugin::services().job; }
 
-// "Tess", and the version of the wire protocol.
-inline constexpr std::uint64_t protocol_mark = 0x0000000173736554;
+inline bool must_encrypt() { return job().must_encrypt() != 0; }
+
+// "Tess", the version of the wire protocol, and whether TLS follows the handshake.
+inline std::uint64_t protocol_mark(bool is_encrypted = must_encrypt()) {
+  return is_encrypted ? 0x0100000173736554 : 0x0000000173736554;
+}
 
 // Between jobs, the secret of the listener's job counts.
 inline Credentials credentials_of(tessera_process listener) {
-  return {protocol_mark, job().secret_of(listener), job().name_of(listener)};
+  return {protocol_mark(), job().secret_of(listener), job().name_of(listener)};
 }
 
-// Takes over a socket whose other end has proved to be that process.
-using Established = std::function<void(tessera_process, Descriptor)>;
+// Takes over a socket whose other end has proved to be that process. The role is this end's.
+using Established = std::function<void(tessera_process, Descriptor, Role)>;
 
 // Takes what the event loop's `add` or `change` has returned.
 inline void require_watched(bool is_watched) {

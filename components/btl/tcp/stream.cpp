@@ -17,6 +17,11 @@ const plugin::Param<const char*> congestion_control{
 // After this frame, and until the next, a closed connection is no failure.
 constexpr std::uint32_t close_frame = TESSERA_BTL_FIRST_OWN_KIND;
 
+// If the length of a TLS record was raised on its way, the reader would wait for ever for the rest. So it
+// asks for padding, which ends the record and lets its check fail.
+constexpr std::uint32_t padding_request_frame = close_frame + 1;
+constexpr std::uint32_t padding_frame = close_frame + 2;
+
 // The part of a long frame that the first read takes must be copied again, so reads are no longer than this.
 constexpr std::size_t read_size = 40 * 1024;
 
@@ -40,14 +45,25 @@ void choose_congestion_control(const Descriptor& socket) {
   if (std::string_view{usual}.starts_with("bbr") && !use("cubic")) use("reno");
 }
 
+std::unique_ptr<TlsSession> start_tls(tessera_process peer, Role role) try {
+  const auto [client, server] =
+      role == Role::client ? std::pair{job().self(), peer} : std::pair{peer, job().self()};
+  return std::make_unique<TlsSession>(role, tls_key(credentials_of(server), job().name_of(client)));
+} catch (const TlsFailure& failure) {
+  plugin::fatal("%s", failure.what());
+}
+
 }  // namespace
 
 Stream::Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
-               Descriptor socket)
+               Descriptor socket, Role role)
     : loop_{loop}, host_{host}, traffic_{traffic}, peer_{peer}, socket_{std::move(socket)} {
   set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
   choose_congestion_control(socket_);
   require_watched(loop_.add(socket_, *this));
+  if (!must_encrypt()) return;
+  tls_ = start_tls(peer, role);
+  flush();
 }
 
 Stream::~Stream() {
@@ -56,7 +72,7 @@ Stream::~Stream() {
 
 // No frame is accepted while the socket is full, so a completed send seldom lingers in this buffer.
 void* Stream::reserve(std::size_t bytes) {
-  if (in_direct_frame_) return nullptr;
+  if (in_direct_frame_ || (tls_ && !tls_->is_established())) return nullptr;
   if (blocked_ || filled_ + sizeof(Prefix) + bytes > capacity) {
     flush();
     if (blocked_) return nullptr;
@@ -81,35 +97,56 @@ bool Stream::send_directly(std::uint32_t kind, tessera_frame_header header, cons
     direct_written_ = 0;
   }
   direct_written_ += write(static_cast<const std::byte*>(payload) + direct_written_, bytes - direct_written_);
-  in_direct_frame_ = direct_written_ < bytes;
+  in_direct_frame_ = direct_written_ < bytes || blocked_;
   return !in_direct_frame_;
 }
 
 bool Stream::flush() {
-  const std::size_t before = unsent();
-  if (before > 0) write(nullptr, 0);
-  return unsent() < before;
+  if (unsent() == 0) return false;
+  const std::uint64_t before = traffic_.sent;
+  write(nullptr, 0);
+  return traffic_.sent != before || !socket_;
 }
 
 // Writes what is buffered, and then the payload. Returns how much of the payload went.
 std::size_t Stream::write(const void* payload, std::size_t bytes) {
-  const std::size_t buffered = unsent();
-  std::size_t taken = buffered + bytes;  // Data for a peer that has closed is dropped.
-  if (socket_) {
-    iovec parts[] = {{&output_[written_], buffered}, {const_cast<void*>(payload), bytes}};
-    msghdr message{};
-    message.msg_iov = parts;
-    message.msg_iovlen = 2;
-    const ssize_t count = bytes == 0 ? send(socket_.get(), &output_[written_], buffered, MSG_NOSIGNAL)
-                                     : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
-    if (count < 0 && !would_block()) on_write_error(payload, bytes);
-    taken = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-    traffic_.sent += taken;
-  }
-  written_ += std::min(taken, buffered);
+  const std::span<const std::byte> buffered{&output_[written_], filled_ - written_};
+  const std::span direct{static_cast<const std::byte*>(payload), bytes};
+  std::size_t taken = buffered.size() + bytes;  // Data for a peer that has closed is dropped.
+  if (socket_) taken = tls_ ? write_encrypted(buffered, direct) : write_to_socket(buffered, direct);
+  written_ += std::min(taken, buffered.size());
   if (written_ == filled_) written_ = filled_ = 0;
-  want_room(taken < buffered + bytes);
-  return taken - std::min(taken, buffered);
+  want_room(taken < buffered.size() + bytes || unsent() > 0);
+  return taken - std::min(taken, buffered.size());
+}
+
+std::size_t Stream::write_encrypted(std::span<const std::byte> buffered,
+                                    std::span<const std::byte> payload) try {
+  for (std::size_t taken = 0;;) {
+    if (taken < buffered.size()) taken += tls_->encrypt(buffered.subspan(taken));
+    if (taken >= buffered.size()) taken += tls_->encrypt(payload.subspan(taken - buffered.size()));
+    const std::span<const std::byte> ciphertext = tls_->output();
+    if (ciphertext.empty()) return taken;
+    const std::size_t count = write_to_socket(ciphertext, {});
+    tls_->note_sent(count);
+    if (count < ciphertext.size()) return taken;
+  }
+} catch (const TlsFailure& failure) {
+  plugin::fatal("cannot send to rank %u: %s", static_cast<unsigned>(peer_), failure.what());
+}
+
+std::size_t Stream::write_to_socket(std::span<const std::byte> buffered, std::span<const std::byte> payload) {
+  iovec parts[] = {{const_cast<std::byte*>(buffered.data()), buffered.size()},
+                   {const_cast<std::byte*>(payload.data()), payload.size()}};
+  msghdr message{};
+  message.msg_iov = parts;
+  message.msg_iovlen = 2;
+  const ssize_t count = payload.empty() ? send(socket_.get(), buffered.data(), buffered.size(), MSG_NOSIGNAL)
+                                        : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
+  if (count < 0 && !would_block()) on_write_error(payload.data(), payload.size());
+  if (count <= 0) return 0;
+  traffic_.sent += static_cast<std::size_t>(count);
+  return static_cast<std::size_t>(count);
 }
 
 // A broken connection is reported by `read`, after all frames that arrived before the break. Until then the
@@ -136,6 +173,27 @@ bool Stream::on_ready() {
 }
 
 std::size_t Stream::read(std::byte* place, std::size_t most) {
+  return tls_ ? read_encrypted(place, most) : read_from_socket(place, most);
+}
+
+std::size_t Stream::read_encrypted(std::byte* place, std::size_t most) try {
+  if (!tls_->has_input()) {
+    const std::span<std::byte> room = tls_->input_room();
+    const std::size_t count = read_from_socket(room.data(), room.size());
+    if (count == 0) return 0;
+    tls_->note_received(count);
+    has_been_quiet_ = false;
+  }
+  const bool was_established = tls_->is_established();
+  const std::size_t count = tls_->decrypt({place, most});
+  if (!was_established) flush();
+  return count;
+} catch (const TlsFailure& failure) {
+  plugin::fatal("the encrypted stream from rank %u on %s was altered on its way; check the network (%s)",
+                static_cast<unsigned>(peer_), job().host_name(peer_), failure.what());
+}
+
+std::size_t Stream::read_from_socket(std::byte* place, std::size_t most) {
   const ssize_t count = recv(socket_.get(), place, most, 0);
   if (count == 0) on_closed(write_error_);
   if (count < 0 && !would_block()) on_read_error(place, most);
@@ -155,13 +213,19 @@ void Stream::on_read_error(const std::byte* place, std::size_t bytes) {
 
 bool Stream::receive() {
   if (!socket_) return false;
+  const std::uint64_t before = traffic_.received;
+  receive_once();
+  while (tls_ && tls_->has_input()) receive_once();
+  return traffic_.received != before || !socket_;
+}
+
+void Stream::receive_once() {
   if (long_payload_ != nullptr) return continue_long_frame();
   const std::size_t count = read(&input_[unparsed_], std::min(read_size, capacity - unparsed_));
-  if (count == 0) return !socket_;
+  if (count == 0) return;
   unparsed_ += count;
   parse();
   if (long_payload_ != nullptr) continue_long_frame();
-  return true;
 }
 
 void Stream::parse() {
@@ -200,11 +264,9 @@ void Stream::begin_long_frame(const Prefix& prefix, const std::byte* start, std:
   long_read_ = present;
 }
 
-bool Stream::continue_long_frame() {
-  const std::size_t count = read(long_payload_ + long_read_, long_prefix_.bytes - long_read_);
-  long_read_ += count;
+void Stream::continue_long_frame() {
+  long_read_ += read(long_payload_ + long_read_, long_prefix_.bytes - long_read_);
   if (long_read_ == long_prefix_.bytes) deliver(long_prefix_, std::exchange(long_payload_, nullptr));
-  return count > 0;
 }
 
 void Stream::deliver(const Prefix& prefix, const void* payload) {
@@ -212,9 +274,20 @@ void Stream::deliver(const Prefix& prefix, const void* payload) {
   if (peer_may_exit_) {
     // The peer waits for the acknowledgement, which the kernel would hold back for 40 ms.
     set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1);
-  } else {
+  } else if (prefix.kind == padding_request_frame) {
+    send_own_frame(padding_frame, TlsSession::longest_record);
+  } else if (prefix.kind != padding_frame) {
     host_.deliver(&host_, peer_, prefix.kind, prefix.header, payload, prefix.bytes);
   }
+}
+
+// Does nothing while there is no room.
+void Stream::send_own_frame(std::uint32_t kind, std::size_t bytes) {
+  if (void* payload = reserve(bytes)) {
+    std::memset(payload, 0, bytes);
+    append(kind, {}, bytes);
+  }
+  flush();
 }
 
 // A process that exits closes or resets its connections. Any other error is the network's, even after a
@@ -229,11 +302,14 @@ void Stream::on_closed(int error) {
 void Stream::close(const char* reason) {
   loop_.remove(socket_);
   socket_ = {};
+  tls_.reset();
   host_.lost(&host_, peer_, reason);
 }
 
 void Stream::check_for_silence(Time now) {
   if (socket_ && silence_.is_silent(socket_, now)) close(host_is_silent);
+  if (std::exchange(has_been_quiet_, true) && awaits_rest_of_record())
+    send_own_frame(padding_request_frame, 0);
 }
 
 // A process that exits resets its connections if input is unread or comes later. Its kernel then drops all
@@ -241,7 +317,7 @@ void Stream::check_for_silence(Time now) {
 // readable.
 bool Stream::settle() {
   if (!socket_) return true;
-  if (!sent_close_frame_ && reserve(0) != nullptr) append(close_frame, {}, 0);
+  if (!sent_close_frame_) send_own_frame(close_frame, 0);
   flush();
   return sent_close_frame_ && unsent() == 0 && unacknowledged_bytes(socket_) == 0;
 }

@@ -1,9 +1,10 @@
-// Frames over one connection whose handshake is done.
+// Frames over one connection whose handshake is done, under TLS if the job must encrypt.
 #pragma once
 
 #include <tessera/btl.h>
 
 #include <memory>
+#include <tessera/sockets/tls.hpp>
 
 #include "silence.hpp"
 #include "socket.hpp"
@@ -22,7 +23,7 @@ struct Traffic {
 class Stream final : public Watcher {
  public:
   Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
-         Descriptor socket);
+         Descriptor socket, Role role);
   ~Stream();
 
   tessera_process peer() const { return peer_; }
@@ -34,7 +35,7 @@ class Stream final : public Watcher {
 
   // Returns whether anything was written.
   bool flush();
-  std::size_t unsent() const { return filled_ - written_; }
+  std::size_t unsent() const { return filled_ - written_ + (tls_ ? tls_->unsent() : 0); }
 
   bool receive();
   bool on_ready() override;
@@ -46,6 +47,8 @@ class Stream final : public Watcher {
   // Reports the peer as lost if its host has fallen silent.
   void check_for_silence(Time now);
 
+  bool awaits_rest_of_record() const { return tls_ && tls_->awaits_rest_of_record(); }
+
  private:
   struct Prefix {
     std::uint32_t bytes;
@@ -56,14 +59,20 @@ class Stream final : public Watcher {
   static constexpr std::size_t capacity = 2 * (sizeof(Prefix) + largest_buffered);
 
   std::size_t write(const void* payload, std::size_t bytes);
+  std::size_t write_encrypted(std::span<const std::byte> buffered, std::span<const std::byte> payload);
+  std::size_t write_to_socket(std::span<const std::byte> buffered, std::span<const std::byte> payload);
   void on_write_error(const void* payload, std::size_t bytes);
   void want_room(bool wanted);
+  void receive_once();
   std::size_t read(std::byte* place, std::size_t most);
+  std::size_t read_encrypted(std::byte* place, std::size_t most);
+  std::size_t read_from_socket(std::byte* place, std::size_t most);
   void on_read_error(const std::byte* place, std::size_t bytes);
   void parse();
   void begin_long_frame(const Prefix& prefix, const std::byte* start, std::size_t present);
-  bool continue_long_frame();
+  void continue_long_frame();
   void deliver(const Prefix& prefix, const void* payload);
+  void send_own_frame(std::uint32_t kind, std::size_t bytes);
   void on_closed(int error);
   void close(const char* reason);
 
@@ -72,6 +81,8 @@ class Stream final : public Watcher {
   Traffic& traffic_;
   tessera_process peer_;
   Descriptor socket_;
+  std::unique_ptr<TlsSession> tls_;  // It goes with the socket.
+  bool has_been_quiet_ = false;      // Nothing has arrived since the last check for silence.
   bool peer_may_exit_ = false;
   bool sent_close_frame_ = false;
   bool blocked_ = false;  // The kernel has not taken all.

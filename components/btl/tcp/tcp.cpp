@@ -62,6 +62,10 @@ std::vector<Interface> usable_interfaces() {
   return interfaces;
 }
 
+void prepare_encryption() try { require_tls(); } catch (const TlsFailure& failure) {
+  fatal("%s", failure.what());
+}
+
 int host_of(tessera_process process) {
   tessera_locality locality;
   job().locate(process, &locality);
@@ -79,6 +83,7 @@ class Network final : Watcher {
 
   explicit Network(const tessera_btl_host& host) : host_{host} {
     if (job().job_size() == 1 && job().has_met_other_jobs() == 0) throw Declined{"the job has one rank"};
+    if (must_encrypt()) prepare_encryption();
     if (!timer_) fatal("cannot make descriptors: %s", std::strerror(errno));
     require_watched(loop_.add(timer_, *this));
     if (!listen()) throw Declined{"the launcher cannot pass on addresses"};
@@ -161,7 +166,7 @@ class Network final : Watcher {
   bool count_traffic(std::uint64_t& sent, std::uint64_t& received) const {
     sent = traffic_.sent;
     received = traffic_.received;
-    return !is_connecting();
+    return !is_connecting() && std::ranges::none_of(streams_, &Stream::awaits_rest_of_record);
   }
 
   bool settle() {
@@ -222,9 +227,9 @@ class Network final : Watcher {
   }
 
   Established established() {
-    return [this](tessera_process peer, Descriptor socket) {
+    return [this](tessera_process peer, Descriptor socket, Role role) {
       Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
-      Stream& stream = streams_.emplace_back(loop_, host_, traffic, peer, std::move(socket));
+      Stream& stream = streams_.emplace_back(loop_, host_, traffic, peer, std::move(socket), role);
       Endpoint& endpoint = endpoints_[peer];
       if (endpoint.stream == nullptr) endpoint.stream = &stream;
       for (Connector& connector : connectors_)
@@ -284,7 +289,7 @@ class Network final : Watcher {
   Traffic traffic_with_other_jobs_;  // Not reported, since no launcher sees both sides of it.
 };
 
-constexpr tessera_btl table = btl_table<Network>(TESSERA_BTL_OTHER_JOBS);
+constexpr tessera_btl table = btl_table<Network>(TESSERA_BTL_OTHER_JOBS | TESSERA_BTL_ENCRYPTS);
 
 }  // namespace
 }  // namespace tessera::tcp

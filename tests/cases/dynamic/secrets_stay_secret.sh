@@ -23,7 +23,8 @@ export -f together
 # leak_nothing SECRETS HOSTS:ROLE...
 leak_nothing() {
     rm -f secrets ./*_port
-    works python3 "$HERE/_find_secrets.py" bash -c 'together "$@"' bash "${@:2}"
+    works python3 "$CASES/_tap.py" bash -c 'together "$@"' bash "${@:2}"
+    works python3 "$HERE/_find_secrets.py"
     says "^0 of $1 secrets were sent"
 }
 

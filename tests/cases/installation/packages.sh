@@ -53,7 +53,7 @@ test_the_tarball_runs_a_job_after_a_move() {
 test_without_the_optional_libraries_and_gfortran_the_project_configures_and_says_what_it_leaves_out() {
     mkdir required
     grep -v '^Requires.private' "$(pkg-config --variable=pcfiledir hwloc)/hwloc.pc" >required/hwloc.pc
-    cp "$(pkg-config --variable=pcfiledir libcrypto)/libcrypto.pc" required/
+    cp "$(pkg-config --variable=pcfiledir libcrypto)"/lib{crypto,ssl}.pc required/
     works env PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/required" \
         cmake -S "$SOURCE" -B build -G Ninja -DCMAKE_Fortran_COMPILER=NOTFOUND
     for part in btl.ucx btl.ofi pmi.pmix 'the Fortran'; do says "Leaving out $part"; done

@@ -176,6 +176,7 @@ constexpr Flag flags[] = {
     {"--with-ft", value, choose_fault_tolerance},
     {"--enable-recovery -disable-auto-cleanup", nothing,
      [](const FlagUse& use) { set_parameter(use, "mpi_ft_enable", "1"); }},
+    {"--encrypt", nothing, [](const FlagUse& use) { set_parameter(use, "mpi_encrypt", "1"); }},
     {"--explain", nothing, [](const FlagUse& use) { set_parameter(use, "mpi_explain", "1"); }},
     {"--memory-alloc-kinds", value,
      [](const FlagUse& use) { set_parameter(use, "mpi_memory_alloc_kinds", use.value()); }},
@@ -250,6 +251,7 @@ Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
   --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
   --initial-errhandler NAME, --memory-alloc-kinds LIST
   --with-ft ulfm       let the job go on when ranks die
+  --encrypt            put all traffic between hosts under TLS
   --explain            tell which components ran, and why
   --check              find mismatched collectives and leftover messages
   --profile            print the calls, bytes and time of each MPI function
