@@ -1,5 +1,6 @@
 #include "engine/collective/bootstrap.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "engine/messaging/send.hpp"
@@ -37,36 +38,56 @@ struct Tree {
   Tree(const Communicator& communicator, Rank root)
       : size{communicator.size}, root{root}, place{(communicator.rank - root + size) % size} {}
 
+  // Of some ranks alone, with the first as the root.
+  Tree(const Communicator& communicator, std::span<const Rank> ranks)
+      : size{static_cast<int>(ranks.size())},
+        place{static_cast<int>(std::ranges::lower_bound(ranks, communicator.rank) - ranks.begin())},
+        members{ranks} {}
+
   // The distance down to its parent. Its children lie above it, at the smaller powers of two.
   int reach() const {
     return place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))) : place & -place;
   }
-  Rank parent() const { return (place - reach() + root) % size; }
+  Rank parent() const { return rank_at(place - reach()); }
   bool has_child(int distance) const { return place + distance < size; }
-  Rank child(int distance) const { return (place + distance + root) % size; }
+  Rank child(int distance) const { return rank_at(place + distance); }
+  Rank rank_at(int other) const { return members.empty() ? (other + root) % size : members[other]; }
 
   int size;
-  Rank root;
+  Rank root = 0;
   int place;
+  std::span<const Rank> members;
 };
 
-}  // namespace
-
-std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root) {
-  const Tree tree{communicator, root};
+std::string gather_up(Communicator& communicator, const Tree& tree, std::string own, const Merge& merge) {
   for (int distance = 1; distance < tree.reach() && tree.has_child(distance); distance *= 2)
     own = merge(std::move(own), receive_text(communicator, tree.child(distance), round_tag));
   if (tree.place != 0) complete(*start_sending(communicator, tree.parent(), round_tag, own));
   return own;
 }
 
-std::string broadcast_text(Communicator& communicator, std::string text, Rank root) {
-  const Tree tree{communicator, root};
+std::string broadcast_down(Communicator& communicator, const Tree& tree, std::string text) {
   if (tree.place != 0) text = receive_text(communicator, tree.parent(), round_tag);
   for (int distance = tree.reach() / 2; distance > 0; distance /= 2)
     if (tree.has_child(distance))
       complete(*start_sending(communicator, tree.child(distance), round_tag, text));
   return text;
+}
+
+}  // namespace
+
+std::string gather_texts(Communicator& communicator, std::string own, const Merge& merge, Rank root) {
+  return gather_up(communicator, {communicator, root}, std::move(own), merge);
+}
+
+std::string broadcast_text(Communicator& communicator, std::string text, Rank root) {
+  return broadcast_down(communicator, {communicator, root}, std::move(text));
+}
+
+std::string concatenate_texts(Communicator& communicator, std::span<const Rank> members, std::string own) {
+  const Tree tree{communicator, members};
+  const auto append = [](std::string lower, const std::string& higher) { return std::move(lower += higher); };
+  return broadcast_down(communicator, tree, gather_up(communicator, tree, std::move(own), append));
 }
 
 std::string exchange_texts(Communicator& communicator, Rank peer, Tag tag, const std::string& text,

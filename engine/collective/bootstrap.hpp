@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
 #include "engine/objects/communicator/communicator.hpp"
@@ -17,6 +18,9 @@ std::string gather_texts(Communicator& communicator, std::string own, const Merg
 
 // Gives every rank the text of the root.
 std::string broadcast_text(Communicator& communicator, std::string text, Rank root = 0);
+
+// Gives each of the members, which ascend, all their texts in that order. Only they call it.
+std::string concatenate_texts(Communicator& communicator, std::span<const Rank> members, std::string own);
 
 // Exchanges texts with one peer, in bootstrap traffic. The tag is not negative. Revoking `own_group`, whose
 // leader the caller is, ends the exchange too.

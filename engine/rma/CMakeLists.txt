@@ -13,6 +13,7 @@ target_sources(tessera_engine PRIVATE
   remote_target.cpp
   server.cpp
   shared_targets.cpp
+  targets.cpp
   update.cpp
   window.cpp
 )

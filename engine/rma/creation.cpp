@@ -5,6 +5,7 @@
 
 #include "core/os/limits.hpp"
 #include "engine/agreement/creation.hpp"
+#include "engine/collective/bootstrap.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/duplicate.hpp"
 #include "engine/messaging/worker.hpp"
@@ -21,10 +22,9 @@ namespace {
 // A sum that would overflow is too much memory in any case.
 Count total(Count left, Count right) { return std::min(left, INT64_MAX - right) + right; }
 
-// What each rank first tells all others about its part of the window.
+// What each rank first tells the nearby ones about its part of the window.
 struct PartInfo {
-  Count size;
-  Count unit;
+  Extent extent;
   Count first_shared_target;  // Ranks with the same value share memory.
   Count wants_contiguous;
   Count memory_available;  // On its host, before any rank has taken its part.
@@ -35,7 +35,7 @@ struct PartInfo {
   PrivateMemory private_memory;
 };
 
-// The keys that each rank tells all others once it has made its segments.
+// The keys that each rank tells the nearby ones once it has made its segments.
 struct Segments {
   std::uint64_t own;
   Count offset_in_own;
@@ -47,6 +47,23 @@ std::vector<Plain> allgather(Communicator& communicator, const Plain& own) {
   std::vector<Plain> all(communicator.size);
   run(allgather_of(communicator, buffer_of(own), buffer_of(all.front())));
   return all;
+}
+
+// The ranks that may share memory with this one. Processes of different jobs may differ about that, so then all
+// ranks count as nearby.
+std::vector<Rank> nearby_ranks(const Communicator& communicator) {
+  const Group& group = communicator.group();
+  std::vector<Rank> ranks;
+  if (group.has_remote_jobs()) {
+    ranks.resize(communicator.size);
+    std::iota(ranks.begin(), ranks.end(), 0);
+    return ranks;
+  }
+  for (const int process : runtime::host_ranks())
+    if (const Rank rank = group.rank_of(static_cast<Process>(process)); rank != MPI_UNDEFINED)
+      ranks.push_back(rank);
+  std::ranges::sort(ranks);
+  return ranks;
 }
 
 tessera_doorbell* doorbell_of(const Communicator& communicator, Rank rank) {
@@ -61,35 +78,63 @@ bool shares_memory_with(const Communicator& communicator, Rank rank, Flavour fla
          communicator.worker().transports.shares_memory_with(process);
 }
 
-Rank first_shared_target(const Communicator& communicator, Flavour flavour) {
-  Rank rank = 0;
-  while (rank < communicator.rank && !shares_memory_with(communicator, rank, flavour)) ++rank;
-  return rank;
-}
-
 class Builder {
  public:
-  explicit Builder(Window& window) : window_{window}, communicator_{window.communicator()} {}
+  explicit Builder(Window& window)
+      : window_{window}, communicator_{window.communicator()}, nearby_{nearby_ranks(communicator_)} {}
 
   void build(const std::function<WindowArguments()>& checked_arguments) {
+    window_.targets.add_nearby(nearby_, communicator_.rank);
     PartInfo own{};
-    own.first_shared_target = first_shared_target(communicator_, window_.flavour());
+    own.first_shared_target = first_shared_target();
     attempt([&] { prepare(checked_arguments(), own); });
     if (!allocates() && !own.control) own.first_shared_target = -1 - communicator_.rank;
-    parts_ = allgather(communicator_, own);
-    fill_targets();
+    parts_ = gather_nearby(own);
+    fill_targets(own);
     if (allocates()) {
       allocate();
     } else {
       attempt([&] { reach_neighbours(); });
     }
-    agree(communicator_, failure_);
+    const bool are_equal =
+        were_same(agree(communicator_, failure_, to_compare(own.extent.size, own.extent.unit)));
+    window_.targets.set_extents(are_equal ? std::vector{own.extent} : all_extents(own.extent));
   }
 
  private:
   template <class Step>
   void attempt(Step step) {
     if (!failure_) failure_ = failure_of(step);
+  }
+
+  bool are_all_nearby() const { return std::ssize(nearby_) == communicator_.size; }
+
+  // What each of `nearby_` has given.
+  template <class Plain>
+  std::vector<Plain> gather_nearby(const Plain& own) {
+    if (are_all_nearby()) return allgather(communicator_, own);
+    const std::string bytes =
+        concatenate_texts(communicator_, nearby_, {reinterpret_cast<const char*>(&own), sizeof own});
+    std::vector<Plain> all(nearby_.size());
+    bytes.copy(reinterpret_cast<char*>(all.data()), all.size() * sizeof own);
+    return all;
+  }
+
+  std::size_t index_of(Rank nearby) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(nearby_, nearby) - nearby_.begin());
+  }
+
+  std::vector<Extent> all_extents(const Extent& own) {
+    if (!are_all_nearby()) return allgather(communicator_, own);
+    std::vector<Extent> extents(parts_.size());
+    std::ranges::transform(parts_, extents.begin(), &PartInfo::extent);
+    return extents;
+  }
+
+  Rank first_shared_target() const {
+    return *std::ranges::find_if(nearby_, [&](Rank rank) {
+      return rank == communicator_.rank || shares_memory_with(communicator_, rank, window_.flavour());
+    });
   }
 
   bool allocates() const {
@@ -100,8 +145,7 @@ class Builder {
     constexpr Count worth_checking = Count{1} << 20;
     add_hints(window_, arguments.hints);
     alignment_ = arguments.alignment;
-    part.size = arguments.size;
-    part.unit = arguments.unit;
+    part.extent = {arguments.size, arguments.unit};
     part.wants_contiguous =
         window_.flavour() == Flavour::shared && window_.hints.get("alloc_shared_noncontig") != "true";
     part.memory_available = INT64_MAX;
@@ -116,16 +160,15 @@ class Builder {
     part.private_memory = {reinterpret_cast<std::uintptr_t>(arguments.base), runtime::lasting_witness()};
   }
 
-  void fill_targets() {
+  void fill_targets(const PartInfo& own) {
     SharedTargets& shared_targets = window_.shared_targets;
     Control& own_control = window_.own_control();
     shared_targets.doorbells.clear();
-    for (Rank rank = 0; rank < communicator_.size; ++rank) {
+    for (const Rank rank : nearby_) {
       Target& target = window_.targets[rank];
-      const PartInfo& part = parts_[rank];
-      target.size = part.size;
-      target.unit = part.unit;
-      if (part.first_shared_target != parts_[communicator_.rank].first_shared_target) continue;
+      const PartInfo& part = parts_[index_of(rank)];
+      static_cast<Extent&>(target) = part.extent;
+      if (part.first_shared_target != own.first_shared_target) continue;
       target.place = static_cast<Place>(shared_ranks_.size());
       target.is_shared = allocates() || rank == communicator_.rank;
       shared_ranks_.push_back(rank);
@@ -139,7 +182,7 @@ class Builder {
 
   void reach_neighbours() {
     for (const Rank rank : shared_ranks_) {
-      const PartInfo& part = parts_[rank];
+      const PartInfo& part = parts_[index_of(rank)];
       window_.private_memory.push_back(part.private_memory);
       if (rank == communicator_.rank) continue;
       Target& target = window_.targets[rank];
@@ -167,10 +210,11 @@ class Builder {
            "the ranks of comm are on several hosts; split it by MPI_COMM_TYPE_SHARED first");
     Count wanted = 0;
     Count available = INT64_MAX;
-    for (Rank rank = 0; rank < communicator_.size; ++rank) {
+    for (const Rank rank : nearby_) {
       if (doorbell_of(communicator_, rank) == nullptr) continue;
-      wanted = total(wanted, parts_[rank].size);
-      available = std::min(available, parts_[rank].memory_available);
+      const PartInfo& part = parts_[index_of(rank)];
+      wanted = total(wanted, part.extent.size);
+      available = std::min(available, part.memory_available);
     }
     if (wanted > available)
       fail(MPI_ERR_NO_MEM, "the window's ranks on {} ask for {} bytes together, but it has only {} to give",
@@ -191,7 +235,7 @@ class Builder {
   void allocate() {
     Count common_bytes = control_bytes();
     if (is_contiguous())
-      for (const PartInfo& part : parts_) common_bytes = total(common_bytes, part.size);
+      for (const PartInfo& part : parts_) common_bytes = total(common_bytes, part.extent.size);
     SharedSegment common;
     Segments made{};
     attempt([&] {
@@ -201,13 +245,13 @@ class Builder {
       made.common = common.key();
     });
 
-    const std::vector<Segments> all = allgather(communicator_, made);
+    const std::vector<Segments> all = gather_nearby(made);
     for (const Rank rank : shared_ranks_) {
-      window_.targets[rank].segment = all[rank].own;
-      window_.targets[rank].offset_in_segment = all[rank].offset_in_own;
+      window_.targets[rank].segment = all[index_of(rank)].own;
+      window_.targets[rank].offset_in_segment = all[index_of(rank)].offset_in_own;
     }
     // A rank that has failed gives no key, and its reason is the one to report.
-    const std::uint64_t key = all[shared_ranks_.front()].common;
+    const std::uint64_t key = all[index_of(shared_ranks_.front())].common;
     if (key == 0) return;
     attempt([&] {
       if (common.start() == nullptr)
@@ -222,7 +266,8 @@ class Builder {
 
   void lay_out(std::byte* next) {
     window_.hints.set("alloc_shared_noncontig", "false");
-    for (Target& target : window_.targets) {
+    for (const Rank rank : shared_ranks_) {
+      Target& target = window_.targets[rank];
       target.memory = next;
       target.is_mapped = true;
       next += target.size;
@@ -231,10 +276,11 @@ class Builder {
 
   Window& window_;
   Communicator& communicator_;
+  std::vector<Rank> nearby_;
   Failure failure_;
   Count alignment_ = 1;
-  std::vector<PartInfo> parts_;
-  std::vector<Rank> shared_ranks_;
+  std::vector<PartInfo> parts_;  // Of the nearby ranks.
+  std::vector<Rank>& shared_ranks_ = window_.shared_targets.ranks;
 };
 
 // Null if none is open. A fence opens one only if an operation follows.
@@ -277,12 +323,14 @@ void close(Window& window) {
 SharedPart shared_part(Window& window, Rank rank) {
   if (window.flavour() == Flavour::dynamic)
     fail(MPI_ERR_RMA_FLAVOR, "win was made by MPI_Win_create_dynamic, and so has no memory of its own");
-  const auto has_memory = [](const Target& target) { return target.size > 0; };
-  const auto target = rank == MPI_PROC_NULL ? std::ranges::find_if(window.targets, has_memory)
-                                            : window.targets.begin() + rank;
-  if (target == window.targets.end()) return {};
-  if (!target->is_shared) return {.unit = target->unit};
-  return {window.memory_of(*target), target->size, target->unit};
+  if (rank == MPI_PROC_NULL) {
+    rank = 0;
+    while (rank < window.communicator().size && window.targets.extent_of(rank).size == 0) ++rank;
+    if (rank == window.communicator().size) return {};
+  }
+  Target& target = window.targets[rank];
+  if (!target.is_shared) return {.unit = target.unit};
+  return {window.memory_of(target), target.size, target.unit};
 }
 
 }  // namespace tessera::rma

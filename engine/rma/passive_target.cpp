@@ -52,6 +52,11 @@ void acquire(Window& window, Rank rank, LockMode mode) {
       [&] { return fmt::format("for the lock of rank {} on {}", rank, window.communicator().describe()); });
 }
 
+void lock_shared_at_once(Window& window, Rank rank) {
+  acquire(window, rank, LockMode::shared);
+  window.targets[rank].access = Access::shared;
+}
+
 // For a target that has a control, the operations must have ended. For another this only queues the unlock
 // behind them, and the caller waits for the reply.
 void release(Window& window, Rank rank) {
@@ -127,12 +132,11 @@ void lock_all(Window& window, int assertions) {
   leave_fence_epoch(window);
   if (window.epochs.is_passive()) fail(MPI_ERR_RMA_SYNC, "this rank has locked win already");
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
-  for (Rank rank = 0; !unchecked && rank < window.communicator().size; ++rank) {
-    // The user reaches an allocated window, and a rank's own memory, with no call.
-    const bool is_allocated = window.flavour() == Flavour::allocate || window.flavour() == Flavour::shared;
-    if (!window.targets[rank].is_shared || (!is_allocated && rank != window.communicator().rank)) continue;
-    acquire(window, rank, LockMode::shared);
-    window.targets[rank].access = Access::shared;
+  // The user reaches an allocated window, and a rank's own memory, with no call.
+  if (!unchecked && (window.flavour() == Flavour::allocate || window.flavour() == Flavour::shared)) {
+    for (const Rank rank : window.shared_targets.ranks) lock_shared_at_once(window, rank);
+  } else if (!unchecked) {
+    lock_shared_at_once(window, window.communicator().rank);
   }
   window.epochs.lock_all = unchecked ? LockAll::unchecked : LockAll::shared;
 }
@@ -144,7 +148,7 @@ void unlock_all(Window& window) {
     if (!window.targets[rank].has_control()) release(window, rank);
   const std::exception_ptr failure = try_to_finish_all(window, Completion::remote);
   std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to shared targets.
-  for (Rank rank = 0; rank < window.communicator().size; ++rank) release(window, rank);
+  for (const Rank rank : window.targets.ranks_in_use()) release(window, rank);
   if (failure) std::rethrow_exception(failure);
   poll_and_yield();
 }

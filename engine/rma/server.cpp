@@ -65,7 +65,7 @@ class OriginHandler final : public Activity {
     if (!communicator().has_failure && runtime::dead_ranks().empty())
       say_and_end_job(fmt::format("cannot serve a one-sided operation: {}", error.what()));
     // The origin's later commands would assume a lock that it does not hold.
-    window_->targets[origin_].is_refused = true;
+    window_->refused_origins.insert(origin_);
     lock_.reset();
     return Step::advanced;
   }
@@ -114,7 +114,7 @@ class OriginHandler final : public Activity {
     awaited_ = start_receive(Buffer::of_bytes(commands_.data(), batch->bytes), *batch);
   }
 
-  bool is_refused() const { return window_->targets[origin_].is_refused; }
+  bool is_refused() const { return window_->refused_origins.contains(origin_); }
 
   void send_answer() {
     if (is_refused()) executor_.abandon(MPIX_ERR_PROC_FAILED);

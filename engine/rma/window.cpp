@@ -39,21 +39,21 @@ SharedSegment SharedSegment::attach(Process owner, std::uint64_t key, Count byte
 }
 
 Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
-    : targets(own_communicator->size),
-      communicator_{std::move(own_communicator)},
+    : communicator_{std::move(own_communicator)},
       batch_sender_{communicator_->worker()},
       flavour_{static_cast<int>(flavour)} {
   communicator_->stands_for = this;
   communicator_->error_handler = fatal_error_handler();
   set_name("");
-  shared_targets = {.controls = {lone_control_.get()},
+  shared_targets = {.ranks = {},
+.controls = {lone_control_.get()},
                     .doorbells = {nullptr},
                     .own = 0,
                     .communicator = communicator_.get()};
 }
 
 Window::~Window() {
-  targets.clear();
+  targets = {};
   runtime::free_shared(shared_control_);
   if (registered_ != nullptr) {
     const btl::Channel transport = communicator_->worker().transports.one_sided();
@@ -79,7 +79,7 @@ void Window::map(Target& target) {
   if (target.size > 0 && flavour() == Flavour::create) {
     target.memory = map_from_heap({target.segment, static_cast<std::uint64_t>(target.offset_in_segment)});
   } else if (target.size > 0) {
-    const Process owner = communicator_->group().process(static_cast<Rank>(&target - targets.data()));
+    const Process owner = communicator_->group().process(target.rank);
     const Count offset = target.offset_in_segment;
     target.memory = keep(SharedSegment::attach(owner, target.segment, offset + target.size)) + offset;
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/rma/remote_target.hpp"
-#include "engine/rma/shared_targets.hpp"
+#include <set>
+
+#include "engine/rma/targets.hpp"
 
 namespace tessera::rma {
 
@@ -32,30 +33,6 @@ class SharedSegment {
   std::uint64_t key_ = 0;
   std::size_t bytes_ = 0;
   void* start_ = nullptr;
-};
-
-// A rank of the window, as this one sees it.
-struct Target {
-  // Which call has opened an epoch on this target. MPI_Win_lock_all locks a remote target on first use.
-  enum class Access : std::uint8_t { none, started, unchecked, shared, exclusive };
-
-  bool has_control() const { return place >= 0; }
-
-  Count size = 0;
-  Count unit = 1;
-  Place place = -1;
-  Access access = Access::none;
-  bool is_refused = false;  // As an origin: its commands are refused, since one failed after a death.
-
-  // A shared target is reached by loads and stores. Memory in a segment of its own is mapped on first use.
-  bool is_shared = false;
-  bool is_mapped = false;
-  std::byte* memory = nullptr;
-  std::uint64_t segment = 0;
-  Count offset_in_segment = 0;
-
-  std::unique_ptr<RemoteTarget> remote;  // Of a target that is not shared, from its first use.
-  Ref<Request> permission;               // The receive of its MPI_Win_post signal, until that is awaited.
 };
 
 // How smsc finds the memory of a target that has a control but is not shared.
@@ -119,9 +96,10 @@ class Window : public Object {
   void set_name(std::string_view text);
   const std::string& name() const { return name_; }
 
-  std::vector<Target> targets;
+  Targets targets;
   SharedTargets shared_targets;
   std::vector<PrivateMemory> private_memory;  // By place, in a created or dynamic window.
+  std::set<Rank> refused_origins;  // A command of theirs has failed after a death.
   Epochs epochs;
   unsigned flushes = 0;
 

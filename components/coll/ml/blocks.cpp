@@ -10,20 +10,13 @@ using namespace plugin;
 
 namespace {
 
-// How many ranks this one represents on the highest level, up to `limit`, that it reaches.
-Count rows_held(const Hierarchy& hierarchy, Rank rank, int limit) {
-  int level = 0;
-  while (level < limit && hierarchy.delegate(rank, level + 1) == rank) ++level;
-  return hierarchy.count_represented_by(rank, level);
-}
-
 // The rows of each member of this rank's group, one after another from `start`.
-std::vector<tessera_buffer> members_rows(const Hierarchy& hierarchy, Rank rank, int level,
-                                         const Buffer& start, Count row_bytes) {
+std::vector<tessera_buffer> members_rows(const LevelState& levels, int level, const Buffer& start,
+                                         Count row_bytes) {
   std::vector<tessera_buffer> blocks;
   Count offset = 0;
-  for (const Rank member : hierarchy.group_above(rank, level)) {
-    blocks.push_back(start.items(offset, hierarchy.count_represented_by(member, level) * row_bytes));
+  for (const int rows : levels.stack().levels[level].ranks_represented) {
+    blocks.push_back(start.items(offset, rows * row_bytes));
     offset += blocks.back().count;
   }
   return blocks;
@@ -38,7 +31,7 @@ bool all_equal(const std::vector<tessera_buffer>& blocks) {
 Task move_rows(LevelState& levels, Call call, int level, bool upward, Buffer rows, Count row_bytes) {
   if (!levels.works_on(level)) co_return;
   const std::vector<tessera_buffer> blocks =
-      members_rows(levels.hierarchy(), call.team().rank(), level, rows, row_bytes);
+      members_rows(levels, level, rows, row_bytes);
   const bool equal = all_equal(blocks);
   const tessera_coll_operation gathering = equal ? TESSERA_GATHER : TESSERA_GATHERV;
   const tessera_coll_operation scattering = equal ? TESSERA_SCATTER : TESSERA_SCATTERV;
@@ -59,10 +52,6 @@ Task gather_rows(LevelState& levels, Call call, int depth, Buffer rows, Count ro
 Task scatter_rows(LevelState& levels, Call call, int depth, Buffer rows, Count row_bytes) {
   for (int level = depth - 1; level >= 0; --level)
     co_await move_rows(levels, call, level, false, rows, row_bytes);
-}
-
-std::vector<Rank> gathering_order(const Hierarchy& hierarchy) {
-  return hierarchy.represented_by(0, hierarchy.depth());
 }
 
 // Between the user's blocks, which are in rank order, and packed ones in the order of gathering.
@@ -89,16 +78,14 @@ void copy_matrix(const std::byte* from, Count from_width, std::byte* to, Count t
 
 // Each leader on the top level sends every other leader the columns for that leader's ranks.
 Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
-  const Hierarchy& hierarchy = levels.hierarchy();
-  const Rank rank = call.team().rank();
   const Count size = call.team().size();
-  const Count held = hierarchy.count_represented_by(rank, levels.top());
+  const Count held = levels.stack().ranks_represented(levels.top());
   const Scratch outgoing{rows};
   const Scratch incoming{rows};
   const std::vector<tessera_buffer> sends =
-      members_rows(hierarchy, rank, levels.top(), outgoing, held * bytes);
+      members_rows(levels, levels.top(), outgoing, held * bytes);
   const std::vector<tessera_buffer> receives =
-      members_rows(hierarchy, rank, levels.top(), incoming, held * bytes);
+      members_rows(levels, levels.top(), incoming, held * bytes);
 
   Count column = 0;
   for (const Buffer block : sends) {
@@ -123,42 +110,39 @@ Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
 }  // namespace
 
 Task gather(LevelState& levels, Call call) {
-  const Hierarchy& hierarchy = levels.hierarchy();
   const Team team = call.team().on_channel(own_channel);
   const Count bytes = call.send().bytes();
   const Scratch rows{bytes *
-                     (call.is_root() ? team.size() : rows_held(hierarchy, team.rank(), hierarchy.depth()))};
+                     (call.is_root() ? team.size() : levels.stack().ranks_represented(levels.depth()))};
   copy(call.send(), rows);
-  co_await gather_rows(levels, call, hierarchy.depth(), rows, bytes);
+  co_await gather_rows(levels, call, levels.depth(), rows, bytes);
   if (call.root() != 0 && team.rank() == 0) co_await team.send(rows, call.root());
   if (call.root() != 0 && call.is_root()) co_await team.receive(rows, 0);
-  if (call.is_root()) unpack_blocks(call, gathering_order(hierarchy), rows, bytes);
+  if (call.is_root()) unpack_blocks(call, levels.stack().gathering_order(call.team().raw()), rows, bytes);
 }
 
 Task scatter(LevelState& levels, Call call) {
-  const Hierarchy& hierarchy = levels.hierarchy();
   const Team team = call.team().on_channel(own_channel);
   const Count bytes = call.receive().bytes();
   const Scratch rows{bytes *
-                     (call.is_root() ? team.size() : rows_held(hierarchy, team.rank(), hierarchy.depth()))};
-  if (call.is_root()) pack_blocks(call, gathering_order(hierarchy), rows, bytes);
+                     (call.is_root() ? team.size() : levels.stack().ranks_represented(levels.depth()))};
+  if (call.is_root()) pack_blocks(call, levels.stack().gathering_order(call.team().raw()), rows, bytes);
   if (call.root() != 0 && call.is_root()) co_await team.send(rows, 0);
   if (call.root() != 0 && team.rank() == 0) co_await team.receive(rows, call.root());
-  co_await scatter_rows(levels, call, hierarchy.depth(), rows, bytes);
+  co_await scatter_rows(levels, call, levels.depth(), rows, bytes);
   if (!call.in_place()) copy(rows.items(0, bytes), call.receive());
 }
 
 Task allgather(LevelState& levels, Call call) {
-  const Hierarchy& hierarchy = levels.hierarchy();
   const Team team = call.team();
   const int top = levels.top();
   const Count bytes = call.receive().bytes();
-  const Scratch rows{bytes * rows_held(hierarchy, team.rank(), top)};
+  const Scratch rows{bytes * levels.stack().ranks_represented(top)};
   const Scratch all{bytes * team.size()};
   copy(call.send(), rows);
   co_await gather_rows(levels, call, top, rows, bytes);
   if (levels.works_on(top)) {
-    const std::vector<tessera_buffer> blocks = members_rows(hierarchy, team.rank(), top, all, bytes);
+    const std::vector<tessera_buffer> blocks = members_rows(levels, top, all, bytes);
     tessera_coll_call part =
         levels.part_of(call, all_equal(blocks) ? TESSERA_ALLGATHER : TESSERA_ALLGATHERV, top);
     part.send = rows;
@@ -172,16 +156,15 @@ Task allgather(LevelState& levels, Call call) {
     part.send = part.receive = all;
     co_await levels.run(level, part);
   }
-  unpack_blocks(call, gathering_order(hierarchy), all, bytes);
+  unpack_blocks(call, levels.stack().gathering_order(call.team().raw()), all, bytes);
 }
 
 Task alltoall(LevelState& levels, Call call) {
-  const Hierarchy& hierarchy = levels.hierarchy();
   const int top = levels.top();
   const Count bytes = call.receive().bytes();
   const Count row_bytes = bytes * call.team().size();
-  const std::vector<Rank> order = gathering_order(hierarchy);
-  const Scratch rows{row_bytes * rows_held(hierarchy, call.team().rank(), top)};
+  const std::vector<Rank>& order = levels.stack().gathering_order(call.team().raw());
+  const Scratch rows{row_bytes * levels.stack().ranks_represented(top)};
   pack_blocks(call, order, rows, bytes);
   co_await gather_rows(levels, call, top, rows, row_bytes);
   if (levels.works_on(top)) co_await swap_columns(levels, call, rows, bytes);

@@ -47,7 +47,8 @@ std::vector<std::vector<Rank>> divide(const std::vector<Rank>& members,
 
 }  // namespace
 
-Hierarchy::Hierarchy(std::span<const tessera_locality> localities, Domain innermost, bool keep_order) {
+Hierarchy::Hierarchy(std::span<const tessera_locality> localities, Domain innermost, bool keep_order)
+    : innermost_{innermost}, keeps_order_{keep_order} {
   const auto size = static_cast<Rank>(localities.size());
   std::vector<Rank> members(size);
   std::iota(members.begin(), members.end(), 0);

@@ -30,6 +30,8 @@ class Hierarchy {
   // Levels that join no ranks are left out; the last has one group. It takes at least two ranks.
   Hierarchy(std::span<const tessera_locality> localities, Domain innermost, bool keep_order);
 
+  Domain innermost() const { return innermost_; }
+  bool keeps_order() const { return keeps_order_; }
   const std::vector<Level>& levels() const { return levels_; }
   int depth() const { return static_cast<int>(levels_.size()); }
 
@@ -52,11 +54,11 @@ class Hierarchy {
   // "host (3 groups of 1 to 4), network (1 group of 3)"
   std::string describe() const;
 
-  bool operator==(const Hierarchy&) const = default;
-
  private:
   void append_represented(Rank member, int level, std::vector<Rank>& ranks) const;
 
+  Domain innermost_;
+  bool keeps_order_;
   std::vector<Level> levels_;
 };
 

@@ -8,26 +8,81 @@ namespace tessera::ml {
 
 using namespace plugin;
 
-LevelStack::LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies,
+namespace {
+
+std::int32_t host_of(const tessera_team& team, Rank rank) {
+  return services().job->locality(services().message->process(team.communicator, rank))->host;
+}
+
+void describe_members(LevelStack::Level& own, const Hierarchy& hierarchy, const tessera_team& team, int level) {
+  own.members = hierarchy.group_above(team.rank, level);
+  own.joins_hosts = host_of(team, own.members.front()) != host_of(team, own.members.back());
+  for (Rank place = 0; place < std::ssize(own.members); ++place) {
+    const Rank member = own.members[place];
+    own.ranks_represented.push_back(hierarchy.count_represented_by(member, level));
+    if (level == 0 || hierarchy.keeps_order()) continue;
+    if (own.joins_hosts) {
+      own.delegates.emplace_back(host_of(team, member), place);
+    } else {
+      for (const Rank rank : hierarchy.represented_by(member, level)) own.delegates.emplace_back(rank, place);
+    }
+  }
+  std::ranges::sort(own.delegates);
+}
+
+}  // namespace
+
+std::vector<tessera_locality> localities_of(const tessera_team& team) {
+  std::vector<tessera_locality> localities(team.size);
+  for (Rank rank = 0; rank < team.size; ++rank)
+    services().job->locate(services().message->process(team.communicator, rank), &localities[rank]);
+  return localities;
+}
+
+LevelStack::LevelStack(const Hierarchy& hierarchy, const tessera_team& team, std::uint32_t topologies,
                        bool takes_whole_calls)
-    : hierarchy{std::move(shape)}, levels(hierarchy.levels().size()) {
-  for (int level = 0; level < hierarchy.depth() && hierarchy.delegate(team.rank, level) == team.rank;
+    : levels(hierarchy.levels().size()),
+      innermost_{hierarchy.innermost()},
+      keeps_order_{hierarchy.keeps_order()} {
+  for (int level = 0; level <= hierarchy.depth() && hierarchy.delegate(team.rank, level) == team.rank;
        ++level) {
+    represented_.push_back(hierarchy.count_represented_by(team.rank, level));
+    if (level == hierarchy.depth()) break;
     const std::vector<Rank>& members = hierarchy.group_above(team.rank, level);
     if (members.size() == 1) continue;
     Level& own = levels[level];
-    own.members = &members;
+    if (!takes_whole_calls) describe_members(own, hierarchy, team, level);
     own.traits = {sizeof own.traits, level, hierarchy.depth()};
-    own.rank =
-        static_cast<Rank>(std::lower_bound(members.begin(), members.end(), team.rank) - members.begin());
+    own.rank = static_cast<Rank>(std::ranges::lower_bound(members, team.rank) - members.begin());
     own.first_module = modules.size();
     const auto size = static_cast<Rank>(members.size());
-    const tessera_team group{team.communicator, own.rank, size, size == team.size ? nullptr : members.data(),
-                             &own.traits};
+    const tessera_team group{team.communicator, own.rank, size,
+                             size == team.size ? nullptr : own.members.data(), &own.traits};
     if (!takes_whole_calls) own.messages = std::make_shared<const Tuner>(group);
     choose_bcols(group, topologies);
     own.end_module = modules.size();
   }
+}
+
+std::optional<Rank> LevelStack::delegate_of(const tessera_team& team, Rank rank, int level) const {
+  const Level& own = levels[level];
+  if (level == 0) {
+    const auto found = std::ranges::lower_bound(own.members, rank);
+    if (found == own.members.end() || *found != rank) return std::nullopt;
+    return static_cast<Rank>(found - own.members.begin());
+  }
+  const std::int32_t key = own.joins_hosts ? host_of(team, rank) : rank;
+  const auto found = std::ranges::lower_bound(own.delegates, std::pair{key, Rank{0}});
+  if (found == own.delegates.end() || found->first != key) return std::nullopt;
+  return found->second;
+}
+
+const std::vector<Rank>& LevelStack::gathering_order(const tessera_team& team) const {
+  std::call_once(order_is_made_, [&] {
+    const Hierarchy hierarchy{localities_of(team), innermost_, keeps_order_};
+    gathering_order_ = hierarchy.represented_by(0, hierarchy.depth());
+  });
+  return gathering_order_;
 }
 
 // Goes down the priorities until every operation has a bcol.
@@ -61,8 +116,8 @@ tessera_coll_call LevelState::part_of(Call whole, tessera_coll_operation operati
           .operation = operation,
           .flags = whole.raw().flags & (TESSERA_COLL_UNORDERED | TESSERA_COLL_PERSISTENT),
           .tag = whole.raw().tag + (direction == Direction::down ? TESSERA_BCOL_TAGS : 0),
-          .team = {whole.raw().team.communicator, own.rank, static_cast<Rank>(own.members->size()),
-                   own.members->data(), &own.traits},
+          .team = {whole.raw().team.communicator, own.rank, static_cast<Rank>(own.members.size()),
+                   own.members.data(), &own.traits},
           .root = 0,
           .op = whole.op(),
           .send = Buffer::nothing(),

@@ -1,9 +1,12 @@
 // One rank's part of a hierarchy: its group on each level that it reaches, and the bcols that serve there.
+// Only the groups take memory, however many ranks the communicator has.
 #pragma once
 
 #include <tessera/bcol.h>
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <tessera/coll.hpp>
 
 #include "hierarchy.hpp"
@@ -19,6 +22,8 @@ using plugin::Call;
 using plugin::Count;
 using plugin::Task;
 
+std::vector<tessera_locality> localities_of(const tessera_team& team);
+
 // A communicator's duplicates share it.
 class LevelStack {
  public:
@@ -27,8 +32,13 @@ class LevelStack {
   };
 
   struct Level {
-    // Null if the rank is not on this level, or alone in its group.
-    const std::vector<Rank>* members = nullptr;
+    // Empty if the rank is not on this level or alone in its group, or if the stack takes whole calls.
+    std::vector<Rank> members;
+    std::vector<int> ranks_represented;  // By each member.
+    // Which member represents a rank, sorted by that rank, or between hosts by its host. It is empty on level
+    // 0, and in a hierarchy that keeps order.
+    std::vector<std::pair<std::int32_t, Rank>> delegates;
+    bool joins_hosts = false;
     tessera_team_traits traits{};
     Rank rank = 0;
     std::size_t first_module = 0;  // Its bcols, by descending priority.
@@ -38,15 +48,33 @@ class LevelStack {
 
   // `topologies` says which of the communicator's hierarchies this is. One that passes whole calls to its
   // bcol needs no fall-back to messages.
-  LevelStack(Hierarchy shape, const tessera_team& team, std::uint32_t topologies,
+  LevelStack(const Hierarchy& hierarchy, const tessera_team& team, std::uint32_t topologies,
              bool takes_whole_calls = false);
 
-  const Hierarchy hierarchy;
+  // The place in this rank's group of the member that represents that rank of the team, if any does.
+  std::optional<Rank> delegate_of(const tessera_team& team, Rank rank, int level) const;
+
+  // How many ranks this one represents on the highest level, up to `limit`, that it reaches. Rank 0 reaches
+  // one more than there are, and represents all there.
+  int ranks_represented(int limit) const {
+    return represented_[std::min<std::size_t>(limit, represented_.size() - 1)];
+  }
+
+  // All ranks, in the order in which blocks are gathered. It is made on first use, by a call whose own
+  // arguments have a block for each rank.
+  const std::vector<Rank>& gathering_order(const tessera_team& team) const;
+
   std::vector<Level> levels;  // One for each level.
   std::vector<std::unique_ptr<tessera_coll_module, DestroyModule>> modules;
 
  private:
   void choose_bcols(const tessera_team& group, std::uint32_t topologies);
+
+  Domain innermost_;
+  bool keeps_order_;
+  std::vector<int> represented_;
+  mutable std::once_flag order_is_made_;
+  mutable std::vector<Rank> gathering_order_;
 };
 
 enum class Direction { up, down };
@@ -59,9 +87,10 @@ class LevelState {
   LevelState& operator=(const LevelState&) = delete;
   ~LevelState();
 
-  const Hierarchy& hierarchy() const { return stack_.hierarchy; }
-  int top() const { return hierarchy().depth() - 1; }
-  bool works_on(int level) const { return stack_.levels[level].members != nullptr; }
+  const LevelStack& stack() const { return stack_; }
+  int depth() const { return static_cast<int>(stack_.levels.size()); }
+  int top() const { return depth() - 1; }
+  bool works_on(int level) const { return !stack_.levels[level].members.empty(); }
   bool leads_on(int level) const { return stack_.levels[level].rank == 0; }
 
   // The call on this rank's group of a level, with nothing to send or receive yet. Two ranks meet on only

@@ -54,13 +54,6 @@ bool collects_blocks(tessera_coll_operation operation) {
          operation != TESSERA_ALLREDUCE && !is_scan(operation);
 }
 
-std::vector<tessera_locality> localities_of(const tessera_team& team) {
-  std::vector<tessera_locality> localities(team.size);
-  for (Rank rank = 0; rank < team.size; ++rank)
-    services().job->locate(services().message->process(team.communicator, rank), &localities[rank]);
-  return localities;
-}
-
 // Different jobs have no common map of their hosts to build a hierarchy from.
 bool is_of_one_job(const tessera_team& team) {
   for (Rank rank = 0; rank < team.size; ++rank)
@@ -97,19 +90,20 @@ class Module {
 
   explicit Module(const tessera_team& team) {
     const std::vector<tessera_locality> localities = localities_of(team);
-    Hierarchy full{localities, agreed(team, levels), false};
+    const Hierarchy full{localities, agreed(team, levels), false};
     one_level_ = full.depth() == 1;
     if (!one_level_) {
-      Hierarchy ordered{localities, agreed(team, levels), true};
-      if (ordered != full) ordered_.emplace(std::move(ordered), team, TESSERA_TOPOLOGY_ORDERED);
-      Hierarchy wide{localities, std::max(agreed(team, levels), Domain::numa), false};
-      if (wide.depth() < full.depth()) wide_.emplace(std::move(wide), team, TESSERA_TOPOLOGY_FULL);
+      const Hierarchy ordered{localities, agreed(team, levels), true};
+      if (ordered.levels() != full.levels()) ordered_.emplace(ordered, team, TESSERA_TOPOLOGY_ORDERED);
+      const Hierarchy wide{localities, std::max(agreed(team, levels), Domain::numa), false};
+      if (wide.depth() < full.depth()) wide_.emplace(wide, team, TESSERA_TOPOLOGY_FULL);
+      falls_by_wide_ = wide_ && wide.levels().back() == full.levels().back();
       reproducible_ = must_be_reproducible(team);
       fragment_bytes_ = static_cast<Count>(agreed(team, fragment_size));
       largest_block_ = static_cast<Count>(agreed(team, largest_block));
     }
-    full_.emplace(std::move(full), team, ordered_ ? TESSERA_TOPOLOGY_FULL : TESSERA_TOPOLOGY_ANY, one_level_);
-    if (team.rank == 0) note("hierarchy of %d ranks: %s", team.size, full_->hierarchy.describe().c_str());
+    full_.emplace(full, team, ordered_ ? TESSERA_TOPOLOGY_FULL : TESSERA_TOPOLOGY_ANY, one_level_);
+    if (team.rank == 0) note("hierarchy of %d ranks: %s", team.size, full.describe().c_str());
   }
 
   int start(State& state, Call call, tessera_coll_task** task) const {
@@ -162,14 +156,12 @@ class Module {
     return (by_receive ? call.receive() : call.send()).bytes();
   }
 
-  static Route route_for(State& state, Call call) {
+  Route route_for(State& state, Call call) const {
     const bool needs_order =
         is_scan(call.operation()) || (is_reduction(call.operation()) && call.op()->commutative == 0);
     if (needs_order && state.ordered) return {*state.ordered, *state.ordered};
     if (state.wide && call.operation() == TESSERA_BCAST) return {*state.wide, *state.wide};
-    const auto top_of = [](const LevelState& of) -> const Level& { return of.hierarchy().levels().back(); };
-    return {*state.full,
-            state.wide && top_of(*state.wide) == top_of(*state.full) ? *state.wide : *state.full};
+    return {*state.full, falls_by_wide_ ? *state.wide : *state.full};
   }
 
   Task run_through_levels(Turn turn, State& state, Call call) const {
@@ -254,6 +246,7 @@ class Module {
   std::optional<LevelStack> full_;
   std::optional<LevelStack> ordered_;  // Only if it differs from the full hierarchy.
   std::optional<LevelStack> wide_;     // Without the level of caches, if the full hierarchy has that.
+  bool falls_by_wide_ = false;  // The wide hierarchy has the same top level, so results can come down by it.
   bool one_level_ = true;
   bool reproducible_ = false;
   Count fragment_bytes_ = 0;

@@ -113,7 +113,6 @@ Task barrier(Route route, Call call) {
 
 // The groups above the root pass the data up, from the root's delegate; all others pass it down.
 Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
-  const Hierarchy& hierarchy = levels.hierarchy();
   const Buffer buffer = call.receive();
   const Scratch packed{buffer.is_contiguous() ? 0 : buffer.bytes()};
   const Buffer bytes =
@@ -121,12 +120,10 @@ Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
   if (!buffer.is_contiguous() && call.is_root()) copy(buffer, packed);
 
   const auto plan = [&](const Stage& stage, Count first, Count count, tessera_coll_call& part) {
-    const std::vector<Rank>& group = hierarchy.group_above(call.team().rank(), stage.level);
-    const bool above_root = &group == &hierarchy.group_above(call.root(), stage.level);
-    if (above_root == stage.falling) return false;
+    const std::optional<Rank> delegate = levels.stack().delegate_of(call.team().raw(), call.root(), stage.level);
+    if (delegate.has_value() == stage.falling) return false;
     make_broadcast(part, bytes.items(first, count));
-    const Rank source = above_root ? hierarchy.delegate(call.root(), stage.level) : group.front();
-    part.root = static_cast<Rank>(std::lower_bound(group.begin(), group.end(), source) - group.begin());
+    part.root = delegate.value_or(0);
     return true;
   };
   const Route route{levels, levels};

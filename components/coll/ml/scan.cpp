@@ -30,7 +30,7 @@ Task scan_from(LevelState& levels, Call call, int level, Buffer total, Buffer be
     if (leads) co_await scan_from(levels, call, level + 1, of_group, before);
   }
 
-  if (levels.hierarchy().group_above(call.team().rank(), level).front() == 0) {
+  if (levels.stack().levels[level].members.front() == 0) {
     if (!leads) copy(of_group, before);
     co_return;
   }
