@@ -36,6 +36,8 @@ typedef struct tessera_fs_file {
   uint32_t traits;     /* The TESSERA_FS_ flags above. */
   int64_t stripe_size; /* In bytes, at most 1 GiB. cb_buffer_size becomes a multiple of rank 0's. */
   void* state;         /* The component's own. */
+  /* Over how many servers the stripes go in turn. If rank 0 has several, each aggregator keeps to few. */
+  int64_t stripe_count;
 } tessera_fs_file;
 
 /* Every function but `serves` may be NULL. The runtime then makes the system call that its comment names. */

@@ -1,9 +1,8 @@
 #include "engine/io/access/access.hpp"
 
-#include <numeric>
-
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/io/access/collective_access.hpp"
+#include "engine/io/access/nonblocking_access.hpp"
 #include "engine/p2p/completion.hpp"
 
 namespace tessera::io {
@@ -12,20 +11,22 @@ namespace {
 // Moves the shared pointer past the data of all ranks, and returns where this one's goes.
 Count take_place_in_rank_order(File& file, Count etypes) {
   Communicator& communicator = file.communicator();
-  std::vector<Count> shares(communicator.size);
   const plugin::Turn turn = await_turn(file);
   agree(communicator, {});
-  run(allgather_of(communicator, buffer_of(etypes), buffer_of(shares[0])));
-  Count start = 0;
-  const Failure failure = failure_of([&] {
-    if (communicator.rank != 0) return;
-    const Count total = std::reduce(shares.begin(), shares.end());
-    start = file.shared_pointer.advance_for_all(total);
+  Count up_to_own_end = 0;
+  const Datatype& number = predefined_datatype(MPI_INT64_T);
+  Collective sum{TESSERA_SCAN, communicator};
+  sum.set_send({&etypes, 1, &number});
+  sum.set_receive({&up_to_own_end, 1, &number});
+  sum.set_operator(predefined_operator(MPI_SUM));
+  run(std::move(sum));
+  // This runs on the last rank, whose sum is that of all.
+  const auto move_past_all = [&](Count start) {
     // Checks the end of the range here, so that all ranks fail and not only the last ones.
-    file.view->positions_from(start, total * file.view->etype_size());
-  });
-  start = agree(communicator, failure, {start})[0];
-  return std::reduce(shares.begin(), shares.begin() + communicator.rank, start);
+    file.view->positions_from(start, up_to_own_end * file.view->etype_size());
+    return start + up_to_own_end;
+  };
+  return file.shared_pointer.change_together(communicator, move_past_all) + up_to_own_end - etypes;
 }
 
 // Pointers move by what is asked for, before any data does: so threads and nonblocking calls do not overlap.
@@ -69,25 +70,17 @@ Transfer prepare(const Access& access) {
   return transfer;
 }
 
-Count carry_out_alone(File& file, Transfer& transfer) {
-  const Ref<File> kept{file};
-  return transfer.stream.bytes_in_memory(transfer_alone(file, transfer));
-}
-
 }  // namespace
 
 void access_alone(const Access& access, MPI_Status* status) {
   report({}, status);  // So that a call that fails counts nothing.
   Transfer transfer = prepare(access);
-  report({.bytes = carry_out_alone(access.file, transfer)}, status);
+  const Ref<File> kept{access.file};
+  await_background(access.file);
+  report({.bytes = transfer.stream.bytes_in_memory(transfer_alone(access.file, transfer))}, status);
 }
 
-Ref<Request> start_alone(const Access& access) {
-  Transfer transfer = prepare(access);
-  Count bytes = 0;
-  const Failure failure = failure_of([&] { bytes = carry_out_alone(access.file, transfer); });
-  return ended_request(access.file, bytes, failure);
-}
+Ref<Request> start_alone(const Access& access) { return start_transfer_alone(access.file, prepare(access)); }
 
 void access_together(const Access& access, MPI_Status* status) {
   report({}, status);

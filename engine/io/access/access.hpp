@@ -37,7 +37,6 @@ inline Access writing(File& file, const Buffer& memory, Place place) {
 }
 
 void access_alone(const Access& access, MPI_Status* status);
-// The data has moved when this returns. The request tells how that went.
 Ref<Request> start_alone(const Access& access);
 
 void access_together(const Access& access, MPI_Status* status);

@@ -26,7 +26,7 @@ class CollectiveAccess {
   enum Figure { someone_asks, someone_cannot, file_size };
 
   Step await_turn() {
-    if (!turn_()) return Step::waiting;
+    if (!turn_() || file_->accesses_in_background > 0) return Step::waiting;
     Figures figures{};
     if (!failure_) failure_ = failure_of([&] { figures = opening_figures(); });
     allreduce_.emplace(file_->communicator(), failure_, figures);
@@ -124,7 +124,7 @@ class CollectiveAccess {
 
 class FileActivity : public Activity {
  public:
-  explicit FileActivity(std::unique_ptr<CollectiveAccess> access = {}) : access_{std::move(access)} {}
+  explicit FileActivity(std::unique_ptr<CollectiveAccess> access) : access_{std::move(access)} {}
 
   Step advance(Request& request) override {
     Step step = Step::done;
@@ -135,15 +135,12 @@ class FileActivity : public Activity {
     });
     if (!failure && step != Step::done) return step;
     access_.reset();  // Gives the next one its turn.
-    end(request, bytes, failure);
-    return Step::done;
-  }
-
-  void end(Request& request, Count bytes, const Failure& failure) {
     request.outcome.bytes = bytes;
-    if (!failure) return;
-    request.outcome.error = failure->error_class();
-    why_failed_ = failure->what();
+    if (failure) {
+      request.outcome.error = failure->error_class();
+      why_failed_ = failure->what();
+    }
+    return Step::done;
   }
 
   std::string explain_failure() const override { return why_failed_; }
@@ -173,14 +170,6 @@ Ref<Request> start_transfer_together(File& file, std::optional<Transfer> transfe
 void fail_on_all_ranks(File& file, const Error& reason) {
   start_transfer_together(file, {}, reason);
   progress();  // Starts the opening allreduce, unless earlier calls are under way.
-}
-
-Ref<Request> ended_request(File& file, Count bytes, const Failure& failure) {
-  Ref<Request> request = make_request(file.communicator());
-  auto activity = std::make_unique<FileActivity>();
-  activity->end(*request, bytes, failure);
-  request->activity = std::move(activity);
-  return request;
 }
 
 }  // namespace tessera::io

@@ -15,7 +15,4 @@ Ref<Request> start_transfer_together(File& file, std::optional<Transfer> transfe
 // Makes the collective call that the other ranks are in, or will come to, fail too. Does not wait for them.
 void fail_on_all_ranks(File& file, const Error& reason);
 
-// A request that has ended already.
-Ref<Request> ended_request(File& file, Count bytes, const std::optional<Error>& failure);
-
 }  // namespace tessera::io

@@ -64,8 +64,13 @@ std::optional<Plan> plan_for(std::span<const Footprint> footprints, Direction di
   if (static_cast<double>(all.length()) > widest_worthwhile(footprints, direction, choice, hints.window_size))
     return {};
 
-  // Windows start at round offsets, so that aggregators share no page, and no stripe of a parallel file
-  // system.
+  // A stripe belongs to the same aggregator in every call, which so keeps its server's lock.
+  if (hints.stripe_count > 1) {
+    all.start -= all.start % (hints.window_size * hints.aggregators);
+    return Plan{all, hints.window_size, hints.aggregators};
+  }
+
+  // Windows start at round offsets, so that aggregators share no page.
   const bool fills_windows = all.length() / hints.aggregators >= hints.window_size;
   all.start -= all.start % (fills_windows ? hints.window_size : std::min(page_size, hints.window_size));
   const Count share = (all.length() - 1) / hints.aggregators / smallest_window + 1;

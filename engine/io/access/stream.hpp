@@ -14,6 +14,7 @@ class Stream {
   Stream(const Buffer& memory, const DataRepresentation& representation, Direction direction);
 
   Count size() const { return size_; }
+  bool is_converted() const { return conversion_ != nullptr; }
 
   // Where the bytes lie, if memory has them just as the file does; `take` and `put` are then not needed.
   std::byte* in_place() const {

@@ -14,11 +14,14 @@ constexpr Count stage_size = 1 << 20;
 // Works without the library's lock.
 class Mover {
  public:
-  Mover(const File& file, Transfer& transfer)
-      : system_{file.system}, hints_{file.hints}, view_{*transfer.view}, transfer_{transfer} {}
+  Mover(const SystemFile& system, const Hints& hints, Transfer& transfer)
+      : system_{system}, hints_{hints}, view_{*transfer.view}, transfer_{transfer} {}
 
-  Count move_all() {
+  Count move_all(bool is_atomic) {
     const Range all = transfer_.positions;
+    if (all.empty()) return 0;
+    std::optional<SystemFile::Lock> lock;
+    if (is_atomic) lock.emplace(system_, view_.ascends(all) ? view_.offsets_of(all) : whole_file, transfer_.direction);
     std::byte* in_place = transfer_.stream.in_place();
     if (in_place != nullptr) return transfer_.is_read() ? read(all, in_place) : write(all, in_place);
 
@@ -110,16 +113,17 @@ class Mover {
 
 }  // namespace
 
+std::function<Count()> mover_for(const File& file, Transfer& transfer) {
+  return [&system = file.system, hints = file.hints, is_atomic = file.is_atomic, &transfer] {
+    return Mover{system, hints, transfer}.move_all(is_atomic);
+  };
+}
+
 Count transfer_alone(const File& file, Transfer& transfer) {
-  if (transfer.positions.empty()) return 0;
-  Mover mover{file, transfer};
+  Mover mover{file.system, file.hints, transfer};
   const bool is_atomic = file.is_atomic;
   const Unlocked unlocked;
-  if (!is_atomic) return mover.move_all();
-  const View& view = *transfer.view;
-  const Range touched = view.ascends(transfer.positions) ? view.offsets_of(transfer.positions) : whole_file;
-  const SystemFile::Lock lock{file.system, touched, transfer.direction};
-  return mover.move_all();
+  return mover.move_all(is_atomic);
 }
 
 }  // namespace tessera::io

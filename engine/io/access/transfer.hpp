@@ -1,6 +1,7 @@
 // One rank's read or write, once its place in the file is settled.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/io/access/stream.hpp"
@@ -22,5 +23,7 @@ inline constexpr Count bytes_per_read_call = 4096;
 
 // Does the transfer independently, and returns the bytes of the file that it moved.
 Count transfer_alone(const File& file, Transfer& transfer);
+// The same, as a function to be called later and without the library's lock.
+std::function<Count()> mover_for(const File& file, Transfer& transfer);
 
 }  // namespace tessera::io

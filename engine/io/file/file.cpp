@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "core/base/immortal.hpp"
 #include "engine/messaging/progress.hpp"
@@ -10,21 +11,22 @@
 #include "runtime/job.hpp"
 
 namespace tessera::io {
+namespace {
 
-File::File(Ref<Communicator> own) : communicator_{std::move(own)}, ranks_by_preference_(communicator_->size) {
+int host_of(const Group& group, Rank rank) { return runtime::job_services().locality(group.process(rank))->host; }
+
+Count count_hosts(const Group& group) {
+  if (group.size() == runtime::size() && !group.has_remote_jobs()) return runtime::job_services().host_count();
+  std::set<int> hosts;
+  for (Rank rank = 0; rank < group.size(); ++rank) hosts.insert(host_of(group, rank));
+  return std::ssize(hosts);
+}
+
+}  // namespace
+
+File::File(Ref<Communicator> own) : communicator_{std::move(own)}, hosts_{count_hosts(communicator_->group())} {
   communicator_->error_handler = error_handler_of(nullptr);
   communicator_->stands_for = handle_of(*this);
-
-  std::map<int, int> ranks_on_host;
-  std::vector<int> places_on_host;
-  for (Rank rank = 0; rank < communicator_->size; ++rank) {
-    tessera_locality where;
-    runtime::job_services().locate(communicator_->group().process(rank), &where);
-    places_on_host.push_back(ranks_on_host[where.host]++);
-  }
-  hosts_ = std::ssize(ranks_on_host);
-  std::iota(ranks_by_preference_.begin(), ranks_by_preference_.end(), 0);
-  std::ranges::stable_sort(ranks_by_preference_, {}, [&](Rank rank) { return places_on_host[rank]; });
 }
 
 File::~File() { communicator_->stands_for = MPI_FILE_NULL; }
@@ -57,6 +59,21 @@ Hints File::default_hints() const {
   return defaults;
 }
 
+// The first rank of each host comes first, then the second of each, and so on.
+std::span<const int> File::aggregators() const {
+  if (std::ssize(aggregators_) < hints.aggregators) {
+    std::map<int, int> ranks_on_host;
+    std::vector<int> places_on_host(communicator_->size);
+    for (Rank rank = 0; rank < communicator_->size; ++rank)
+      places_on_host[rank] = ranks_on_host[host_of(communicator_->group(), rank)]++;
+    std::vector<int> ranks(communicator_->size);
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::ranges::stable_sort(ranks, {}, [&](Rank rank) { return places_on_host[rank]; });
+    aggregators_.assign(ranks.begin(), ranks.begin() + hints.aggregators);
+  }
+  return std::span{aggregators_}.first(hints.aggregators);
+}
+
 KeyValues File::hints_in_effect() const {
   KeyValues entries = hints.in_effect();
   if (name.size() < MPI_MAX_INFO_VAL) entries.set("filename", name);
@@ -69,7 +86,13 @@ plugin::Turn await_turn(File& file) {
   plugin::Turn turn{file.turns};
   wait_until([&] { return turn(); },
              [&] { return "for earlier collective calls on " + file.communicator().describe(); });
+  await_background(file);
   return turn;
+}
+
+void await_background(const File& file) {
+  wait_until([&] { return file.accesses_in_background == 0; },
+             [&] { return "for nonblocking accesses to " + file.communicator().describe(); });
 }
 
 Ref<const ErrorHandler>& error_handler_of(const File* file) {

@@ -8,6 +8,7 @@
 #include "engine/io/file/hints.hpp"
 #include "engine/io/file/shared_pointer.hpp"
 #include "engine/io/file/view.hpp"
+#include "engine/io/system/background.hpp"
 #include "engine/messaging/request.hpp"
 
 namespace tessera::io {
@@ -34,9 +35,7 @@ class File : public Object {
   KeyValues hints_in_effect() const;
 
   // The ranks that do the I/O of a two-phase access, spread over the hosts.
-  std::span<const int> aggregators() const {
-    return std::span{ranks_by_preference_}.first(hints.aggregators);
-  }
+  std::span<const int> aggregators() const;
 
   std::string name;  // As the user gave it.
   int mode = 0;
@@ -60,14 +59,20 @@ class File : public Object {
   // another.
   plugin::Turns turns;
 
+  // Independent nonblocking accesses. Every other use of the data waits for them, and so keeps their order.
+  Background background;
+  int accesses_in_background = 0;
+
  private:
   Ref<Communicator> communicator_;
-  std::vector<int> ranks_by_preference_;
-  Count hosts_ = 0;
+  mutable std::vector<int> aggregators_;  // Chosen on first use, and again if more are wanted.
+  Count hosts_;
 };
 
-// Waits until the earlier collective calls on the file have ended. Later ones wait while the result lives.
+// Waits until the earlier collective calls and accesses have ended. Later collective calls wait while the
+// result lives.
 plugin::Turn await_turn(File& file);
+void await_background(const File& file);
 
 // Null stands for MPI_FILE_NULL, whose handler new files inherit.
 Ref<const ErrorHandler>& error_handler_of(const File* file);

@@ -18,7 +18,10 @@ struct Hints {
   bool syncs_on_close = true;
   int permissions = -1;   // Of a new file, if they were given.
   Count stripe_size = 0;  // As the fs component reports it. window_size is a multiple of it.
+  Count stripe_count = 0;
 
+  // Changes the defaults so that each aggregator keeps to its own servers, and no two compete for a lock.
+  void follow_stripes(Count size, Count count);
   // Ignores unknown keys and invalid values, as the standard asks.
   void take(const KeyValues& given, int ranks);
   KeyValues in_effect() const;

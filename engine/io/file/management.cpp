@@ -88,13 +88,10 @@ void set_view(File& file, Count displacement, const Datatype& etype, const Datat
                             to_compare(view->etype_size(), static_cast<Count>(stable_hash(representation))),
                             "datarep or the size of etype"};
   if (from_current) {
-    const Failure failure =
-        failure_of([&] { view->move_to(file.view->offset_of_etype(file.shared_pointer.get())); });
-    agree(file.communicator(), failure);
+    const Count position = file.shared_pointer.change_together(file.communicator(), std::identity{});
+    agree(file.communicator(), failure_of([&] { view->move_to(file.view->offset_of_etype(position)); }));
   }
-  call.on_first_rank([&] {
-    if (file.shared_pointer.exists()) file.shared_pointer.set(0);
-  });
+  file.shared_pointer.change_together(file.communicator(), [](Count) { return 0; });
   adopt_hints(file, hints);
   file.view = std::move(view);
   file.pointer = 0;
@@ -133,8 +130,9 @@ void sync(File& file) {
 void seek_shared(File& file, Count offset, int whence) {
   file.refuse_if_sequential();
   check_whence(whence);
-  CollectiveCall{file, to_compare(offset, whence), "offset or whence"}.on_first_rank(
-      [&] { file.shared_pointer.set(sought(file, file.shared_pointer.get(), offset, whence)); });
+  const CollectiveCall call{file, to_compare(offset, whence), "offset or whence"};
+  file.shared_pointer.change_together(file.communicator(),
+                                      [&](Count current) { return sought(file, current, offset, whence); });
 }
 
 void seek(File& file, Count offset, int whence) {
@@ -145,6 +143,7 @@ void seek(File& file, Count offset, int whence) {
 
 // By the standard this counts as reading the whole file, so in atomic mode it must not see half a write.
 Count size_of(const File& file) {
+  await_background(file);
   const bool is_atomic = file.is_atomic;
   const Direction allowed = file.has_mode(MPI_MODE_WRONLY) ? Direction::write : Direction::read;
   const Unlocked unlocked;

@@ -42,7 +42,6 @@ void describe(File& file, const Opening& opening) {
   file.communicator().name = fmt::format("file \"{}\"", file.name);
   file.view = std::make_shared<const View>(0, byte_type(), byte_type(), representation_named("native"));
   file.hints = file.default_hints();
-  file.hints.take(opening.hints, file.communicator().size);
   take_memory_assertion(opening.hints, file.communicator().hints);
   if (file.has_mode(MPI_MODE_CREATE)) file.hints.permissions = permissions_in(opening.hints);
 }
@@ -82,17 +81,22 @@ void open_together(File& file, const std::function<Opening()>& arguments) {
   const Failure bad_arguments = failure_of([&] { describe(file, opening = arguments()); });
   if (!were_same(agree(own, bad_arguments, to_compare(file.mode))))
     fail(MPI_ERR_NOT_SAME, "amode is {} here, but not on all ranks that open \"{}\"", file.mode, file.name);
-  take_from_first_rank(own, file.hints);
 
   const auto open_if = [&](bool due) {
     return due ? failure_of([&] { open_on_this_rank(file, opening.hints); }) : Failure{};
   };
-  const Failure first_failure = open_if(own.rank == 0);
-  file.hints.stripe_size = agree(own, first_failure, {file.system.stripe_size()})[0];
-  file.hints.take({}, own.size);  // Fits the windows to the stripes.
+  agree(own, open_if(own.rank == 0));
+  file.hints.follow_stripes(file.system.stripe_size(), file.system.stripe_count());
+  file.hints.take(opening.hints, own.size);
+  take_from_first_rank(own, file.hints);
   const Failure failure = open_if(own.rank != 0);
   file.pointer = agree(own, failure, {file.pointer})[0];
-  file.shared_pointer.create(own, file.is_on_one_host(), file.absolute_path, file.pointer);
+  file.shared_pointer.create(own, {.data = file.system,
+ .data_path = file.absolute_path,
+ .allowed = file.has_mode(MPI_MODE_RDONLY) ? Direction::read : Direction::write,
+ .is_on_one_host = file.is_on_one_host(),
+ .will_be_used = file.has_mode(MPI_MODE_SEQUENTIAL),
+ .start = file.pointer});
 }
 
 }  // namespace
@@ -115,7 +119,7 @@ void agree_to_close(File& file) {
 void close_file(File& file) {
   Communicator& own = file.communicator();
   own.stands_for = MPI_FILE_NULL;
-  file.shared_pointer.destroy();
+  file.shared_pointer.destroy(own);
   Failure failure = sync_and_close(file);
   failure = failure_of([&] { agree(own, failure); });
   if (file.has_mode(MPI_MODE_DELETE_ON_CLOSE)) {

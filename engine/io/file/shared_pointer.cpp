@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <atomic>
-#include <optional>
 
 #include "core/os/files.hpp"
 #include "core/os/random.hpp"
@@ -18,35 +18,35 @@ constexpr const char* memfd_name = "tessera-file-pointer";
 
 std::span<std::byte> bytes_of(Count& value) { return std::as_writable_bytes(std::span{&value, 1}); }
 
-// Deletes a file, at the latest when it goes out of scope.
-struct TemporaryName {
-  ~TemporaryName() { remove(); }
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-  void remove() {
-    const Unlocked unlocked;
-    if (!path.empty()) unlink(std::exchange(path, {}).c_str());
-  }
-
-  std::string path;
-};
+// Whether trying a lock on the data tells how locks work in its folder, and would not wait for another program.
+bool can_try_locks_on(const SystemFile& data, const std::string& path) {
+  const Unlocked unlocked;
+  struct stat file {};
+  struct stat folder {};
+  return fstat(data.descriptor(), &file) == 0 && stat(folder_of(path).c_str(), &folder) == 0 &&
+         file.st_dev == folder.st_dev && !data.is_locked_by_another(range_of_lock_trials);
+}
 
 }  // namespace
 
 void SharedPointer::Unmap::operator()(Cell* cell) const { munmap(cell, sizeof *cell); }
 
-void SharedPointer::create(Communicator& communicator, bool on_one_host, const std::string& data_path,
-                           Count start) {
+void SharedPointer::create(Communicator& communicator, const Setting& setting) {
   if (communicator.size == 1) {
-    private_cell_.value = start;
+    private_cell_.value = setting.start;
     value_ = &private_cell_.value;
     return;
   }
-  if (on_one_host && !failure_of([&] { create_in_memory(communicator, start); })) return;
+  if (setting.is_on_one_host && !failure_of([&] { create_in_memory(communicator, setting.start); })) return;
   mapping_.reset();
-  if (const Failure failure = failure_of([&] { create_in_file(communicator, data_path, start); })) {
-    destroy();
-    why_missing_ = failure->what();
+  agreed_value_ = setting.start;
+  if (const Failure failure = failure_of([&] { prepare_file(communicator, setting); })) {
+    if (file_) delete_name();
+    obstacle_ = failure->what();
   }
+  if (!obstacle_.empty()) file_.reset();
 }
 
 void SharedPointer::map(int descriptor) {
@@ -83,72 +83,100 @@ void SharedPointer::create_in_memory(Communicator& communicator, Count start) {
   value_ = &mapping_->value;
 }
 
-void SharedPointer::create_in_file(Communicator& communicator, const std::string& data_path, Count start) {
-  const bool is_first = communicator.rank == 0;
-  std::uint64_t token = 0;
-  Failure failure = is_first ? failure_of([&] { token = random_value<std::uint64_t>(); }) : Failure{};
-  take_from_first_rank(communicator, token);
-  const std::string path =
-      fmt::format("{}.tessera-pointer-{:016x}", data_path.substr(0, data_path.rfind('/') + 1), token);
+// Only all ranks together can find out whether locks reach all hosts, so that cannot wait for the first use.
+void SharedPointer::prepare_file(Communicator& communicator, const Setting& setting) {
+  Figures given{};
+  const Failure failure = failure_of([&] {
+    if (communicator.rank != 0) return;
+    const bool is_lazy = !setting.will_be_used && can_try_locks_on(setting.data, setting.data_path);
+    given = {static_cast<Count>(random_value<std::uint64_t>() >> 1), is_lazy ? 1 : 0};
+  });
+  given = agree(communicator, failure, given);
+  path_ = fmt::format("{}.tessera-pointer-{:016x}", folder_of(setting.data_path), given[0]);
 
-  TemporaryName name;
-  const auto open_file = [&](int flags) {
-    file_ = std::make_unique<SystemFile>();
+  const bool is_lazy = given[1] != 0;
+  if (is_lazy && locks_reach_all_ranks(communicator, setting.data, setting.allowed)) return;
+  if (!is_lazy || setting.allowed == Direction::read) {
+    open_file_together(communicator);
+    if (locks_reach_all_ranks(communicator, *file_)) return;
+  }
+  obstacle_ = why_locks_fall_short;
+}
+
+// Whoever comes first creates it.
+void SharedPointer::open_file() {
+  if (file_) return;
+  auto opened = std::make_unique<SystemFile>();
+  {
     const Unlocked unlocked;
-    file_->open(path, {.flags = O_RDWR | flags, .permissions = 0600});
-  };
-  const auto create_file = [&] {
-    open_file(O_CREAT | O_EXCL);
-    name.path = path;
-    set(start);
-  };
-  if (is_first && !failure) failure = failure_of(create_file);
-  agree(communicator, failure);
-  if (!is_first) failure = failure_of([&] { open_file(0); });
+    opened->open(path_, {.flags = O_RDWR | O_CREAT | O_NOFOLLOW, .permissions = 0600});
+  }
+  if (!file_) file_ = std::move(opened);  // Another thread may have been faster.
+}
 
+void SharedPointer::open_file_together(Communicator& communicator) {
+  const Failure failure = failure_of([&] { open_file(); });
   // Where hosts reach the file over a network, it must be one of them that deletes it, and not the server.
   const Count bid =
       !failure && file_->has_trait(TESSERA_FS_DEFERS_DELETION) ? communicator.size - communicator.rank : 0;
   const Count best_bid = agree(communicator, failure, {bid})[0];
-  if (best_bid > 0) name.path = bid == best_bid ? path : "";
-  name.remove();
-  has_locks_ = locks_reach_all_ranks(communicator, *file_);
+  if (best_bid > 0 ? bid == best_bid : communicator.rank == 0) delete_name();
+  is_open_on_all_ranks_ = true;
 }
 
-void SharedPointer::destroy() {
+void SharedPointer::delete_name() {
+  const Unlocked unlocked;
+  unlink(path_.c_str());
+}
+
+// After a death the survivors do not close together. One that is still writing would make a new file, and
+// start again from an old position.
+void SharedPointer::destroy(const Communicator& communicator) {
+  const bool has_name = file_ && !is_open_on_all_ranks_;
   value_ = nullptr;
   mapping_.reset();
   file_.reset();
+  obstacle_ = "the file is closed";
+  if (has_name && !communicator.has_failure) delete_name();
 }
 
-template <class Change>
-Count SharedPointer::change_in_file(Change change) {
-  if (!file_) fail(MPI_ERR_UNSUPPORTED_OPERATION, "the ranks have no shared file pointer: {}", why_missing_);
+Count SharedPointer::change_in_file(const Change& change) {
+  if (const Failure failure = failure_of([&] { open_file(); }))
+    fail(MPI_ERR_UNSUPPORTED_OPERATION, "the ranks have no shared file pointer: {}", failure->what());
+  Count before = agreed_value_;
   const Unlocked unlocked;
-  std::optional<SystemFile::Lock> lock;
-  if (has_locks_) lock.emplace(*file_, Range{0, sizeof(Count)}, Direction::write);
-  Count before = 0;
+  const SystemFile::Lock lock{*file_, Range{0, sizeof(Count)}, Direction::write};
   file_->read(0, bytes_of(before));
   if (Count after = change(before); after != before) file_->write(0, bytes_of(after));
   return before;
 }
 
-Count SharedPointer::advance(Count etypes) {
-  if (file_ && !has_locks_) {
-    fail(MPI_ERR_UNSUPPORTED_OPERATION,
-         "the ranks can use their shared file pointer only in collective calls: {}", why_locks_fall_short);
-  }
-  return advance_for_all(etypes);
-}
+Count SharedPointer::get() { return obstacle_.empty() ? advance(0) : agreed_value_; }
 
-Count SharedPointer::advance_for_all(Count etypes) {
+Count SharedPointer::advance(Count etypes) {
   if (value_ != nullptr) return std::atomic_ref{*value_}.fetch_add(etypes);
+  if (!obstacle_.empty())
+    fail(MPI_ERR_UNSUPPORTED_OPERATION, "the ranks can use their shared file pointer only in collective calls: {}",
+         obstacle_);
   return change_in_file([&](Count before) { return before + etypes; });
 }
 
-void SharedPointer::set(Count etypes) {
-  if (value_ != nullptr) return std::atomic_ref{*value_}.store(etypes);
-  change_in_file([&](Count) { return etypes; });
+Count SharedPointer::change_together(Communicator& communicator, const Change& change) {
+  const bool may_have_been_created = value_ == nullptr && obstacle_.empty() && !is_open_on_all_ranks_;
+  if (may_have_been_created && agree(communicator, {}, {file_ ? 1 : 0})[0] != 0) open_file_together(communicator);
+
+  Count before = 0;
+  Count after = 0;
+  const Failure failure = failure_of([&] {
+    if (communicator.rank != communicator.size - 1) return;
+    before = value_ != nullptr || file_ ? get() : agreed_value_;
+    after = change(before);
+    if (value_ != nullptr) std::atomic_ref{*value_}.store(after);
+    if (file_) change_in_file([&](Count) { return after; });
+  });
+  const Figures values = agree(communicator, failure, {before, after});
+  if (!file_) agreed_value_ = values[1];
+  return values[0];
 }
 
 }  // namespace tessera::io

@@ -1,9 +1,11 @@
 // The file pointer that the ranks share. No rank serves it, so one that computes holds up no other.
 //
-// On one host it is a counter in memory with no name. Otherwise it is in a small locked file beside the data,
-// which is deleted as soon as all have opened it.
+// On one host it is a counter in memory with no name. Across hosts each rank keeps a copy, for as long as only
+// collective calls use it. The first independent use moves it to a small locked file beside the data. The next
+// collective use has all ranks open that, and deletes its name.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/io/system/system_file.hpp"
@@ -13,18 +15,29 @@ namespace tessera::io {
 
 class SharedPointer {
  public:
-  // Collective. If the pointer cannot be had, only the calls that use it fail.
-  void create(Communicator& communicator, bool on_one_host, const std::string& data_path, Count start);
-  // Once no rank uses it any more.
-  void destroy();
+  using Change = std::function<Count(Count before)>;
 
-  bool exists() const { return value_ != nullptr || file_; }
-  Count get() { return advance_for_all(0); }
+  struct Setting {
+    const SystemFile& data;
+    const std::string& data_path;
+    Direction allowed;  // Writing, unless the file is read-only.
+    bool is_on_one_host;
+    bool will_be_used;
+    Count start;
+  };
+
+  // Collective. If the pointer's file cannot be had, only the independent calls that need it fail.
+  void create(Communicator& communicator, const Setting& setting);
+  // Once no rank uses it any more, or a rank has died.
+  void destroy(const Communicator& communicator);
+
+  Count get();
   // Returns where it was. Other ranks may do this at the same time, so across hosts it needs locks.
   Count advance(Count etypes);
-  // These are for one rank while the others wait in a collective call, and work without locks too.
-  Count advance_for_all(Count etypes);
-  void set(Count etypes);
+
+  // Collective, within a call that all ranks have entered. Only the last rank calls `change`, and all throw
+  // if that does. Returns where the pointer was.
+  Count change_together(Communicator& communicator, const Change& change);
 
  private:
   struct Cell {
@@ -37,16 +50,21 @@ class SharedPointer {
 
   void create_in_memory(Communicator& communicator, Count start);
   void map(int descriptor);
-  void create_in_file(Communicator& communicator, const std::string& data_path, Count start);
-  template <class Change>
-  Count change_in_file(Change change);
+  void prepare_file(Communicator& communicator, const Setting& setting);
+  void open_file();
+  void open_file_together(Communicator& communicator);
+  void delete_name();
+  Count change_in_file(const Change& change);
 
   Cell private_cell_{};
   std::unique_ptr<Cell, Unmap> mapping_;
-  Count* value_ = nullptr;  // Null if it is in the file.
+  Count* value_ = nullptr;  // Null across hosts.
+
+  Count agreed_value_ = 0;  // It holds while the file is missing or empty.
+  std::string path_;
   std::unique_ptr<SystemFile> file_;
-  bool has_locks_ = false;
-  std::string why_missing_ = "the file is closed";
+  bool is_open_on_all_ranks_ = false;
+  std::string obstacle_;  // Why there can be no independent use, if there cannot.
 };
 
 }  // namespace tessera::io

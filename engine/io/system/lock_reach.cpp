@@ -7,17 +7,16 @@
 
 namespace tessera::io {
 
-// Rank 0 locks a byte, and the others try to lock it too.
-bool locks_reach_all_ranks(Communicator& communicator, const SystemFile& file) {
-  // Far beyond any data, and apart from the trials of others who have the file open.
-  constexpr Count far_offset = Count{1} << 62;
+// Rank 0 locks a byte, and the others ask whether it is locked.
+bool locks_reach_all_ranks(Communicator& communicator, const SystemFile& file, Direction allowed) {
   Count offset = 0;
   std::optional<SystemFile::Lock> lock;
   const Failure failure = failure_of([&] {
     if (communicator.rank != 0) return;
-    offset = far_offset + random_value<std::uint32_t>();
+    // Apart from the trials of others who have the file open.
+    offset = range_of_lock_trials.start + random_value<std::uint32_t>();
     const Unlocked unlocked;
-    lock.emplace(file, Range{offset, offset + 1}, Direction::write);
+    lock.emplace(file, Range{offset, offset + 1}, allowed);
   });
   take_from_first_rank(communicator, offset);
 

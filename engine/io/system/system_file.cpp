@@ -225,9 +225,10 @@ void SystemFile::sync_changes() const {
 }
 
 bool SystemFile::is_locked_by_another(Range range) const {
-  if (set_lock_at_once(descriptor(), range, F_WRLCK) != 0) return errno == EAGAIN || errno == EACCES;
-  set_lock_at_once(descriptor(), range, F_UNLCK);
-  return false;
+  struct flock lock {
+    F_WRLCK, SEEK_SET, range.start, range.length(), 0
+  };
+  return despite_signals([&] { return fcntl(descriptor(), F_OFD_GETLK, &lock); }) == 0 && lock.l_type != F_UNLCK;
 }
 
 SystemFile::Lock::Lock(const SystemFile& file, Range range, Direction direction)

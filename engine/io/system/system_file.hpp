@@ -58,6 +58,7 @@ class SystemFile {
   bool is_regular() const { return is_regular_; }
   bool has_trait(std::uint32_t trait) const { return (shared_.traits & trait) != 0; }
   Count stripe_size() const { return shared_.stripe_size; }
+  Count stripe_count() const { return shared_.stripe_count; }
 
   // Returns less than was asked for only at the end of the file.
   Count read(Count offset, std::span<std::byte> data) const;
@@ -70,7 +71,7 @@ class SystemFile {
   // Does nothing if this process has changed nothing since the last sync, or the file system cannot sync.
   void sync_changes() const;
 
-  // Tries to lock the range, and so finds out. False also where the file system has no locks.
+  // False also where the file system has no locks.
   bool is_locked_by_another(Range range) const;
 
   // Keeps a range from other threads and processes that lock it too. Readers in other processes may share it.

@@ -12,3 +12,6 @@ for way in collective shared; do
 done
 refused mpiexec --host node1:2,node2:2 ./io_job files/data crash 1
 [[ $(ls -A files) == data ]] || fail "left behind: $(ls -A files)"
+
+build "$HERE/_io_pointer_file.c" io_pointer_file
+works mpiexec --host node1:2,node2:2 ./io_pointer_file

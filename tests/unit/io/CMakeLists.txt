@@ -1,1 +1,1 @@
-tessera_add_unit_test(io SOURCES aggregation_test.cpp LIBRARIES tessera_engine)
+tessera_add_unit_test(io SOURCES aggregation_test.cpp lustre_layout_test.cpp LIBRARIES tessera_engine)

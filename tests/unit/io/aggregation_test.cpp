@@ -37,6 +37,19 @@ TEST(Aggregation, IsNotForSparseDataEvenIfAskedFor) {
   EXPECT_FALSE(aggregates(interleaved(0, 8, 1000, mebibyte * mebibyte), Direction::write, Choice::enable));
 }
 
+TEST(Aggregation, AggregatorsBecomeAMultipleOrDivisorOfTheStripesUnlessMostWouldGo) {
+  const auto aggregators_for = [](Count aggregators, Count stripes) {
+    Hints hints{.aggregators = aggregators};
+    hints.follow_stripes(mebibyte, stripes);
+    return hints.aggregators;
+  };
+  EXPECT_EQ(aggregators_for(80, 32), 64);
+  EXPECT_EQ(aggregators_for(24, 32), 16);
+  EXPECT_EQ(aggregators_for(6, 7), 6);
+  EXPECT_EQ(aggregators_for(1, 7), 1);
+  EXPECT_EQ(aggregators_for(5, 1), 5);
+}
+
 TEST(Aggregation, WindowsCoverTheFootprintsOnceAndStayWithinTheBuffer) {
   std::mt19937_64 random{1};
   const auto up_to = [&](Count most) { return 1 + static_cast<Count>(random() % most); };
