@@ -41,7 +41,7 @@ struct Tree {
   // Of some ranks alone, with the first as the root.
   Tree(const Communicator& communicator, std::span<const Rank> ranks)
       : size{static_cast<int>(ranks.size())},
-        place{static_cast<int>(std::ranges::lower_bound(ranks, communicator.rank) - ranks.begin())},
+        place{static_cast<int>(std::ranges::lower_bound(ranks, Rank{communicator.rank}) - ranks.begin())},
         members{ranks} {}
 
   // The distance down to its parent. Its children lie above it, at the smaller powers of two.
@@ -51,7 +51,7 @@ struct Tree {
   Rank parent() const { return rank_at(place - reach()); }
   bool has_child(int distance) const { return place + distance < size; }
   Rank child(int distance) const { return rank_at(place + distance); }
-  Rank rank_at(int other) const { return members.empty() ? (other + root) % size : members[other]; }
+  Rank rank_at(int other) const { return members.empty() ? Rank{(other + root) % size} : members[other]; }
 
   int size;
   Rank root = 0;

@@ -49,8 +49,8 @@ std::vector<Plain> allgather(Communicator& communicator, const Plain& own) {
   return all;
 }
 
-// The ranks that may share memory with this one. Processes of different jobs may differ about that, so then all
-// ranks count as nearby.
+// The ranks that may share memory with this one. Processes of different jobs may differ about that, so then
+// all ranks count as nearby.
 std::vector<Rank> nearby_ranks(const Communicator& communicator) {
   const Group& group = communicator.group();
   std::vector<Rank> ranks;
@@ -280,7 +280,7 @@ class Builder {
   Failure failure_;
   Count alignment_ = 1;
   std::vector<PartInfo> parts_;  // Of the nearby ranks.
-  std::vector<Rank>& shared_ranks_ = window_.shared_targets.ranks;
+  std::vector<Rank>& shared_ranks_ = window_.ranks_with_control;
 };
 
 // Null if none is open. A fence opens one only if an operation follows.

@@ -134,7 +134,7 @@ void lock_all(Window& window, int assertions) {
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
   // The user reaches an allocated window, and a rank's own memory, with no call.
   if (!unchecked && (window.flavour() == Flavour::allocate || window.flavour() == Flavour::shared)) {
-    for (const Rank rank : window.shared_targets.ranks) lock_shared_at_once(window, rank);
+    for (const Rank rank : window.ranks_with_control) lock_shared_at_once(window, rank);
   } else if (!unchecked) {
     lock_shared_at_once(window, window.communicator().rank);
   }

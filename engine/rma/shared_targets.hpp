@@ -39,7 +39,6 @@ struct Control {
 };
 
 struct SharedTargets {
-  std::vector<Rank> ranks;  // Ascending.
   std::vector<Control*> controls;
   std::vector<tessera_doorbell*> doorbells;  // A rank's own is null.
   Place own = 0;

@@ -1,4 +1,5 @@
-// The ranks of a window, as one of them sees them. Those on other hosts take memory only from their first use.
+// The ranks of a window, as one of them sees them. Those on other hosts take memory only from their first
+// use.
 #pragma once
 
 #include <unordered_map>
@@ -48,7 +49,7 @@ class Targets {
     return index < adjacent_count_ ? adjacent_[index] : find_or_make(rank);
   }
 
-  Extent extent_of(Rank rank) const { return extents_[extents_.size() == 1 ? 0 : rank]; }
+  Extent extent_of(Rank rank) const { return extents_.size() == 1 ? extents_.front() : extents_[rank]; }
 
   // The ranks whose targets exist: the nearby ones, and then the others in the order of their first use.
   const std::vector<Rank>& ranks_in_use() const { return ranks_in_use_; }

@@ -45,8 +45,7 @@ Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
   communicator_->stands_for = this;
   communicator_->error_handler = fatal_error_handler();
   set_name("");
-  shared_targets = {.ranks = {},
-.controls = {lone_control_.get()},
+  shared_targets = {.controls = {lone_control_.get()},
                     .doorbells = {nullptr},
                     .own = 0,
                     .communicator = communicator_.get()};

@@ -98,8 +98,9 @@ class Window : public Object {
 
   Targets targets;
   SharedTargets shared_targets;
+  std::vector<Rank> ranks_with_control;       // By place.
   std::vector<PrivateMemory> private_memory;  // By place, in a created or dynamic window.
-  std::set<Rank> refused_origins;  // A command of theirs has failed after a death.
+  std::set<Rank> refused_origins;             // A command of theirs has failed after a death.
   Epochs epochs;
   unsigned flushes = 0;
 

@@ -66,7 +66,7 @@ inline const Libssl& libssl() try {
   static const Libssl loaded;
   return loaded;
 } catch (const Declined& reason) {
-  throw TlsFailure{"encryption needs OpenSSL 3; install it (Debian: libssl3): " + reason.reason};
+  throw TlsFailure{std::string{"encryption needs OpenSSL 3; install it (Debian: libssl3): "} + reason.reason};
 }
 
 // The program may use OpenSSL too, so no error is left in the thread's queue.

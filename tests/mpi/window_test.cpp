@@ -368,6 +368,30 @@ INSTANTIATE_TEST_SUITE_P(Flavours, WindowsWithMemory,
                                          MPI_WIN_FLAVOR_SHARED),
                          flavour_name);
 
+TEST(WindowCreation, EachRankKeepsItsOwnSizeAndUnit) {
+  for (const bool units_differ : {false, true}) {
+    const auto unit_of = [&](int rank) { return units_differ ? rank + 1 : 1; };
+    const auto units_of = [&](int rank) { return units_differ ? 60 / unit_of(rank) : rank + 1; };
+    std::vector<char> memory(units_differ ? 60 : units_of(world.rank));
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_create(memory.data(), std::ssize(memory), unit_of(world.rank), MPI_INFO_NULL, MPI_COMM_WORLD,
+                   &window);
+    MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+    MPI_Win_fence(0, window);
+    const char one = 1;
+    for (int rank = 0; rank < world.size; ++rank) {
+      const auto add_at = [&](MPI_Aint place) {
+        return MPI_Accumulate(&one, 1, MPI_INT8_T, rank, place, 1, MPI_INT8_T, MPI_SUM, window);
+      };
+      EXPECT_EQ(add_at(units_of(rank) - 1), MPI_SUCCESS);
+      EXPECT_TRUE(refused(add_at(units_of(rank) + 1), MPI_ERR_RMA_RANGE));
+    }
+    MPI_Win_fence(0, window);
+    EXPECT_EQ(memory[static_cast<std::size_t>(units_of(world.rank) - 1) * unit_of(world.rank)], world.size);
+    MPI_Win_free(&window);
+  }
+}
+
 TEST(WindowCreation, FailsOnAllRanksIfMemoryCannotBackOnePart) {
   const ErrorsReturn errors_return;
   const MPI_Aint bytes = world.rank == world.size - 1 ? MPI_Aint{1} << 50 : 8;

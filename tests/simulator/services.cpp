@@ -57,7 +57,6 @@ constexpr tessera_job_services job_table{
     .local_size = local_size,
     .locate = [](tessera_process process,
                  tessera_locality* locality) { *locality = job().placement().localities[process]; },
-    .must_encrypt = nullptr,
     .crowded = []() -> int { return job().placement().oversubscribed; },
     .named_region = [](const char*, std::size_t) -> void* { return nullptr; },  // Only transports need one.
     .back_with_memory = [](void*, std::size_t) -> int { return MPI_SUCCESS; },
@@ -93,6 +92,7 @@ constexpr tessera_job_services job_table{
     .tolerates_faults = nullptr,
     .try_lookup = nullptr,
     .locality = [](tessera_process process) { return &job().placement().localities[process]; },
+    .must_encrypt = nullptr,
 };
 
 int send(const tessera_communicator* face, const tessera_buffer* buffer, int peer, int tag,

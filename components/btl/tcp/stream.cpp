@@ -45,25 +45,20 @@ void choose_congestion_control(const Descriptor& socket) {
   if (std::string_view{usual}.starts_with("bbr") && !use("cubic")) use("reno");
 }
 
-std::unique_ptr<TlsSession> start_tls(tessera_process peer, Role role) try {
-  const auto [client, server] =
-      role == Role::client ? std::pair{job().self(), peer} : std::pair{peer, job().self()};
-  return std::make_unique<TlsSession>(role, tls_key(credentials_of(server), job().name_of(client)));
-} catch (const TlsFailure& failure) {
-  plugin::fatal("%s", failure.what());
-}
-
 }  // namespace
 
 Stream::Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
-               Descriptor socket, Role role)
-    : loop_{loop}, host_{host}, traffic_{traffic}, peer_{peer}, socket_{std::move(socket)} {
+               Descriptor socket, std::unique_ptr<TlsSession> tls)
+    : loop_{loop},
+      host_{host},
+      traffic_{traffic},
+      peer_{peer},
+      socket_{std::move(socket)},
+      tls_{std::move(tls)} {
   set_option(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
   choose_congestion_control(socket_);
   require_watched(loop_.add(socket_, *this));
-  if (!must_encrypt()) return;
-  tls_ = start_tls(peer, role);
-  flush();
+  flush();  // A client begins the handshake of TLS.
 }
 
 Stream::~Stream() {
@@ -274,9 +269,9 @@ void Stream::deliver(const Prefix& prefix, const void* payload) {
   if (peer_may_exit_) {
     // The peer waits for the acknowledgement, which the kernel would hold back for 40 ms.
     set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1);
-  } else if (prefix.kind == padding_request_frame) {
-    send_own_frame(padding_frame, TlsSession::longest_record);
-  } else if (prefix.kind != padding_frame) {
+  } else if (tls_ && prefix.kind > close_frame) {
+    if (prefix.kind == padding_request_frame) send_own_frame(padding_frame, TlsSession::longest_record);
+  } else {
     host_.deliver(&host_, peer_, prefix.kind, prefix.header, payload, prefix.bytes);
   }
 }

@@ -23,7 +23,7 @@ struct Traffic {
 class Stream final : public Watcher {
  public:
   Stream(EventLoop& loop, const tessera_btl_host& host, Traffic& traffic, tessera_process peer,
-         Descriptor socket, Role role);
+         Descriptor socket, std::unique_ptr<TlsSession> tls = nullptr);
   ~Stream();
 
   tessera_process peer() const { return peer_; }

@@ -66,6 +66,16 @@ void prepare_encryption() try { require_tls(); } catch (const TlsFailure& failur
   fatal("%s", failure.what());
 }
 
+// Null unless the job must encrypt.
+std::unique_ptr<TlsSession> start_tls(tessera_process peer, Role role) try {
+  if (!must_encrypt()) return nullptr;
+  const auto [client, server] =
+      role == Role::client ? std::pair{job().self(), peer} : std::pair{peer, job().self()};
+  return std::make_unique<TlsSession>(role, tls_key(credentials_of(server), job().name_of(client)));
+} catch (const TlsFailure& failure) {
+  fatal("%s", failure.what());
+}
+
 int host_of(tessera_process process) {
   tessera_locality locality;
   job().locate(process, &locality);
@@ -229,7 +239,8 @@ class Network final : Watcher {
   Established established() {
     return [this](tessera_process peer, Descriptor socket, Role role) {
       Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
-      Stream& stream = streams_.emplace_back(loop_, host_, traffic, peer, std::move(socket), role);
+      Stream& stream =
+          streams_.emplace_back(loop_, host_, traffic, peer, std::move(socket), start_tls(peer, role));
       Endpoint& endpoint = endpoints_[peer];
       if (endpoint.stream == nullptr) endpoint.stream = &stream;
       for (Connector& connector : connectors_)

@@ -30,8 +30,7 @@ bool all_equal(const std::vector<tessera_buffer>& blocks) {
 // Gathers rows at the leader of one level, or scatters them from it.
 Task move_rows(LevelState& levels, Call call, int level, bool upward, Buffer rows, Count row_bytes) {
   if (!levels.works_on(level)) co_return;
-  const std::vector<tessera_buffer> blocks =
-      members_rows(levels, level, rows, row_bytes);
+  const std::vector<tessera_buffer> blocks = members_rows(levels, level, rows, row_bytes);
   const bool equal = all_equal(blocks);
   const tessera_coll_operation gathering = equal ? TESSERA_GATHER : TESSERA_GATHERV;
   const tessera_coll_operation scattering = equal ? TESSERA_SCATTER : TESSERA_SCATTERV;
@@ -82,10 +81,8 @@ Task swap_columns(LevelState& levels, Call call, Buffer rows, Count bytes) {
   const Count held = levels.stack().ranks_represented(levels.top());
   const Scratch outgoing{rows};
   const Scratch incoming{rows};
-  const std::vector<tessera_buffer> sends =
-      members_rows(levels, levels.top(), outgoing, held * bytes);
-  const std::vector<tessera_buffer> receives =
-      members_rows(levels, levels.top(), incoming, held * bytes);
+  const std::vector<tessera_buffer> sends = members_rows(levels, levels.top(), outgoing, held * bytes);
+  const std::vector<tessera_buffer> receives = members_rows(levels, levels.top(), incoming, held * bytes);
 
   Count column = 0;
   for (const Buffer block : sends) {

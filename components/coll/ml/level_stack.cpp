@@ -14,7 +14,8 @@ std::int32_t host_of(const tessera_team& team, Rank rank) {
   return services().job->locality(services().message->process(team.communicator, rank))->host;
 }
 
-void describe_members(LevelStack::Level& own, const Hierarchy& hierarchy, const tessera_team& team, int level) {
+void describe_members(LevelStack::Level& own, const Hierarchy& hierarchy, const tessera_team& team,
+                      int level) {
   own.members = hierarchy.group_above(team.rank, level);
   own.joins_hosts = host_of(team, own.members.front()) != host_of(team, own.members.back());
   for (Rank place = 0; place < std::ssize(own.members); ++place) {

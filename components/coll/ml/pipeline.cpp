@@ -120,7 +120,8 @@ Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
   if (!buffer.is_contiguous() && call.is_root()) copy(buffer, packed);
 
   const auto plan = [&](const Stage& stage, Count first, Count count, tessera_coll_call& part) {
-    const std::optional<Rank> delegate = levels.stack().delegate_of(call.team().raw(), call.root(), stage.level);
+    const std::optional<Rank> delegate =
+        levels.stack().delegate_of(call.team().raw(), call.root(), stage.level);
     if (delegate.has_value() == stage.falling) return false;
     make_broadcast(part, bytes.items(first, count));
     part.root = delegate.value_or(0);

@@ -41,7 +41,8 @@ std::optional<PlainLayout> hinted_layout(const tessera_fs_file* file) {
     layout.stripe_size = static_cast<std::uint32_t>(granules * stripe_granule);
   }
   if (factor)
-    layout.stripe_count = *factor < 0 ? all_targets : static_cast<std::uint16_t>(std::min(*factor, most_stripes));
+    layout.stripe_count =
+        *factor < 0 ? all_targets : static_cast<std::uint16_t>(std::min(*factor, most_stripes));
   if (first && *first < any_target) layout.first_target = static_cast<std::uint16_t>(*first);
   return layout;
 }
@@ -56,7 +57,8 @@ int open_with_hints(const tessera_fs_file* file, int flags, int permissions) {
   if (errno == EEXIST || errno == EALREADY) {
     plugin::note("a file that exists keeps its stripes, whatever the hints say");
   } else {
-    plugin::note("Lustre has refused the striping hints (%s), so a file has the default", std::strerror(errno));
+    plugin::note("Lustre has refused the striping hints (%s), so a file has the default",
+                 std::strerror(errno));
   }
   // A file with no layout cannot be written. An ordinary open gives it the folder's.
   return open(file->path, flags & ~O_EXCL, permissions);
@@ -91,5 +93,6 @@ constexpr tessera_fs table = [] {
 }  // namespace tessera::lustre
 
 TESSERA_COMPONENT(.framework = "fs", .interface_version = TESSERA_FS_VERSION, .name = "lustre",
-                  .description = "Files on Lustre, with striping hints and aggregators that follow the stripes",
+                  .description =
+                      "Files on Lustre, with striping hints and aggregators that follow the stripes",
                   .priority = 50, .interface = &tessera::lustre::table)

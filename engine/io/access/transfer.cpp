@@ -21,7 +21,8 @@ class Mover {
     const Range all = transfer_.positions;
     if (all.empty()) return 0;
     std::optional<SystemFile::Lock> lock;
-    if (is_atomic) lock.emplace(system_, view_.ascends(all) ? view_.offsets_of(all) : whole_file, transfer_.direction);
+    if (is_atomic)
+      lock.emplace(system_, view_.ascends(all) ? view_.offsets_of(all) : whole_file, transfer_.direction);
     std::byte* in_place = transfer_.stream.in_place();
     if (in_place != nullptr) return transfer_.is_read() ? read(all, in_place) : write(all, in_place);
 

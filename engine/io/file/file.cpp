@@ -13,10 +13,13 @@
 namespace tessera::io {
 namespace {
 
-int host_of(const Group& group, Rank rank) { return runtime::job_services().locality(group.process(rank))->host; }
+int host_of(const Group& group, Rank rank) {
+  return runtime::job_services().locality(group.process(rank))->host;
+}
 
 Count count_hosts(const Group& group) {
-  if (group.size() == runtime::size() && !group.has_remote_jobs()) return runtime::job_services().host_count();
+  if (group.size() == runtime::size() && !group.has_remote_jobs())
+    return runtime::job_services().host_count();
   std::set<int> hosts;
   for (Rank rank = 0; rank < group.size(); ++rank) hosts.insert(host_of(group, rank));
   return std::ssize(hosts);
@@ -24,7 +27,8 @@ Count count_hosts(const Group& group) {
 
 }  // namespace
 
-File::File(Ref<Communicator> own) : communicator_{std::move(own)}, hosts_{count_hosts(communicator_->group())} {
+File::File(Ref<Communicator> own)
+    : communicator_{std::move(own)}, hosts_{count_hosts(communicator_->group())} {
   communicator_->error_handler = error_handler_of(nullptr);
   communicator_->stands_for = handle_of(*this);
 }

@@ -91,12 +91,13 @@ void open_together(File& file, const std::function<Opening()>& arguments) {
   take_from_first_rank(own, file.hints);
   const Failure failure = open_if(own.rank != 0);
   file.pointer = agree(own, failure, {file.pointer})[0];
-  file.shared_pointer.create(own, {.data = file.system,
- .data_path = file.absolute_path,
- .allowed = file.has_mode(MPI_MODE_RDONLY) ? Direction::read : Direction::write,
- .is_on_one_host = file.is_on_one_host(),
- .will_be_used = file.has_mode(MPI_MODE_SEQUENTIAL),
- .start = file.pointer});
+  file.shared_pointer.create(own,
+                             {.data = file.system,
+                              .data_path = file.absolute_path,
+                              .allowed = file.has_mode(MPI_MODE_RDONLY) ? Direction::read : Direction::write,
+                              .is_on_one_host = file.is_on_one_host(),
+                              .will_be_used = file.has_mode(MPI_MODE_SEQUENTIAL),
+                              .start = file.pointer});
 }
 
 }  // namespace

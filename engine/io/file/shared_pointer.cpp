@@ -20,7 +20,8 @@ std::span<std::byte> bytes_of(Count& value) { return std::as_writable_bytes(std:
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-// Whether trying a lock on the data tells how locks work in its folder, and would not wait for another program.
+// Whether trying a lock on the data tells how locks work in its folder, and would not wait for another
+// program.
 bool can_try_locks_on(const SystemFile& data, const std::string& path) {
   const Unlocked unlocked;
   struct stat file {};
@@ -156,14 +157,15 @@ Count SharedPointer::get() { return obstacle_.empty() ? advance(0) : agreed_valu
 Count SharedPointer::advance(Count etypes) {
   if (value_ != nullptr) return std::atomic_ref{*value_}.fetch_add(etypes);
   if (!obstacle_.empty())
-    fail(MPI_ERR_UNSUPPORTED_OPERATION, "the ranks can use their shared file pointer only in collective calls: {}",
-         obstacle_);
+    fail(MPI_ERR_UNSUPPORTED_OPERATION,
+         "the ranks can use their shared file pointer only in collective calls: {}", obstacle_);
   return change_in_file([&](Count before) { return before + etypes; });
 }
 
 Count SharedPointer::change_together(Communicator& communicator, const Change& change) {
   const bool may_have_been_created = value_ == nullptr && obstacle_.empty() && !is_open_on_all_ranks_;
-  if (may_have_been_created && agree(communicator, {}, {file_ ? 1 : 0})[0] != 0) open_file_together(communicator);
+  if (may_have_been_created && agree(communicator, {}, {file_ ? 1 : 0})[0] != 0)
+    open_file_together(communicator);
 
   Count before = 0;
   Count after = 0;

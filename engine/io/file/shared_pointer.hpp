@@ -1,8 +1,8 @@
 // The file pointer that the ranks share. No rank serves it, so one that computes holds up no other.
 //
-// On one host it is a counter in memory with no name. Across hosts each rank keeps a copy, for as long as only
-// collective calls use it. The first independent use moves it to a small locked file beside the data. The next
-// collective use has all ranks open that, and deletes its name.
+// On one host it is a counter in memory with no name. Across hosts each rank keeps a copy, for as long as
+// only collective calls use it. The first independent use moves it to a small locked file beside the data.
+// The next collective use has all ranks open that, and deletes its name.
 #pragma once
 
 #include <functional>

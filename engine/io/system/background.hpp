@@ -1,4 +1,5 @@
-// Runs a file's nonblocking accesses on a thread, in their order, so that they move while the program computes.
+// Runs a file's nonblocking accesses on a thread, in their order, so that they move while the program
+// computes.
 #pragma once
 
 #include <condition_variable>

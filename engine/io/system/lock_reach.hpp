@@ -14,8 +14,8 @@ inline constexpr const char* why_locks_fall_short =
 // Far beyond any data.
 inline constexpr Range range_of_lock_trials{Count{1} << 62, (Count{1} << 62) + (Count{1} << 32)};
 
-// Collective. Each rank has the file open for that direction. For reading, false proves nothing: an NFS client
-// that the server has delegated the file to keeps such locks to itself.
+// Collective. Each rank has the file open for that direction. For reading, false proves nothing: an NFS
+// client that the server has delegated the file to keeps such locks to itself.
 bool locks_reach_all_ranks(Communicator& communicator, const SystemFile& file,
                            Direction allowed = Direction::write);
 

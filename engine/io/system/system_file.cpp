@@ -228,7 +228,8 @@ bool SystemFile::is_locked_by_another(Range range) const {
   struct flock lock {
     F_WRLCK, SEEK_SET, range.start, range.length(), 0
   };
-  return despite_signals([&] { return fcntl(descriptor(), F_OFD_GETLK, &lock); }) == 0 && lock.l_type != F_UNLCK;
+  return despite_signals([&] { return fcntl(descriptor(), F_OFD_GETLK, &lock); }) == 0 &&
+         lock.l_type != F_UNLCK;
 }
 
 SystemFile::Lock::Lock(const SystemFile& file, Range range, Direction direction)

@@ -1,5 +1,5 @@
-/* Prints the bytes of heap that the last rank needs for each of a window of equal parts, a communicator that is a
- * range of ranks, and a file. */
+/* Prints the bytes of heap that the last rank needs for each of a window of equal parts, a communicator that
+ * is a range of ranks, and a file. */
 #include <malloc.h>
 
 #include "../expect.h"
@@ -23,7 +23,8 @@ int main(int argc, char** argv) {
     for (int index = 0; index < MANY; index++) {
       if (index == WARM_UP) before = heap();
       if (kind == 0) {
-        MPI_Win_create(&cells[index], sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &windows[index]);
+        MPI_Win_create(&cells[index], sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD,
+                       &windows[index]);
         MPI_Win_lock_all(0, windows[index]);
         MPI_Win_unlock_all(windows[index]);
       } else if (kind == 1) {

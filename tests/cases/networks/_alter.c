@@ -1,5 +1,5 @@
-/* A preloaded network that alters one bit: ALTER="N OFFSET MASK" flips the mask in that byte of the Nth send that
- * begins with an encrypted TLS record. */
+/* A preloaded network that alters one bit: ALTER="N OFFSET MASK" flips the mask in that byte of the Nth send
+ * that begins with an encrypted TLS record. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>

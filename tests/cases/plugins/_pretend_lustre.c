@@ -1,6 +1,7 @@
 /* Preloaded, this makes every file look as if it were on Lustre, by the numbers and offsets of Lustre's
- * lustre_user.h. The layout of the file "data" is kept in "data.lov". As on Lustre, a file gets the default layout
- * from an open that does not delay that, can get a layout only once, and cannot be written without one. */
+ * lustre_user.h. The layout of the file "data" is kept in "data.lov". As on Lustre, a file gets the default
+ * layout from an open that does not delay that, can get a layout only once, and cannot be written without
+ * one. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>

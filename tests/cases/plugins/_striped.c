@@ -1,5 +1,5 @@
-/* striped [KEY VALUE]...: opens "data" with the hints, writes interleaved ints in three collective calls that begin
- * anywhere in a stripe, reads them back, and prints the hints that are in effect. */
+/* striped [KEY VALUE]...: opens "data" with the hints, writes interleaved ints in three collective calls that
+ * begin anywhere in a stripe, reads them back, and prints the hints that are in effect. */
 #include "../expect.h"
 
 enum { CALLS = 3, COUNT = 70001 };

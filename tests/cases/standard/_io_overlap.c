@@ -1,5 +1,5 @@
-/* The program's own pread and pwrite let no data move until it opens a gate, so each nonblocking call must return
- * before its data has moved. */
+/* The program's own pread and pwrite let no data move until it opens a gate, so each nonblocking call must
+ * return before its data has moved. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -91,8 +91,8 @@ int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-  MPI_File_open(MPI_COMM_SELF, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
-                &file);
+  MPI_File_open(MPI_COMM_SELF, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
+                MPI_INFO_NULL, &file);
   data_moves_while_the_program_makes_no_call(file);
   a_slow_read_is_waited_for(file);
   later_calls_come_after_it(&file);

@@ -1,5 +1,5 @@
-/* Across hosts, only an independent use of the shared pointer makes a file, and the next collective use or the
- * closing deletes it. The pointer keeps its value through all of that. */
+/* Across hosts, only an independent use of the shared pointer makes a file, and the next collective use or
+ * the closing deletes it. The pointer keeps its value through all of that. */
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>

@@ -26,10 +26,11 @@ class OneSided : public testing::Test {
     for (int rank = 0; rank < size; ++rank) {
       Window& window =
           *windows.emplace_back(make<Window>(cluster.make_communicator(rank, ContextId{800}), flavour));
-      for (Target& other : window.targets) {
-        other.size = length * Count{sizeof(int)};
-        other.unit = sizeof(int);
-      }
+      const Rank own{rank};
+      const Extent extent{length * Count{sizeof(int)}, sizeof(int)};
+      window.targets.add_nearby({&own, 1}, own);
+      window.targets.set_extents({extent});
+      static_cast<Extent&>(window.own()) = extent;
       window.own().place = 0;
       window.own().is_shared = window.own().is_mapped = true;
       if (flavour != Flavour::dynamic)
