@@ -55,18 +55,21 @@ struct Reached {
   Target* target;  // Null if there is nothing to do.
 };
 
-[[gnu::always_inline]] inline Reached reach(const Destination& where) {
+[[gnu::always_inline]] inline Reached reach(const Destination& where, Target& target) {
   Buffer buffer{nullptr, where.count, &where.type};
-  if (where.rank == MPI_PROC_NULL) [[unlikely]]
-    return {buffer, nullptr};
-  Target& target = where.window.targets[where.rank];
-  admit(where.window, where.rank);
+  admit(where.window, target);
   where.window.unflushed = Window::Accesses::plain;
   if (where.count == 0 || where.type.size == 0) [[unlikely]]
     return {buffer, nullptr};
   const Count offset = checked_offset(where, target);
   buffer.base = displaced(target.is_shared ? where.window.memory_of(target) : nullptr, offset);
   return {buffer, &target};
+}
+
+[[gnu::always_inline]] inline Reached reach(const Destination& where) {
+  if (where.rank == MPI_PROC_NULL) [[unlikely]]
+    return {{nullptr, where.count, &where.type}, nullptr};
+  return reach(where, where.window.targets[where.rank]);
 }
 
 // Single words are the commonest, and cost less than the calls to copy them.
@@ -194,13 +197,14 @@ void accumulate(const Buffer& origin, const Buffer* result, const Destination& t
 }
 
 void fetch_and_operate(const void* origin, void* result, const Destination& to, const Operator& op) {
-  if (to.rank == MPI_PROC_NULL || !to.window.targets[to.rank].is_shared || to.type.contiguous == 0) {
+  Target* const addressed = to.rank != MPI_PROC_NULL ? &to.window.targets[to.rank] : nullptr;
+  if (addressed == nullptr || !addressed->is_shared || to.type.contiguous == 0) {
     const Buffer fetched{result, 1, &to.type};
     return accumulate({const_cast<void*>(origin), 1, &to.type}, &fetched, to, op);
   }
   check_operator(op, to.type);
   const bool follows_plain_access = to.window.unflushed == Window::Accesses::plain;
-  const auto [buffer, target] = reach(to);
+  const auto [buffer, target] = reach(to, *addressed);
   if (target == nullptr) return;
   const bool was_atomic = update_run(
       to.window.shared_targets, target->place, static_cast<std::byte*>(buffer.base),

@@ -40,8 +40,8 @@ void ask_for_lock(Window& window, Rank rank, LockMode mode) {
   remote.lock_before_access();
 }
 
-void acquire(Window& window, Rank rank, LockMode mode) {
-  const Target& target = window.targets[rank];
+void acquire(Window& window, const Target& target, LockMode mode) {
+  const Rank rank = target.rank;
   if (!target.has_control()) {
     ask_for_lock(window, rank, mode);
     return target.remote->await(target.remote->mark(Completion::remote));
@@ -52,15 +52,14 @@ void acquire(Window& window, Rank rank, LockMode mode) {
       [&] { return fmt::format("for the lock of rank {} on {}", rank, window.communicator().describe()); });
 }
 
-void lock_shared_at_once(Window& window, Rank rank) {
-  acquire(window, rank, LockMode::shared);
-  window.targets[rank].access = Access::shared;
+void lock_shared_at_once(Window& window, Target& target) {
+  acquire(window, target, LockMode::shared);
+  target.access = Access::shared;
 }
 
 // For a target that has a control, the operations must have ended. For another this only queues the unlock
 // behind them, and the caller waits for the reply.
-void release(Window& window, Rank rank) {
-  Target& target = window.targets[rank];
+void release(Window& window, Target& target) {
   const Access access = std::exchange(target.access, Access::none);
   if (access != Access::shared && access != Access::exclusive) return;
   if (target.has_control())
@@ -76,11 +75,11 @@ void refuse_if_dead(const Window& window, Rank rank) {
     fail(MPIX_ERR_PROC_FAILED, "rank {} of {} has died", rank, window.communicator().describe());
 }
 
-void finish(Window& window, Rank rank, Completion completion) {
-  if (RemoteTarget* remote = window.targets[rank].remote.get()) remote->await(remote->mark(completion));
+void finish(Window& window, const Target& target, Completion completion) {
+  if (RemoteTarget* remote = target.remote.get()) remote->await(remote->mark(completion));
   order_accesses(window);
   if (window.communicator().has_failure) [[unlikely]]
-    refuse_if_dead(window, rank);
+    refuse_if_dead(window, target.rank);
 }
 
 }  // namespace
@@ -90,7 +89,7 @@ void lock_on_first_use(Window& window, Rank rank) {
   const bool unchecked = window.epochs.lock_all == LockAll::unchecked;
   if (!unchecked && !target.has_control()) ask_for_lock(window, rank, LockMode::shared);
   if (!unchecked && target.has_control()) {
-    acquire(window, rank, LockMode::shared);
+    acquire(window, target, LockMode::shared);
     // Another thread may have taken it during the wait.
     if (target.access == Access::shared) release_lock(window.shared_targets, target.place, LockMode::shared);
   }
@@ -104,7 +103,7 @@ void lock(Window& window, Rank rank, LockMode mode, int assertions) {
   if (window.epochs.lock_all != LockAll::off || target.access != Access::none)
     fail(MPI_ERR_RMA_SYNC, "this rank has locked rank {} already", rank);
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
-  if (!unchecked) acquire(window, rank, mode);
+  if (!unchecked) acquire(window, target, mode);
   target.access = unchecked                  ? Access::unchecked
                   : mode == LockMode::shared ? Access::shared
                                              : Access::exclusive;
@@ -113,17 +112,18 @@ void lock(Window& window, Rank rank, LockMode mode, int assertions) {
 
 void unlock(Window& window, Rank rank) {
   if (rank == MPI_PROC_NULL) return;
-  if (window.epochs.locks == 0 || window.targets[rank].access == Access::none)
+  Target& target = window.targets[rank];
+  if (window.epochs.locks == 0 || target.access == Access::none)
     fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock has locked rank {}", rank);
   --window.epochs.locks;
-  if (!window.targets[rank].has_control()) release(window, rank);
+  if (!target.has_control()) release(window, target);
   try {
-    finish(window, rank, Completion::remote);
+    finish(window, target, Completion::remote);
   } catch (const Error&) {
-    release(window, rank);
+    release(window, target);
     throw;
   }
-  release(window, rank);
+  release(window, target);
   // Remote origins may be waiting for this rank's lock, and this rank may not call MPI again for long.
   if (rank == window.communicator().rank) progress();
 }
@@ -134,9 +134,9 @@ void lock_all(Window& window, int assertions) {
   const bool unchecked = (assertions & MPI_MODE_NOCHECK) != 0;
   // The user reaches an allocated window, and a rank's own memory, with no call.
   if (!unchecked && (window.flavour() == Flavour::allocate || window.flavour() == Flavour::shared)) {
-    for (const Rank rank : window.ranks_with_control) lock_shared_at_once(window, rank);
+    for (const Rank rank : window.ranks_with_control) lock_shared_at_once(window, window.targets[rank]);
   } else if (!unchecked) {
-    lock_shared_at_once(window, window.communicator().rank);
+    lock_shared_at_once(window, window.own());
   }
   window.epochs.lock_all = unchecked ? LockAll::unchecked : LockAll::shared;
 }
@@ -145,19 +145,20 @@ void unlock_all(Window& window) {
   if (std::exchange(window.epochs.lock_all, LockAll::off) == LockAll::off)
     fail(MPI_ERR_RMA_SYNC, "no MPI_Win_lock_all has locked win");
   for (const Rank rank : window.remote_ranks())
-    if (!window.targets[rank].has_control()) release(window, rank);
+    if (!window.targets[rank].has_control()) release(window, window.targets[rank]);
   const std::exception_ptr failure = try_to_finish_all(window, Completion::remote);
   std::atomic_thread_fence(std::memory_order_seq_cst);  // Completes the stores to shared targets.
-  for (const Rank rank : window.targets.ranks_in_use()) release(window, rank);
+  for (const Rank rank : window.targets.ranks_in_use()) release(window, window.targets[rank]);
   if (failure) std::rethrow_exception(failure);
   poll_and_yield();
 }
 
 void flush(Window& window, Rank rank, Completion completion) {
   if (rank == MPI_PROC_NULL) return;
-  if (window.epochs.lock_all == LockAll::off && window.targets[rank].access < Access::unchecked)
+  const Target& target = window.targets[rank];
+  if (window.epochs.lock_all == LockAll::off && target.access < Access::unchecked)
     fail(MPI_ERR_RMA_SYNC, "rank {} is not locked; flushing needs MPI_Win_lock or MPI_Win_lock_all", rank);
-  finish(window, rank, completion);
+  finish(window, target, completion);
 }
 
 void flush_all(Window& window, Completion completion) {

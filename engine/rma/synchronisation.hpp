@@ -36,9 +36,9 @@ void admit_slowly(Window& window, Rank rank);
 void lock_on_first_use(Window& window, Rank rank);
 
 // Before each operation: throws unless an epoch allows it, and waits until the target allows it.
-inline void admit(Window& window, Rank rank) {
-  if (window.targets[rank].access < Target::Access::unchecked && window.epochs.fence != Epochs::Fence::used)
-    admit_slowly(window, rank);
+inline void admit(Window& window, const Target& target) {
+  if (target.access < Target::Access::unchecked && window.epochs.fence != Epochs::Fence::used)
+    admit_slowly(window, target.rank);
 }
 
 // Throws if the call may not open an access epoch now. An epoch of fences in which nothing was done ends.

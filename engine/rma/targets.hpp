@@ -46,7 +46,9 @@ class Targets {
 
   Target& operator[](Rank rank) {
     const auto index = static_cast<unsigned>(rank - first_adjacent_);
-    return index < adjacent_count_ ? adjacent_[index] : find_or_make(rank);
+    if (index >= adjacent_count_) [[unlikely]]
+      return find_or_make(rank);
+    return adjacent_[index];
   }
 
   Extent extent_of(Rank rank) const { return extents_.size() == 1 ? extents_.front() : extents_[rank]; }
