@@ -22,6 +22,7 @@ struct Head {
 };
 
 constexpr std::uint32_t longest_text = 1U << 30;
+constexpr auto time_for_a_record = 45s;
 
 bool must_encrypt() { return runtime::job_services().must_encrypt() != 0; }
 
@@ -87,7 +88,15 @@ std::size_t LeaderSocket::write(std::span<const std::byte> text) {
 
 std::size_t LeaderSocket::read(std::span<std::byte> room) {
   if (!tls_) return read_from_socket(room);
-  if (!tls_->has_input()) tls_->note_received(read_from_socket(tls_->input_room()));
+  if (!tls_->has_input()) {
+    const std::size_t count = read_from_socket(tls_->input_room());
+    const auto now = plugin::sockets::Clock::now();
+    if (count > 0) last_arrival_ = now;
+    // The other leader writes a whole text in one call, so only a raised length leaves a record unfinished.
+    if (tls_->awaits_rest_of_record() && now - last_arrival_ > time_for_a_record)
+      throw plugin::sockets::TlsFailure{"a record never ends"};
+    tls_->note_received(count);
+  }
   return tls_->decrypt(room);
 }
 

@@ -52,6 +52,7 @@ class LeaderSocket {
   int socket_;
   int error_class_;
   std::unique_ptr<plugin::sockets::TlsSession> tls_;
+  plugin::sockets::Time last_arrival_;
 };
 
 }  // namespace tessera

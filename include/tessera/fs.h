@@ -36,7 +36,8 @@ typedef struct tessera_fs_file {
   uint32_t traits;     /* The TESSERA_FS_ flags above. */
   int64_t stripe_size; /* In bytes, at most 1 GiB. cb_buffer_size becomes a multiple of rank 0's. */
   void* state;         /* The component's own. */
-  /* Over how many servers the stripes go in turn. If rank 0 has several, each aggregator keeps to few. */
+  /* Over how many servers the stripes go in turn, or -1 for all, however many that is. If rank 0 has several,
+   * each stripe goes whole to one aggregator, and always to the same. */
   int64_t stripe_count;
 } tessera_fs_file;
 

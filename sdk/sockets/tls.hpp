@@ -201,7 +201,7 @@ class TlsSession {
 
   // Whether a record has begun to arrive. Its length is authenticated only with its end.
   bool awaits_rest_of_record() const {
-    return is_established_ && std::string_view{ssl_.SSL_rstate_string(connection_.get())} == "RB";
+    return std::string_view{ssl_.SSL_rstate_string(connection_.get())} == "RB";
   }
 
  private:

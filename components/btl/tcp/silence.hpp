@@ -10,6 +10,8 @@
 
 namespace tessera::tcp {
 
+inline constexpr int checks_per_silence_limit = 20;
+
 Clock::duration silence_limit();
 
 // Every socket needs this from its start, since the other end counts on its probes.

@@ -177,15 +177,19 @@ std::size_t Stream::read_encrypted(std::byte* place, std::size_t most) try {
     const std::size_t count = read_from_socket(room.data(), room.size());
     if (count == 0) return 0;
     tls_->note_received(count);
-    has_been_quiet_ = false;
+    quiet_checks_ = 0;
   }
   const bool was_established = tls_->is_established();
   const std::size_t count = tls_->decrypt({place, most});
   if (!was_established) flush();
   return count;
 } catch (const TlsFailure& failure) {
+  report_alteration(failure.what());
+}
+
+void Stream::report_alteration(const char* sign) const {
   plugin::fatal("the encrypted stream from rank %u on %s was altered on its way; check the network (%s)",
-                static_cast<unsigned>(peer_), job().host_name(peer_), failure.what());
+                static_cast<unsigned>(peer_), job().host_name(peer_), sign);
 }
 
 std::size_t Stream::read_from_socket(std::byte* place, std::size_t most) {
@@ -298,13 +302,16 @@ void Stream::close(const char* reason) {
   loop_.remove(socket_);
   socket_ = {};
   tls_.reset();
+  blocked_ = false;  // What is given from now on is dropped.
   host_.lost(&host_, peer_, reason);
 }
 
 void Stream::check_for_silence(Time now) {
   if (socket_ && silence_.is_silent(socket_, now)) close(host_is_silent);
-  if (std::exchange(has_been_quiet_, true) && awaits_rest_of_record())
-    send_own_frame(padding_request_frame, 0);
+  if (!awaits_rest_of_record() || ++quiet_checks_ == 1) return;
+  if (tls_->is_established()) return send_own_frame(padding_request_frame, 0);
+  // The handshake's records are short, and each is written whole.
+  if (quiet_checks_ > checks_per_silence_limit) report_alteration("a record of the handshake never ends");
 }
 
 // A process that exits resets its connections if input is unread or comes later. Its kernel then drops all

@@ -66,6 +66,7 @@ class Stream final : public Watcher {
   void receive_once();
   std::size_t read(std::byte* place, std::size_t most);
   std::size_t read_encrypted(std::byte* place, std::size_t most);
+  [[noreturn]] void report_alteration(const char* sign) const;
   std::size_t read_from_socket(std::byte* place, std::size_t most);
   void on_read_error(const std::byte* place, std::size_t bytes);
   void parse();
@@ -82,7 +83,7 @@ class Stream final : public Watcher {
   tessera_process peer_;
   Descriptor socket_;
   std::unique_ptr<TlsSession> tls_;  // It goes with the socket.
-  bool has_been_quiet_ = false;      // Nothing has arrived since the last check for silence.
+  int quiet_checks_ = 0;             // The checks for silence for which a record has not grown.
   bool peer_may_exit_ = false;
   bool sent_close_frame_ = false;
   bool blocked_ = false;  // The kernel has not taken all.

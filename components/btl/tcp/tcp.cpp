@@ -47,8 +47,6 @@ constexpr std::size_t coalesced_bytes = 8_KiB;
 constexpr std::size_t most_read_in_turn = 2;
 constexpr unsigned reads_per_dispatch = 64;
 
-constexpr int checks_per_silence_limit = 20;
-
 // Far cheaper than the exact time, and behind it by a few milliseconds at most.
 Time coarse_time() {
   timespec now{};

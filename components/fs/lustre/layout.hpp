@@ -53,7 +53,8 @@ struct CompositeLayout {
 
 // lov_comp_md_entry_v1.
 struct LayoutEntry {
-  static constexpr std::uint32_t only_reserves_room = 0x40;  // A flag. Such an entry has no real stripe size.
+  // The flags of an entry that only reserves room, and of one that holds parity.
+  static constexpr std::uint32_t holds_no_data = 0x40 | 0x80;
 
   std::uint32_t id;
   std::uint32_t flags;
@@ -87,7 +88,7 @@ inline std::optional<PlainLayout> main_layout_in(std::string_view attribute) {
   if (!composite || composite->magic != CompositeLayout::version_1) return striped_layout_at(attribute, 0);
   for (std::size_t index = composite->entry_count; index-- > 0;) {
     const auto entry = part_at<LayoutEntry>(attribute, sizeof(CompositeLayout) + index * sizeof(LayoutEntry));
-    if (!entry || (entry->flags & LayoutEntry::only_reserves_room) != 0) continue;
+    if (!entry || (entry->flags & LayoutEntry::holds_no_data) != 0) continue;
     if (const std::optional<PlainLayout> layout = striped_layout_at(attribute, entry->offset)) return layout;
   }
   return std::nullopt;

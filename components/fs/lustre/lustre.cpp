@@ -60,7 +60,9 @@ int open_with_hints(const tessera_fs_file* file, int flags, int permissions) {
     plugin::note("Lustre has refused the striping hints (%s), so a file has the default",
                  std::strerror(errno));
   }
-  // A file with no layout cannot be written. An ordinary open gives it the folder's.
+  // A file with no layout cannot be written. An ordinary open gives it the folder's, unless the client can
+  // reuse an open handle.
+  created.close();
   return open(file->path, flags & ~O_EXCL, permissions);
 }
 
@@ -73,7 +75,7 @@ int find_stripes(tessera_fs_file* file) try {
   if (!layout || layout->stripe_size > largest_stripe) return 0;
   file->stripe_size = layout->stripe_size;
   // A part that has not been written yet may only ask for all targets.
-  if (layout->stripe_count <= most_stripes) file->stripe_count = layout->stripe_count;
+  file->stripe_count = layout->stripe_count <= most_stripes ? layout->stripe_count : -1;
   return 0;
 } catch (const std::bad_alloc&) {
   errno = ENOMEM;

@@ -4,7 +4,6 @@
 #include <tessera/assert.hpp>
 
 #include "engine/io/access/two_phase.hpp"
-#include "engine/io/file/management.hpp"
 #include "engine/p2p/completion.hpp"
 
 namespace tessera::io {
@@ -26,7 +25,7 @@ class CollectiveAccess {
   enum Figure { someone_asks, someone_cannot, file_size };
 
   Step await_turn() {
-    if (!turn_() || file_->accesses_in_background > 0) return Step::waiting;
+    if (!turn_() || file_->background_ended < earlier_in_background_) return Step::waiting;
     Figures figures{};
     if (!failure_) failure_ = failure_of([&] { figures = opening_figures(); });
     allreduce_.emplace(file_->communicator(), failure_, figures);
@@ -41,7 +40,9 @@ class CollectiveAccess {
     if (!can) return figures;
     figures[someone_asks] =
         asks_for_aggregation(footprint(), transfer_->direction, choice(), file_->is_on_one_host());
-    if (transfer_->is_read()) figures[file_size] = size_of(*file_);
+    if (!transfer_->is_read()) return figures;
+    const Unlocked unlocked;
+    figures[file_size] = file_->system.size();
     return figures;
   }
 
@@ -111,6 +112,7 @@ class CollectiveAccess {
 
   Ref<File> file_;
   plugin::Turn turn_;
+  Count earlier_in_background_ = file_->background_begun;
   std::optional<Transfer> transfer_;
   Failure failure_;
   Step (CollectiveAccess::*phase_)() = &CollectiveAccess::await_turn;

@@ -15,7 +15,7 @@ constexpr Count shortest_in_background = 64 << 10;
 bool is_worth_a_thread(const File& file, const Transfer& transfer) {
   // The user's conversion functions may call MPI, which only the user's threads may.
   if (transfer.positions.empty() || transfer.stream.is_converted()) return false;
-  return file.accesses_in_background > 0 || !file.system.has_trait(TESSERA_FS_MAPPABLE) ||
+  return file.background_begun > file.background_ended || !file.system.has_trait(TESSERA_FS_MAPPABLE) ||
          transfer.positions.length() >= shortest_in_background;
 }
 
@@ -34,7 +34,7 @@ class NonblockingAccess final : public Activity {
       job();
     } else {
       polling_.emplace();
-      ++file_->accesses_in_background;
+      ++file_->background_begun;
     }
   }
 
@@ -42,13 +42,15 @@ class NonblockingAccess final : public Activity {
 
   Step advance(Request& request) override {
     if (!has_ended_.load(std::memory_order_acquire)) return Step::waiting;
-    if (is_in_background()) --file_->accesses_in_background;
+    if (is_in_background()) ++file_->background_ended;
     polling_.reset();
     file_ = nullptr;
     request.outcome.bytes = transfer_.stream.bytes_in_memory(moved_);
     if (failure_) request.outcome.error = failure_->error_class();
     return Step::done;
   }
+
+  void cancel(Request&) override {}  // The access goes on, as its status will say.
 
   std::string explain_failure() const override { return failure_ ? failure_->what() : ""; }
 

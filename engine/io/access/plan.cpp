@@ -65,7 +65,7 @@ std::optional<Plan> plan_for(std::span<const Footprint> footprints, Direction di
     return {};
 
   // A stripe belongs to the same aggregator in every call, which so keeps its server's lock.
-  if (hints.stripe_count > 1) {
+  if (hints.has_several_servers()) {
     all.start -= all.start % (hints.window_size * hints.aggregators);
     return Plan{all, hints.window_size, hints.aggregators};
   }

@@ -95,7 +95,7 @@ plugin::Turn await_turn(File& file) {
 }
 
 void await_background(const File& file) {
-  wait_until([&] { return file.accesses_in_background == 0; },
+  wait_until([&, earlier = file.background_begun] { return file.background_ended >= earlier; },
              [&] { return "for nonblocking accesses to " + file.communicator().describe(); });
 }
 

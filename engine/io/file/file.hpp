@@ -59,9 +59,10 @@ class File : public Object {
   // another.
   plugin::Turns turns;
 
-  // Independent nonblocking accesses. Every other use of the data waits for them, and so keeps their order.
+  // Independent nonblocking accesses. Every other use of the data waits for those that were begun before it.
   Background background;
-  int accesses_in_background = 0;
+  Count background_begun = 0;
+  Count background_ended = 0;
 
  private:
   Ref<Communicator> communicator_;

@@ -43,8 +43,8 @@ std::string_view name_of(Choice choice) { return choice_names[static_cast<std::s
 
 void Hints::follow_stripes(Count size, Count count) {
   stripe_size = size;
-  stripe_count = size > 0 ? std::max<Count>(count, 0) : 0;
-  if (stripe_count <= 1) return;
+  stripe_count = size > 0 ? std::max<Count>(count, -1) : 0;
+  if (!has_several_servers()) return;
   window_size = stripe_size;
   // The aggregators should be a multiple or a divisor of the servers, but not at the price of most of them.
   for (Count fewer = aggregators; 2 * fewer >= aggregators; --fewer) {
@@ -80,7 +80,7 @@ KeyValues Hints::in_effect() const {
   hints.set("ind_rd_buffer_size", std::to_string(sieve_size));
   hints.set("sync_on_close", syncs_on_close ? "true" : "false");
   if (stripe_size > 0) hints.set("striping_unit", std::to_string(stripe_size));
-  if (stripe_count > 0) hints.set("striping_factor", std::to_string(stripe_count));
+  if (stripe_count != 0) hints.set("striping_factor", std::to_string(stripe_count));
   if (permissions >= 0) hints.set("file_perm", fmt::format("{:04o}", permissions));
   return hints;
 }

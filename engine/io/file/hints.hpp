@@ -20,7 +20,8 @@ struct Hints {
   Count stripe_size = 0;  // As the fs component reports it. window_size is a multiple of it.
   Count stripe_count = 0;
 
-  // Changes the defaults so that each aggregator keeps to its own servers, and no two compete for a lock.
+  bool has_several_servers() const { return stripe_count > 1 || stripe_count == -1; }
+  // Changes the defaults so that each aggregator writes whole stripes, to few servers.
   void follow_stripes(Count size, Count count);
   // Ignores unknown keys and invalid values, as the standard asks.
   void take(const KeyValues& given, int ranks);

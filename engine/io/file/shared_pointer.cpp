@@ -10,6 +10,7 @@
 #include "core/os/random.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/io/system/lock_reach.hpp"
+#include "engine/messaging/progress.hpp"
 
 namespace tessera::io {
 namespace {
@@ -20,14 +21,21 @@ std::span<std::byte> bytes_of(Count& value) { return std::as_writable_bytes(std:
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
+// All zeros if there is none.
+struct stat status_of_folder(const std::string& path) {
+  const Unlocked unlocked;
+  struct stat folder {};
+  stat(folder_of(path).c_str(), &folder);
+  return folder;
+}
+
 // Whether trying a lock on the data tells how locks work in its folder, and would not wait for another
 // program.
-bool can_try_locks_on(const SystemFile& data, const std::string& path) {
+bool can_try_locks_on(const SystemFile& data, const struct stat& folder) {
   const Unlocked unlocked;
   struct stat file {};
-  struct stat folder {};
-  return fstat(data.descriptor(), &file) == 0 && stat(folder_of(path).c_str(), &folder) == 0 &&
-         file.st_dev == folder.st_dev && !data.is_locked_by_another(range_of_lock_trials);
+  return fstat(data.descriptor(), &file) == 0 && file.st_dev == folder.st_dev &&
+         !data.is_locked_by_another(range_of_lock_trials);
 }
 
 }  // namespace
@@ -44,10 +52,10 @@ void SharedPointer::create(Communicator& communicator, const Setting& setting) {
   mapping_.reset();
   agreed_value_ = setting.start;
   if (const Failure failure = failure_of([&] { prepare_file(communicator, setting); })) {
-    if (file_) delete_name();
+    if (file_ && !is_open_on_all_ranks_) delete_name();
+    file_.reset();
     obstacle_ = failure->what();
   }
-  if (!obstacle_.empty()) file_.reset();
 }
 
 void SharedPointer::map(int descriptor) {
@@ -84,39 +92,49 @@ void SharedPointer::create_in_memory(Communicator& communicator, Count start) {
   value_ = &mapping_->value;
 }
 
-// Only all ranks together can find out whether locks reach all hosts, so that cannot wait for the first use.
+// Only all ranks together can find out whether they have one folder, and whether its locks reach all hosts.
+// If the data does not show that, the pointer's file is made at once.
 void SharedPointer::prepare_file(Communicator& communicator, const Setting& setting) {
-  Figures given{};
+  enum Figure { inode, complement_of_inode, token, is_lazy };
+  const struct stat folder = status_of_folder(setting.data_path);
+  folder_inode_ = folder.st_ino;
+  Figures figures = to_compare(static_cast<Count>(folder_inode_));
   const Failure failure = failure_of([&] {
     if (communicator.rank != 0) return;
-    const bool is_lazy = !setting.will_be_used && can_try_locks_on(setting.data, setting.data_path);
-    given = {static_cast<Count>(random_value<std::uint64_t>() >> 1), is_lazy ? 1 : 0};
+    figures[token] = static_cast<Count>(random_value<std::uint64_t>() >> 1);
+    figures[is_lazy] = !setting.will_be_used && can_try_locks_on(setting.data, folder) ? 1 : 0;
   });
-  given = agree(communicator, failure, given);
-  path_ = fmt::format("{}.tessera-pointer-{:016x}", folder_of(setting.data_path), given[0]);
+  figures = agree(communicator, failure, figures);
+  path_ = fmt::format("{}.tessera-pointer-{:016x}", folder_of(setting.data_path), figures[token]);
 
-  const bool is_lazy = given[1] != 0;
-  if (is_lazy && locks_reach_all_ranks(communicator, setting.data, setting.allowed)) return;
-  if (!is_lazy || setting.allowed == Direction::read) {
-    open_file_together(communicator);
-    if (locks_reach_all_ranks(communicator, *file_)) return;
+  if (figures[is_lazy] == 1 && figures[inode] == ~figures[complement_of_inode]) {
+    if (locks_reach_all_ranks(communicator, setting.data, setting.allowed)) return;
+    if (setting.allowed == Direction::write) fail(MPI_ERR_UNSUPPORTED_OPERATION, "{}", why_locks_fall_short);
   }
-  obstacle_ = why_locks_fall_short;
+  agree(communicator, communicator.rank == 0 ? failure_of([&] { open_file(O_CREAT | O_EXCL); }) : Failure{});
+  open_file_together(communicator, 0);
+  if (!locks_reach_all_ranks(communicator, *file_))
+    fail(MPI_ERR_UNSUPPORTED_OPERATION, "{}", why_locks_fall_short);
 }
 
-// Whoever comes first creates it.
-void SharedPointer::open_file() {
+void SharedPointer::open_file(int flags) {
   if (file_) return;
+  ++threads_opening_;
   auto opened = std::make_unique<SystemFile>();
-  {
+  const Failure failure = failure_of([&] {
+    // Other ranks may have the file in a folder that has been renamed since.
+    if ((flags & O_CREAT) != 0 && status_of_folder(path_).st_ino != folder_inode_)
+      fail(MPI_ERR_IO, "\"{}\" is no longer the folder that the file was opened in", folder_of(path_));
     const Unlocked unlocked;
-    opened->open(path_, {.flags = O_RDWR | O_CREAT | O_NOFOLLOW, .permissions = 0600});
-  }
+    opened->open(path_, {.flags = O_RDWR | O_NOFOLLOW | flags, .permissions = 0600});
+  });
+  --threads_opening_;
+  if (failure) throw Error{*failure};
   if (!file_) file_ = std::move(opened);  // Another thread may have been faster.
 }
 
-void SharedPointer::open_file_together(Communicator& communicator) {
-  const Failure failure = failure_of([&] { open_file(); });
+void SharedPointer::open_file_together(Communicator& communicator, int flags) {
+  const Failure failure = failure_of([&] { open_file(flags); });
   // Where hosts reach the file over a network, it must be one of them that deletes it, and not the server.
   const Count bid =
       !failure && file_->has_trait(TESSERA_FS_DEFERS_DELETION) ? communicator.size - communicator.rank : 0;
@@ -141,14 +159,17 @@ void SharedPointer::destroy(const Communicator& communicator) {
   if (has_name && !communicator.has_failure) delete_name();
 }
 
-Count SharedPointer::change_in_file(const Change& change) {
-  if (const Failure failure = failure_of([&] { open_file(); }))
+// Whoever comes first creates the file.
+Count SharedPointer::advance_in_file(Count etypes) {
+  wait_until([&] { return is_open_on_all_ranks_ || !is_changing_together_; },
+             [] { return "for another thread's collective use of the shared file pointer"; });
+  if (const Failure failure = failure_of([&] { open_file(O_CREAT); }))
     fail(MPI_ERR_UNSUPPORTED_OPERATION, "the ranks have no shared file pointer: {}", failure->what());
   Count before = agreed_value_;
   const Unlocked unlocked;
   const SystemFile::Lock lock{*file_, Range{0, sizeof(Count)}, Direction::write};
   file_->read(0, bytes_of(before));
-  if (Count after = change(before); after != before) file_->write(0, bytes_of(after));
+  if (Count after = before + etypes; after != before) file_->write(0, bytes_of(after));
   return before;
 }
 
@@ -159,25 +180,41 @@ Count SharedPointer::advance(Count etypes) {
   if (!obstacle_.empty())
     fail(MPI_ERR_UNSUPPORTED_OPERATION,
          "the ranks can use their shared file pointer only in collective calls: {}", obstacle_);
-  return change_in_file([&](Count before) { return before + etypes; });
+  return advance_in_file(etypes);
 }
 
+// While the ranks change their copies, no thread may begin a file from the old value.
 Count SharedPointer::change_together(Communicator& communicator, const Change& change) {
-  const bool may_have_been_created = value_ == nullptr && obstacle_.empty() && !is_open_on_all_ranks_;
-  if (may_have_been_created && agree(communicator, {}, {file_ ? 1 : 0})[0] != 0)
-    open_file_together(communicator);
+  Count before = 0;
+  is_changing_together_ = true;
+  const Failure failure = failure_of([&] {
+    if (value_ == nullptr && obstacle_.empty() && !is_open_on_all_ranks_) join_file_if_any(communicator);
+    before = change_on_last_rank(communicator, change);
+  });
+  is_changing_together_ = false;
+  if (failure) throw Error{*failure};
+  return before;
+}
 
+void SharedPointer::join_file_if_any(Communicator& communicator) {
+  wait_until([&] { return threads_opening_ == 0; },
+             [] { return "for another thread to open the shared file pointer"; });
+  if (agree(communicator, {}, {file_ ? 1 : 0})[0] != 0) open_file_together(communicator, O_CREAT);
+}
+
+Count SharedPointer::change_on_last_rank(Communicator& communicator, const Change& change) {
+  const bool is_copied = value_ == nullptr && !file_;
   Count before = 0;
   Count after = 0;
   const Failure failure = failure_of([&] {
     if (communicator.rank != communicator.size - 1) return;
-    before = value_ != nullptr || file_ ? get() : agreed_value_;
+    before = is_copied ? agreed_value_ : get();
     after = change(before);
-    if (value_ != nullptr) std::atomic_ref{*value_}.store(after);
-    if (file_) change_in_file([&](Count) { return after; });
+    // By the difference, so that what another thread has added meanwhile is not lost.
+    if (!is_copied) before = advance(after - before);
   });
   const Figures values = agree(communicator, failure, {before, after});
-  if (!file_) agreed_value_ = values[1];
+  if (is_copied) agreed_value_ = values[1];
   return values[0];
 }
 

@@ -51,10 +51,12 @@ class SharedPointer {
   void create_in_memory(Communicator& communicator, Count start);
   void map(int descriptor);
   void prepare_file(Communicator& communicator, const Setting& setting);
-  void open_file();
-  void open_file_together(Communicator& communicator);
+  void open_file(int flags);
+  void open_file_together(Communicator& communicator, int flags);
   void delete_name();
-  Count change_in_file(const Change& change);
+  Count advance_in_file(Count etypes);
+  void join_file_if_any(Communicator& communicator);
+  Count change_on_last_rank(Communicator& communicator, const Change& change);
 
   Cell private_cell_{};
   std::unique_ptr<Cell, Unmap> mapping_;
@@ -62,8 +64,11 @@ class SharedPointer {
 
   Count agreed_value_ = 0;  // It holds while the file is missing or empty.
   std::string path_;
+  std::uint64_t folder_inode_ = 0;
   std::unique_ptr<SystemFile> file_;
+  int threads_opening_ = 0;
   bool is_open_on_all_ranks_ = false;
+  bool is_changing_together_ = false;
   std::string obstacle_;  // Why there can be no independent use, if there cannot.
 };
 

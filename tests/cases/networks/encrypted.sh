@@ -48,9 +48,10 @@ test_ranks_that_disagree_are_told_so() {
     says 'only one of the two ranks has mpi_encrypt set'
 }
 
-# The bytes are in a record's type, its length and its ciphertext. With a raised length the record never ends.
+# The bytes are in a record's type, its length and its ciphertext. With a raised length the record never ends, also
+# in the handshake.
 test_an_altered_stream_ends_the_job() {
-    for change in '20 0 1' '20 4 1' '20 3 8' '20 9 128'; do
+    for change in '20 0 1' '20 4 1' '20 3 8' '20 9 128' '1 3 8'; do
         refused mpiexec --encrypt --mca btl_tcp_silence_limit 5 -n 1 "${altering[@]}" ALTER="$change" "$ring" on : \
             -n 1 "$ring" on
         says 'the encrypted stream from rank 0 on .* was altered on its way'

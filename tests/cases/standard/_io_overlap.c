@@ -43,6 +43,7 @@ static void data_moves_while_the_program_makes_no_call(MPI_File file) {
   MPI_File_iwrite_at(file, 0, written, BYTES, MPI_CHAR, &request);
   MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
   EXPECT(!is_done);
+  EXPECT_EQ(MPI_Cancel(&request), MPI_SUCCESS);
   is_open = 1;
   while (calls_ended == 0) usleep(1000);
   MPI_Wait(&request, &status);

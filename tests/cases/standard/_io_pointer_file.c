@@ -11,7 +11,7 @@ static int rank, size;
 static void expect_pointer_files(size_t count) {
   glob_t found = {0};
   MPI_Barrier(MPI_COMM_WORLD);
-  glob("files/.tessera-pointer-*", 0, NULL, &found);
+  glob("*/.tessera-pointer-*", 0, NULL, &found);
   EXPECT_EQ(found.gl_pathc, count);
   globfree(&found);
   MPI_Barrier(MPI_COMM_WORLD);
@@ -29,6 +29,30 @@ static MPI_File open_for_ints(int mode) {
   MPI_File_open(MPI_COMM_WORLD, "files/data", mode, MPI_INFO_NULL, &file);
   MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
   return file;
+}
+
+/* Each rank has the folder "rankN", with a link to the data and a copy of it. */
+static void separate_folders_give_an_error_and_keep_no_file(const char* name, int mode) {
+  char path[64];
+  MPI_File file;
+  int value = -1;
+  snprintf(path, sizeof path, "rank%d/%s", rank, name);
+  MPI_File_open(MPI_COMM_WORLD, path, mode, MPI_INFO_NULL, &file);
+  MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+  EXPECT(MPI_File_read_shared(file, &value, 1, MPI_INT, MPI_STATUS_IGNORE) != MPI_SUCCESS);
+  EXPECT_EQ(MPI_File_read_ordered(file, &value, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_SUCCESS);
+  EXPECT(strcmp(name, "copy") == 0 || value == rank);
+  MPI_File_close(&file);
+  expect_pointer_files(0);
+}
+
+static void a_replaced_folder_gives_an_error(void) {
+  MPI_File file = open_for_ints(MPI_MODE_RDWR);
+  MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+  EXPECT(rank != 0 || (rename("files", "old_files") == 0 && mkdir("files", 0777) == 0));
+  MPI_Barrier(MPI_COMM_WORLD);
+  EXPECT(MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE) != MPI_SUCCESS);
+  MPI_File_close(&file);
 }
 
 int main(int argc, char** argv) {
@@ -64,5 +88,9 @@ int main(int argc, char** argv) {
   expect_position(reader, size + 3);
   MPI_File_close(&reader);
   expect_pointer_files(0);
+
+  separate_folders_give_an_error_and_keep_no_file("link", MPI_MODE_RDWR);
+  separate_folders_give_an_error_and_keep_no_file("copy", MPI_MODE_RDONLY);
+  a_replaced_folder_gives_an_error();
   return MPI_Finalize();
 }

@@ -14,4 +14,9 @@ refused mpiexec --host node1:2,node2:2 ./io_job files/data crash 1
 [[ $(ls -A files) == data ]] || fail "left behind: $(ls -A files)"
 
 build "$HERE/_io_pointer_file.c" io_pointer_file
+for folder in rank{0..3}; do
+    mkdir "$folder"
+    ln -s ../files/data "$folder/link"
+    seq 100 >"$folder/copy"
+done
 works mpiexec --host node1:2,node2:2 ./io_pointer_file

@@ -48,6 +48,7 @@ TEST(Aggregation, AggregatorsBecomeAMultipleOrDivisorOfTheStripesUnlessMostWould
   EXPECT_EQ(aggregators_for(6, 7), 6);
   EXPECT_EQ(aggregators_for(1, 7), 1);
   EXPECT_EQ(aggregators_for(5, 1), 5);
+  EXPECT_EQ(aggregators_for(5, -1), 5);
 }
 
 TEST(Aggregation, WindowsCoverTheFootprintsOnceAndStayWithinTheBuffer) {

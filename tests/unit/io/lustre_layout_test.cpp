@@ -38,6 +38,7 @@ TEST(LustreLayout, OfACompositeOneTheLastStripedPartCounts) {
   constexpr Part on_metadata_server{.stripe_size = 1 << 16, .pattern = 0x100};
   constexpr Part extension{.stripe_size = 1 << 17, .flags = 0x40};
   EXPECT_EQ(stripe_size_in(composite_of({on_metadata_server, {1 << 20}, {1 << 22}, extension})), 1U << 22);
+  EXPECT_EQ(stripe_size_in(composite_of({{1 << 20}, {.stripe_size = 1 << 17, .flags = 0x80}})), 1U << 20);
   EXPECT_EQ(stripe_size_in(composite_of({on_metadata_server})), 0U);
 }
 

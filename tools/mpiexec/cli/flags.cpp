@@ -249,14 +249,13 @@ Runs an MPI job. Open MPI's and MPICH's spellings of the options both work.
   --stdin RANK         who reads standard input: a rank (default 0), all, none
   --timeout SECONDS    show where each rank is, then end the job
   --mca NAME VALUE     set a parameter (see tessera_info); also --tune FILE
-  --initial-errhandler NAME, --memory-alloc-kinds LIST
   --with-ft ulfm       let the job go on when ranks die
   --encrypt            put all traffic between hosts under TLS
   --explain            tell which components ran, and why
   --check              find mismatched collectives and leftover messages
   --profile            print the calls, bytes and time of each MPI function
   --trace FILE         write a timeline that Perfetto opens
-  --help, --version
+  --initial-errhandler NAME, --memory-alloc-kinds LIST, --help, --version
 Ctrl-\ shows where each rank is, and lets the job go on.
 )";
 }
