@@ -125,12 +125,17 @@ struct BtlAdapter {
   }
 
   static constexpr void add_bulk_transfers(tessera_btl& table) {
-    table.send_bulk = [](void* btl, tessera_btl_endpoint* to, tessera_btl_transfer* transfer) noexcept {
-      self(btl).send_bulk(own(to), *transfer);
+    table.send_bulk = [](void* btl, tessera_btl_endpoint* to,
+                         tessera_btl_transfer* transfer) noexcept -> int {
+      return self(btl).send_bulk(own(to), *transfer);
     };
     // The endpoint stays a pointer, since that of a tagged receive may be null.
-    table.receive_bulk = [](void* btl, tessera_btl_endpoint* from, tessera_btl_transfer* transfer) noexcept {
-      self(btl).receive_bulk(static_cast<typename Transport::Endpoint*>(from), *transfer);
+    table.receive_bulk = [](void* btl, tessera_btl_endpoint* from,
+                            tessera_btl_transfer* transfer) noexcept -> int {
+      return self(btl).receive_bulk(static_cast<typename Transport::Endpoint*>(from), *transfer);
+    };
+    table.withdraw_bulk = [](void* btl, tessera_btl_transfer* transfer) noexcept {
+      self(btl).withdraw_bulk(*transfer);
     };
     if constexpr (requires { &Transport::cancel_receive; })
       table.cancel_receive = [](void* btl, tessera_btl_transfer* transfer) noexcept -> int {

@@ -1,5 +1,6 @@
 target_sources(tessera_engine PRIVATE
   activity_list.cpp
+  bulk_transfer.cpp
   cancel.cpp
   describe.cpp
   failure_monitor.cpp

@@ -81,8 +81,7 @@ bool send_single_frame(Peer& peer, Request& send) {
 // `more` follows the announcement.
 bool announce(Peer& peer, const Request& send, FrameKind kind,
               const Buffer& more = Buffer::of_bytes(nullptr, 0)) {
-  const Announcement announcement{send.total, send.id(),
-                                  may_go_in_bulk(peer, send) ? peer.channel.bulk_btl : 0};
+  const Announcement announcement{send.total, send.id(), 0};
   const Count bytes = Count{sizeof announcement} + more.bytes();
   std::byte* room = peer.reserve(bytes);
   if (room == nullptr) return false;
@@ -96,13 +95,30 @@ bool announce(Peer& peer, const Request& send, FrameKind kind,
   return true;
 }
 
+// The room comes first, since only the receiver can end an offer.
+bool announce_in_bulk(Peer& peer, Request& send) {
+  struct {
+    Announcement announcement;
+    BulkKey key;
+  } request{{send.total, send.id(), 0}, {}};
+  std::byte* room = peer.reserve(sizeof request);
+  if (room == nullptr) return false;
+  const std::optional<BulkKey> key = offer_in_bulk(peer, send);
+  if (key) request = {{send.total, send.id(), peer.channel.bulk_btl}, *key};
+  std::memcpy(room, &request, sizeof request);
+  peer.commit(key ? FrameKind::request_with_key : FrameKind::request_to_send, send.envelope, sizeof request);
+  return true;
+}
+
 // Short data goes along, which saves a round trip if the receive is posted. Otherwise the receiver drops it,
 // so it needs no credit.
 bool request_to_send(Peer& peer, Request& send) {
   constexpr Count longest_brought_along = 8 * 1024;
   send.witness = 0;
+  send.bulk = nullptr;
   const Count room = std::min(longest_brought_along, peer.largest_single_frame) - Count{sizeof(Announcement)};
   if (send.total <= room) return announce(peer, send, FrameKind::request_with_data, send.buffer);
+  if (peer.channel.bulk_btl != 0 && may_go_in_bulk(peer, send)) return announce_in_bulk(peer, send);
   const Offer offer = peer.worker.single_copy.offer(peer, send);
   if (!offer) return announce(peer, send, FrameKind::request_to_send);
   if (!announce(peer, send, FrameKind::request_with_offer, Buffer::of_bytes(&offer, sizeof offer)))
@@ -187,15 +203,15 @@ void Outgoing::enqueue(Peer& peer, Request& send) {
   if (!flush_peer(peer)) mark_busy(peer);
 }
 
-void Outgoing::on_clear_to_send(Peer& peer, const Clearance& clearance, bool in_bulk) {
+void Outgoing::on_clear_to_send(Peer& peer, const Clearance& clearance) {
   Request& send = Request::with_id(clearance.send);
   TESSERA_ASSERT(send.stage == Stage::announced, "only a request to send is answered by a clear-to-send");
   peer.worker.single_copy.note_answer(send);
+  withdraw_from_bulk(peer, send);
   if (clearance.bytes == 0) return send.finish();
   send.total = clearance.bytes;
   send.remote_id = clearance.receive;
   send.stage = Stage::sending;
-  if (in_bulk) return start_bulk_transfer(&tessera_btl::send_bulk, peer, send, clearance);
   peer.streams.push_back(send);
   mark_busy(peer);
 }

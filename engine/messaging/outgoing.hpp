@@ -12,7 +12,7 @@ class Outgoing {
   // Sends as much as fits now, behind whatever waits already.
   void enqueue(Peer& peer, Request& send);
 
-  void on_clear_to_send(Peer& peer, const Clearance& clearance, bool in_bulk);
+  void on_clear_to_send(Peer& peer, const Clearance& clearance);
   void on_overtaken(Peer& peer, const Clearance& clearance);
 
   void mark_busy(Peer& peer);

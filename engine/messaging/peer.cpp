@@ -46,6 +46,7 @@ void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count by
   if (channel.fill == nullptr) return pack(from, offset, {room, size});
   if (from.is_contiguous())
     return channel.fill(channel.instance, channel.endpoint, room, from.data() + offset, size);
+  if ((channel.table->flags & TESSERA_BTL_SHARES_MEMORY) == 0) return pack(from, offset, {room, size});
   // Scattered stores into lines that another core holds are slow, so they go to a place in the nearest cache.
   alignas(64) std::byte staging[8_KiB];
   for (std::size_t done = 0; done < size; done += sizeof staging) {

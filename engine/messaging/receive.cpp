@@ -47,6 +47,7 @@ void expect_fragments(Request& receive, Count total) {
   receive.total = total;
   receive.moved = 0;
   receive.offer_number = 0;
+  receive.bulk = nullptr;
 }
 
 // Where a fragment may be put without unpacking, or null.
@@ -119,6 +120,12 @@ void finish_rendezvous(Request& receive, Peer& from, const Announcement& announc
   receive.finish();
 }
 
+void clear_to_send(Request& receive, Peer& from, const Announcement& announced) {
+  from.send_control(FrameKind::clear_to_send,
+                    frame_header(Clearance{receive.total, announced.send, receive.id()}));
+  if (from.is_neighbour) from.cleared_bytes += receive.total;
+}
+
 void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, const Announcement& announced,
                        const Offer& offer) {
   record_match(receive, envelope, announced.bytes);
@@ -126,15 +133,17 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
   expect_fragments(receive, receive.outcome.bytes);
   if (receive.total == 0 || (offer && from.worker.single_copy.take(receive, from, offer)))
     return finish_rendezvous(receive, from, announced);
-  const Clearance clearance{receive.total, announced.send, receive.id()};
-  if (announced.bulk_btl == from.channel.bulk_btl && may_go_in_bulk(from, receive)) {
-    receive.offer_number = 0;  // Only frames can be overtaken.
-    start_bulk_transfer(&tessera_btl::receive_bulk, from, receive, clearance);
-    return from.send_control(FrameKind::clear_to_send_bulk, frame_header(clearance));
-  }
-  from.send_control(FrameKind::clear_to_send, frame_header(clearance));
-  if (from.is_neighbour) from.cleared_bytes += receive.total;
+  clear_to_send(receive, from, announced);
   from.worker.single_copy.watch(receive, from, offer);
+}
+
+void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, const Announcement& announced,
+                       const BulkKey& key) {
+  record_match(receive, envelope, announced.bytes);
+  expect_fragments(receive, receive.outcome.bytes);
+  if (take_in_bulk(receive, from, announced, key)) return;
+  if (receive.total == 0) return finish_rendezvous(receive, from, announced);
+  clear_to_send(receive, from, announced);
 }
 
 [[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {
@@ -143,9 +152,11 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
     receive.outcome = {.source = message.envelope.source, .error = MPIX_ERR_PROC_FAILED};
     return receive.finish();
   }
-  if (message.is_rendezvous)
-    return accept_rendezvous(receive, from, message.envelope, {message.bytes, message.send, message.bulk_btl},
-                             message.offer());
+  if (message.is_rendezvous) {
+    if (message.bulk_btl != 0)
+      return accept_rendezvous(receive, from, message.envelope, message.announcement(), message.bulk_key());
+    return accept_rendezvous(receive, from, message.envelope, message.announcement(), message.offer());
+  }
   accept_eager(receive, from, message.envelope, message.bytes);
   if (store_fragment(receive, 0, {message.data(), static_cast<std::size_t>(message.arrived)})) return;
   from.receiving = &receive;
@@ -247,6 +258,18 @@ bool on_request_to_send(Peer& from, FrameKind kind, const Envelope& envelope, Pa
   return true;
 }
 
+bool on_request_with_key(Peer& from, const Envelope& envelope, Payload payload) {
+  const auto announced = first_in<Announcement>(payload);
+  const auto key = first_in<BulkKey>(payload.subspan(sizeof announced));
+  tell_monitor(&Monitor::arrived, from, envelope, announced.bytes);
+  if (Request* receive = take_posted(from.worker, envelope)) {
+    accept_rendezvous(*receive, from, envelope, announced, key);
+  } else {
+    keep_unexpected(from, envelope, announced, key);
+  }
+  return false;
+}
+
 [[gnu::noinline]] bool on_other_frame(Peer& from, FrameKind kind, tessera_frame_header header,
                                       Payload payload) {
   switch (kind) {
@@ -258,12 +281,13 @@ bool on_request_to_send(Peer& from, FrameKind kind, const Envelope& envelope, Pa
     case FrameKind::request_with_data:
     case FrameKind::request_with_offer:
       return on_request_to_send(from, kind, std::bit_cast<Envelope>(header), payload);
+    case FrameKind::request_with_key:
+      return on_request_with_key(from, std::bit_cast<Envelope>(header), payload);
     case FrameKind::data:
       return on_data(from, std::bit_cast<Fragment>(header), payload);
-    case FrameKind::clear_to_send:
-    case FrameKind::clear_to_send_bulk: {
+    case FrameKind::clear_to_send: {
       const auto clearance = std::bit_cast<Clearance>(header);
-      from.worker.outgoing.on_clear_to_send(from, clearance, kind == FrameKind::clear_to_send_bulk);
+      from.worker.outgoing.on_clear_to_send(from, clearance);
       return clearance.bytes == 0;
     }
     case FrameKind::overtaken:

@@ -137,6 +137,7 @@ class Request : public ListHook, public tessera_request, public Object {
   // Of a send with an offer: it is cleared before the buffer may change. A neighbour reads it after the data.
   std::uint64_t witness;
   std::uint64_t offer_number;  // Of a receive whose offer may yet be read, and otherwise 0.
+  tessera_btl_transfer* bulk;  // While it is announced or receiving: its bulk transfer, or null.
   Peer* peer;
   MatchLinks<Request, 1> links;
 

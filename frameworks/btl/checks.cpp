@@ -19,7 +19,8 @@ tessera_btl checked_table(std::string_view name, const tessera_btl& given) {
   all_or_none("register_memory, deregister_memory, open_region, close_region, put and get",
               table.register_memory, table.deregister_memory, table.open_region, table.close_region,
               table.put, table.get);
-  all_or_none("send_bulk and receive_bulk", table.send_bulk, table.receive_bulk);
+  all_or_none("send_bulk, receive_bulk and withdraw_bulk", table.send_bulk, table.receive_bulk,
+              table.withdraw_bulk);
   if (table.send_bulk && !table.forget) blame("btl", name, "has bulk transfers, but no forget to end them");
   if (table.cancel_receive && !table.send_bulk)
     blame("btl", name, "has cancel_receive, but no bulk transfers");

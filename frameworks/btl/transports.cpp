@@ -95,6 +95,8 @@ void Transports::start_component(std::string_view name, int priority, const tess
   if (is_requested && (table.flags & TESSERA_BTL_SHARES_MEMORY) == 0)
     refusal_ =
         fmt::format("btl {} was asked for, but cannot start: {}", name, explain::notes_of("btl", name));
+  if ((table.flags & TESSERA_BTL_RDMA) != 0 && !is_requested)
+    why_no_card_ += fmt::format("btl {} ({}); ", name, explain::notes_of("btl", name));
   explain::lost("btl", name, "declined");
 }
 
@@ -167,6 +169,19 @@ void Transports::require_reachable(tessera_process peer) const {
   if (instance_for(peer) == nullptr) reject_unreachable(peer);
 }
 
+// Such a job runs many times slower than its user expects, and would give no other sign.
+void Transports::warn_if_card_is_unused(std::string_view used) const {
+  if (why_no_card_.empty() ||
+      std::ranges::any_of(instances_, [](const Instance& one) { return one.has(TESSERA_BTL_RDMA); }))
+    return;
+  const std::string text = fmt::format(
+      "btl {0} carries messages of a host whose RDMA card is of no use to {1}to run without this warning, "
+      "give "
+      "\"--mca btl ^ucx,ofi\"",
+      used, why_no_card_);
+  services_->host->warn(nullptr, text.c_str());
+}
+
 Channel Transports::connect(tessera_process peer) {
   if (!TESSERA_IS_OF_OTHER_JOB(peer) && services_ != nullptr &&
       peer >= static_cast<tessera_process>(services_->job->job_size()))
@@ -186,6 +201,8 @@ Channel Transports::connect(tessera_process peer) {
     channel.limits = checked_limits(channel);
     if (std::exchange(instance.used, true)) return channel;
     explain::used("btl", instance.name);
+    if (!instance.has(TESSERA_BTL_RDMA | TESSERA_BTL_SHARES_MEMORY | TESSERA_BTL_ONLY_SELF))
+      warn_if_card_is_unused(instance.name);
     if (instance.has(TESSERA_BTL_ONLY_SELF)) pollers_.emplace_back(instance.table.progress, instance.handle);
     return channel;
   }

@@ -108,6 +108,7 @@ class Transports {
   void start_components(bool remote_peers);
   void start_component(std::string_view name, int priority, const tessera_btl& table);
   const Instance* instance_for(tessera_process peer) const;
+  void warn_if_card_is_unused(std::string_view used) const;
   [[noreturn]] void reject_unreachable(tessera_process peer) const;
 
   std::vector<std::pair<decltype(tessera_btl::progress), void*>> pollers_;
@@ -118,7 +119,8 @@ class Transports {
   const tessera_services* services_ = nullptr;
   std::list<Instance> instances_;  // By descending priority.
   std::vector<std::string_view> asked_;
-  std::string refusal_;  // Why a component that the user named did not start.
+  std::string refusal_;      // Why a component that the user named did not start.
+  std::string why_no_card_;  // What the btls for RDMA cards said as they declined.
   bool started_ = false;
   bool is_prepared_for_remote_jobs_ = false;
   bool reaches_further_ = false;

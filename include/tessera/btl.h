@@ -95,8 +95,10 @@ typedef struct tessera_btl_transfer {
   void* start;
   size_t bytes;
   const tessera_memory* memory;
-  /* The btl calls this once, with MPI_SUCCESS or an error class, when it has finished with the buffer. */
+  /* The btl calls this once, from `progress` or `forget`, with MPI_SUCCESS or an error class. The runtime may
+   * send frames from here. */
   void (*done)(struct tessera_btl_transfer* transfer, int error_class);
+  uint64_t key[4]; /* `send_bulk` writes it, and the runtime carries it to the peer's `receive_bulk`. */
 } tessera_btl_transfer;
 
 /* A put, a get or an atomic operation. It need last only for the call. */
@@ -146,7 +148,8 @@ typedef struct tessera_btl {
   /* All that follows may be NULL. */
 
   /* Copies part of a long payload into what `reserve` returned, at a multiple of 64 bytes from its start, for
-   * a btl that knows a better way than memcpy. */
+   * a btl that knows a better way than memcpy. Without TESSERA_BTL_SHARES_MEMORY, `from` is the whole payload
+   * and lasts until the frame is committed, so the btl may send it from there. */
   void (*fill)(void* instance, tessera_btl_endpoint* endpoint, void* room, const void* from, size_t bytes);
 
   /* For a btl that rings no doorbells; with neither, waits keep polling. Returns a descriptor that is
@@ -189,15 +192,22 @@ typedef struct tessera_btl {
    * again, for remote jobs alone to see. */
   void (*reach_further)(void* instance);
   /* Frees all that is kept for a process that has died, or that is of a remote job and no longer needed. Bulk
-   * transfers with it end here, with MPIX_ERR_PROC_FAILED. The runtime uses its endpoint no more, and the btl
-   * no place that it was given for its frames. */
+   * transfers with it end here, receives with MPIX_ERR_PROC_FAILED. The runtime uses its endpoint no more,
+   * and the btl no place that it was given for its frames. */
   void (*forget)(void* instance, tessera_process peer);
 
-  /* Bulk transfers, from buffer to buffer: both and `forget`, or neither. A send meets the peer's receive
-   * with the same id and length; either may start first. Many may be under way, in no order, and frames
-   * overtake them. The btl queues what it has no room for. */
-  void (*send_bulk)(void* instance, tessera_btl_endpoint* to, tessera_btl_transfer* transfer);
-  void (*receive_bulk)(void* instance, tessera_btl_endpoint* from, tessera_btl_transfer* transfer);
+  /* Bulk transfers, from buffer to buffer: all three and `forget`, or none. Many may be under way, in no
+   * order, and frames overtake them. The btl queues what it has no room for. */
+
+  /* Offers a buffer, between the `reserve` and the `commit` of its request to send. No data need move until
+   * the peer receives. Returns 0 if it cannot, and then `done` is not called. */
+  int (*send_bulk)(void* instance, tessera_btl_endpoint* to, tessera_btl_transfer* transfer);
+  /* Takes all of the offer with that id and key; or declines it, as it must if `bytes` is 0. Then it returns
+   * 0, `done` is not called, and the data goes in frames. */
+  int (*receive_bulk)(void* instance, tessera_btl_endpoint* from, tessera_btl_transfer* transfer);
+  /* The peer has taken or declined the offer, or is lost, and the buffer is the program's again. `done` may
+   * follow. */
+  void (*withdraw_bulk)(void* instance, tessera_btl_transfer* transfer);
 
   /* The runtime may leave the following offers unused, and today it does. */
 

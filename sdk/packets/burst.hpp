@@ -1,5 +1,4 @@
-// Decides which frames of `commit_lazily` are held back to share a packet, in a btl for which each packet has
-// a high price.
+// Decides which frames of `commit_lazily` are held back to share a packet.
 #pragma once
 
 #include <chrono>
@@ -7,7 +6,9 @@
 
 namespace tessera::plugin {
 
-// One for each peer. The first frames of a burst go at once, so that a lone one is never held back.
+// One for each peer. The first frames of a burst go at once, so that a lone one is never held back. Later
+// ones wait for a few times as long as a packet takes to send, so that where packets are cheap the receiver
+// can work while the burst goes on.
 class Burst {
  public:
   bool has_begun() const { return frames_ > 0; }
@@ -18,21 +19,32 @@ class Burst {
   void add(bool more_follows, bool fills_packet, Send send) {
     ++frames_;
     if (more_follows) return;
+    if (frames_ == 1) {
+      send();
+      last_look_ = Clock::now();
+      return;
+    }
+    // Reading the clock costs as much as the rest of a short send.
+    if (frames_ > frames_sent_at_once + 1 && frames_ % frames_per_look != 0 && !fills_packet) return;
     const Clock::time_point now = Clock::now();
-    if (now - last_frame_ > longest_gap) frames_ = 1;
-    last_frame_ = now;
-    if (frames_ > frames_sent_at_once && !fills_packet) return;
+    if (now - last_look_ > longest_gap) frames_ = 1;
+    last_look_ = now;
+    if (frames_ > frames_sent_at_once && !fills_packet && now < hold_until_) return;
     send();
-    last_frame_ = Clock::now();  // The time spent sending does not count as a gap.
+    last_look_ = Clock::now();  // The time spent sending does not count as a gap.
+    hold_until_ = last_look_ + sending_times_held * (last_look_ - now);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr int frames_sent_at_once = 2;
+  static constexpr int frames_per_look = 8;
+  static constexpr int sending_times_held = 3;
   static constexpr auto longest_gap = std::chrono::microseconds{5};
 
   std::int64_t frames_ = 0;
-  Clock::time_point last_frame_;
+  Clock::time_point last_look_;
+  Clock::time_point hold_until_;
 };
 
 }  // namespace tessera::plugin

@@ -1,41 +1,78 @@
 // The host's RDMA cards, as the kernel lists them. Finding them loads no library.
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <tessera/text.hpp>
 #include <vector>
 
 namespace tessera::plugin::packets {
 
 struct RdmaCard {
-  std::string name;    // Such as mlx5_0.
-  std::string driver;  // Such as mlx5_core; empty for a software card.
-  bool is_down;        // It has ports, and none of them is active.
+  std::string name;       // Such as mlx5_0.
+  std::string driver;     // Such as mlx5_core; empty for a software card.
+  bool is_down = false;   // It has ports, and none of them is active.
+  std::string network{};  // The link layer and the rate of its first active port.
+  bool is_near = false;   // It is attached beside a CPU on which this process may run.
 };
 
-inline bool all_ports_are_down(const std::filesystem::path& card) {
-  constexpr int active = 4;  // The file holds "4: ACTIVE".
-  bool has_ports = false;
-  std::error_code absent;
-  for (const auto& port : std::filesystem::directory_iterator{card / "ports", absent}) {
-    int state = 0;
-    std::ifstream{port.path() / "state"} >> state;
-    if (state == active) return false;
-    has_ports = true;
-  }
-  return has_ports;
+inline std::string first_line_of(const std::filesystem::path& file) {
+  std::string line;
+  std::getline(std::ifstream{file}, line);
+  return line;
 }
 
-inline std::vector<RdmaCard> list_rdma_cards() {
+// The list is the kernel's, as in "0-15,32-47".
+inline bool may_run_on_one_of(std::string_view cpus) {
+  cpu_set_t allowed[8];
+  if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return false;
+  for (const std::string_view range : items(cpus, ",")) {
+    const std::vector<std::string_view> ends = split(range, '-');
+    for (int cpu = to_integer<int>(ends.front()).value_or(0);
+         cpu <= to_integer<int>(ends.back()).value_or(-1); ++cpu)
+      if (CPU_ISSET_S(cpu, sizeof allowed, allowed)) return true;
+  }
+  return false;
+}
+
+inline RdmaCard describe_card(const std::filesystem::path& folder) {
+  std::error_code absent;
+  RdmaCard card{.name = folder.filename(),
+                .driver = std::filesystem::read_symlink(folder / "device/driver", absent).filename(),
+                .is_near = may_run_on_one_of(first_line_of(folder / "device/local_cpulist"))};
+  for (const auto& port : std::filesystem::directory_iterator{folder / "ports", absent}) {
+    card.is_down = first_line_of(port.path() / "state") != "4: ACTIVE";
+    if (card.is_down) continue;
+    card.network = first_line_of(port.path() / "link_layer") + ' ' + first_line_of(port.path() / "rate");
+    break;
+  }
+  return card;
+}
+
+// Slingshot's cards are in the class "cxi".
+inline std::vector<RdmaCard> list_rdma_cards(const std::string& device_class = "infiniband") {
   std::vector<RdmaCard> cards;
   std::error_code absent;
-  for (const auto& card : std::filesystem::directory_iterator{"/sys/class/infiniband", absent}) {
-    const auto driver = std::filesystem::read_symlink(card.path() / "device/driver", absent);
-    cards.push_back({card.path().filename(), driver.filename(), all_ports_are_down(card.path())});
-  }
+  for (const auto& folder : std::filesystem::directory_iterator{"/sys/class/" + device_class, absent})
+    cards.push_back(describe_card(folder));
   return cards;
+}
+
+// The ranks of a host take turns at the nearest cards. Only those like the first active one count, since
+// another kind of card probably leads to another network. Null if all are down.
+inline const RdmaCard* nearest_card(const std::vector<RdmaCard>& cards, std::size_t local_rank) {
+  std::vector<const RdmaCard*> alike;
+  for (const RdmaCard& card : cards)
+    if (!card.is_down &&
+        (alike.empty() || (card.driver == alike.front()->driver && card.network == alike.front()->network)))
+      alike.push_back(&card);
+  if (std::ranges::any_of(alike, &RdmaCard::is_near))
+    std::erase_if(alike, [](const RdmaCard* card) { return !card->is_near; });
+  return alike.empty() ? nullptr : alike[local_rank % alike.size()];
 }
 
 inline bool are_all_down(const std::vector<RdmaCard>& cards) {

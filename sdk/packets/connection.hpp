@@ -18,7 +18,7 @@ inline const tessera_job_services& job() { return *services().job; }
 
 // Proves to `to` that the sender knows its secret. Between jobs, the receiver's secret is used.
 inline std::uint64_t ticket(std::uint64_t sender_name, tessera_process to) {
-  constexpr std::uint64_t protocol_mark = 0x000000036b636150;  // "Pack", and the version of the format.
+  constexpr std::uint64_t protocol_mark = 0x000000046b636150;  // "Pack", and the version of the format.
   const sockets::Credentials receiver{protocol_mark, job().secret_of(to), job().name_of(to)};
   return receiver.proof(sockets::Role::client, sender_name);
 }
@@ -29,13 +29,13 @@ struct Traffic {
   std::uint64_t received = 0;
 };
 
-class Connection final : public tessera_btl_endpoint, Inbox::Reader {
+class Connection final : public tessera_btl_endpoint {
  public:
   Connection(const tessera_btl_host& host, PacketPool& pool, Traffic& traffic, tessera_process peer,
              Link link)
       : tessera_btl_endpoint{},
         outbox{pool, link, ticket(job().name_of(job().self()), peer)},
-        inbox{pool.fabric, *this, ticket(job().name_of(peer), job().self())},
+        inbox{ticket(job().name_of(peer), job().self())},
         host_{host},
         fabric_{pool.fabric},
         traffic_{traffic},
@@ -44,8 +44,7 @@ class Connection final : public tessera_btl_endpoint, Inbox::Reader {
     // So that a message's first piece can share a packet with its header frame.
     constexpr std::size_t headroom = 128;
     smallest_fragment = largest_fragment = pool.limits.packet_bytes - headroom;
-    smallest_direct = std::max(pool.limits.smallest_direct, eager_limit + 1);
-    largest_direct = packets::largest_direct;
+    smallest_bulk = std::max<std::size_t>(pool.limits.smallest_bulk, 1);
   }
 
   void greet(std::uint32_t slot) {
@@ -61,34 +60,34 @@ class Connection final : public tessera_btl_endpoint, Inbox::Reader {
 
   bool is_open() {
     if (!open_) [[unlikely]]
-      open_ = greeted_ && outbox.is_idle();
+      open_ = greeted_ && !forgotten_ && outbox.is_idle();
     return open_;
   }
 
-  void append(std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
-    if (closing_.is_dispensable(kind)) [[unlikely]] {
-      kind |= dispensable;
-    } else {
-      closing_.on_frame();
-    }
-    ++traffic_.sent;
-    outbox.append(kind, header, bytes);
+  void on_packet(std::uint64_t sequence, Data frames) {
+    if (forgotten_) return;
+    inbox.accept(sequence, frames, [this](Prefix prefix, tessera_frame_header header, const void* payload) {
+      on_frame(prefix, header, payload);
+    });
   }
 
-  bool send_directly(std::uint32_t kind, tessera_frame_header header, Data payload) {
-    if (!is_open() || !outbox.send_directly(kind, header, payload)) return false;
-    closing_.on_frame();
+  void append(std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+    const bool is_dispensable = closing_.is_dispensable(kind);
+    if (!is_dispensable) closing_.on_frame();
     ++traffic_.sent;
-    return true;
+    outbox.append(prefix_of(kind, bytes, is_dispensable), header);
   }
+
+  // Tags of different senders differ, since each counts from its ticket.
+  std::uint64_t next_tag() { return ++last_tag_; }
 
   bool is_idle() const {
-    return lost_ || (outbox.is_idle() && inbox.is_idle() && !closing_.owes_answers() && error() == nullptr);
+    return lost_ || (outbox.is_idle() && !closing_.owes_answers() && error() == nullptr);
   }
 
   bool advance() {
-    bool worked = outbox.advance();
-    worked |= inbox.advance();
+    if (forgotten_) return false;
+    const bool worked = outbox.advance();
     if (closing_.owes_answers()) send_close_frames(false);
     report_error();
     return worked;
@@ -108,44 +107,55 @@ class Connection final : public tessera_btl_endpoint, Inbox::Reader {
     if (!std::exchange(lost_, true)) host_.lost(&host_, peer_, closing_.peer_may_exit() ? nullptr : reason);
   }
 
+  // The peer has ended. The connection stays, since the network may still point to its packets.
+  void forget() {
+    lost_ = forgotten_ = true;
+    open_ = false;
+    outbox.discard();
+    inbox.discard();
+  }
+
   Outbox outbox;
   Inbox inbox;
   Burst burst;
   bool watched = false;  // It is in the list of connections that progress advances.
 
  private:
+  static Prefix prefix_of(std::uint32_t kind, std::size_t bytes, bool is_dispensable) {
+    return {static_cast<std::uint32_t>(bytes), kind, is_dispensable, 0, 0};
+  }
+
   const char* error() const { return inbox.error() != nullptr ? inbox.error() : outbox.error(); }
 
   // A close frame that finds no room stays due.
   void send_close_frames(bool is_leaving) {
     while (const std::optional<CloseFrame> frame = closing_.due(is_leaving)) {
       if (!is_open() || outbox.reserve(0) == nullptr) break;
-      outbox.append(static_cast<std::uint32_t>(*frame), {}, 0);
+      outbox.append(prefix_of(static_cast<std::uint32_t>(*frame), 0, false), {});
       closing_.on_sent(*frame, fabric_.now());
     }
     outbox.dispatch();
   }
 
-  void on_frame(const Prefix& prefix, const void* payload) override {
-    const std::uint32_t kind = prefix.kind & ~dispensable;
-    if (kind >= TESSERA_BTL_FIRST_OWN_KIND) [[unlikely]]
-      return closing_.on_received(static_cast<CloseFrame>(kind), fabric_.now());
-    ++traffic_.received;
-    if ((prefix.kind & dispensable) == 0) closing_.on_frame();
-    host_.deliver(&host_, peer_, kind, prefix.header, payload, prefix.bytes);
-  }
+  [[gnu::noinline]] void on_close_frame(CloseFrame frame) { closing_.on_received(frame, fabric_.now()); }
 
-  void* place_for(const Prefix& prefix) override {
-    return host_.place(&host_, peer_, prefix.kind, prefix.header, prefix.bytes);
+  void on_frame(Prefix prefix, tessera_frame_header header, const void* payload) {
+    if (prefix.kind >= TESSERA_BTL_FIRST_OWN_KIND) [[unlikely]]
+      return on_close_frame(static_cast<CloseFrame>(prefix.kind));
+    ++traffic_.received;
+    if (!prefix.is_dispensable) closing_.on_frame();
+    host_.deliver(&host_, peer_, prefix.kind, header, payload, prefix.bytes);
   }
 
   const tessera_btl_host& host_;
   const Fabric& fabric_;
   Traffic& traffic_;
   tessera_process peer_;
+  std::uint64_t last_tag_ = ticket(job().name_of(job().self()), peer_);
   bool greeted_ = false;
   bool open_ = false;
   bool lost_ = false;
+  bool forgotten_ = false;
   CloseHandshake closing_{job().tolerates_faults() != 0};
 };
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 
@@ -31,14 +32,31 @@ struct Transfer {
   void* scratch[8];  // For the network's library. It must be the first member.
   State state = State::unstarted;
   const char* error = nullptr;
+  Region local = nullptr;  // Holds the operation's buffer in this process, if that is registered.
+};
+
+// What registered memory is open to, besides being read by its own process's operations.
+struct Permissions {
+  bool local_write = false;
+  bool remote_read = false;
+  bool remote_write = false;
 };
 
 struct Limits {
   std::size_t packet_bytes;
   std::size_t packets_under_way;  // To one peer.
   std::size_t eager_limit;
-  std::size_t smallest_direct;  // Above the eager limit, since such a frame waits for its receiver.
+  std::size_t smallest_bulk;
+  std::size_t largest_get = SIZE_MAX;  // A longer message is read in pieces.
+  bool pins_memory = false;            // Registering is slow, as on an RDMA card, and so worth a cache.
+  bool needs_local_regions = false;    // Every transfer must have its `local`.
+  // Long messages go by `send_tagged`, which moves no data before its receive. Otherwise they go by `get`.
+  bool has_rendezvous = false;
 };
+
+inline void copy_tail(std::span<std::byte> packet, Data tail) {
+  std::memcpy(packet.last(tail.size()).data(), tail.data(), tail.size());
+}
 
 class Receiver {
  public:
@@ -57,11 +75,22 @@ class Fabric {
   virtual Link link_to(Data address) = 0;  // Throws Declined.
 
   virtual void send(Link link, Data packet, Transfer& transfer) = 0;
-  virtual void send_tagged(Link link, std::uint64_t tag, Data data, Transfer& transfer) = 0;
-  virtual void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) = 0;
+
+  // As `send`, but the packet's last bytes are still at `tail`, which lasts only for the call. If the network
+  // cannot take them from there at once, they must be copied.
+  virtual void send_with_tail(Link link, std::span<std::byte> packet, Data tail, Transfer& transfer) {
+    copy_tail(packet, tail);
+    send(link, packet, transfer);
+  }
+
+  // Only with `has_rendezvous`. Both always start. A receive with no room declines the message.
+  virtual void send_tagged(Link, std::uint64_t, Data, Transfer& transfer) { transfer.finish(no_rendezvous); }
+  virtual void receive_tagged(std::uint64_t, std::span<std::byte>, Transfer& transfer) {
+    transfer.finish(no_rendezvous);
+  }
 
   // As in btl.h, but these give null if they cannot. A put is done once its data is in the peer's memory.
-  virtual Region register_memory(std::span<std::byte> memory, Data& key) = 0;
+  virtual Region register_memory(std::span<std::byte> memory, Permissions permissions, Data& key) = 0;
   virtual void deregister_memory(Region region) = 0;
   virtual RemoteRegion open_region(Link link, Data key) = 0;
   virtual void close_region(RemoteRegion region) = 0;
@@ -81,6 +110,9 @@ class Fabric {
 
  protected:
   ~Fabric() = default;
+
+ private:
+  static constexpr const char* no_rendezvous = "this network has no tagged messages";
 };
 
 // A bridge such as docker0 often has the same address on every host, and leads to no other.

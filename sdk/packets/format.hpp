@@ -1,4 +1,8 @@
-// A packet is a Label and then frames, each a Prefix and its payload.
+// A packet is a Label and then frames. A frame is a Prefix, those words of its header that the Prefix names,
+// and its payload. A word that is left out is the same as in the frame before.
+//
+// So a message of 8 bytes with the envelope of the last one takes 24 bytes, and shares one cache line, or one
+// work request of a card, with the library's own header.
 #pragma once
 
 #include <tessera/btl.h>
@@ -9,13 +13,11 @@
 
 namespace tessera::plugin::packets {
 
-struct Label {
+// Both fields count from numbers that only the job can know, and so prove the sender.
+struct [[gnu::packed]] Label {
   static constexpr std::uint32_t greeting = UINT32_MAX;
-  // Near the end, so that every job, and every test, takes the count across its wrap.
-  static constexpr std::uint32_t first_sequence = UINT32_MAX - 15;
 
-  std::uint64_t ticket;    // Computed from the job's secret, to prove the sender. Differs by direction.
-  std::uint32_t sequence;  // Counts the packets after the greeting.
+  std::uint64_t sequence;  // Counts the packets after the greeting, from the ticket of their direction.
   std::uint32_t slot;      // The receiver's number for the sender; or `greeting`, and a Greeting follows.
 };
 
@@ -25,21 +27,17 @@ struct Greeting {
 };
 
 struct Prefix {
-  std::uint32_t bytes;
-  std::uint16_t kind;
-  std::uint16_t travels_apart;  // The payload follows as a tagged message, and the packet ends here.
-  tessera_frame_header header;
+  std::uint32_t bytes : 21;
+  std::uint32_t kind : 8;
+  std::uint32_t is_dispensable : 1;  // Its sender will not wait for it to arrive.
+  std::uint32_t has_first_word : 1;
+  std::uint32_t has_second_word : 1;
 };
 
-// Added to the kind of a frame whose sender will not wait for it to arrive.
-inline constexpr std::uint16_t dispensable = 0x100;
+inline constexpr std::size_t longest_frame_head = sizeof(Prefix) + sizeof(tessera_frame_header);
 
 // The kinds of frame that closing.hpp explains.
 enum class CloseFrame : std::uint8_t { close = TESSERA_BTL_FIRST_OWN_KIND, receipt, release };
-
-inline constexpr std::size_t largest_direct = std::size_t{4} << 20;
-
-inline std::uint64_t tag_of(const Label& label) { return label.ticket ^ label.sequence; }
 
 // Takes a T off the front, if there is one.
 template <class T>

@@ -3,26 +3,57 @@
 
 #include <deque>
 #include <memory>
+#include <tessera/component.hpp>
 #include <tessera/packets/format.hpp>
 #include <utility>
 #include <vector>
 
 namespace tessera::plugin::packets {
 
+// The first payload has a fixed place. What precedes it is written last, backwards, since its length depends
+// on the frame's header.
 struct Packet {
-  Transfer transfer;
-  std::size_t filled = 0;
-  std::unique_ptr<std::byte[]> bytes;
+  static constexpr std::size_t first_payload = sizeof(Label) + longest_frame_head;
 
   template <class T>
   void append(const T& value) {
-    std::memcpy(&bytes[filled], &value, sizeof value);
-    filled += sizeof value;
+    std::memcpy(&bytes[end], &value, sizeof value);
+    end += sizeof value;
   }
+
+  bool is_empty() const { return begin == end; }
+  std::span<std::byte> content() const { return {&bytes[begin], end - begin}; }
+
+  Transfer transfer;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::unique_ptr<std::byte[]> bytes;
 };
 
 // What all outboxes share, so that memory grows with traffic and not with peers.
 struct PacketPool {
+  std::unique_ptr<Packet> take() {
+    if (spare.empty()) [[unlikely]]
+      add_spare();
+    std::unique_ptr<Packet> packet = std::move(spare.back());
+    spare.pop_back();
+    packet->transfer.state = Transfer::State::unstarted;
+    packet->begin = packet->end = Packet::first_payload;
+    return packet;
+  }
+
+  [[gnu::noinline]] void add_spare() {
+    Packet& packet = *spare.emplace_back(std::make_unique<Packet>());
+    packet.bytes = std::make_unique_for_overwrite<std::byte[]>(limits.packet_bytes);
+    if (!limits.needs_local_regions) return;
+    Data key;
+    packet.transfer.local = fabric.register_memory({packet.bytes.get(), limits.packet_bytes}, {}, key);
+    if (packet.transfer.local == nullptr) fatal("%s", cannot_register);
+  }
+
+  static constexpr const char* cannot_register =
+      "the network card cannot register memory; raise the limit on locked memory (ulimit -l)";
+
   Fabric& fabric;
   Limits limits = fabric.limits();
   std::vector<std::unique_ptr<Packet>> spare{};
@@ -30,16 +61,17 @@ struct PacketPool {
 
 class Outbox {
  public:
-  Outbox(PacketPool& pool, Link link, std::uint64_t ticket)
-      : pool_{pool}, link_{link}, next_{ticket, Label::first_sequence, 0} {}
+  Outbox(PacketPool& pool, Link link, std::uint64_t ticket) : pool_{pool}, link_{link}, next_{ticket, 0} {}
 
   Link link() const { return link_; }
   const char* error() const { return error_; }
-  bool is_idle() const { return sent_.empty() && !in_direct_frame_; }
-  std::size_t held_back() const { return open_ ? open_->filled : 0; }
+  bool is_idle() const { return sent_.empty(); }
+  std::size_t held_back() const { return open_ ? open_->end : 0; }
 
+  // It comes before any frame.
   void greet(const Greeting& greeting) {
-    open({next_.ticket, 0, Label::greeting});
+    open_ = pool_.take();
+    open_->append(Label{next_.sequence, Label::greeting});
     open_->append(greeting);
     dispatch();
   }
@@ -48,46 +80,49 @@ class Outbox {
 
   // As in btl.h. A frame that is appended goes out with the next `dispatch`.
   std::byte* reserve(std::size_t bytes) {
-    if (open_ && open_->filled + sizeof(Prefix) + bytes > pool_.limits.packet_bytes) dispatch();
-    if (!open_) {
-      if (!has_room()) return nullptr;
-      open(next_);
-      ++next_.sequence;
-    }
-    return &open_->bytes[open_->filled + sizeof(Prefix)];
+    if (!open_ || open_->is_empty()) return first_payload();
+    if (open_->end + longest_frame_head + bytes > pool_.limits.packet_bytes) return start_next_packet();
+    return &open_->bytes[open_->end + longest_frame_head];
   }
 
-  void append(std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
-    open_->append(Prefix{static_cast<std::uint32_t>(bytes), static_cast<std::uint16_t>(kind), 0, header});
-    open_->filled += bytes;
+  // The reserved frame's payload stays where it is until `dispatch` or `copy_payload`, one of which must
+  // follow its `append`.
+  void borrow_payload(Data payload) { borrowed_ = payload; }
+
+  void copy_payload() {
+    if (!borrowed_.empty()) copy_tail(open_->content(), std::exchange(borrowed_, {}));
+  }
+
+  void append(Prefix prefix, tessera_frame_header header) {
+    Packet& packet = *open_;
+    if (packet.is_empty()) {
+      prefix.has_first_word = header.words[0] != header_.words[0];
+      prefix.has_second_word = header.words[1] != header_.words[1];
+      std::byte* front = &packet.bytes[Packet::first_payload];
+      if (prefix.has_second_word) front = put_before(front, header.words[1]);
+      if (prefix.has_first_word) front = put_before(front, header.words[0]);
+      packet.begin = put_before(put_before(front, prefix), next_) - packet.bytes.get();
+      ++next_.sequence;
+    } else {
+      prefix.has_first_word = prefix.has_second_word = 1;
+      packet.append(prefix);
+      packet.append(header);
+    }
+    packet.end += prefix.bytes;
+    header_ = header;
   }
 
   void dispatch() {
-    if (!open_) return;
-    if (!is_backed_up()) start(*open_);
+    if (!open_ || open_->is_empty()) return;
+    if (is_backed_up()) {
+      copy_payload();
+    } else if (borrowed_.empty()) {
+      start(*open_);
+    } else {
+      pool_.fabric.send_with_tail(link_, open_->content(), std::exchange(borrowed_, {}), open_->transfer);
+    }
     if (open_->transfer.state == Transfer::State::done) return recycle(std::move(open_));
-    sent_.push_back(std::move(open_));
-  }
-
-  bool send_directly(std::uint32_t kind, tessera_frame_header header, Data payload) {
-    if (!in_direct_frame_) {
-      if (reserve(0) == nullptr) return false;
-      open_->append(
-          Prefix{static_cast<std::uint32_t>(payload.size()), static_cast<std::uint16_t>(kind), 1, header});
-      dispatch();
-      direct_ = {};
-      in_direct_frame_ = true;
-      check_payload_at_ = pool_.fabric.now() + suspiciously_long;
-    }
-    if (direct_.state == Transfer::State::unstarted)
-      pool_.fabric.send_tagged(link_, tag_of({next_.ticket, next_.sequence - 1, 0}), payload, direct_);
-    if (direct_.state != Transfer::State::done) {
-      check_if_overdue(payload);
-      return false;
-    }
-    if (direct_.error != nullptr) error_ = direct_.error;
-    in_direct_frame_ = false;
-    return true;
+    keep_until_sent();
   }
 
   // Starts the packets that found no room, and recycles those that have been sent. Returns whether any had.
@@ -102,58 +137,54 @@ class Outbox {
     return sent_.size() < before;
   }
 
- private:
-  static constexpr std::chrono::seconds suspiciously_long{1};
-
-  // libfabric's tcp never ends a transfer from memory that cannot be read. Reading it here crashes the
-  // sender, as a copy into a packet would have.
-  void check_if_overdue(Data payload) {
-    if (pool_.fabric.now() < check_payload_at_) return;
-    check_payload_at_ = Clock::time_point::max();
-    constexpr std::size_t smallest_page = 4096;
-    const volatile std::byte* const bytes = payload.data();
-    for (std::size_t offset = 0; offset < payload.size() + smallest_page; offset += smallest_page)
-      [[maybe_unused]] const std::byte seen = bytes[std::min(offset, payload.size() - 1)];
+  // Keeps only the packets that the network still holds, which it may never give back.
+  void discard() {
+    if (open_) recycle(std::move(open_));
+    for (std::unique_ptr<Packet>& packet : sent_)
+      if (packet->transfer.state != Transfer::State::under_way) recycle(std::move(packet));
+    std::erase(sent_, nullptr);
   }
+
+ private:
+  template <class T>
+  static std::byte* put_before(std::byte* place, const T& value) {
+    return static_cast<std::byte*>(std::memcpy(place - sizeof value, &value, sizeof value));
+  }
+
+  std::byte* first_payload() {
+    if (!open_ && has_room()) open_ = pool_.take();
+    return open_ ? &open_->bytes[Packet::first_payload] : nullptr;
+  }
+
+  [[gnu::noinline]] std::byte* start_next_packet() {
+    dispatch();
+    return first_payload();
+  }
+
+  [[gnu::noinline]] void keep_until_sent() { sent_.push_back(std::move(open_)); }
 
   bool is_backed_up() const {
     return !sent_.empty() && sent_.back()->transfer.state == Transfer::State::unstarted;
   }
 
   bool has_room() const {
-    return !in_direct_frame_ && sent_.size() < pool_.limits.packets_under_way && !is_backed_up();
+    return sent_.empty() || (sent_.size() < pool_.limits.packets_under_way && !is_backed_up());
   }
 
-  void open(const Label& label) {
-    if (pool_.spare.empty()) {
-      open_ = std::make_unique<Packet>();
-      open_->bytes = std::make_unique_for_overwrite<std::byte[]>(pool_.limits.packet_bytes);
-    } else {
-      open_ = std::move(pool_.spare.back());
-      pool_.spare.pop_back();
-    }
-    open_->transfer.state = Transfer::State::unstarted;
-    open_->filled = 0;
-    open_->append(label);
-  }
-
-  void start(Packet& packet) {
-    pool_.fabric.send(link_, {packet.bytes.get(), packet.filled}, packet.transfer);
-  }
+  void start(Packet& packet) { pool_.fabric.send(link_, packet.content(), packet.transfer); }
 
   void recycle(std::unique_ptr<Packet> packet) {
-    if (packet->transfer.error != nullptr) error_ = packet->transfer.error;
+    if (packet->transfer.error != nullptr) error_ = std::exchange(packet->transfer.error, nullptr);
     pool_.spare.push_back(std::move(packet));
   }
 
   PacketPool& pool_;
   Link link_;
   Label next_;
+  tessera_frame_header header_{};  // Of the last frame.
   std::unique_ptr<Packet> open_;
+  Data borrowed_;
   std::deque<std::unique_ptr<Packet>> sent_;
-  bool in_direct_frame_ = false;
-  Transfer direct_{};
-  Clock::time_point check_payload_at_;
   const char* error_ = nullptr;
 };
 

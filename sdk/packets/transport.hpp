@@ -1,4 +1,5 @@
-// Makes a btl of a network that carries packets, adding order, proof of the sender, and coalescing:
+// Makes a btl of a network that carries packets, adding order, proof of the sender, coalescing, bulk
+// transfers and a cache of registrations:
 //
 //   constexpr tessera_btl table =
 //       btl_table<packets::Transport<Pigeons>>(TESSERA_BTL_RDMA | TESSERA_BTL_OTHER_JOBS);
@@ -10,7 +11,7 @@
 
 #include <algorithm>
 #include <list>
-#include <tessera/packets/connection.hpp>
+#include <tessera/packets/bulk.hpp>
 
 namespace tessera::plugin::packets {
 
@@ -34,29 +35,34 @@ class Transport final : Receiver {
     const int outcome = job().lookup(peer, address_key().c_str(), &address, &bytes);
     const bool has_ended = outcome == MPI_ERR_PROC_ABORTED;
     if (outcome != MPI_SUCCESS && !has_ended) throw Declined{"the peer does not run it"};
-    const Link link = has_ended ? Link{} : network_.link_to({static_cast<const std::byte*>(address), bytes});
-    const auto slot = static_cast<std::uint32_t>(by_slot_.size());
-    Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
-    Connection& connection =
-        *by_slot_.emplace_back(std::make_unique<Connection>(host_, pool_, traffic, peer, link));
-    by_process_.emplace(peer, &connection);
-    if (has_ended) {
-      connection.give_up("that process has ended");
-    } else {
-      connection.greet(slot);
+    if (has_ended) return add_lost_connection(peer, "that process has ended");
+    Link link{};
+    try {
+      link = network_.link_to({static_cast<const std::byte*>(address), bytes});
+    } catch (const Declined& declined) {
+      // It may have just died. The next btl finds that out, unless the user has chosen this one.
+      if (job().tolerates_faults() == 0 || this_component().requested == 0) throw;
+      return add_lost_connection(peer, declined.reason);
     }
+    Connection& connection = add_connection(peer, link);
+    connection.greet(first_slot_ + static_cast<std::uint32_t>(by_slot_.size() - 1));
     watch(connection);
     return connection;
   }
 
-  void* reserve(Connection& to, std::size_t bytes) {
+  [[gnu::flatten]] void* reserve(Connection& to, std::size_t bytes) {
     if (!to.is_open()) return nullptr;
     void* room = to.outbox.reserve(bytes);
-    watch(to);
+    if (room == nullptr) watch(to);
     return room;
   }
 
-  void commit(Connection& to, std::uint32_t kind, tessera_frame_header header, std::size_t bytes) {
+  static void fill(Connection& to, std::byte*, const std::byte* from, std::size_t bytes) {
+    to.outbox.borrow_payload({from, bytes});
+  }
+
+  [[gnu::flatten]] void commit(Connection& to, std::uint32_t kind, tessera_frame_header header,
+                               std::size_t bytes) {
     to.append(kind, header, bytes);
     dispatch(to);
   }
@@ -66,9 +72,11 @@ class Transport final : Receiver {
     to.append(kind, header, bytes);
     if (!to.burst.has_begun()) bursting_.push_back(&to);
     to.burst.add(more_follows, to.outbox.held_back() >= coalesced_bytes, [&] { dispatch(to); });
+    to.outbox.copy_payload();
   }
 
   void flush() {
+    if (bursting_.empty()) return;
     for (Connection* to : bursting_) {
       dispatch(*to);
       to->burst.end();
@@ -76,18 +84,35 @@ class Transport final : Receiver {
     bursting_.clear();
   }
 
-  bool send_directly(Connection& to, std::uint32_t kind, tessera_frame_header header, const void* payload,
-                     std::size_t bytes) {
-    const bool sent = to.send_directly(kind, header, {static_cast<const std::byte*>(payload), bytes});
-    watch(to);
-    return sent;
+  bool send_bulk(Connection& to, tessera_btl_transfer& transfer) {
+    return may_use_buffers_in_place() && bulk_.send(to, transfer);
+  }
+
+  bool receive_bulk(Connection* from, tessera_btl_transfer& transfer) {
+    if (may_use_buffers_in_place()) return bulk_.receive(*from, transfer);
+    tessera_btl_transfer nothing = transfer;
+    nothing.bytes = 0;
+    return bulk_.receive(*from, nothing);
+  }
+
+  void withdraw_bulk(tessera_btl_transfer& transfer) { bulk_.withdraw(transfer); }
+
+  void forget(tessera_process peer) {
+    const auto known = by_process_.find(peer);
+    if (known == by_process_.end()) return;
+    bulk_.forget(*known->second);
+    known->second->forget();
+    // A rank of this job keeps its entry, so that a late greeting opens no new connection.
+    if (TESSERA_IS_OF_OTHER_JOB(peer)) by_process_.erase(known);
   }
 
   bool progress() {
     flush();
     bool worked = network_.progress();
     if (!watched_.empty()) worked |= advance_connections();
+    if (bulk_.has_any()) worked |= bulk_.advance();
     if (!accesses_.empty()) worked |= finish_accesses();
+    registrations_.release_freed_memory();
     return worked;
   }
 
@@ -115,12 +140,19 @@ class Transport final : Receiver {
       settled &= connection->settle();
       watch(*connection);
     }
-    return settled;
+    if (!settled) return false;
+    registrations_.clear();  // Nothing would release them once the program frees its buffers.
+    verbose(1, "%llu long messages have come with no copy; registrations of buffers: %llu",
+            static_cast<unsigned long long>(bulk_.messages_received()),
+            static_cast<unsigned long long>(registrations_.made()));
+    return true;
   }
 
   void* register_memory(void* start, std::size_t bytes, const void*& key, std::size_t& key_bytes) {
     Data given;
-    const Region region = network_.register_memory({static_cast<std::byte*>(start), bytes}, given);
+    const Region region =
+        network_.register_memory({static_cast<std::byte*>(start), bytes},
+                                 {.local_write = true, .remote_read = true, .remote_write = true}, given);
     key = given.data();
     key_bytes = given.size();
     return region;
@@ -129,6 +161,7 @@ class Transport final : Receiver {
   void deregister_memory(void* region) { network_.deregister_memory(region); }
 
   void* open_region(Connection& owner, const void* key, std::size_t key_bytes) {
+    if (!may_use_buffers_in_place()) return nullptr;
     return network_.open_region(owner.outbox.link(), {static_cast<const std::byte*>(key), key_bytes});
   }
 
@@ -136,14 +169,14 @@ class Transport final : Receiver {
 
   bool put(Connection& to, const tessera_btl_access& access) {
     const Data data{static_cast<const std::byte*>(access.local), access.bytes};
-    return start_access(to, access, [&](Transfer& transfer) {
+    return start_access(to, access, {}, [&](Transfer& transfer) {
       network_.put(to.outbox.link(), access.region, access.address, data, transfer);
     });
   }
 
   bool get(Connection& from, const tessera_btl_access& access) {
     const std::span place{static_cast<std::byte*>(access.local), access.bytes};
-    return start_access(from, access, [&](Transfer& transfer) {
+    return start_access(from, access, {.local_write = true}, [&](Transfer& transfer) {
       network_.get(from.outbox.link(), access.region, access.address, place, transfer);
     });
   }
@@ -153,6 +186,7 @@ class Transport final : Receiver {
     Transfer transfer;
     Connection* with;
     std::uint64_t* finished;
+    Registration registration;
   };
 
   static constexpr std::size_t coalesced_bytes = 4096;
@@ -160,24 +194,54 @@ class Transport final : Receiver {
 
   static std::string address_key() { return std::string{"btl_"} + this_component().name; }
 
-  void on_packet(Data packet) override {
+  // Neither library can be made to let go of a buffer when its peer dies. Packets can be left to it.
+  static bool may_use_buffers_in_place() { return job().tolerates_faults() == 0; }
+
+  Connection& add_connection(tessera_process peer, Link link) {
+    // Below 2^31, so that no slot looks like a greeting's.
+    if (by_slot_.empty()) first_slot_ = ticket(job().name_of(job().self()), job().self()) >> 33;
+    Traffic& traffic = TESSERA_IS_OF_OTHER_JOB(peer) ? traffic_with_other_jobs_ : traffic_;
+    Connection& connection =
+        *by_slot_.emplace_back(std::make_unique<Connection>(host_, pool_, traffic, peer, link));
+    by_process_.emplace(peer, &connection);
+    return connection;
+  }
+
+  Connection& add_lost_connection(tessera_process peer, const char* reason) {
+    Connection& connection = add_connection(peer, Link{});
+    connection.give_up(reason);
+    return connection;
+  }
+
+  [[gnu::flatten]] void on_packet(Data packet) override {
     const std::optional<Label> label = take<Label>(packet);
-    if (label && label->slot < by_slot_.size() && label->ticket == by_slot_[label->slot]->inbox.ticket()) {
-      Connection& from = *by_slot_[label->slot];
-      from.inbox.accept(label->sequence, packet);
-      return watch(from);
-    }
+    if (!label) return drop_stray_packet();
+    const std::uint32_t slot = label->slot - first_slot_;
+    if (slot >= by_slot_.size() || !by_slot_[slot]->inbox.expects(label->sequence)) [[unlikely]]
+      return on_greeting(*label, packet);
+    Connection& from = *by_slot_[slot];
+    from.on_packet(label->sequence, packet);
+    watch(from);
+  }
+
+  [[gnu::noinline]] void on_greeting(const Label& label, Data packet) {
     tessera_process sender = 0;
     const std::optional<Greeting> greeting = take<Greeting>(packet);
-    if (!greeting || label->slot != Label::greeting ||
-        label->ticket != ticket(greeting->sender, job().self()) ||
+    if (!greeting || label.slot != Label::greeting ||
+        label.sequence != ticket(greeting->sender, job().self()) ||
         job().process_named(greeting->sender, &sender) != MPI_SUCCESS)
-      return verbose(1, "dropped a packet that did not prove to come from this job");
+      return drop_stray_packet();
     try {
       connect(sender).on_greeting(*greeting);
     } catch (const Declined& declined) {
-      fatal("cannot answer rank %u: %s", static_cast<unsigned>(sender), declined.reason);
+      if (job().tolerates_faults() == 0)
+        fatal("cannot answer rank %u: %s", static_cast<unsigned>(sender), declined.reason);
+      add_lost_connection(sender, declined.reason);
     }
+  }
+
+  [[gnu::noinline]] static void drop_stray_packet() {
+    verbose(1, "dropped a packet that did not prove to come from this job");
   }
 
   void dispatch(Connection& to) {
@@ -186,14 +250,18 @@ class Transport final : Receiver {
   }
 
   void watch(Connection& connection) {
-    if (connection.is_idle()) return;
+    if (!connection.is_idle()) [[unlikely]]
+      start_watching(connection);
+  }
+
+  [[gnu::noinline]] void start_watching(Connection& connection) {
     connection.report_error();  // Before a send that has failed can look complete.
     if (!std::exchange(connection.watched, true)) watched_.push_back(&connection);
   }
 
-  bool is_quiet() const { return watched_.empty() && accesses_.empty(); }
+  bool is_quiet() const { return watched_.empty() && accesses_.empty() && bulk_.is_quiet(); }
 
-  bool advance_connections() {
+  [[gnu::noinline]] bool advance_connections() {
     bool worked = false;
     // By index, since delivering a frame may add to the list.
     // NOLINTNEXTLINE(modernize-loop-convert)
@@ -206,9 +274,19 @@ class Transport final : Receiver {
   }
 
   template <class Start>
-  bool start_access(Connection& with, const tessera_btl_access& access, Start start) {
+  bool start_access(Connection& with, const tessera_btl_access& access, Permissions permissions,
+                    Start start) {
     if (!with.is_open() || accesses_.size() >= most_accesses) return false;
-    Transfer& transfer = accesses_.emplace_back(Access{{}, &with, access.finished}).transfer;
+    const Data buffer{static_cast<const std::byte*>(access.local), access.bytes};
+    const bool needs_region = pool_.limits.needs_local_regions;
+    const Registration registration =
+        needs_region ? registrations_.at_any_cost(buffer, permissions) : registrations_.cached(buffer);
+    if (needs_region && registration == nullptr) {
+      if (accesses_.empty()) fatal("%s", PacketPool::cannot_register);
+      return false;
+    }
+    Transfer& transfer = accesses_.emplace_back(Access{{}, &with, access.finished, registration}).transfer;
+    if (registration != nullptr) transfer.local = registration->region;
     start(transfer);
     if (transfer.state != Transfer::State::unstarted) return true;
     accesses_.pop_back();
@@ -216,7 +294,7 @@ class Transport final : Receiver {
     return false;
   }
 
-  bool finish_accesses() {
+  [[gnu::noinline]] bool finish_accesses() {
     return accesses_.remove_if([](const Access& access) {
       if (access.transfer.state != Transfer::State::done) return false;
       if (access.transfer.error != nullptr) access.with->give_up(access.transfer.error);
@@ -228,9 +306,12 @@ class Transport final : Receiver {
   const tessera_btl_host& host_;
   Network network_{*this};
   PacketPool pool_{network_};
+  Registrations registrations_{network_};
+  BulkTransfers bulk_{network_, registrations_};
   Traffic traffic_;
   Traffic traffic_with_other_jobs_;  // Kept apart, since no launcher sees both sides of it.
   std::vector<std::unique_ptr<Connection>> by_slot_;
+  std::uint32_t first_slot_ = 0;  // What peers call the first of those.
   std::unordered_map<tessera_process, Connection*> by_process_;
   std::vector<Connection*> watched_;
   std::vector<Connection*> bursting_;

@@ -3,9 +3,7 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_rma.h>
-#include <rdma/fi_tagged.h>
 
-#include <bit>
 #include <tessera/packets/transport.hpp>
 
 #include "provider.hpp"
@@ -17,11 +15,12 @@ using namespace plugin;
 using namespace plugin::packets;
 
 const Param<Bytes> eager_limit{"eager_limit", 64_KiB, "Largest message sent before its receive is posted"};
-const Param<Bytes> packet_size{
-    "packet_size",
-    16_KiB,
-    "Short messages travel in packets of this size. It must be the same on all ranks",
-    {.minimum = 256, .maximum = 1_MiB}};
+const Param<Bytes> packet_size{"packet_size",
+                               0,
+                               "Short messages travel in packets of this size, at least 256. It must be the "
+                               "same on all ranks. 0 stands for "
+                               "16 KiB, or 65 KiB with the provider tcp",
+                               {.minimum = 0, .maximum = 1_MiB}};
 const Param<Bytes> smallest_direct{"smallest_direct", 64_KiB,
                                    "Longer contiguous messages are not copied into packets"};
 
@@ -40,13 +39,26 @@ class Port final : public Fabric {
     info_ = &choose_provider(libfabric_.emplace());
     require(libfabric_->fi_fabric(info_->fabric_attr, &fabric_, nullptr));
     require(fi_domain(fabric_, info_, &domain_, nullptr));
+    packet_bytes_ = packet_size != 0 ? std::max<Bytes>(packet_size, 256) : best_packet_size(*info_);
+    if (can_inject_parts(*info_)) largest_in_parts_ = info_->tx_attr->inject_size;
     open_queue();
     open_endpoint();
-    for (Arrival& arrival : arrivals_) unposted_.push_back(&arrival);
+    make_receive_buffers();
     post_receives();
   }
 
-  Limits limits() const override { return {packet_size, packets_under_way, eager_limit, smallest_direct}; }
+  Limits limits() const override {
+    // A socket carries one thing at a time, so there short messages wait for the current piece.
+    const Bytes piece = is_software(*info_) ? 4_MiB : 1_GiB;
+    return {.packet_bytes = packet_bytes_,
+            .packets_under_way = packets_under_way,
+            .eager_limit = eager_limit,
+            .smallest_bulk = smallest_direct,
+            .largest_get = std::min(piece, info_->ep_attr->max_msg_size),
+            .pins_memory = !is_software(*info_),
+            .needs_local_regions = needs(FI_MR_LOCAL)};
+  }
+
   Data address() const override { return address_; }
 
   Link link_to(Data address) override {
@@ -58,25 +70,30 @@ class Port final : public Fabric {
 
   void send(Link link, Data packet, Transfer& transfer) override {
     if (packet.size() > info_->tx_attr->inject_size)
-      return follow(transfer, fi_send(endpoint_, packet.data(), packet.size(), nullptr, link, &transfer));
+      return follow(transfer, fi_send(endpoint_, packet.data(), packet.size(), descriptor_of(transfer.local),
+                                      link, &transfer));
     follow(transfer, fi_inject(endpoint_, packet.data(), packet.size(), link));
     if (transfer.state == Transfer::State::under_way) transfer.finish();
   }
 
-  void send_tagged(Link link, std::uint64_t tag, Data data, Transfer& transfer) override {
-    follow(transfer,
-           fi_tsend(endpoint_, data.data(), data.size(), nullptr, link, tag & tag_bits_, &transfer));
+  // An injection copies the parts into the provider's own buffer.
+  void send_with_tail(Link link, std::span<std::byte> packet, Data tail, Transfer& transfer) override {
+    if (packet.size() > largest_in_parts_) return Fabric::send_with_tail(link, packet, tail, transfer);
+    const iovec parts[] = {{packet.data(), packet.size() - tail.size()},
+                           {const_cast<std::byte*>(tail.data()), tail.size()}};
+    void* descriptors[] = {nullptr, nullptr};
+    const fi_msg message{parts, descriptors, 2, link, &transfer, 0};
+    follow(transfer, fi_sendmsg(endpoint_, &message, FI_INJECT | FI_COMPLETION));
+    if (transfer.state == Transfer::State::unstarted) copy_tail(packet, tail);
   }
 
-  void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) override {
-    follow(transfer, fi_trecv(endpoint_, place.data(), place.size(), nullptr, FI_ADDR_UNSPEC, tag & tag_bits_,
-                              0, &transfer));
-  }
-
-  Region register_memory(std::span<std::byte> memory, Data& key) override {
-    auto region = std::make_unique<RegisteredMemory>();
-    if (fi_mr_reg(domain_, memory.data(), memory.size(), FI_REMOTE_READ | FI_REMOTE_WRITE, 0,
-                  unguessable_key(), 0, &region->handle, nullptr) != 0)
+  Region register_memory(std::span<std::byte> memory, Permissions permissions, Data& key) override {
+    const std::uint64_t access = FI_SEND | FI_WRITE | (permissions.local_write ? FI_RECV | FI_READ : 0) |
+                                 (permissions.remote_read ? FI_REMOTE_READ : 0) |
+                                 (permissions.remote_write ? FI_REMOTE_WRITE : 0);
+    auto region = std::make_unique<MemoryRegion>();
+    if (fi_mr_reg(domain_, memory.data(), memory.size(), access, 0, unguessable_key(), 0, &region->handle,
+                  nullptr) != 0)
       return nullptr;
     if (needs(FI_MR_ENDPOINT) &&
         (fi_mr_bind(region->handle, &endpoint_->fid, 0) != 0 || fi_mr_enable(region->handle) != 0)) {
@@ -90,7 +107,7 @@ class Port final : public Fabric {
   }
 
   void deregister_memory(Region region) override {
-    const std::unique_ptr<RegisteredMemory> registered{static_cast<RegisteredMemory*>(region)};
+    const std::unique_ptr<MemoryRegion> registered{static_cast<MemoryRegion*>(region)};
     fi_close(&registered->handle->fid);
   }
 
@@ -105,15 +122,19 @@ class Port final : public Fabric {
     const Key& key = *static_cast<const Key*>(region);
     const iovec local{const_cast<std::byte*>(data.data()), data.size()};
     const fi_rma_iov remote{address - key.origin, data.size(), key.number};
-    const fi_msg_rma message{&local, nullptr, 1, link, &remote, 1, &transfer, 0};
+    void* descriptor = descriptor_of(transfer.local);
+    const fi_msg_rma message{&local, &descriptor, 1, link, &remote, 1, &transfer, 0};
     follow(transfer, fi_writemsg(endpoint_, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE));
   }
 
   void get(Link link, RemoteRegion region, std::uint64_t address, std::span<std::byte> place,
            Transfer& transfer) override {
     const Key& key = *static_cast<const Key*>(region);
-    follow(transfer, fi_read(endpoint_, place.data(), place.size(), nullptr, link, address - key.origin,
-                             key.number, &transfer));
+    const iovec local{place.data(), place.size()};
+    const fi_rma_iov remote{address - key.origin, place.size(), key.number};
+    void* descriptor = descriptor_of(transfer.local);
+    const fi_msg_rma message{&local, &descriptor, 1, link, &remote, 1, &transfer, 0};
+    follow(transfer, fi_readmsg(endpoint_, &message, FI_COMPLETION));  // opx reports no plain fi_read.
   }
 
   bool progress() override {
@@ -136,7 +157,7 @@ class Port final : public Fabric {
  private:
   struct Arrival {
     Transfer transfer{};
-    std::unique_ptr<std::byte[]> bytes = std::make_unique_for_overwrite<std::byte[]>(packet_size);
+    std::byte* bytes = nullptr;
   };
 
   struct Key {
@@ -144,7 +165,7 @@ class Port final : public Fabric {
     std::uint64_t origin;  // The address that the provider calls 0.
   };
 
-  struct RegisteredMemory {
+  struct MemoryRegion {
     fid_mr* handle = nullptr;
     Key key{};
   };
@@ -155,8 +176,14 @@ class Port final : public Fabric {
 
   bool needs(int mode) const { return (info_->domain_attr->mr_mode & mode) != 0; }
 
+  static void* descriptor_of(Region region) {
+    return region != nullptr ? fi_mr_desc(static_cast<MemoryRegion*>(region)->handle) : nullptr;
+  }
+
+  // The receive buffers come before the job's secret is known, and no peer may touch them.
   std::uint64_t unguessable_key() {
-    const std::uint64_t key = keyed_hash(job().secret(), {job().self(), ++regions_made_});
+    if (regions_made_++ == 0 && needs(FI_MR_LOCAL)) return 0;
+    const std::uint64_t key = keyed_hash(job().secret(), {job().self(), regions_made_});
     const std::size_t bytes = info_->domain_attr->mr_key_size;
     return bytes > 0 && bytes < sizeof key ? key >> 8 * (sizeof key - bytes) : key >> 1;
   }
@@ -186,8 +213,6 @@ class Port final : public Fabric {
     std::size_t bytes = address_.size();
     require(fi_getname(&endpoint_->fid, address_.data(), &bytes));
     address_.resize(bytes);
-    const std::uint64_t format = info_->ep_attr->mem_tag_format;
-    tag_bits_ = format == 0 ? UINT64_MAX : UINT64_MAX >> std::countl_zero(format);
   }
 
   void follow(Transfer& transfer, ssize_t outcome) const {
@@ -198,10 +223,25 @@ class Port final : public Fabric {
     }
   }
 
+  void make_receive_buffers() {
+    const std::size_t bytes = receive_buffers * packet_bytes_;
+    receive_memory_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    if (needs(FI_MR_LOCAL)) {
+      Data key;
+      receive_region_ = register_memory({receive_memory_.get(), bytes}, {.local_write = true}, key);
+      if (receive_region_ == nullptr) throw Declined{PacketPool::cannot_register};
+    }
+    for (Arrival& arrival : arrivals_) {
+      arrival.bytes = &receive_memory_[unposted_.size() * packet_bytes_];
+      unposted_.push_back(&arrival);
+    }
+  }
+
   void post_receives() {
     for (; !unposted_.empty(); unposted_.pop_back()) {
       Arrival& arrival = *unposted_.back();
-      if (fi_recv(endpoint_, arrival.bytes.get(), packet_size, nullptr, FI_ADDR_UNSPEC, &arrival) != 0)
+      if (fi_recv(endpoint_, arrival.bytes, packet_bytes_, descriptor_of(receive_region_), FI_ADDR_UNSPEC,
+                  &arrival) != 0)
         return;
     }
   }
@@ -215,7 +255,7 @@ class Port final : public Fabric {
   void complete(void* context, std::size_t bytes) {
     Arrival* arrival = as_arrival(context);
     if (arrival == nullptr) return static_cast<Transfer*>(context)->finish();
-    receiver_.on_packet({arrival->bytes.get(), bytes});
+    receiver_.on_packet({arrival->bytes, bytes});
     unposted_.push_back(arrival);
   }
 
@@ -242,8 +282,11 @@ class Port final : public Fabric {
   fid_ep* endpoint_ = nullptr;
   int events_ = -1;
   std::vector<std::byte> address_ = std::vector<std::byte>(FI_NAME_MAX * 4);
-  std::uint64_t tag_bits_ = 0;
+  std::size_t packet_bytes_ = 0;
+  std::size_t largest_in_parts_ = 0;
   std::uint64_t regions_made_ = 0;
+  std::unique_ptr<std::byte[]> receive_memory_;
+  Region receive_region_ = nullptr;
   Arrival arrivals_[receive_buffers];
   std::vector<Arrival*> unposted_;
 };

@@ -24,6 +24,14 @@ void prepare_environment(plugin::EnvironmentDefaults& defaults);
 // The result lasts until the process exits. Throws Declined.
 fi_info& choose_provider(const Functions& libfabric);
 
+// Whether it runs on sockets, and not on a card.
+bool is_software(const fi_info& info);
+
+// Whether a message of two parts can be sent with FI_INJECT.
+bool can_inject_parts(const fi_info& info);
+
+std::size_t best_packet_size(const fi_info& info);
+
 // Whether a descriptor from the provider, if it gives one, is readable just when there is work.
 bool has_usable_descriptor(const fi_info& info);
 

@@ -1,6 +1,6 @@
-pkg_check_modules(ucx ucx>=1.11)
+pkg_check_modules(ucx ucx>=1.13)
 if(NOT ucx_FOUND)
-  message(NOTICE "Leaving out btl ucx, as UCX 1.11 or later was not found (Debian: libucx-dev).")
+  message(NOTICE "Leaving out btl ucx, as UCX 1.13 or later was not found (Debian: libucx-dev).")
   return()
 endif()
 

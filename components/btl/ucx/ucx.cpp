@@ -1,4 +1,4 @@
-// Frames, puts and gets over UCX. Packets are active messages, and long payloads tagged ones.
+// Frames, puts and gets over UCX. Packets are active messages, and long messages tagged ones.
 #include <ucp/api/ucp.h>
 
 #include <tessera/foreign_library.hpp>
@@ -35,6 +35,7 @@ struct Functions {
   TESSERA_IMPORT(ucp_config_read);
   TESSERA_IMPORT(ucp_config_release);
   TESSERA_IMPORT(ucp_context_print_info);
+  TESSERA_IMPORT(ucp_dt_create_generic);
   TESSERA_IMPORT(ucp_ep_create);
   TESSERA_IMPORT(ucp_ep_flush_nbx);
   TESSERA_IMPORT(ucp_ep_rkey_unpack);
@@ -95,11 +96,20 @@ void on_completion(void* request, ucs_status_t status, void* transfer) {
   ucx->ucp_request_free(request);
 }
 
+struct MappedMemory {
+  ucp_mem_h handle = nullptr;
+  void* key = nullptr;
+};
+
 ucp_request_param_t reporting_to(Transfer& transfer) {
   ucp_request_param_t parameters;  // UCX reads only what the mask names.
   parameters.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
   parameters.cb.send = on_completion;
   parameters.user_data = &transfer;
+  if (transfer.local != nullptr) {
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+    parameters.memh = static_cast<const MappedMemory*>(transfer.local)->handle;
+  }
   transfer.state = Transfer::State::under_way;
   return parameters;
 }
@@ -111,6 +121,37 @@ void follow(Transfer& transfer, ucs_status_ptr_t outcome) {
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer in link_to.
 ucp_ep_h endpoint_of(Link link) { return reinterpret_cast<ucp_ep_h>(link); }
+
+// A packet in two parts, which UCX copies into its own buffer through the calls below.
+struct SplitPacket {
+  Data head;
+  Data tail;
+};
+
+std::size_t pack_split_packet(void* state, std::size_t offset, void* to, std::size_t most) {
+  const SplitPacket& packet = *static_cast<const SplitPacket*>(state);
+  std::size_t packed = 0;
+  for (Data part : {packet.head, packet.tail}) {
+    const std::size_t skipped = std::min(offset, part.size());
+    const std::size_t bytes = std::min(most - packed, part.size() - skipped);
+    std::memcpy(static_cast<std::byte*>(to) + packed, part.data() + skipped, bytes);
+    offset -= skipped;
+    packed += bytes;
+  }
+  return packed;
+}
+
+constexpr ucp_generic_dt_ops_t split_packet_calls{
+    .start_pack = [](void*, const void* packet, std::size_t) { return const_cast<void*>(packet); },
+    .start_unpack = nullptr,
+    .packed_size =
+        [](void* state) {
+          const SplitPacket& packet = *static_cast<const SplitPacket*>(state);
+          return packet.head.size() + packet.tail.size();
+        },
+    .pack = pack_split_packet,
+    .unpack = nullptr,
+    .finish = [](void*) {}};
 
 class Worker final : public Fabric {
  public:
@@ -136,15 +177,31 @@ class Worker final : public Fabric {
     ucx = &functions_.emplace();
     open_context(cards);
     open_worker();
+    require(ucx->ucp_dt_create_generic(&split_packet_calls, nullptr, &split_packet_type_));
+    has_card_ = !cards.empty();
   }
 
-  Limits limits() const override { return {packet_size, packets_under_way, eager_limit, smallest_direct}; }
+  Limits limits() const override {
+    return {.packet_bytes = packet_size,
+            .packets_under_way = packets_under_way,
+            .eager_limit = eager_limit,
+            .smallest_bulk = smallest_rendezvous(),
+            .pins_memory = has_card_,
+            .has_rendezvous = true};
+  }
+
   Data address() const override { return address_; }
 
   Link link_to(Data address) override {
     ucp_ep_params_t parameters{};
     parameters.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
     parameters.address = reinterpret_cast<const ucp_address_t*>(address.data());
+    // Otherwise UCX aborts when a peer dies. The operations that fail tell enough.
+    if (job().tolerates_faults() != 0) {
+      parameters.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+      parameters.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+      parameters.err_handler.cb = [](void*, ucp_ep_h, ucs_status_t) {};
+    }
     ucp_ep_h endpoint = nullptr;
     require(ucx->ucp_ep_create(worker_, &parameters, &endpoint));
     return reinterpret_cast<Link>(endpoint);
@@ -152,10 +209,19 @@ class Worker final : public Fabric {
 
   void send(Link link, Data packet, Transfer& transfer) override {
     ucp_request_param_t parameters = reporting_to(transfer);
-    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FLAG_FAST_CMPL;
-    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
-    follow(transfer, ucx->ucp_am_send_nbx(endpoint_of(link), packet_handler, nullptr, 0, packet.data(),
-                                          packet.size(), &parameters));
+    send_eagerly(link, packet.data(), packet.size(), parameters, transfer);
+  }
+
+  void send_with_tail(Link link, std::span<std::byte> packet, Data tail, Transfer& transfer) override {
+    static_assert(sizeof(SplitPacket) <= sizeof transfer.scratch);
+    auto* split = new (transfer.scratch) SplitPacket{packet.first(packet.size() - tail.size()), tail};
+    ucp_request_param_t parameters = reporting_to(transfer);
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+    parameters.datatype = split_packet_type_;
+    send_eagerly(link, split, 1, parameters, transfer);
+    if (transfer.state == Transfer::State::done) return;
+    copy_tail(packet, tail);
+    split->tail = packet.last(tail.size());
   }
 
   void send_tagged(Link link, std::uint64_t tag, Data data, Transfer& transfer) override {
@@ -172,12 +238,12 @@ class Worker final : public Fabric {
            ucx->ucp_tag_recv_nbx(worker_, place.data(), place.size(), tag, UINT64_MAX, &parameters));
   }
 
-  Region register_memory(std::span<std::byte> memory, Data& key) override {
+  Region register_memory(std::span<std::byte> memory, Permissions, Data& key) override {
     ucp_mem_map_params_t parameters{};
     parameters.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH;
     parameters.address = memory.data();
     parameters.length = memory.size();
-    auto region = std::make_unique<RegisteredMemory>();
+    auto region = std::make_unique<MappedMemory>();
     if (ucx->ucp_mem_map(context_, &parameters, &region->handle) != UCS_OK) return nullptr;
     std::size_t key_bytes = 0;
     if (ucx->ucp_rkey_pack(context_, region->handle, &region->key, &key_bytes) != UCS_OK) {
@@ -189,7 +255,7 @@ class Worker final : public Fabric {
   }
 
   void deregister_memory(Region region) override {
-    const std::unique_ptr<RegisteredMemory> registered{static_cast<RegisteredMemory*>(region)};
+    const std::unique_ptr<MappedMemory> registered{static_cast<MappedMemory*>(region)};
     ucx->ucp_rkey_buffer_release(registered->key);
     ucx->ucp_mem_unmap(context_, registered->handle);
   }
@@ -203,12 +269,14 @@ class Worker final : public Fabric {
 
   // A put completes when its buffer is free. Only the flush behind it tells that the data has arrived.
   void put(Link link, RemoteRegion region, std::uint64_t address, Data data, Transfer& transfer) override {
-    const ucp_request_param_t unobserved{};
+    ucp_request_param_t unobserved = reporting_to(transfer);
+    unobserved.op_attr_mask &= UCP_OP_ATTR_FIELD_MEMH;
     ucs_status_ptr_t outcome = ucx->ucp_put_nbx(endpoint_of(link), data.data(), data.size(), address,
                                                 static_cast<ucp_rkey_h>(region), &unobserved);
     if (UCS_PTR_IS_ERR(outcome)) return finish(transfer, UCS_PTR_STATUS(outcome));
     if (outcome != nullptr) ucx->ucp_request_free(outcome);
-    const ucp_request_param_t parameters = reporting_to(transfer);
+    ucp_request_param_t parameters = reporting_to(transfer);
+    parameters.op_attr_mask &= ~UCP_OP_ATTR_FIELD_MEMH;
     follow(transfer, ucx->ucp_ep_flush_nbx(endpoint_of(link), &parameters));
   }
 
@@ -228,10 +296,16 @@ class Worker final : public Fabric {
   }
 
  private:
-  struct RegisteredMemory {
-    ucp_mem_h handle = nullptr;
-    void* key = nullptr;
-  };
+  // A lower threshold would also keep UCX from its fastest way with short packets.
+  static std::size_t smallest_rendezvous() { return std::max<std::size_t>(smallest_direct, 8_KiB); }
+
+  static void send_eagerly(Link link, const void* buffer, std::size_t count, ucp_request_param_t& parameters,
+                           Transfer& transfer) {
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FLAG_FAST_CMPL;
+    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
+    follow(transfer,
+           ucx->ucp_am_send_nbx(endpoint_of(link), packet_handler, nullptr, 0, buffer, count, &parameters));
+  }
 
   void open_context(const std::vector<RdmaCard>& cards) {
     ucp_config_t* configuration = nullptr;
@@ -239,6 +313,9 @@ class Worker final : public Fabric {
     const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> owner{configuration,
                                                                        ucx->ucp_config_release};
     const bool needs_card = !cards.empty() && turn_tcp_off(configuration) && job().spans_hosts() != 0;
+    // Every tagged message must wait for its receive, which may never come.
+    require(
+        ucx->ucp_config_modify(configuration, "RNDV_THRESH", std::to_string(smallest_rendezvous()).c_str()));
     ucp_params_t parameters{};
     parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
     parameters.features = UCP_FEATURE_AM | UCP_FEATURE_TAG | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP;
@@ -294,6 +371,8 @@ class Worker final : public Fabric {
   std::optional<Functions> functions_;
   ucp_context_h context_ = nullptr;
   ucp_worker_h worker_ = nullptr;
+  ucp_datatype_t split_packet_type_ = 0;
+  bool has_card_ = false;
   int events_ = -1;
   Data address_;
 };

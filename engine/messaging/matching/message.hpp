@@ -33,8 +33,18 @@ class Message : public ListHook, public Object {
         bulk_btl{announced.bulk_btl},
         offer_{offer} {}
 
+  // The same, with the data offered in a bulk transfer.
+  Message(Peer& from, const Envelope& envelope, const Announcement& announced, const BulkKey& key)
+      : Message{from, envelope, announced, Offer{}} {
+    bulk_key_ = key;
+  }
+
   std::byte* data() { return long_data_ ? long_data_.get() : short_data_; }
-  const Offer& offer() const { return offer_; }  // Of a rendezvous.
+
+  // Of a rendezvous. It has a key if `bulk_btl` is set, and otherwise an offer.
+  Announcement announcement() const { return {bytes, send, bulk_btl}; }
+  const Offer& offer() const { return offer_; }
+  const BulkKey& bulk_key() const { return bulk_key_; }
 
   Envelope envelope;
   MatchLinks<Message, wildcard_combinations> links;
@@ -51,6 +61,7 @@ class Message : public ListHook, public Object {
   union {
     std::byte short_data_[32];
     Offer offer_;
+    BulkKey bulk_key_;
   };
 };
 

@@ -3,15 +3,17 @@
 // An eager message travels at once: as one `eager` frame, or as an `eager_head` and its `eager_fragment`s. It
 // costs the sender credit, which returns when the message is received. All others go by rendezvous: a
 // `request_to_send` carries the envelope, the receiver answers `clear_to_send` when a receive has matched,
-// and the data follows in `data` frames, or in one bulk transfer of the btl.
+// and the data follows in `data` frames.
 //
-// A request to send may bring a short message along, or offer a long one to be read in place. A receiver that
-// takes the data that way clears 0 bytes. One that reads the rest of an offer after it has cleared all says
-// `overtaken`, and drops that receive's frames until the sender answers `stopped`.
+// A request to send may bring a short message along, or offer a long one: to be read in place, or to be taken
+// in a bulk transfer of the btl. A receiver that has taken the data that way clears 0 bytes. One that reads
+// the rest of an offer after it has cleared all says `overtaken`, and drops that receive's frames until the
+// sender answers `stopped`.
 #pragma once
 
 #include <tessera/btl.h>
 
+#include <array>
 #include <bit>
 
 #include "engine/messaging/protocol/envelope.hpp"
@@ -33,7 +35,7 @@ enum class FrameKind : std::uint32_t {
   cancelled,           // Cancellation.
   revocation,          // Revocation.
   exclusion,           // Nothing. Some process counts the receiver as dead, so it must die.
-  clear_to_send_bulk,  // Clearance.
+  request_with_key,    // Envelope; an Announcement and a BulkKey.
   request_with_data,   // Envelope; an Announcement and the message.
   request_with_offer,  // Envelope; an Announcement and an Offer.
   overtaken,           // Clearance, of which only `receive` counts.
@@ -48,8 +50,10 @@ using RequestId = std::uint32_t;
 struct Announcement {
   Count bytes;
   RequestId send;
-  std::uint32_t bulk_btl;  // Channel::bulk_btl if the data may go in a bulk transfer, and otherwise 0.
+  std::uint32_t bulk_btl;  // Channel::bulk_btl if the data is offered in a bulk transfer, and otherwise 0.
 };
+
+using BulkKey = std::array<std::uint64_t, 4>;
 
 // Where a neighbour finds a contiguous message. With its Announcement it fits one slot of btl/sm.
 class Offer {

@@ -1,11 +1,13 @@
 #!/bin/bash
 # Between two hosts with RoCE cards, short jobs end rightly one after another: on ucx, which is the default
-# there, and on ofi. A rank that goes to sleep just as a message arrives still gets it.
+# there, and on ofi. A rank that goes to sleep just as a message arrives still gets it. Long messages go from
+# buffer to buffer, a buffer is registered once, and a registration does not outlive its pages.
 # ROCE_JOBS says how many jobs run on each.
 # seconds: 3000
 # shellcheck source=_guests.sh
 . "$HERE/_guests.sh"
 build "$HERE/_roce_traffic.c" traffic
+build "$HERE/_changing_memory.c" changing_memory
 jobs=${ROCE_JOBS:-2}
 
 # shellcheck disable=SC2016  # The guest's shell expands these.
@@ -13,8 +15,15 @@ in_guests --rdma 2 bash -ec '
     for ((job = 0; job < $0; job++)); do
         mpiexec --explain --timeout 120 --host node1,node2 ./traffic
         mpiexec --explain --timeout 120 --host node1,node2 --mca btl ^ucx ./traffic
+    done
+    for btl in ucx ofi; do
+        job=(mpiexec --timeout 120 --host node1,node2 --mca btl self,$btl)
+        "${job[@]}" ./changing_memory
+        "${job[@]}" --mca btl_base_verbose 1 ./changing_memory reuse
     done' "$jobs"
 for btl in ucx ofi; do
     [[ $(grep -c "^btl: $btl\$" log) == "$jobs" ]] || fail "not all of $jobs jobs ran on $btl"
+    [[ $(grep -c "btl/$btl.* 10 long messages have come with no copy; registrations of buffers: 1\$" log) == 2 ]] ||
+        fail "on $btl, long messages were copied, or a buffer was registered again"
 done
-[[ $(grep -c '^right$' log) == $((2 * jobs)) ]] || fail "not all jobs were right"
+[[ $(grep -c '^right$' log) == $((2 * jobs + 4)) ]] || fail "not all jobs were right"

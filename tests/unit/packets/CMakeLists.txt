@@ -1,1 +1,2 @@
-tessera_add_unit_test(packets SOURCES packets_test.cpp LIBRARIES Tessera::Plugin)
+tessera_add_unit_test(packets SOURCES cards_test.cpp packets_test.cpp registrations_test.cpp
+  LIBRARIES Tessera::Plugin)

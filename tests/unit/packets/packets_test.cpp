@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
-#include <map>
 #include <random>
 #include <tessera/packets/transport.hpp>
 
@@ -17,6 +17,7 @@ using Content = std::vector<std::byte>;
 struct Frame {
   std::uint32_t kind;
   Content payload;
+  std::array<std::uint64_t, 2> header{};
   bool operator==(const Frame&) const = default;
 };
 
@@ -30,7 +31,6 @@ struct World {
   std::mt19937 random;
   tessera_process self = 0;
   std::vector<Event> in_flight[2];
-  std::map<std::uint64_t, Content> tagged[2];
   Receiver* receivers[2] = {};
   std::vector<Frame> delivered[2];
   int outcome_of_lookup = MPI_SUCCESS;
@@ -38,6 +38,8 @@ struct World {
   Clock::time_point now;
   bool tolerates_faults = false;
   const char* failure_of_sends = nullptr;
+  std::size_t last_packet_bytes = 0;
+  int open_regions = 0;
 
   bool one_in(unsigned count) { return random() % count == 0; }
 };
@@ -48,25 +50,14 @@ class Shuffler final : public Fabric {
  public:
   explicit Shuffler(Receiver& receiver) { world->receivers[world->self] = &receiver; }
 
-  Limits limits() const override { return {256, 4, 1000, 2000}; }
+  Limits limits() const override { return {256, 4, 1000, 2000, 3000}; }
   Data address() const override { return {}; }
   Link link_to(Data) override { return 1 - world->self; }
 
   void send(Link to, Data packet, Transfer& transfer) override {
     if (!begin(transfer)) return;
+    world->last_packet_bytes = packet.size();
     post(to, [to, copy = Content{packet.begin(), packet.end()}] { world->receivers[to]->on_packet(copy); });
-  }
-
-  void send_tagged(Link to, std::uint64_t tag, Data data, Transfer& transfer) override {
-    if (!begin(transfer)) return;
-    post(to, [to, tag, copy = Content{data.begin(), data.end()}] { world->tagged[to][tag] = copy; });
-  }
-
-  void receive_tagged(std::uint64_t tag, std::span<std::byte> place, Transfer& transfer) override {
-    const auto found = world->tagged[world->self].find(tag);
-    if (found == world->tagged[world->self].end()) return;
-    std::ranges::copy(found->second, place.begin());
-    transfer.finish();
   }
 
   bool progress() override {
@@ -82,13 +73,21 @@ class Shuffler final : public Fabric {
   int prepare_to_sleep() override { return cannot_wake; }
   Clock::time_point now() const override { return world->now; }
 
-  // This network has no access to a peer's memory.
-  Region register_memory(std::span<std::byte>, Data&) override { return nullptr; }
-  void deregister_memory(Region) override {}
-  RemoteRegion open_region(Link, Data) override { return nullptr; }
-  void close_region(RemoteRegion) override {}
-  void put(Link, RemoteRegion, std::uint64_t, Data, Transfer&) override {}
-  void get(Link, RemoteRegion, std::uint64_t, std::span<std::byte>, Transfer&) override {}
+  // Both processes have the same addresses, so a region needs no key.
+  Region register_memory(std::span<std::byte>, Permissions, Data&) override { return &++world->open_regions; }
+  void deregister_memory(Region) override { --world->open_regions; }
+  RemoteRegion open_region(Link, Data) override { return &++world->open_regions; }
+  void close_region(RemoteRegion) override { --world->open_regions; }
+  void put(Link, RemoteRegion, std::uint64_t, Data, Transfer& transfer) override {
+    transfer.finish("no puts");
+  }
+
+  void get(Link, RemoteRegion, std::uint64_t address, std::span<std::byte> place,
+           Transfer& transfer) override {
+    EXPECT_LE(place.size(), limits().largest_get);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the peer is in this process.
+    if (begin(transfer)) std::memcpy(place.data(), reinterpret_cast<const void*>(address), place.size());
+  }
 
  private:
   static void post(Link to, std::function<void()> event) {
@@ -141,25 +140,36 @@ class Packets : public testing::TestWithParam<int> {
   bool try_to_send(tessera_process from, const Frame& frame) {
     Transport<Shuffler>& transport = as(from);
     Connection& to = transport.connect(1 - from);
-    if (frame.payload.size() > to.largest_fragment)
-      return transport.send_directly(to, frame.kind, {}, frame.payload.data(), frame.payload.size());
     auto* room = static_cast<std::byte*>(transport.reserve(to, frame.payload.size()));
     if (room == nullptr) return false;
-    std::ranges::copy(frame.payload, room);
+    // It lasts only until the frame is committed.
+    const Content payload = frame.payload;
     if (world_.one_in(2)) {
-      transport.commit(to, frame.kind, {}, frame.payload.size());
+      std::ranges::copy(payload, room);
     } else {
-      transport.commit_lazily(to, frame.kind, {}, frame.payload.size(), world_.one_in(2));
+      Transport<Shuffler>::fill(to, room, payload.data(), payload.size());
+    }
+    const auto header = std::bit_cast<tessera_frame_header>(frame.header);
+    if (world_.one_in(2)) {
+      transport.commit(to, frame.kind, header, payload.size());
+    } else {
+      transport.commit_lazily(to, frame.kind, header, payload.size(), world_.one_in(2));
     }
     return true;
+  }
+
+  Content random_content(std::size_t bytes) {
+    Content content(bytes);
+    for (std::byte& byte : content) byte = static_cast<std::byte>(world_.random());
+    return content;
   }
 
   std::vector<Frame> random_frames(int count) {
     std::vector<Frame> frames;
     for (int frame = 0; frame < count; ++frame) {
-      Content payload(world_.one_in(10) ? 3000 : world_.random() % 200);
-      for (std::byte& byte : payload) byte = static_cast<std::byte>(world_.random());
-      frames.push_back({static_cast<std::uint32_t>(frame % 200), payload});
+      frames.push_back({static_cast<std::uint32_t>(frame % 200),
+                        random_content(world_.random() % 129),
+                        {world_.random() % 2, world_.random() % 3 << 40}});
     }
     return frames;
   }
@@ -205,10 +215,10 @@ class Packets : public testing::TestWithParam<int> {
   World world_;
 
  private:
-  static int deliver(const tessera_btl_host*, tessera_process, std::uint32_t kind, tessera_frame_header,
-                     const void* payload, std::size_t bytes) {
+  static int deliver(const tessera_btl_host*, tessera_process, std::uint32_t kind,
+                     tessera_frame_header header, const void* payload, std::size_t bytes) {
     const auto* start = static_cast<const std::byte*>(payload);
-    world->delivered[world->self].push_back({kind, {start, start + bytes}});
+    world->delivered[world->self].push_back({kind, {start, start + bytes}, std::to_array(header.words)});
     return 1;
   }
 
@@ -226,14 +236,79 @@ class Packets : public testing::TestWithParam<int> {
   std::optional<Transport<Shuffler>> transports_[2];
 };
 
-// The packets' sequence numbers wrap on the way.
-static_assert(Label::first_sequence > UINT32_MAX - 100);
+// One end of a bulk transfer, which counts how often it is done.
+struct BulkEnd : tessera_btl_transfer {
+  explicit BulkEnd(Content given) : tessera_btl_transfer{}, content{std::move(given)} {
+    start = content.data();
+    bytes = content.size();
+    done = [](tessera_btl_transfer* end, int error_class) {
+      static_cast<BulkEnd*>(end)->outcomes.push_back(error_class);
+    };
+  }
+
+  Content content;
+  std::vector<int> outcomes;
+};
 
 TEST_P(Packets, FramesArriveWholeAndInOrderBeforeTheirSenderMayExit) {
   const std::vector<Frame> frames[2] = {random_frames(300), random_frames(GetParam() % 2 * 200)};
   exchange(frames);
   EXPECT_TRUE(world_.delivered[1] == frames[0]);
   EXPECT_TRUE(world_.delivered[0] == frames[1]);
+}
+
+TEST_P(Packets, ARepeatedHeaderTakesNoRoom) {
+  const Frame frame{0, Content(8), {5, 6}};
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    send(0, frame);
+    while (std::ssize(world_.delivered[1]) <= repeat) as(world_.random() % 2).progress();
+    EXPECT_EQ(world_.last_packet_bytes, repeat == 0 ? 40U : 24U);
+  }
+}
+
+TEST_P(Packets, ManyLongMessagesAreReadAtOnceAndLeaveNothingRegistered) {
+  exchange({random_frames(1), {}}, false);
+  std::list<BulkEnd> sends;
+  std::list<BulkEnd> receives;
+  for (int message = 0; message < 5; ++message) {
+    BulkEnd& send = sends.emplace_back(random_content(1 + world_.random() % 10'000));
+    BulkEnd& receive = receives.emplace_back(Content(send.bytes));
+    ASSERT_TRUE(as(0).send_bulk(as(0).connect(1), send));
+    std::ranges::copy(send.key, receive.key);
+    ASSERT_TRUE(as(1).receive_bulk(&as(1).connect(0), receive));
+  }
+  for (int poll = 0; poll < 1000; ++poll) as(1).progress();
+  for (BulkEnd& send : sends) as(0).withdraw_bulk(send);
+  as(0).progress();
+  for (; !sends.empty(); sends.pop_front(), receives.pop_front()) {
+    EXPECT_TRUE(receives.front().content == sends.front().content);
+    EXPECT_EQ(receives.front().outcomes, std::vector<int>{MPI_SUCCESS});
+    EXPECT_EQ(sends.front().outcomes, std::vector<int>{MPI_SUCCESS});
+  }
+  EXPECT_EQ(world_.open_regions, 0);
+}
+
+TEST_P(Packets, AnOfferThatNobodyTakesDoesNotHideADeadlock) {
+  exchange({random_frames(1), {}}, false);
+  for (int poll = 0; poll < 100; ++poll) as(poll % 2).progress();
+  BulkEnd send{Content(5000)};
+  ASSERT_TRUE(as(0).send_bulk(as(0).connect(1), send));
+  Traffic traffic;
+  EXPECT_TRUE(as(0).count_traffic(traffic.sent, traffic.received));
+  as(0).forget(1);
+  EXPECT_EQ(send.outcomes.size(), 1U);
+}
+
+TEST_P(Packets, AProcessDoesNotWaitForAPeerThatHasDied) {
+  world_.tolerates_faults = true;
+  send(0, {0, Content(8)});
+  for (const Frame& frame : random_frames(10)) try_to_send(0, frame);
+  send(1, {0, Content(8)});
+  world_.delivered[0].clear();
+  as(0).forget(1);
+  EXPECT_TRUE(settles_alone(0, CloseHandshake::linger / 2));
+  for (int poll = 0; poll < 100; ++poll) as(0).progress();
+  EXPECT_TRUE(world_.delivered[0].empty());
 }
 
 TEST_P(Packets, ALostLastPacketDelaysAnExitByTheLingerAtMost) {
@@ -304,15 +379,15 @@ TEST_P(Packets, AProcessStaysToResendItsAnswerButNotForEver) {
 TEST_P(Packets, AFailedSendIsReportedBeforeItLooksComplete) {
   exchange({random_frames(5), {}}, false);
   world_.failure_of_sends = "Bad address";
-  send(0, {0, Content(GetParam() % 2 == 0 ? 8 : 3000)});
+  send(0, {0, Content(8)});
   EXPECT_EQ(world_.lost, std::vector<tessera_process>{1});
 }
 
 TEST_P(Packets, APacketWithoutTheTicketIsDropped) {
   for (const std::uint32_t slot : {0U, 1U, Label::greeting}) {
-    for (const std::size_t bytes : {0, 7, 16, 32, 100}) {
+    for (const std::size_t bytes : {0, 7, 12, 28, 100}) {
       Content stray(bytes);
-      const Label label{world_.random(), 0, slot};
+      const Label label{world_.random(), slot};
       std::copy_n(reinterpret_cast<const std::byte*>(&label), std::min(bytes, sizeof label), stray.begin());
       as(1).connect(0);
       world_.in_flight[1].push_back({1, [stray] { world->receivers[1]->on_packet(stray); }});
@@ -321,6 +396,14 @@ TEST_P(Packets, APacketWithoutTheTicketIsDropped) {
   const std::vector<Frame> frames[2] = {random_frames(20), {}};
   exchange(frames);
   EXPECT_TRUE(world_.delivered[1] == frames[0]);
+}
+
+TEST_P(Packets, ASequenceNumberIsExpectedOnlyJustAfterItsTicket) {
+  const Inbox inbox{UINT64_MAX - 2};
+  EXPECT_TRUE(inbox.expects(UINT64_MAX - 2));
+  EXPECT_TRUE(inbox.expects(GetParam()));
+  EXPECT_FALSE(inbox.expects(UINT64_MAX - 3));
+  EXPECT_FALSE(inbox.expects(std::uint64_t{1} << (24 + GetParam())));
 }
 
 TEST_P(Packets, APeerThatDiedWithoutAnAddressIsLostAndNotDeclined) {

@@ -19,8 +19,9 @@ struct Idle {
   static void commit(Endpoint&, std::uint32_t, tessera_frame_header, std::size_t) {}
   static bool progress() { return false; }
   static void forget(tessera_process) {}
-  static void send_bulk(Endpoint&, tessera_btl_transfer&) {}
-  static void receive_bulk(Endpoint*, tessera_btl_transfer&) {}
+  static bool send_bulk(Endpoint&, tessera_btl_transfer&) { return false; }
+  static bool receive_bulk(Endpoint*, tessera_btl_transfer&) { return false; }
+  static void withdraw_bulk(tessera_btl_transfer&) {}
 
   Endpoint endpoint{};
 };
@@ -51,9 +52,9 @@ TEST_F(BtlChecks, AMissingCallNamesThePluginAndTheWayOut) {
   EXPECT_TRUE(complaint().ends_with("\"--mca btl ^idle\""));
 }
 
-TEST_F(BtlChecks, HalfOfAPairIsRefused) {
+TEST_F(BtlChecks, PartOfASetOfCallsIsRefused) {
   table.receive_bulk = nullptr;
-  EXPECT_TRUE(complaint().starts_with("btl idle has only some of send_bulk and receive_bulk"));
+  EXPECT_TRUE(complaint().starts_with("btl idle has only some of send_bulk, receive_bulk and withdraw_bulk"));
 }
 
 TEST_F(BtlChecks, AFragmentThatCannotHoldAHeaderIsRefused) {

@@ -1,5 +1,7 @@
 #include "tests/unit/worker/cluster.hpp"
 
+#include <gtest/gtest.h>
+
 #include <tessera/btl.hpp>
 
 #include "core/mca/parameters.hpp"
@@ -58,12 +60,32 @@ class Cluster::Btl {
     return worked;
   }
 
-  void send_bulk(Endpoint& to, tessera_btl_transfer& transfer) {
-    pair_of(self_, to.peer, transfer).send = &transfer;
+  bool send_bulk(Endpoint& to, tessera_btl_transfer& transfer) {
+    transfer.key[3] = ++cluster_.offers_made_;
+    cluster_.bulk_transfers_.push_front({self_, to.peer, transfer.key[3], &transfer});
+    return true;
   }
 
-  void receive_bulk(Endpoint* from, tessera_btl_transfer& transfer) {
-    pair_of(from->peer, self_, transfer).receive = &transfer;
+  bool receive_bulk(Endpoint* from, tessera_btl_transfer& transfer) {
+    const auto offer = std::ranges::find(cluster_.bulk_transfers_, transfer.key[3], &BulkTransfer::key);
+    if (offer == cluster_.bulk_transfers_.end()) {
+      EXPECT_TRUE(is_killed(from->peer) || is_killed(self_)) << "an offer was withdrawn before its answer";
+      return false;
+    }
+    offer->is_answered = transfer.bytes == 0;
+    if (offer->is_answered) return false;
+    offer->receive = &transfer;
+    const std::ptrdiff_t under_way = std::ranges::count_if(
+        cluster_.bulk_transfers_, [](const BulkTransfer& pair) { return pair.receive != nullptr; });
+    cluster_.most_bulk_transfers_ = std::max<std::size_t>(cluster_.most_bulk_transfers_, under_way);
+    return true;
+  }
+
+  void withdraw_bulk(tessera_btl_transfer& transfer) {
+    const auto offer = std::ranges::find(cluster_.bulk_transfers_, &transfer, &BulkTransfer::send);
+    EXPECT_TRUE(offer->is_answered);
+    cluster_.bulk_transfers_.erase(offer);
+    transfer.done(&transfer, MPI_SUCCESS);
   }
 
   void forget(Process peer) {
@@ -79,17 +101,6 @@ class Cluster::Btl {
  private:
   bool is_killed(Process process) const { return cluster_.killed_.contains(process); }
 
-  BulkTransfer& pair_of(Process from, Process to, const tessera_btl_transfer& transfer) {
-    std::list<BulkTransfer>& pairs = cluster_.bulk_transfers_;
-    for (BulkTransfer& pair : pairs)
-      if (pair.from == from && pair.to == to &&
-          (pair.send != nullptr ? pair.send : pair.receive)->id == transfer.id)
-        return pair;
-    pairs.push_front({from, to});
-    cluster_.most_bulk_transfers_ = std::max(cluster_.most_bulk_transfers_, pairs.size());
-    return pairs.front();
-  }
-
   // The newest first.
   bool finish_a_bulk_transfer() {
     const auto ready = std::ranges::find_if(cluster_.bulk_transfers_, [&](const BulkTransfer& pair) {
@@ -97,11 +108,11 @@ class Cluster::Btl {
     });
     if (ready == cluster_.bulk_transfers_.end()) return false;
     if (cluster_.below(8) != 0) return true;
-    const BulkTransfer pair = *ready;
-    cluster_.bulk_transfers_.erase(ready);
-    std::memcpy(pair.receive->start, pair.send->start, pair.send->bytes);
-    pair.receive->done(pair.receive, pair.send->bytes == pair.receive->bytes ? MPI_SUCCESS : MPI_ERR_INTERN);
-    pair.send->done(pair.send, MPI_SUCCESS);
+    tessera_btl_transfer* receive = std::exchange(ready->receive, nullptr);
+    ready->is_answered = true;
+    EXPECT_EQ(receive->bytes, ready->send->bytes);
+    std::memcpy(receive->start, ready->send->start, receive->bytes);
+    receive->done(receive, MPI_SUCCESS);
     return true;
   }
 
@@ -119,7 +130,10 @@ Cluster::Cluster(const Options& options) : random_{options.seed} {
   define_predefined_error_handlers();
   current = this;
   tessera_btl table = plugin::btl_table<Btl>(TESSERA_BTL_MANY_INSTANCES);
-  if (!options.has_bulk_transfers) table.send_bulk = table.receive_bulk = nullptr;
+  if (!options.has_bulk_transfers) {
+    table.send_bulk = table.receive_bulk = nullptr;
+    table.withdraw_bulk = nullptr;
+  }
   for (int rank = 0; rank < options.size; ++rank) {
     Worker& made =
         *workers_.emplace_back(std::make_unique<Worker>(rank, options.size, options.tolerates_faults));

@@ -48,6 +48,7 @@ class Cluster {
 
   int frames_sent(FrameKind kind) { return frames_sent_[kind]; }
   std::size_t most_bulk_transfers_at_once() const { return most_bulk_transfers_; }
+  std::size_t open_offers() const { return bulk_transfers_.size(); }
   int below(int limit) { return static_cast<int>(random_() % limit); }
 
  private:
@@ -62,8 +63,10 @@ class Cluster {
   struct BulkTransfer {
     Process from;
     Process to;
+    std::uint64_t key;
     tessera_btl_transfer* send = nullptr;
     tessera_btl_transfer* receive = nullptr;
+    bool is_answered = false;  // The data has been taken or declined.
   };
 
   bool has_traffic() const;
@@ -74,6 +77,7 @@ class Cluster {
   std::map<std::pair<Process, Process>, std::deque<Frame>> channels_;  // By sender and receiver.
   std::list<BulkTransfer> bulk_transfers_;
   std::size_t most_bulk_transfers_ = 0;
+  std::uint64_t offers_made_ = 0;
   std::map<FrameKind, int> frames_sent_;
   std::set<Process> killed_;
   std::vector<std::unique_ptr<Btl>> btls_;

@@ -149,6 +149,44 @@ TEST(BulkTransfers, CarrySeveralLongMessagesAtOnceWithNoDataFrame) {
   EXPECT_EQ(cluster.frames_sent(FrameKind::data), 0);
 }
 
+TEST(BulkTransfers, NeedNoCallOfTheSenderAfterItsRequest) {
+  Cluster cluster{{.has_bulk_transfers = true}};
+  const Data sent = pattern(long_message);
+  Data received(long_message);
+  const Ref<Request> send = send_to_1(cluster, sent);
+  const Ref<Request> receive = receive_from_0(cluster, received);
+  for (int polls = 0; polls < 1000; ++polls) cluster.worker(1).poll();
+  EXPECT_TRUE(receive->is_complete());
+  EXPECT_EQ(received, sent);
+  EXPECT_TRUE(cluster.run_until_complete({send}));
+}
+
+TEST(BulkTransfers, AnOfferEndsWithItsCancelledSend) {
+  Cluster cluster{{.has_bulk_transfers = true}};
+  const Data sent = pattern(long_message);
+  const Ref<Request> send = send_to_1(cluster, sent);
+  EXPECT_EQ(cluster.open_offers(), 1U);
+  cancel_transfer(*send);
+  ASSERT_TRUE(cluster.run_until_complete({send}));
+  EXPECT_TRUE(send->outcome.cancelled);
+  EXPECT_EQ(cluster.open_offers(), 0U);
+}
+
+TEST(BulkTransfers, AnAbandonedReceiveTouchesItsBufferNoMore) {
+  for (unsigned seed = 1; seed <= 40; ++seed) {
+    Cluster cluster{{.seed = seed, .has_bulk_transfers = true}};
+    const Data sent = pattern(long_message);
+    Data received(long_message);
+    const Ref<Request> send = send_to_1(cluster, sent);
+    const Ref<Request> receive = receive_from_0(cluster, received);
+    while (receive->stage == Request::Stage::posted) cluster.worker(1).poll();
+    abandon_transfer(*receive);
+    std::ranges::fill(received, 0);
+    ASSERT_TRUE(cluster.run_until_complete({send}));
+    EXPECT_EQ(received, Data(long_message)) << "seed " << seed;
+  }
+}
+
 TEST(Failures, ADeathEndsTheTransfersWithThatProcessAtAnyStage) {
   int failures = 0;
   for (unsigned seed = 1; seed <= 120; ++seed) {

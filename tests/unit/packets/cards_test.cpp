@@ -1,0 +1,45 @@
+#include <gtest/gtest.h>
+
+#include <tessera/packets/cards.hpp>
+
+namespace tessera::plugin::packets {
+namespace {
+
+RdmaCard card(const char* name, bool is_near, const char* network = "InfiniBand 200") {
+  return {.name = name, .driver = "mlx5_core", .network = network, .is_near = is_near};
+}
+
+// The cards of a host's first four ranks.
+std::string choices(const std::vector<RdmaCard>& cards) {
+  std::string names;
+  for (std::size_t rank = 0; rank < 4; ++rank) names += nearest_card(cards, rank)->name;
+  return names;
+}
+
+TEST(Cards, RanksTakeTurnsAtTheNearestOnes) {
+  EXPECT_EQ(choices({card("a", false), card("b", true), card("c", true)}), "bcbc");
+  EXPECT_EQ(choices({card("a", false), card("b", false), card("c", false)}), "abca");
+}
+
+TEST(Cards, OneThatIsDownIsPassedOverHoweverNear) {
+  std::vector cards{card("a", true), card("b", false)};
+  cards[0].is_down = true;
+  EXPECT_EQ(choices(cards), "bbbb");
+  cards[1].is_down = true;
+  EXPECT_EQ(nearest_card(cards, 0), nullptr);
+}
+
+TEST(Cards, OneOnAnotherKindOfNetworkIsLeftAlone) {
+  EXPECT_EQ(choices({card("a", false), card("b", true, "Ethernet 25"), card("c", false)}), "acac");
+}
+
+TEST(Cards, AreNearIfTheKernelListsACpuOfThisProcess) {
+  const std::string own = std::to_string(sched_getcpu());
+  EXPECT_TRUE(may_run_on_one_of("8190," + own));
+  EXPECT_TRUE(may_run_on_one_of("0-" + own + ",8190-8191"));
+  EXPECT_FALSE(may_run_on_one_of("8190-8191"));
+  EXPECT_FALSE(may_run_on_one_of(""));
+}
+
+}  // namespace
+}  // namespace tessera::plugin::packets
