@@ -1,6 +1,9 @@
 #include "engine/messaging/receive.hpp"
 
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <algorithm>
 #include <tessera/shm/cache_lines.hpp>
@@ -20,12 +23,21 @@ namespace {
 const Param<Bytes> uncached_receive{
     "mpi_uncached_receive", 0,
     "Messages of this size or more are stored past the caches, which they would only flush. 0 stands for a "
-    "rank's share of the largest cache, and at least 4 MiB"};
+    "rank's share of the largest cache, and at least 4 MiB; on Intel's CPUs for 4 MiB"};
+
+// How much of a message the largest cache can usefully take.
+Count share_of_cache() {
+#ifdef __x86_64__
+  // Intel's takes stores no faster than memory does.
+  if (unsigned vendor = 0; __get_cpuid_max(0, &vendor) != 0 && vendor == signature_INTEL_ebx) return 0;
+#endif
+  return ::sysconf(_SC_LEVEL3_CACHE_SIZE) / std::ssize(runtime::host_ranks());
+}
 
 bool is_stored_past_caches(Count bytes) {
   if (*uncached_receive != 0) return bytes >= static_cast<Count>(*uncached_receive);
   if (bytes < static_cast<Count>(4_MiB)) return false;
-  static const Count share = ::sysconf(_SC_LEVEL3_CACHE_SIZE) / std::ssize(runtime::host_ranks());
+  static const Count share = share_of_cache();
   return bytes >= share;
 }
 

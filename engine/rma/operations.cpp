@@ -1,9 +1,9 @@
 #include "engine/rma/operations.hpp"
 
 #include "engine/messaging/progress.hpp"
+#include "engine/rma/atomic_update.hpp"
 #include "engine/rma/remote_operations.hpp"
 #include "engine/rma/synchronisation.hpp"
-#include "engine/rma/update.hpp"
 
 namespace tessera::rma {
 namespace {
@@ -206,10 +206,14 @@ void fetch_and_operate(const void* origin, void* result, const Destination& to, 
   const bool follows_plain_access = to.window.unflushed == Window::Accesses::plain;
   const auto [buffer, target] = reach(to, *addressed);
   if (target == nullptr) return;
-  const bool was_atomic = update_run(
-      to.window.shared_targets, target->place, static_cast<std::byte*>(buffer.base),
-      {op, to.type, static_cast<const std::byte*>(origin), static_cast<std::byte*>(result), to.type.size});
-  if (was_atomic && !follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic_or_loads;
+  auto* const value = static_cast<std::byte*>(buffer.base);
+  const auto update = [&] {
+    return Update{op, to.type, static_cast<const std::byte*>(origin), static_cast<std::byte*>(result),
+                  to.type.size};
+  };
+  if (!update_atomically(to.window.shared_targets, target->place, value, update())) [[unlikely]]
+    return update_run(to.window.shared_targets, target->place, value, update());
+  if (!follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic_or_loads;
 }
 
 void compare_and_swap(const void* origin, const void* expected, void* result, const Destination& to) {

@@ -75,7 +75,7 @@ void refuse_if_dead(const Window& window, Rank rank) {
     fail(MPIX_ERR_PROC_FAILED, "rank {} of {} has died", rank, window.communicator().describe());
 }
 
-void finish(Window& window, const Target& target, Completion completion) {
+[[gnu::always_inline]] inline void finish(Window& window, const Target& target, Completion completion) {
   if (RemoteTarget* remote = target.remote.get()) remote->await(remote->mark(completion));
   order_accesses(window);
   if (window.communicator().has_failure) [[unlikely]]

@@ -19,8 +19,7 @@ struct Update {
 };
 
 // For elements that lie at `start` as they would be packed.
-// Returns whether the CPU's atomics did it.
-bool update_run(const SharedTargets& shared_targets, Place place, std::byte* start, const Update& update);
+void update_run(const SharedTargets& shared_targets, Place place, std::byte* start, const Update& update);
 
 // The caller must hold a BulkAccess.
 void update_packed(std::byte* values, const Update& update);
