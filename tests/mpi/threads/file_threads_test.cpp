@@ -43,6 +43,26 @@ TEST(FileThreads, GetEachPlaceOfAPointerOnce) {
   EXPECT_TRUE(same(all, up_to(share * thread_count)));
 }
 
+// The accesses are long enough to go to the background thread.
+TEST(FileThreads, OverlapTheirIndependentAccesses) {
+  constexpr int count = 32 * 1024;
+  const ScratchFile file;
+  in_threads([&](int thread) {
+    const MPI_Offset place = MPI_Offset{world.rank * thread_count + thread} * count * MPI_Offset{sizeof(int)};
+    for (int round = 0; round < 5; ++round) {
+      Ints own = up_to(count);
+      own.front() = thread + round;
+      Ints back = blank(count);
+      MPI_Request request = MPI_REQUEST_NULL;
+      MPI_File_iwrite_at(file, place, own.data(), count, MPI_INT, &request);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      MPI_File_iread_at(file, place, back.data(), count, MPI_INT, &request);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      EXPECT_TRUE(same(back, own));
+    }
+  });
+}
+
 TEST(FileThreads, AggregateOnTheirOwnFilesAtOnce) {
   OwnedComm comms[thread_count];
   for (OwnedComm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, comm.out());
