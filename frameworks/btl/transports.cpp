@@ -96,7 +96,7 @@ void Transports::start_component(std::string_view name, int priority, const tess
     refusal_ =
         fmt::format("btl {} was asked for, but cannot start: {}", name, explain::notes_of("btl", name));
   if ((table.flags & TESSERA_BTL_RDMA) != 0 && !is_requested)
-    why_no_card_ += fmt::format("btl {} ({}); ", name, explain::notes_of("btl", name));
+    why_no_card_ += fmt::format(" For {}: {}.", name, explain::notes_of("btl", name));
   explain::lost("btl", name, "declined");
 }
 
@@ -175,9 +175,8 @@ void Transports::warn_if_card_is_unused(std::string_view used) const {
       std::ranges::any_of(instances_, [](const Instance& one) { return one.has(TESSERA_BTL_RDMA); }))
     return;
   const std::string text = fmt::format(
-      "btl {0} carries messages of a host whose RDMA card is of no use to {1}to run without this warning, "
-      "give "
-      "\"--mca btl ^ucx,ofi\"",
+      "btl {} carries messages in place of an RDMA card, and is far slower.{} If that is intended, give "
+      "\"--mca btl ^ucx,ofi\".",
       used, why_no_card_);
   services_->host->warn(nullptr, text.c_str());
 }
