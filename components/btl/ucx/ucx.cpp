@@ -162,6 +162,8 @@ class Worker final : public Fabric {
     if (this_component().requested == 0) {
       if (suitable.empty()) throw Declined{"no RDMA card here suits UCX"};
       if (are_all_down(suitable)) throw Declined{ports_are_down};
+      // UCX 1.13 and 1.22 both fail assertions if that happens while they connect.
+      if (job().tolerates_faults() != 0) throw Declined{"UCX may abort when a peer dies"};
     }
 
     // Merely loading UCX would install handlers for five signals, and patch munmap in the C library.
@@ -196,7 +198,7 @@ class Worker final : public Fabric {
     ucp_ep_params_t parameters{};
     parameters.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
     parameters.address = reinterpret_cast<const ucp_address_t*>(address.data());
-    // Otherwise UCX aborts when a peer dies. The operations that fail tell enough.
+    // Otherwise UCX always aborts when a peer dies. The operations that fail tell enough.
     if (job().tolerates_faults() != 0) {
       parameters.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
       parameters.err_mode = UCP_ERR_HANDLING_MODE_PEER;

@@ -39,12 +39,19 @@ static inline int make_file(MPI_Comm comm) {
   return code;
 }
 
-/* Of the even and the odd ranks. */
+/* Of the even and the odd ranks. A split may fail on some ranks alone, and the rest of their half would wait
+ * for them for ever. So the barrier shows that all have their halves, and whoever fails in it can tell the
+ * others. */
 static inline int make_intercommunicator(MPI_Comm comm, int rank, MPI_Comm* made) {
   MPI_Comm half;
   int code = MPI_Comm_split(comm, rank % 2, 0, &half);
   if (code != MPI_SUCCESS) return code;
-  code = MPI_Intercomm_create(half, 0, comm, 1 - rank % 2, 0, made);
+  code = MPI_Barrier(comm);
+  if (code == MPI_SUCCESS) {
+    code = MPI_Intercomm_create(half, 0, comm, 1 - rank % 2, 0, made);
+  } else {
+    MPIX_Comm_revoke(half);
+  }
   MPI_Comm_free(&half);
   return code;
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Ranks die at random moments in mixed traffic, or while they make windows, files and communicators and spawn. The
-# survivors come to the right sum: on one host, over TCP, and across hosts over each network.
+# survivors come to the right sum: on one host, and across hosts over TCP and libfabric.
 # RUNS_ON_ONE_HOST and RUNS_ACROSS_HOSTS ask for a longer soak.
 # seconds: 3600
 # shellcheck source=../_helpers.sh
@@ -25,7 +25,7 @@ for ((seed = 1; seed <= ${RUNS_ON_ONE_HOST:-20}; seed++)); do
     # shellcheck disable=SC2086  # Several words.
     survive $seed -n $((4 + seed % 3)) ${selections[seed % 7]}
 done
-networks=(tcp ucx ofi)
-for ((seed = 1; seed <= ${RUNS_ACROSS_HOSTS:-6}; seed++)); do
-    survive $seed --host node1:2,node2:$((1 + seed % 2)),node3:2 --mca btl "self,sm,${networks[seed % 3]}"
+networks=(tcp ofi)
+for ((seed = 1; seed <= ${RUNS_ACROSS_HOSTS:-4}; seed++)); do
+    survive $seed --host node1:2,node2:$((1 + seed % 2)),node3:2 --mca btl "self,sm,${networks[seed / 2 % 2]}"
 done

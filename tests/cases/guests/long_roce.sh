@@ -1,5 +1,6 @@
 #!/bin/bash
-# Between two hosts with RoCE cards, on ucx and on ofi: the tests of the API, random programs, and random deaths.
+# Between two hosts with RoCE cards, the tests of the API and random programs pass on ucx and on ofi, and jobs
+# outlive random deaths on ofi, which is then the default.
 # seconds: 3000
 # shellcheck source=_guests.sh
 . "$HERE/_guests.sh"
@@ -16,8 +17,10 @@ in_guests --rdma --memory 2048 --share "$BUILD" 2 bash -ec '
         "${job[@]}" -n 2 "$programs/mpi_api" --gtest_filter="-*File*"
         for seed in 1 2; do
             "${job[@]}" -n 3 "$programs/mpi_generator" --seed $seed --steps 300
-            "${job[@]}" --with-ft ulfm -n 4 "$programs/deaths" $seed
         done
+    done
+    for seed in 1 2 3 4 5 6; do
+        mpiexec --timeout 300 --host node1:2,node2:2 --map-by node --with-ft ulfm --mca btl ^tcp "$programs/deaths" $seed
     done'
-[[ $(grep -c '^right$' log) -ge 4 ]] || fail "the survivors of some deaths were not right"
+[[ $(grep -c '^right$' log) == 6 ]] || fail "the survivors of some deaths were not right"
 never_says '^line '

@@ -48,6 +48,12 @@ test_with_an_rdma_card_ucx_wins_and_libfabric_is_not_loaded() {
     never_says 'is loaded'
 }
 
+test_with_fault_tolerance_ucx_starts_only_if_it_is_named() {
+    works with_card mlx5_core mpiexec --explain --with-ft ulfm --mca btl ^sm -n 2 "$untouched" libucp.so.0
+    says 'UCX may abort when a peer dies'
+    never_says 'is loaded'
+}
+
 test_a_card_that_is_made_for_libfabric_is_left_to_ofi_which_takes_no_software_provider_unasked() {
     works with_card efa mpiexec --explain --mca btl ^sm -n 2 "$untouched" libucp.so.0
     says '^btl: tcp$'
