@@ -8,19 +8,17 @@ cp "$BUILD"/tests/{mpi_api,mpi_generator} .
 build "$CASES/dynamic/_killed_at_random.c" deaths
 
 # shellcheck disable=SC2016  # The guest's shell expands these.
-in_guests --rdma --memory 2048 --share "$BUILD" 2 bash -ec '
-    programs=$PWD
-    cd /tmp
+in_guests --rdma --nfs 4.2 --memory 2048 --share "$BUILD" 2 bash -ec '
     for btl in ucx ofi; do
         job=(mpiexec --timeout 900 --host node1:2,node2:2 --map-by node --mca btl self,sm,$btl)
-        # The guests share no folder that they may write to.
-        "${job[@]}" -n 2 "$programs/mpi_api" --gtest_filter="-*File*"
+        # The tests of files are slow there, and use nothing of the card.
+        "${job[@]}" -n 2 env TEST_TMPDIR=/nfs/ ./mpi_api --gtest_filter="-*File*"
         for seed in 1 2; do
-            "${job[@]}" -n 3 "$programs/mpi_generator" --seed $seed --steps 300
+            "${job[@]}" -n 3 ./mpi_generator --seed $seed --steps 300
         done
     done
     for seed in 1 2 3 4 5 6; do
-        mpiexec --timeout 300 --host node1:2,node2:2 --map-by node --with-ft ulfm --mca btl ^tcp "$programs/deaths" $seed
+        mpiexec --timeout 300 --host node1:2,node2:2 --map-by node --with-ft ulfm --mca btl ^tcp ./deaths $seed
     done'
 [[ $(grep -c '^right$' log) == 6 ]] || fail "the survivors of some deaths were not right"
 never_says '^line '
