@@ -166,6 +166,7 @@ class Packets : public testing::TestWithParam<int> {
 
   std::vector<Frame> random_frames(int count) {
     std::vector<Frame> frames;
+    frames.reserve(count);
     for (int frame = 0; frame < count; ++frame) {
       frames.push_back({static_cast<std::uint32_t>(frame % 200),
                         random_content(world_.random() % 129),
