@@ -17,7 +17,7 @@ class BulkTransfers {
   BulkTransfers(Fabric& fabric, Registrations& registrations)
       : fabric_{fabric}, registrations_{registrations} {}
 
-  // These three are as in btl.h.
+  // These are as in btl.h, but declining has a call of its own.
 
   bool send(Connection& to, tessera_btl_transfer& transfer) {
     const Data data = data_of(transfer);
@@ -25,7 +25,7 @@ class BulkTransfers {
     Key key{};
     if (limits_.has_rendezvous) {
       offer->registration = registrations_.cached(data);
-      key.place = to.next_tag();
+      key.place = to.outbox.next_tag();
       fabric_.send_tagged(to.outbox.link(), key.place, data, holding(offer->registration, offer->transfer));
     } else {
       offer->registration = registrations_.cached_or_new(data, {.remote_read = true});
@@ -42,10 +42,6 @@ class BulkTransfers {
 
   bool receive(Connection& from, tessera_btl_transfer& transfer) {
     const auto key = std::bit_cast<Key>(transfer.key);
-    if (transfer.bytes == 0) {
-      if (limits_.has_rendezvous) decline(from, key);
-      return false;
-    }
     Pull pull{.peer = &from, .runtimes = &transfer, .place = key.place};
     pull.registration = limits_.needs_local_regions
                             ? registrations_.cached_or_new(data_of(transfer), {.local_write = true})
@@ -58,6 +54,13 @@ class BulkTransfers {
     }
     start(pulls_.emplace_back(std::move(pull)));
     return true;
+  }
+
+  // Nobody waits for this receive, which only lets the sender's library forget its message.
+  void decline(const tessera_btl_transfer& transfer) {
+    if (!limits_.has_rendezvous) return;
+    fabric_.receive_tagged(std::bit_cast<Key>(transfer.key).place, {},
+                           ended_.emplace_back(std::make_unique<Offer>())->transfer);
   }
 
   void withdraw(tessera_btl_transfer& transfer) {
@@ -135,12 +138,6 @@ class BulkTransfers {
   static Transfer& holding(const Registration& registration, Transfer& transfer) {
     transfer.local = registration != nullptr ? registration->region : nullptr;
     return transfer;
-  }
-
-  // Nobody waits for this receive, which only lets the sender's library forget its message.
-  void decline(Connection& from, const Key& key) {
-    fabric_.receive_tagged(key.place, {},
-                           ended_.emplace_back(std::make_unique<Offer>(Offer{.peer = &from}))->transfer);
   }
 
   std::span<std::byte> next_piece(const Pull& pull) const {

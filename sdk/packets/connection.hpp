@@ -78,9 +78,6 @@ class Connection final : public tessera_btl_endpoint {
     outbox.append(prefix_of(kind, bytes, is_dispensable), header);
   }
 
-  // Tags of different senders differ, since each counts from its ticket.
-  std::uint64_t next_tag() { return ++last_tag_; }
-
   bool is_idle() const {
     return lost_ || (outbox.is_idle() && !closing_.owes_answers() && error() == nullptr);
   }
@@ -151,7 +148,6 @@ class Connection final : public tessera_btl_endpoint {
   const Fabric& fabric_;
   Traffic& traffic_;
   tessera_process peer_;
-  std::uint64_t last_tag_ = ticket(job().name_of(job().self()), peer_);
   bool greeted_ = false;
   bool open_ = false;
   bool lost_ = false;

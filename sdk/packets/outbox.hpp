@@ -61,12 +61,16 @@ struct PacketPool {
 
 class Outbox {
  public:
-  Outbox(PacketPool& pool, Link link, std::uint64_t ticket) : pool_{pool}, link_{link}, next_{ticket, 0} {}
+  Outbox(PacketPool& pool, Link link, std::uint64_t ticket)
+      : pool_{pool}, link_{link}, next_{ticket, 0}, last_tag_{ticket} {}
 
   Link link() const { return link_; }
   const char* error() const { return error_; }
   bool is_idle() const { return sent_.empty(); }
   std::size_t held_back() const { return open_ ? open_->end : 0; }
+
+  // Tags of different senders differ, since each counts from its ticket.
+  std::uint64_t next_tag() { return ++last_tag_; }
 
   // It comes before any frame.
   void greet(const Greeting& greeting) {
@@ -181,6 +185,7 @@ class Outbox {
   PacketPool& pool_;
   Link link_;
   Label next_;
+  std::uint64_t last_tag_;
   tessera_frame_header header_{};  // Of the last frame.
   std::unique_ptr<Packet> open_;
   Data borrowed_;

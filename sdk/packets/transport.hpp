@@ -89,10 +89,9 @@ class Transport final : Receiver {
   }
 
   bool receive_bulk(Connection* from, tessera_btl_transfer& transfer) {
-    if (may_use_buffers_in_place()) return bulk_.receive(*from, transfer);
-    tessera_btl_transfer nothing = transfer;
-    nothing.bytes = 0;
-    return bulk_.receive(*from, nothing);
+    if (transfer.bytes > 0 && may_use_buffers_in_place()) return bulk_.receive(*from, transfer);
+    bulk_.decline(transfer);
+    return false;
   }
 
   void withdraw_bulk(tessera_btl_transfer& transfer) { bulk_.withdraw(transfer); }

@@ -34,9 +34,10 @@ class Port final : public Fabric {
   explicit Port(Receiver& receiver) : receiver_{receiver} {
     const SignalHandlersKept handlers;
     EnvironmentDefaults defaults;
-    prepare_environment(defaults);
+    const std::vector<RdmaCard> cards = list_rdma_cards();
+    prepare_environment(defaults, cards);
 
-    info_ = &choose_provider(libfabric_.emplace());
+    info_ = &choose_provider(libfabric_.emplace(), cards);
     require(libfabric_->fi_fabric(info_->fabric_attr, &fabric_, nullptr));
     require(fi_domain(fabric_, info_, &domain_, nullptr));
     packet_bytes_ = packet_size != 0 ? std::max<Bytes>(packet_size, 256) : best_packet_size(*info_);
@@ -92,7 +93,7 @@ class Port final : public Fabric {
                                  (permissions.remote_read ? FI_REMOTE_READ : 0) |
                                  (permissions.remote_write ? FI_REMOTE_WRITE : 0);
     auto region = std::make_unique<MemoryRegion>();
-    if (fi_mr_reg(domain_, memory.data(), memory.size(), access, 0, unguessable_key(), 0, &region->handle,
+    if (fi_mr_reg(domain_, memory.data(), memory.size(), access, 0, next_key(permissions), 0, &region->handle,
                   nullptr) != 0)
       return nullptr;
     if (needs(FI_MR_ENDPOINT) &&
@@ -119,22 +120,13 @@ class Port final : public Fabric {
   void close_region(RemoteRegion region) override { delete static_cast<Key*>(region); }
 
   void put(Link link, RemoteRegion region, std::uint64_t address, Data data, Transfer& transfer) override {
-    const Key& key = *static_cast<const Key*>(region);
-    const iovec local{const_cast<std::byte*>(data.data()), data.size()};
-    const fi_rma_iov remote{address - key.origin, data.size(), key.number};
-    void* descriptor = descriptor_of(transfer.local);
-    const fi_msg_rma message{&local, &descriptor, 1, link, &remote, 1, &transfer, 0};
-    follow(transfer, fi_writemsg(endpoint_, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE));
+    start_access(fi_writemsg, FI_COMPLETION | FI_DELIVERY_COMPLETE, link, region, address, data, transfer);
   }
 
+  // opx reports no plain fi_read.
   void get(Link link, RemoteRegion region, std::uint64_t address, std::span<std::byte> place,
            Transfer& transfer) override {
-    const Key& key = *static_cast<const Key*>(region);
-    const iovec local{place.data(), place.size()};
-    const fi_rma_iov remote{address - key.origin, place.size(), key.number};
-    void* descriptor = descriptor_of(transfer.local);
-    const fi_msg_rma message{&local, &descriptor, 1, link, &remote, 1, &transfer, 0};
-    follow(transfer, fi_readmsg(endpoint_, &message, FI_COMPLETION));  // opx reports no plain fi_read.
+    start_access(fi_readmsg, FI_COMPLETION, link, region, address, place, transfer);
   }
 
   bool progress() override {
@@ -180,9 +172,20 @@ class Port final : public Fabric {
     return region != nullptr ? fi_mr_desc(static_cast<MemoryRegion*>(region)->handle) : nullptr;
   }
 
-  // The receive buffers come before the job's secret is known, and no peer may touch them.
-  std::uint64_t unguessable_key() {
-    if (regions_made_++ == 0 && needs(FI_MR_LOCAL)) return 0;
+  void start_access(decltype(&fi_readmsg) call, std::uint64_t flags, Link link, RemoteRegion region,
+                    std::uint64_t address, Data buffer, Transfer& transfer) {
+    const Key& key = *static_cast<const Key*>(region);
+    const iovec local{const_cast<std::byte*>(buffer.data()), buffer.size()};
+    const fi_rma_iov remote{address - key.origin, buffer.size(), key.number};
+    void* descriptor = descriptor_of(transfer.local);
+    const fi_msg_rma message{&local, &descriptor, 1, link, &remote, 1, &transfer, 0};
+    follow(transfer, call(endpoint_, &message, flags));
+  }
+
+  // Only a key that opens memory to peers must be unguessable. Others are needed before the job has a secret.
+  std::uint64_t next_key(Permissions permissions) {
+    ++regions_made_;
+    if (!permissions.remote_read && !permissions.remote_write) return regions_made_;
     const std::uint64_t key = keyed_hash(job().secret(), {job().self(), regions_made_});
     const std::size_t bytes = info_->domain_attr->mr_key_size;
     return bytes > 0 && bytes < sizeof key ? key >> 8 * (sizeof key - bytes) : key >> 1;

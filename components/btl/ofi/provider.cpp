@@ -5,7 +5,6 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
-#include <tessera/packets/cards.hpp>
 #include <tessera/packets/fabric.hpp>
 
 namespace tessera::ofi {
@@ -73,8 +72,7 @@ bool is_on(const fi_info& offer, const packets::RdmaCard& card) {
 
 // Of the offers like `best`, the one on the card that suits this rank. A provider such as psm3 offers a
 // domain that chooses for itself.
-const fi_info& on_nearest_card(const fi_info& best) {
-  std::vector<packets::RdmaCard> known = packets::list_rdma_cards();
+const fi_info& on_nearest_card(const fi_info& best, std::vector<packets::RdmaCard> known) {
   std::ranges::copy(packets::list_rdma_cards("cxi"), std::back_inserter(known));
   std::vector<packets::RdmaCard> cards;
   std::vector<const fi_info*> offers;
@@ -110,10 +108,9 @@ std::size_t best_packet_size(const fi_info& info) {
   return core_provider(info) == "tcp" ? tcp_packet_size : 16_KiB;
 }
 
-void prepare_environment(EnvironmentDefaults& defaults) {
+void prepare_environment(EnvironmentDefaults& defaults, const std::vector<packets::RdmaCard>& cards) {
   // Some providers would fall back on sockets, or on UCX's TCP. Slingshot's cards are not listed with the
   // rest.
-  const std::vector<packets::RdmaCard> cards = packets::list_rdma_cards();
   if (this_component().requested == 0 && packets::are_all_down(cards) && access("/dev/cxi0", F_OK) != 0)
     throw Declined{packets::ports_are_down};
 
@@ -141,7 +138,7 @@ bool has_usable_descriptor(const fi_info& info) {
   return name != "psm2" && name != "psm3" && name != "net";
 }
 
-fi_info& choose_provider(const Functions& libfabric) {
+fi_info& choose_provider(const Functions& libfabric, const std::vector<packets::RdmaCard>& cards) {
   fi_info* first = nullptr;
   libfabric.fi_getinfo(FI_VERSION(1, 11), nullptr, nullptr, 0, wishes(libfabric).get(), &first);
   const Infos offers{first, libfabric.fi_freeinfo};
@@ -158,7 +155,7 @@ fi_info& choose_provider(const Functions& libfabric) {
   if (is_software(*best) && this_component().requested == 0)
     throw Declined{"libfabric finds no RDMA card here"};
 
-  if (**domain == '\0' && !is_software(*best)) best = &on_nearest_card(*best);
+  if (**domain == '\0' && !is_software(*best)) best = &on_nearest_card(*best, cards);
 
   fi_info* chosen = libfabric.fi_dupinfo(best);
   if (chosen == nullptr) throw std::bad_alloc();

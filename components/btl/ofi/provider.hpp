@@ -5,6 +5,7 @@
 #include <rdma/fi_errno.h>
 
 #include <tessera/foreign_library.hpp>
+#include <tessera/packets/cards.hpp>
 
 namespace tessera::ofi {
 
@@ -19,10 +20,11 @@ struct Functions {
 
 // Sets the variables that libfabric reads while it starts. Throws Declined if no card is active, so that it
 // is not loaded.
-void prepare_environment(plugin::EnvironmentDefaults& defaults);
+void prepare_environment(plugin::EnvironmentDefaults& defaults,
+                         const std::vector<plugin::packets::RdmaCard>& cards);
 
 // The result lasts until the process exits. Throws Declined.
-fi_info& choose_provider(const Functions& libfabric);
+fi_info& choose_provider(const Functions& libfabric, const std::vector<plugin::packets::RdmaCard>& cards);
 
 // Whether it runs on sockets, and not on a card.
 bool is_software(const fi_info& info);
