@@ -193,7 +193,7 @@ std::size_t write_mark(Site site, std::span<char> room) noexcept {
   return written.size <= room.size() ? written.size : 0;
 }
 
-std::string mark_of(Site site) {
+const std::string& mark_of(Site site) {
   static constinit std::mutex mutex;
   static Immortal<std::unordered_map<Site, std::string>> marks;
   const std::lock_guard guard{mutex};

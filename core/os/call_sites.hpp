@@ -26,7 +26,7 @@ Site calling_site(const void* return_address) noexcept;
 // For a signal handler: stores the interrupted instruction and its callers, and returns how many.
 std::size_t interrupted_stack(std::span<Site> sites) noexcept;
 
-std::string mark_of(Site site);
+const std::string& mark_of(Site site);
 // The same without allocating. Returns the length, or 0 if the mark does not fit.
 std::size_t write_mark(Site site, std::span<char> room) noexcept;
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/immortal.hpp"
 #include "engine/check/open_calls.hpp"
 #include "engine/check/sends.hpp"
+#include "engine/collective/services.hpp"
 #include "engine/messaging/stall.hpp"
 #include "frameworks/hook/hook.hpp"
 #include "runtime/job.hpp"
@@ -33,18 +33,11 @@ void check_thread(const Caller& caller, ThreadRules rules) {
                runtime::rank(), rules.name_of_level, caller.describe()));
   }
   if (rules.level != MPI_THREAD_SERIALIZED) return;
-  for (const OpenCall& other : open_calls())
-    if (other.thread != &this_thread())
+  for (const std::unique_ptr<OpenCall>& other : open_calls())
+    if (other->thread != &this_thread())
       report("threads " + caller.describe(),
              fmt::format("two threads of rank {} are in MPI at once, but it has only {}\n  {}\n  {}",
-                         runtime::rank(), rules.name_of_level, caller.describe(), other.caller.describe()));
-}
-
-// Of the calls that programs make between a window's making and their first accesses.
-bool never_synchronises(std::string_view function) {
-  return std::ranges::any_of(std::array{"MPI_Put", "MPI_Get", "MPI_Accumulate", "MPI_Win_lock", "MPI_Type_",
-                                        "MPI_Comm_rank", "MPI_Comm_size"},
-                             [&](const char* start) { return function.starts_with(start); });
+                         runtime::rank(), rules.name_of_level, caller.describe(), other->caller->describe()));
 }
 
 // Displacements in bytes may lead from one object of the program to another.
@@ -70,25 +63,19 @@ std::uint32_t kind_of(const Datatype* element) {
 }
 
 // Looking at the heap or at debug information is slow, so each site is shown rarely unless its buffer grows.
-void show_to_hooks(const Caller& caller, const Buffer& buffer, Access access) {
-  struct Seen {
-    std::uint64_t times = 0;
-    Count longest = 0;
-  };
-  static Immortal<std::map<std::pair<Caller, Access>, Seen>> by_site;
+void show_to_hooks(Caller& caller, const Buffer& buffer, Access access) {
+  Caller::Shown& shown = caller.shown[access == Access::read ? 0 : 1];
+  if (!is_due(shown.times) && buffer.bytes() <= shown.longest + shown.longest / 8) return;
+  shown.longest = std::max(shown.longest, buffer.bytes());
   if (has_address_sanitizer() || has_valgrind() || !lies_in_one_object(*buffer.type)) return;
   const Span span = Span::of(buffer);
-  const auto bytes = static_cast<Count>(span.end - span.begin);
-  Seen& seen = (*by_site)[{caller, access}];
-  if (!is_due(seen.times) && bytes <= seen.longest + seen.longest / 8) return;
-  seen.longest = std::max(seen.longest, bytes);
   const Datatype* element = buffer.type->element();
   const std::string contents = contents_of(buffer);
   hook::buffer_named({.size = sizeof(tessera_hook_buffer),
                       .element_kind = kind_of(element),
                       .element_size = element != nullptr ? element->size : 0,
                       .start = reinterpret_cast<const void*>(span.begin),
-                      .bytes = bytes,
+                      .bytes = static_cast<Count>(span.end - span.begin),
                       .contents = contents.c_str(),
                       .call = caller.describe().c_str()});
 }
@@ -96,12 +83,11 @@ void show_to_hooks(const Caller& caller, const Buffer& buffer, Access access) {
 void add_buffer(const Buffer& buffer, Access access) {
   if (!is_thorough() || buffer.bytes() == 0) return;
   OpenCall& call = open_call();
-  show_to_hooks(call.caller, buffer, access);
-  NamedBuffer named{call.caller, buffer, *buffer.type, access};
-  if (call.is_persistent()) {
-    call.buffers.push_back(std::move(named));
-  } else {
-    call.uses.push_back(std::make_unique<Use>(std::move(named)));
+  show_to_hooks(*call.caller, buffer, access);
+  if (call.caller->makes_persistent_request) {
+    call.buffers.push_back({call.caller, buffer, *buffer.type, access});
+  } else if (call.is_checked_in_full) {
+    call.uses.push_back(std::make_unique<Use>(NamedBuffer{call.caller, buffer, *buffer.type, access}));
   }
 }
 
@@ -128,11 +114,12 @@ bool start(bool is_asked_for) {
 
 void begin_call(const char* function, const void* return_address, ThreadRules rules) noexcept try {
   if (!is_thorough()) return;
-  const Caller caller{function, calling_site(return_address)};
+  site_of_call = calling_site(return_address);
+  Caller& caller = Caller::of(function, site_of_call);
   Use::unguard_all(caller);
   check_thread(caller, rules);
-  if (!never_synchronises(function)) ++synchronising_calls;
-  open_calls().push_back({&this_thread(), caller});
+  if (caller.may_synchronise) ++synchronising_calls;
+  add_open_call(caller);
 } catch (const std::exception& error) {
   give_up(error);
 }
@@ -145,7 +132,7 @@ void end_call() noexcept try {
   if (!is_thorough()) return;
   OpenCall& call = open_call();
   for (const auto& ending : call.endings) ending(call);
-  open_calls().remove_if([&](const OpenCall& other) { return &other == &call; });
+  remove_open_call(call);
   if (open_calls().empty() && !concurrency.has_progress_thread) Use::guard_all();
 } catch (const std::exception& error) {
   give_up(error);
@@ -161,11 +148,14 @@ void writes(const Buffer& buffer) {
   add_buffer(buffer, Access::write);
 }
 
-void receives(const Buffer& buffer) { add_buffer(buffer, Access::write); }
+void receives(const Buffer& buffer) {
+  if (is_thorough()) open_call().room = buffer.base;
+  add_buffer(buffer, Access::write);
+}
 
 void exposes(void* start, Count bytes) {
   if (is_thorough() && start != nullptr && bytes > 0)
-    show_to_hooks(open_call().caller, Buffer::of_bytes(start, bytes), Access::write);
+    show_to_hooks(*open_call().caller, Buffer::of_bytes(start, bytes), Access::write);
 }
 
 void takes_part(const Collective& call) {

@@ -1,30 +1,21 @@
-// How --check reports a mistake. Everything in this folder runs with all of the library's locks.
+// How --check reports a mistake.
 #pragma once
 
 #include <string>
 
-#include "core/os/call_sites.hpp"
+#include "engine/check/caller.hpp"
 #include "engine/objects/communicator/communicator.hpp"
 #include "engine/objects/datatype/buffer.hpp"
 
 namespace tessera::check {
 
-// A call of the program's.
-struct Caller {
-  const char* function = "";
-  Site site = Site::unknown;
-
-  // "MPI_Send in MARK", which other ranks can name too.
-  const std::string& describe() const;
-
-  auto operator<=>(const Caller&) const = default;
-};
-
 // Prints it unless some rank has reported the same `subject`, which names the kind of mistake and the sites.
 void report(const std::string& subject, const std::string& text);
 
 // Whether all of its ranks run under --check. If not, no check may wait for an answer from them.
-bool do_all_check(const Communicator& communicator);
+inline bool do_all_check(const Communicator& communicator) {
+  return communicator.collectives.agreed().all_check;
+}
 
 // "3 x MPI_FLOAT"
 std::string contents_of(const Buffer& buffer);

@@ -1,5 +1,6 @@
 #include "engine/check/handles.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "core/base/immortal.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 struct Making {
   const char* noun;
-  Caller caller;
+  const Caller* caller;
 };
 
 // Some calls hand out the same object again, and each handle must then be freed.
@@ -59,7 +60,12 @@ void report_leaks() {
   constexpr int most_lines = 12;
   std::map<std::string, Count> counts;
   for (const auto& [handle, all] : std::exchange(makings(), {}))
-    for (const auto& [noun, caller] : all) ++counts[fmt::format("{} from {}", noun, caller.describe())];
+    for (const auto& [noun, caller] : all) ++counts[fmt::format("{} from {}", noun, caller->describe())];
+  // Many programs make a communicator to work in, and rightly leave it to MPI_Finalize.
+  const auto is_kept_for_life = [](const auto& entry) {
+    return entry.first.starts_with("communicator") && entry.second == 1;
+  };
+  if (std::ranges::all_of(counts, is_kept_for_life)) return;
   std::string subject;
   std::string list;
   for (int lines = 0; const auto& [what, count] : counts) {
@@ -68,9 +74,8 @@ void report_leaks() {
   }
   if (counts.size() > most_lines)
     list += fmt::format("\n  and more from {} other places", counts.size() - most_lines);
-  if (!counts.empty())
-    report("leaks " + subject,
-           fmt::format("rank {} has not freed these before MPI_Finalize:{}", runtime::rank(), list));
+  report("leaks " + subject,
+         fmt::format("rank {} has not freed these before MPI_Finalize:{}", runtime::rank(), list));
 }
 
 }  // namespace tessera::check

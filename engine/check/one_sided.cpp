@@ -27,7 +27,7 @@ struct WindowState {
   std::vector<WindowAccess> unordered{};
   std::uint64_t calls_at_start = 0;  // What `synchronising_calls` was then.
   int assertions = 0;                // Of the last fence.
-  Caller fencer{};
+  const Caller* fencer = nullptr;
   std::uint64_t fences = 0;
 };
 
@@ -47,10 +47,11 @@ struct Summary {
 
 void compare_types(const Buffer& source, const Buffer& destination, const rma::Destination& target) {
   if (source.bytes() > destination.bytes()) return;  // The call fails by itself.
+  if (source.type == destination.type) return;
   const auto given = signature_of(*source.type, source.bytes());
   const auto expected = signature_of(*destination.type, source.bytes());
   if (!given || !expected || given == expected) return;
-  const std::string& caller = open_call().caller.describe();
+  const std::string& caller = open_call().caller->describe();
   report(
       "types " + caller,
       fmt::format("the types of origin and target differ\n  rank {} moves {} into {} by {}",
@@ -66,7 +67,7 @@ void add_access(rma::Window& window, Kind kind, Rank target, const Buffer& runs,
     const auto begin = reinterpret_cast<Count>(run);
     if (added.size() < most_runs)
       added.push_back(
-          {kind, window.communicator().rank, target, begin, begin + length, open_call().caller.describe()});
+          {kind, window.communicator().rank, target, begin, begin + length, open_call().caller->describe()});
   });
   for (const WindowAccess& access : added)
     for (const WindowAccess& earlier : state.unfinished)
@@ -86,10 +87,11 @@ bool is_unordered(rma::Window& window, Rank target) {
 }
 
 void access(const rma::Destination& where, Kind kind) {
+  if (!open_call().is_checked_in_full) return;
   rma::Window& window = where.window;
   WindowState& state = state_of(window);
   // An operation with a request ends by that or by the window, whichever comes first. It is not followed.
-  const bool has_request = std::string_view{open_call().caller.function}.starts_with("MPI_R");
+  const bool has_request = std::string_view{open_call().caller->function}.starts_with("MPI_R");
   if (has_request) open_call().uses.clear();
   if (has_request && kind != Kind::put) return;
   const Count unit = window.flavour() == rma::Flavour::dynamic ? 1 : window.targets[where.rank].unit;
@@ -109,7 +111,7 @@ void access(const rma::Destination& where, Kind kind) {
       if (unordered && named.buffer.is_contiguous() && offset >= 0 && offset < window.own().size)
         state.unordered.push_back({named.access == Access::read ? Kind::get : Kind::put,
                                    window.communicator().rank, window.communicator().rank, offset,
-                                   offset + named.buffer.bytes(), named.caller.describe()});
+                                   offset + named.buffer.bytes(), named.caller->describe()});
       use->watch([is_quiet = !window.is_open_to_rdma()] { return is_quiet; });
       state.uses.emplace_back(target, std::move(use));
     }
@@ -145,8 +147,9 @@ void compare_with_other_ranks(rma::Window& window, int assertions) {
   Communicator& communicator = window.communicator();
   if (communicator.worker().failures.are_tolerated() || !do_all_check(communicator)) return;
   WindowState& state = state_of(window);
-  const Summary own{communicator.rank, assertions, open_call().caller.describe(),
-                    (state.assertions & MPI_MODE_NOPUT) != 0 ? state.fencer.describe() : "", state.unordered};
+  const Summary own{communicator.rank, assertions, open_call().caller->describe(),
+                    (state.assertions & MPI_MODE_NOPUT) != 0 ? state.fencer->describe() : "",
+                    state.unordered};
   using Summaries = std::vector<Summary>;
   const auto read = [](const std::string& text) { return plugin::deserialise<Summaries>(text).value(); };
   const std::string gathered = gather_texts(communicator, plugin::serialise(Summaries{own}),
@@ -206,7 +209,7 @@ void flush(rma::Window& window, Rank target, rma::Completion completion) {
   WindowState& state = state_of(window);
   std::erase_if(state.uses, [&](const auto& entry) {
     const bool ends = target == all_targets || entry.first == target;
-    if (ends) entry.second->finish(open_call().caller);
+    if (ends) entry.second->finish(*open_call().caller);
     return ends;
   });
   std::erase_if(state.unfinished, [&](const WindowAccess& access) {
@@ -219,7 +222,7 @@ void flush(rma::Window& window, Rank target, rma::Completion completion) {
 void fence(rma::Window& window, int assertions) {
   if (!is_thorough() || has_other_epoch(window)) return;
   WindowState& state = state_of(window);
-  const Caller caller = open_call().caller;
+  const Caller& caller = *open_call().caller;
   if ((assertions & MPI_MODE_NOPRECEDE) != 0 && window.epochs.fence == rma::Epochs::Fence::used)
     report("no precede " + caller.describe(),
            fmt::format("MPI_MODE_NOPRECEDE is false, since rank {} has operations to complete\n  {}",
@@ -228,7 +231,7 @@ void fence(rma::Window& window, int assertions) {
   if (is_due(state.fences)) compare_with_other_ranks(window, assertions);
   state = {.calls_at_start = synchronising_calls,
            .assertions = assertions,
-           .fencer = caller,
+           .fencer = &caller,
            .fences = state.fences};
 }
 

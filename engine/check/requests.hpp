@@ -1,6 +1,7 @@
 // Keeps a request's buffers in use from its start until the program learns of its completion.
 #pragma once
 
+#include "engine/check/caller.hpp"
 #include "engine/check/handles.hpp"
 
 namespace tessera::check {
@@ -18,6 +19,7 @@ inline void inspects(MPI_Request& handle) { inspects({&handle, 1}); }
 // Takes the place of start_persistent.
 void start_request(Request& request);
 
+const Caller* maker_of(const Request& request);  // Null if that is not known.
 // For the list of leftovers: ", from MPI_Irecv in MARK,", or nothing.
 std::string origin_of(const Request& request);
 

@@ -1,12 +1,11 @@
 #include "engine/check/sends.hpp"
 
-#include <set>
-#include <tessera/serialise.hpp>
-#include <unordered_map>
+#include <algorithm>
 
 #include "core/base/immortal.hpp"
 #include "engine/check/check.hpp"
 #include "engine/check/open_calls.hpp"
+#include "engine/check/requests.hpp"
 #include "engine/messaging/stall.hpp"
 #include "runtime/job.hpp"
 #include "runtime/messages.hpp"
@@ -16,27 +15,17 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-struct Note {
-  std::string caller;
-  std::string contents;
-  Count bytes = 0;
-  std::optional<std::uint64_t> signature;
-  bool is_ready = false;
-  std::uint64_t receipt = 0;  // What to answer once a receive has matched, unless it is 0.
-};
-
 struct Hold {
   Ref<Request> request;
-  Caller caller;
+  Caller* caller;
   Clock::time_point since;
 };
 
 struct State {
-  std::unordered_map<const Message*, Note> of_unexpected;
-  std::optional<Note> of_arriving;      // Until the message is kept as unexpected.
+  std::vector<Note> of_unexpected;      // By the message's index in its pool.
+  Note of_arriving;                     // Until the message is kept as unexpected.
   std::map<std::uint64_t, Hold> holds;  // By receipt, and so by age.
   std::uint64_t receipts = 0;
-  std::set<Caller> never_held;  // They have been held in vain, and are not to be slowed again.
   bool has_timer = false;
 };
 
@@ -76,7 +65,7 @@ class HoldTimer final : public Activity {
   Step advance(Request&) override {
     std::map<std::uint64_t, Hold>& holds = state().holds;
     while (!holds.empty() && Clock::now() - holds.begin()->second.since >= longest_hold) {
-      state().never_held.insert(holds.begin()->second.caller);
+      holds.begin()->second.caller->was_held_in_vain = true;
       release(holds.begin()->first);
     }
     state().has_timer = !holds.empty();
@@ -95,45 +84,39 @@ Ref<Request> hold(std::uint64_t receipt, const Address& to) {
   return request;
 }
 
-Note note_on(const Buffer& buffer, Mode mode) {
-  return {open_call().caller.describe(), contents_of(buffer), buffer.bytes(),
-          signature_of(*buffer.type, buffer.bytes()), mode == Mode::ready};
+Note& note_on(const Message& message) {
+  const std::uint32_t index = Pool<Message>::index_of(message);
+  if (index >= state().of_unexpected.size()) state().of_unexpected.resize(Pool<Message>::capacity());
+  return state().of_unexpected[index];
 }
 
-void send_note(const Note& note, const Address& to) {
-  if (to.rank == MPI_PROC_NULL) return;
-  const std::string text = plugin::serialise(note);
-  const Buffer buffer = Buffer::of_bytes(text.data(), std::ssize(text));
-  const Address address{to.communicator, to.rank, to.tag, Traffic::note};
-  if (!send_at_once(buffer, address, Haste::by_completion))
-    start_send_of_copy(buffer, address, SendMode::eager);
+std::string receiver_of(const Request& receive) {
+  if (const Caller* maker = maker_of(receive)) return maker->describe();
+  if (const Use* use = Use::of_receive(receive.buffer)) return use->named().caller->describe();
+  const auto calls = open_calls();
+  const auto call = std::ranges::find(calls, receive.buffer.base, &OpenCall::room);
+  return call != calls.end() && receive.buffer.base != nullptr ? (*call)->caller->describe() : "a receive";
 }
 
-// A note whose message was cancelled, or never sent, is followed by the next message's own.
-std::optional<Note> take_note(Peer& from, Envelope envelope) {
-  const Ref<Message> note = std::exchange(from.note, nullptr);
-  if (!note || without_traffic(note->envelope.context) != envelope.context ||
-      note->envelope.tag != envelope.tag)
-    return std::nullopt;
-  return plugin::deserialise<Note>(
-      {reinterpret_cast<const char*>(note->data()), static_cast<std::size_t>(note->arrived)});
+bool have_equal_types(const SendDescription& send, Count bytes, const Datatype& type) {
+  if (bytes == 0 || !send.item_signature || send.item_signature == type.signature()) return true;
+  const std::optional<std::uint64_t> expected = signature_of(type, bytes);
+  return !expected || expected == send.item_signature->repeated(bytes / send.item_bytes).hash();
 }
 
-void compare(const Note& note, Peer& from, const Request& receive) {
-  if (note.receipt != 0 && !from.has_failed)
-    from.send_control(FrameKind::receipt, frame_header(Receipt{note.receipt}));
+void compare(const Note& note, Count bytes, Peer& from, const Request& receive) {
+  if (note.receipt != 0) from.send_control(FrameKind::receipt, frame_header(Receipt{note.receipt}));
   const Buffer& room = receive.buffer;
-  const bool fits = note.bytes <= room.bytes();
-  const std::optional<std::uint64_t> expected = fits ? signature_of(*room.type, note.bytes) : std::nullopt;
-  if (fits && (!expected || !note.signature || expected == note.signature)) return;
-  const Use* use = room.bytes() > 0 ? Use::of_receive(room) : nullptr;
-  const std::string receiver = use != nullptr ? use->named().caller.describe() : "a receive";
-  report("match " + note.caller + receiver,
+  const bool fits = bytes <= room.bytes();
+  if (!note.send || (fits && have_equal_types(*note.send, bytes, *room.type))) return;
+  const SendDescription& send = *note.send;
+  const std::string receiver = receiver_of(receive);
+  report("match " + send.caller + receiver,
          fmt::format(
-             "{}\n  rank {} sends {} by {}\n  rank {} receives {} by {}",
+             "{}\n  rank {} sends {} x {} by {}\n  rank {} receives {} by {}",
              fits ? "the types of a message and its receive differ" : "a message is longer than its receive",
-             static_cast<std::uint32_t>(from.process), note.contents, note.caller, runtime::rank(),
-             contents_of(room), receiver));
+             static_cast<std::uint32_t>(from.process), bytes / send.item_bytes, send.type, send.caller,
+             runtime::rank(), contents_of(room), receiver));
 }
 
 void show_receive_to_sanitizer(const Request& receive, Count bytes) {
@@ -145,32 +128,28 @@ class MessageChecks final : public Monitor {
   void got_receipt(std::uint64_t number) noexcept override { release(number); }
 
   void arrived(Peer& from, Envelope envelope, Count bytes, const Request* receive) noexcept override {
+    Note note = is_thorough() ? take_note(from, envelope) : Note{};
     if (traffic_of(envelope.context) != Traffic::user) return;
-    if (receive != nullptr) show_receive_to_sanitizer(*receive, bytes);
-    if (!is_thorough()) return;
-    const std::optional<Note>& note = state().of_arriving = take_note(from, envelope);
-    if (!note) return;
-    if (receive != nullptr) return compare(*note, from, *receive);
-    if (note->is_ready)
+    if (receive != nullptr) {
+      show_receive_to_sanitizer(*receive, bytes);
+      return compare(note, bytes, from, *receive);
+    }
+    if (note.send && note.send->is_ready)
       report(
-          "ready " + note->caller,
+          "ready " + note.send->caller,
           fmt::format("a ready send has reached rank {} before its receive was posted\n  rank {} sends by {}",
-                      runtime::rank(), static_cast<std::uint32_t>(from.process), note->caller));
+                      runtime::rank(), static_cast<std::uint32_t>(from.process), note.send->caller));
+    if (is_thorough()) state().of_arriving = std::move(note);
   }
 
   void kept_unexpected(const Message& message) noexcept override {
-    if (!is_thorough()) return;
-    state().of_unexpected.erase(&message);  // That of a cancelled message, which lay in the same place.
-    if (traffic_of(message.envelope.context) == Traffic::user && state().of_arriving)
-      state().of_unexpected.emplace(&message, *std::exchange(state().of_arriving, std::nullopt));
+    if (is_thorough()) note_on(message) = std::exchange(state().of_arriving, {});
   }
 
   void matched_late(const Message& message, const Request& receive) noexcept override {
     if (traffic_of(message.envelope.context) != Traffic::user) return;
     show_receive_to_sanitizer(receive, message.bytes);
-    if (!is_thorough()) return;
-    if (const auto note = state().of_unexpected.extract(&message))
-      compare(note.mapped(), *message.from, receive);
+    if (is_thorough()) compare(std::exchange(note_on(message), {}), message.bytes, *message.from, receive);
   }
 };
 
@@ -181,26 +160,33 @@ constinit MessageChecks message_checks;
 void watch_messages() { set_monitor(MonitorSlot::check, &message_checks); }
 
 void announce(const Buffer& buffer, const Address& to) {
-  if (is_thorough()) send_note(note_on(buffer, Mode::standard), to);
+  if (is_thorough()) send_note(*open_call().caller, *buffer.type, Mode::standard, to);
 }
 
 void announce_each_start(const Buffer& buffer, const Address& to, Mode mode) {
-  if (is_thorough()) open_call().before_start = [note = note_on(buffer, mode), to] { send_note(note, to); };
+  if (!is_thorough()) return;
+  open_call().before_start = [caller = open_call().caller, type = buffer.type, mode, to] {
+    send_note(*caller, *type, mode, to);
+  };
 }
 
 Ref<Request> send(const Buffer& buffer, const Address& to, Mode mode) {
+  const OpenCall& call = open_call();
+  if (!call.is_checked_in_full) {
+    send_note(*call.caller, *buffer.type, mode, to);
+    return send_nonblocking(buffer, to);
+  }
   // An empty message is a token, which never grows. Only a launcher that looks for deadlocks could tell why
   // the program has stopped.
   const bool may_hold = to.rank != MPI_PROC_NULL && buffer.bytes() > 0 && runtime::notice() != nullptr &&
                         runtime::record().detection_off == 0 && do_all_check(to.communicator) &&
-                        !state().never_held.contains(open_call().caller);
-  Note note = note_on(buffer, mode);
-  if (may_hold) note.receipt = ++state().receipts;
-  send_note(note, to);
-  Ref<Request> held = may_hold ? hold(note.receipt, to) : nullptr;
+                        !call.caller->was_held_in_vain;
+  const std::uint64_t receipt = may_hold ? ++state().receipts : 0;
+  send_note(*call.caller, *buffer.type, mode, to, receipt);
+  Ref<Request> held = may_hold ? hold(receipt, to) : nullptr;
   Ref<Request> request = start_send(buffer, to, SendMode::standard);
   if (held && request->is_complete() && request->outcome.error == MPI_SUCCESS) return held;
-  release(note.receipt);
+  release(receipt);
   return request;
 }
 
@@ -213,8 +199,8 @@ void stop_holding(const Request& request) {
 }
 
 std::string origin_of(const Message& message) {
-  const auto note = state().of_unexpected.find(&message);
-  return note != state().of_unexpected.end() ? ", from " + note->second.caller + ',' : "";
+  const Note& note = note_on(message);
+  return note.send ? ", from " + note.send->caller + ',' : "";
 }
 
 }  // namespace tessera::check

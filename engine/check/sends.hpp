@@ -1,11 +1,9 @@
-// Checks messages. Just before each goes a note on how it was sent, which its receive is compared with.
+// Checks messages: compares each receive with the note on its send, and holds sends back.
 #pragma once
 
-#include "engine/messaging/send.hpp"
+#include "engine/check/notes.hpp"
 
 namespace tessera::check {
-
-enum class Mode { standard, ready };
 
 void watch_messages();
 

@@ -22,8 +22,7 @@ struct Pending {
   std::multimap<std::uintptr_t, Use*> by_address;
   std::uintptr_t longest = 0;  // Of the spans since there were none.
   std::vector<Use*> watched;   // Those that are written to.
-  std::map<std::pair<Caller, Caller>, std::uint64_t> comparisons;
-  std::map<Caller, std::uint64_t> sums;
+  std::map<std::pair<const Caller*, const Caller*>, std::uint64_t> comparisons;
 };
 
 Pending& pending() {
@@ -95,11 +94,11 @@ Use::~Use() {
 
 void Use::report_overlaps() const {
   const auto& [caller, buffer, type, access] = named_;
-  if (access == Access::write && !buffer.is_contiguous() && is_due(pending().comparisons[{caller, {}}]) &&
-      runs_overlap(buffer, nullptr))
-    report("overlaps itself " + caller.describe(),
+  if (access == Access::write && !buffer.is_contiguous() &&
+      is_due(pending().comparisons[{caller, nullptr}]) && runs_overlap(buffer, nullptr))
+    report("overlaps itself " + caller->describe(),
            fmt::format("rank {} receives into {}, which overlaps itself\n  {}", runtime::rank(),
-                       contents_of(buffer), caller.describe()));
+                       contents_of(buffer), caller->describe()));
 
   auto place = pending().by_address.lower_bound(span_.end);
   for (int seen = 0; seen < most_neighbours && place != pending().by_address.begin(); ++seen) {
@@ -108,10 +107,10 @@ void Use::report_overlaps() const {
     const NamedBuffer& other = use.named_;
     if (use.span_.end <= span_.begin || (access == Access::read && other.access == Access::read)) continue;
     if (is_due(pending().comparisons[{caller, other.caller}]) && runs_overlap(buffer, &other.buffer))
-      report("overlap " + caller.describe() + other.caller.describe(),
+      report("overlap " + caller->describe() + other.caller->describe(),
              fmt::format("rank {} uses memory that a pending operation uses too\n  {} {} {}\n  {} {} {}",
-                         runtime::rank(), caller.describe(), verb_of(access), contents_of(buffer),
-                         other.caller.describe(), verb_of(other.access), contents_of(other.buffer)));
+                         runtime::rank(), caller->describe(), verb_of(access), contents_of(buffer),
+                         other.caller->describe(), verb_of(other.access), contents_of(other.buffer)));
   }
 }
 
@@ -132,7 +131,7 @@ std::uint64_t Use::checksum() const {
 // A buffer that is written to is summed at each call, so only its beginning is.
 void Use::watch(std::function<bool()> is_quiet) {
   if (named_.access == Access::read) {
-    summed_bytes_ = is_due(pending().sums[named_.caller]) ? INT64_MAX : always_summed_bytes;
+    summed_bytes_ = is_due(named_.caller->checksums) ? INT64_MAX : always_summed_bytes;
     checksum_ = checksum();
   } else if (pending().watched.size() < most_watched) {
     is_quiet_ = std::move(is_quiet);
@@ -144,9 +143,9 @@ void Use::watch(std::function<bool()> is_quiet) {
 
 void Use::report_change(const Caller& later) const {
   report(
-      "change " + named_.caller.describe(),
+      "change " + named_.caller->describe(),
       fmt::format("rank {} has changed a buffer while it was pending\n  after {}, which {} {}\n  before {}",
-                  runtime::rank(), named_.caller.describe(), verb_of(named_.access),
+                  runtime::rank(), named_.caller->describe(), verb_of(named_.access),
                   contents_of(named_.buffer), later.describe()));
 }
 

@@ -13,7 +13,7 @@ namespace tessera::check {
 
 // A buffer that a call has named.
 struct NamedBuffer {
-  Caller caller;
+  Caller* caller;
   Buffer buffer;
   Ref<const Datatype> type;
   Access access;

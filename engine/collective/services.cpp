@@ -34,8 +34,11 @@ void describe_communicator(const tessera_communicator* communicator, char* text,
   std::snprintf(text, capacity, "a communicator");
 }
 
-void mark_call_site(char* text, std::size_t capacity) {
-  text[write_mark(calling_site(), {text, capacity - 1})] = '\0';
+void mark_call_site(char* text, std::size_t capacity) try {
+  const std::string& mark = mark_of(site_of_call != Site::unknown ? site_of_call : calling_site());
+  text[mark.size() < capacity ? mark.copy(text, capacity) : 0] = '\0';
+} catch (const std::bad_alloc&) {
+  text[0] = '\0';
 }
 
 constexpr tessera_coll_services table{

@@ -9,6 +9,7 @@
 #include "engine/comm/workers.hpp"
 #include "engine/messaging/failures.hpp"
 #include "engine/p2p/buffered.hpp"
+#include "frameworks/hook/hook.hpp"
 #include "runtime/job.hpp"
 #include "runtime/remote_jobs.hpp"
 
@@ -93,8 +94,11 @@ Ref<Communicator> derive_apart(const Communicator& parent, Ref<const Group> grou
 
 ContextBlock agree_on_components(Communicator& communicator, std::string_view more_rules) {
   require_all_reachable(communicator);
+  coll::ComponentSet::Terms offered;
+  if (const std::optional<int> workers = workers_on_offer()) offered.emplace(coll::workers_term, *workers);
+  if (hook::is_running("check")) offered.emplace(coll::check_term, 1);
   const std::string terms =
-      gather_texts(communicator, coll::ComponentSet::own_terms(workers_on_offer(), more_rules),
+      gather_texts(communicator, coll::ComponentSet::own_terms(std::move(offered), more_rules),
                    coll::ComponentSet::common_terms);
 
   ContextBlock contexts;

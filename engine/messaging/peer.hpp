@@ -11,6 +11,10 @@
 
 namespace tessera {
 
+namespace check {
+struct Notebook;
+}
+
 // Different workers' peers must share no cache line.
 struct alignas(64) Peer {
   struct ControlFrame {
@@ -82,7 +86,9 @@ struct alignas(64) Peer {
   // message lasts until the last of them, since a btl may be filling it.
   Request* receiving = nullptr;
   Ref<Message> filling;
-  Ref<Message> note;  // Under --check: what the peer says about its next message.
+  // Under --check: what the peer says about its next message, and what is remembered of earlier notes.
+  Ref<Message> note;
+  std::shared_ptr<check::Notebook> notebook;
 
   bool is_neighbour;
   bool sends_late = false;  // It has sent no frame of its last long message, as if it were computing.

@@ -37,9 +37,8 @@ void add_terms(ComponentSet::Terms& terms, std::string_view name, const Framewor
 
 }  // namespace
 
-std::string ComponentSet::own_terms(std::optional<int> workers, std::string_view more_rules) {
-  Terms terms{{reproducible.full_name(), reproducible ? 1 : 0}};
-  if (workers) terms.emplace(workers_term, *workers);
+std::string ComponentSet::own_terms(Terms terms, std::string_view more_rules) {
+  terms.emplace(reproducible.full_name(), reproducible ? 1 : 0);
   add_terms(terms, "coll", coll::framework);
   add_terms(terms, "bcol", bcol::framework);
   return plugin::serialise(terms, fmt::format("{},{}", *users_rules, more_rules));

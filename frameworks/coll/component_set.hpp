@@ -14,8 +14,9 @@
 
 namespace tessera::coll {
 
-// Ranks agree on this together with their components. It is absent unless all can have several workers.
-inline constexpr const char* workers_term = "mpi_workers";
+// Ranks agree on these together with their components.
+inline constexpr const char* workers_term = "mpi_workers";  // Absent unless all can have several workers.
+inline constexpr const char* check_term = "mpi_check";      // Absent unless all run under --check.
 
 class ComponentSet {
  public:
@@ -23,7 +24,7 @@ class ComponentSet {
   using Terms = std::map<std::string, std::int64_t, std::less<>>;
 
   // These three take and return Terms, serialised together with the text of the rules.
-  static std::string own_terms(std::optional<int> workers, std::string_view more_rules);
+  static std::string own_terms(Terms terms, std::string_view more_rules);
   static std::string common_terms(const std::string& lower, const std::string& higher);
   explicit ComponentSet(std::string_view terms);
   ComponentSet(ComponentSet&&) = default;

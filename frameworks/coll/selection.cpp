@@ -82,8 +82,9 @@ Selection::Selection(ComponentSet components) {
   std::vector<Component> bcols = components.ranked("bcol", bcol::framework.components());
   const bool has_one_order = std::ranges::any_of(colls, has_flag<TESSERA_COLL_ONE_ORDER>);
   const auto workers = static_cast<int>(components.value(workers_term).value_or(1));
-  stack_ = std::make_shared<Stack>(std::make_shared<const AgreedComponents>(
-      AgreedComponents{std::move(components), std::move(colls), std::move(bcols), has_one_order, workers}));
+  const bool all_check = components.value(check_term).has_value();
+  stack_ = std::make_shared<Stack>(std::make_shared<const AgreedComponents>(AgreedComponents{
+      std::move(components), std::move(colls), std::move(bcols), has_one_order, workers, all_check}));
 }
 
 Selection::~Selection() {

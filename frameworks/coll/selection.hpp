@@ -19,6 +19,7 @@ struct AgreedComponents {
   std::vector<Component> bcols;
   bool has_one_order;
   int workers;
+  bool all_check;
 };
 
 // Each kind of call is numbered apart, in a range of tags of its own. MPI wants blocking and nonblocking

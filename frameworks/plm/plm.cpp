@@ -160,8 +160,7 @@ const std::optional<Launchers::Instance>& Launchers::instance_of(const Component
   const auto& given = component.interface<tessera_plm>();
   if (given.size < offsetof(tessera_plm, make_command) + sizeof given.make_command)
     blame(component, "has a table whose size is too small");
-  tessera_plm table{};
-  std::memcpy(&table, &given, std::min<std::size_t>(given.size, sizeof table));
+  const tessera_plm table = zero_extended(given, given.size);
   Reply reply;
   void* state = nullptr;
   const bool is_usable = !table.create || reply.is_done(component, table.create(&state, &reply));

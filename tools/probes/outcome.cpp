@@ -2,10 +2,10 @@
 
 #include <sys/wait.h>
 
-#include <cstdio>
 #include <tessera/plm.hpp>
 
 #include "tools/mpiexec/base/refusal.hpp"
+#include "tools/mpiexec/base/shell.hpp"
 
 namespace tessera::probes {
 
@@ -24,12 +24,8 @@ Words Outcome::all(const std::string& name) const {
 Outcome run(const Words& command, const std::string& input) {
   std::string script = "printf %s " + plugin::shell_quoted(input) + " |";
   for (const std::string& word : command) script += ' ' + plugin::shell_quoted(word);
-  FILE* pipe = ::popen((script + " 2>&1").c_str(), "re");
-  if (pipe == nullptr) launcher::cannot("start mpiexec");
-  std::string output;
-  for (int letter = std::fgetc(pipe); letter != EOF; letter = std::fgetc(pipe))
-    output += static_cast<char>(letter);
-  const int wait_status = ::pclose(pipe);
+  const auto [output, wait_status] = launcher::run_in_shell(script + " 2>&1");
+  if (wait_status == -1) launcher::cannot("start mpiexec");
 
   Outcome outcome;
   outcome.succeeded = wait_status == 0;

@@ -33,6 +33,20 @@ Team own_group(Call call) {
   return local == nullptr ? call.team() : Team{{local, local->rank, local->size, nullptr}, call.raw().tag};
 }
 
+// Leaves `own` in doubt on all ranks, unless all have the same. This is a dissemination barrier with a word.
+Task compare_fingerprints(Call call, Fingerprint& own) {
+  const Team team = call.team();
+  if (call.raw().team.communicator->remote_size != 0) {
+    own = in_doubt;
+    co_return;
+  }
+  for (Rank distance = 1; distance < team.size(); distance *= 2) {
+    Fingerprint theirs = in_doubt;
+    co_await team.exchange(bytes_of(own), team.ahead(distance), bytes_of(theirs), team.behind(distance));
+    if (theirs != own) own = in_doubt;
+  }
+}
+
 // The leader gathers a statement from every rank, and releases the ranks unless it ends the job. On an
 // intercommunicator both leaders gather from both groups.
 template <class Statement>
@@ -75,7 +89,7 @@ struct Edge {
 };
 
 struct Edges {
-  explicit Edges(Call call) : who{Caller::of(call)} {
+  Edges(Call call, const Caller& caller) : who{caller} {
     if (call.raw().neighbors != nullptr) {
       add_neighbors(call, *call.raw().neighbors);
       return;
@@ -108,9 +122,9 @@ struct Edges {
   std::vector<Edge> incoming;
 };
 
-Task compare_pairs(Call call) {
+Task compare_pairs(Call call, const Caller& who) {
   const Team team = call.team();
-  Edges edges{call};
+  Edges edges{call, who};
   Transfers transfers;
   for (Edge& edge : edges.incoming)
     team.on_channel(edge.channel).start_receive(transfers, bytes_of(edge.theirs), edge.peer);
@@ -122,6 +136,9 @@ Task compare_pairs(Call call) {
   for (const Edge& edge : edges.incoming)
     if (finding.text[0] == '\0')
       judge_pair(edge.theirs, edge.own).copy(finding.text, sizeof finding.text - 1);
+  Fingerprint verdict = finding.text[0] == '\0' ? ~in_doubt : in_doubt;
+  co_await compare_fingerprints(call, verdict);
+  if (verdict != in_doubt) co_return;
   Task comparison = gather_and_compare(call, finding);
   co_await comparison;
 }
@@ -140,9 +157,14 @@ void pass_on(const tessera_coll_module* module, Call call, Subtask& below) {
 // Comparisons may end in any order. The modules below still get the calls in the user's order, so that they
 // choose the same algorithms as without the check.
 Task check_and_pass_on(const tessera_coll_module* module, Call call, std::optional<Turn> turn) {
-  Task comparison = gather_and_compare(call, CallSummary::of(call));
-  co_await comparison;
-  if (is_compared_by_pairs(call)) co_await compare_pairs(call);
+  const Caller who = Caller::of(call);
+  Fingerprint fingerprint = fingerprint_of(call);
+  co_await compare_fingerprints(call, fingerprint);
+  if (fingerprint == in_doubt) {
+    Task comparison = gather_and_compare(call, CallSummary::of(call, who));
+    co_await comparison;
+  }
+  if (is_compared_by_pairs(call)) co_await compare_pairs(call, who);
   if (turn) co_await until(*turn);
   Subtask below;
   pass_on(module, call, below);

@@ -15,14 +15,32 @@ std::optional<Buffer> only_if(bool condition, const Buffer& buffer) {
   return condition ? std::optional{buffer} : std::nullopt;
 }
 
-void add_amounts(CallSummary& summary, Call call) {
+// What a rank sends to each and expects from each, where that is significant and equal on all ranks.
+std::pair<std::optional<Buffer>, std::optional<Buffer>> common_blocks(Call call) {
   const tessera_coll_operation operation = call.operation();
-  if (operation == TESSERA_BARRIER) return;
+  if (operation == TESSERA_BARRIER || is_compared_by_pairs(call)) return {};
   const bool has_both = operation == TESSERA_ALLGATHER || operation == TESSERA_ALLTOALL ||
                         ((operation == TESSERA_GATHER || operation == TESSERA_SCATTER) && call.is_root());
   const bool only_receives = operation == TESSERA_SCATTER || operation == TESSERA_REDUCE_SCATTER_BLOCK;
-  if (has_both || !only_receives) summary.sent = Amount::of(call.send());
-  if (has_both || only_receives) summary.received = Amount::of(call.receive());
+  return {only_if(has_both || !only_receives, call.send()),
+          only_if(has_both || only_receives, call.receive())};
+}
+
+// A large-count form matches the plain one.
+std::string_view name_of(Call call) {
+  std::string_view name = call.raw().name;
+  if (name.ends_with("_c")) name.remove_suffix(2);
+  return name;
+}
+
+std::uint64_t hash_of(std::string_view text) { return std::hash<std::string_view>{}(text); }
+
+std::uint64_t mixed(std::initializer_list<std::uint64_t> words) {
+  return hash_of({reinterpret_cast<const char*>(words.begin()), words.size() * sizeof(std::uint64_t)});
+}
+
+std::uint64_t hash_of(const tessera_buffer& block) {
+  return mixed({static_cast<std::uint64_t>(Buffer{block}.bytes()), services().data->signature(&block)});
 }
 
 }  // namespace
@@ -40,19 +58,28 @@ Amount Amount::of(const tessera_buffer& buffer) {
   return amount;
 }
 
-CallSummary CallSummary::of(Call call) {
+Fingerprint fingerprint_of(Call call) {
+  const auto [sent, received] = common_blocks(call);
+  const std::uint64_t amount = sent ? hash_of(*sent) : received ? hash_of(*received) : 0;
+  if (sent && received && hash_of(*received) != amount) return in_doubt;
+  const tessera_operator* op = call.op();
+  return mixed({hash_of(name_of(call)), call.operation(), static_cast<std::uint64_t>(call.root()), amount,
+                op != nullptr ? hash_of(services().data->operator_name(op)) + op->commutative : 0});
+}
+
+CallSummary CallSummary::of(Call call, const Caller& who) {
   CallSummary summary;
-  summary.who = Caller::of(call);
+  summary.who = who;
   summary.operation = call.operation();
   summary.root = call.root();
-  std::string_view name = call.raw().name;
-  if (name.ends_with("_c")) name.remove_suffix(2);  // A large-count form matches the plain one.
-  name.copy(summary.name, sizeof summary.name - 1);
+  name_of(call).copy(summary.name, sizeof summary.name - 1);
   if (call.op() != nullptr) {
     std::snprintf(summary.op, sizeof summary.op, "%s%s", services().data->operator_name(call.op()),
                   call.op()->commutative != 0 ? "" : " that does not commute");
   }
-  if (!is_compared_by_pairs(call)) add_amounts(summary, call);
+  const auto [sent, received] = common_blocks(call);
+  if (sent) summary.sent = Amount::of(*sent);
+  if (received) summary.received = Amount::of(*received);
   return summary;
 }
 

@@ -44,8 +44,13 @@ struct CallSummary {
   Amount sent;       // Neither is significant in a call that is compared pair by pair.
   Amount received;
 
-  static CallSummary of(Call call);
+  static CallSummary of(Call call, const Caller& who);
 };
+
+// A hash of the summary. Ranks with equal ones agree, unless it is `in_doubt`. Others may agree too.
+using Fingerprint = std::uint64_t;
+inline constexpr Fingerprint in_doubt = 0;
+Fingerprint fingerprint_of(Call call);
 
 // The type signature that one rank sends to another, or expects from it.
 struct BlockSignature {

@@ -44,8 +44,7 @@ std::optional<MemoryObject> walk_to(std::uintptr_t address, std::uintptr_t chunk
     const std::uintptr_t size = word_at(chunk + word) & ~previous_is_in_use;
     if (size < 2 * header || size % header != 0) break;  // Someone else has moved the break.
     // A block may use the first word of the next chunk.
-    if (address < chunk + size + word)
-      return MemoryObject{"a heap block", chunk + header, chunk + size + word};
+    if (address < chunk + size + word) return MemoryObject{"a heap block", chunk + size + word};
     chunk += size;
   }
   return std::nullopt;
@@ -64,7 +63,7 @@ std::optional<MemoryObject> heap_block_at(std::uintptr_t address) {
   if (address % page != header || word_at(address - header) != 0) return std::nullopt;
   const std::uintptr_t size = word_at(address - word);
   if (size < page || size % page != is_mapped) return std::nullopt;
-  return MemoryObject{"a heap block", address, address - header + (size - is_mapped)};
+  return MemoryObject{"a heap block", address - header + (size - is_mapped)};
 }
 
 }  // namespace tessera::check

@@ -9,7 +9,6 @@ namespace tessera::check {
 
 struct MemoryObject {
   std::string description;  // As in "a heap block" or "the variable cells".
-  std::uintptr_t begin;
   std::uintptr_t end;
   // Of a variable that is a number or an array of numbers; otherwise TESSERA_ELEMENT_OTHER.
   std::uint32_t element_kind = 0;

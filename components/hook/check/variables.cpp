@@ -60,8 +60,7 @@ class Variables {
     const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
     if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || offset >= symbol.st_size)
       return std::nullopt;
-    return MemoryObject{std::string{"the variable "} + name, address - offset,
-                        address - offset + symbol.st_size};
+    return MemoryObject{std::string{"the variable "} + name, address - offset + symbol.st_size};
   }
 
  private:
@@ -118,7 +117,7 @@ class Variables {
       return std::nullopt;
     const std::uintptr_t begin = wanted.top_of_frame + place->number;
     if (wanted.address - begin >= size) return std::nullopt;
-    MemoryObject object{std::string{"the variable "} + name, begin, begin + size};
+    MemoryObject object{std::string{"the variable "} + name, begin + size};
     while (dwarf_tag(&type) == DW_TAG_array_type)
       if (!find_type(type, type)) return object;
     Dwarf_Attribute attribute;

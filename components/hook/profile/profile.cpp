@@ -4,13 +4,17 @@
 
 namespace tessera::profile {
 
+void Usage::add(const Usage& more) {
+  calls += more.calls;
+  bytes += more.bytes;
+  time += more.time;
+}
+
 void Usage::merge(const Usage& other) {
   if (ranks == 0 || other.least.time < least.time) least = other.least;
   if (ranks == 0 || other.most.time > most.time) most = other.most;
   ranks += other.ranks;
-  calls += other.calls;
-  bytes += other.bytes;
-  time += other.time;
+  add(other);
 }
 
 void Waiting::merge(const Waiting& other) {

@@ -25,6 +25,7 @@ struct Usage {
   Extreme least;
   Extreme most;
 
+  void add(const Usage& more);  // Of the same rank.
   void merge(const Usage& other);
 };
 

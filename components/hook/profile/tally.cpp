@@ -19,12 +19,6 @@ void attribute_to(std::int64_t rank, Usage& usage) {
   usage.least = usage.most = {usage.time, rank};
 }
 
-void add_figures(Usage& sum, const Usage& more) {
-  sum.calls += more.calls;
-  sum.bytes += more.bytes;
-  sum.time += more.time;
-}
-
 }  // namespace
 
 void Tally::call_begins(const tessera_hook_call& call) {
@@ -46,8 +40,7 @@ void Tally::call_ends(const tessera_hook_call& call) {
   // The calls that a sample stands for cannot have taken longer than the time since the last one.
   const Nanoseconds own = call.duration - call.nested;
   const Nanoseconds earlier = std::clamp<Nanoseconds>(call.start - last_end_, 0, own * (call.weight - 1));
-  add_figures(site.usage,
-              {.calls = call.weight, .bytes = call.bytes, .time = own + earlier, .least = {}, .most = {}});
+  site.usage.add({.calls = call.weight, .bytes = call.bytes, .time = own + earlier, .least = {}, .most = {}});
   site.kinds |= call.kinds;
   if (call.communicator != nullptr && site.communicator.empty()) site.communicator = call.communicator;
   timeline_.add(call.start - earlier - started_, own + earlier);
@@ -148,8 +141,8 @@ Profile Tally::profile() const {
   for (auto& [key, site] : sites) {
     if (site.usage.calls == 0) continue;
     const std::string mark = plugin::hook_services().mark_site(key.first);
-    add_figures(profile.functions[key.second], site.usage);
-    add_figures(profile.total, site.usage);
+    profile.functions[key.second].add(site.usage);
+    profile.total.add(site.usage);
     attribute_to(rank_, site.usage);
     site.longest_lead = {site.lead, rank_};
     profile.sites[{key.second, mark}].merge(site);

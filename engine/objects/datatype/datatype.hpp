@@ -99,6 +99,7 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
   Count whole_elements_in(Count bytes) const;
 
   // Equal for equal type signatures, on all processes.
+  Signature signature() const;  // Of one item.
   std::uint64_t signature_hash(Count count) const { return signature().repeated(count).hash(); }
   // That of the first bytes of a series of items. Nothing if they end inside a basic element.
   std::optional<Signature> signature_of_first(Count bytes) const;
@@ -138,7 +139,6 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
   void measure_bounds(std::optional<Bounds> bounds);
   void find_element();
   bool has_one_basic_type() const { return element_ != nullptr && element_->is_basic(); }
-  Signature signature() const;
 
   // Converts a prefix of a series of items from one unit (bytes or basic elements) to the other.
   struct Prefix {

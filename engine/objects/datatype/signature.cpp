@@ -24,6 +24,7 @@ Signature Signature::followed_by(Signature next) const {
 }
 
 Signature Signature::repeated(std::int64_t times) const {
+  if (times == 1) return *this;
   Signature result;
   for (Signature power = *this; times > 0; times /= 2, power = power.followed_by(power))
     if (times % 2 == 1) result = result.followed_by(power);

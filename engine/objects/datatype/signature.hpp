@@ -15,6 +15,7 @@ class Signature {
   Signature repeated(std::int64_t times) const;
 
   std::uint64_t hash() const { return hash_; }
+  bool operator==(const Signature&) const = default;
 
  private:
   Signature(std::uint64_t hash, std::uint64_t shift) : hash_{hash}, shift_{shift} {}

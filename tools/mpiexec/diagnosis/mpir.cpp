@@ -65,7 +65,8 @@ void DebuggerLink::take_table() const {
   for (const Started& host : *hosts) {
     for (const RankProcess& process : host.processes) {
       by_rank->resize(std::max<std::size_t>(by_rank->size(), process.rank + 1));
-      (*by_rank)[process.rank] = {host.host_name.c_str(), process.program.c_str(), process.pid};
+      (*by_rank)[process.rank] = {host.host_name.c_str(), host.programs.at(process.program).c_str(),
+                                  process.pid};
     }
   }
   MPIR_proctable = by_rank->data();

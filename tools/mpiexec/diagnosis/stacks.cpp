@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cstdio>
 #include <tessera/plm.hpp>
 
 #include "core/os/installation.hpp"
+#include "tools/mpiexec/base/shell.hpp"
 
 namespace tessera::launcher {
 
@@ -15,15 +15,12 @@ Words stacks_of(const std::vector<pid_t>& processes) {
       fmt::format("exec {} --pids {}", plugin::shell_quoted(installation_prefix() + "/libexec/tessera_stack"),
                   fmt::join(processes, " "));
   Words stacks(1);
-  if (FILE* pipe = ::popen(command.c_str(), "re")) {
-    for (int letter = std::fgetc(pipe); letter != EOF; letter = std::fgetc(pipe)) {
-      if (letter == '\0') {
-        stacks.emplace_back();
-      } else {
-        stacks.back() += static_cast<char>(letter);
-      }
+  for (const char letter : run_in_shell(command).output) {
+    if (letter == '\0') {
+      stacks.emplace_back();
+    } else {
+      stacks.back() += letter;
     }
-    ::pclose(pipe);
   }
   stacks.pop_back();
   stacks.resize(processes.size(), "\nno stack: tessera_stack has failed");

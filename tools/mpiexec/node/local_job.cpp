@@ -39,8 +39,7 @@ void LocalJob::start_next(const Inheritance& inheritance) {
       capture_.connect({plan_.job, plan_.ranks[next_to_start_].rank}, start_.destination);
   ranks_.start_next(inheritance, input.get(), output.get(), errors.get());
   ++next_to_start_;
-  if (!is_starting() && plan_.job == first_job)
-    tree_.send(root, Started{ranks_.header().host_name, ranks_.list_processes()});
+  if (!is_starting() && plan_.job == first_job) tree_.send(root, ranks_.list_processes());
   if (!is_starting() && start_.entries.size() > 1) next_search_ = Clock::now() + shortest_search_interval;
 }
 

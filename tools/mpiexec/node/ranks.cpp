@@ -218,12 +218,12 @@ Scan Ranks::scan(Describe detail) const {
   return scan;
 }
 
-std::vector<RankProcess> Ranks::list_processes() const {
-  std::vector<RankProcess> list;
-  list.reserve(processes_.size());
+Started Ranks::list_processes() const {
+  Started list{header().host_name, {}, {}};
+  for (const Executable& executable : plan_.executables) list.programs.push_back(executable.path);
   for (std::size_t rank = 0; rank < processes_.size(); ++rank)
-    list.push_back(
-        {plan_.ranks[rank].rank, processes_[rank].pid, plan_.executables[plan_.ranks[rank].executable].path});
+    list.processes.push_back({plan_.ranks[rank].rank, processes_[rank].pid,
+                              static_cast<std::uint32_t>(plan_.ranks[rank].executable)});
   return list;
 }
 

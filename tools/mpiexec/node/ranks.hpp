@@ -38,7 +38,7 @@ class Ranks {
   std::uint32_t latest_round() const;  // The highest among the running ranks.
   bool may_yet_act(int local_rank, std::uint32_t round) const;
   Scan scan(Describe detail) const;
-  std::vector<RankProcess> list_processes() const;
+  Started list_processes() const;
   std::string interim_reports_of(RankId id) const;  // Of a rank that has exited.
   bool all_unattended() const;
 

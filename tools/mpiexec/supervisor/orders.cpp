@@ -13,9 +13,7 @@ std::optional<Pinning> pinning_for(const Options& options, const std::vector<int
     if (appnum != first && options.pinnings[appnum] != options.pinnings[first])
       refuse(
           "programs {} and {}, counted from 0, share a host, but their I_MPI_PIN variables, or the threads "
-          "that those count, differ. "
-          "Give "
-          "both the same, or hosts of their own.",
+          "that those count, differ. Give both the same, or hosts of their own.",
           first, appnum);
   return options.pinnings[first];
 }

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "tools/mpiexec/diagnosis/buffering.hpp"
 #include "tools/mpiexec/diagnosis/interim_reports.hpp"
 #include "tools/mpiexec/diagnosis/snapshots.hpp"
 #include "tools/mpiexec/node/node_agent.hpp"
@@ -19,8 +20,6 @@ constexpr auto time_for_stragglers = 1s;         // For what outlives the ranks,
 constexpr auto double_signal_time = 500ms;       // timeout(1) sends each signal twice; a person is slower.
 constexpr auto time_to_answer = 2s;              // For hosts to reply while the user waits.
 constexpr auto time_for_stacks = 20s;
-// A rank holds a send back for 2 s, and a deadlock that is left then takes up to 2 s to prove.
-constexpr auto time_to_get_going = 5s;
 constexpr auto network_scan_interval = 500ms;
 
 int timeout_of(const Options& options) {
@@ -246,30 +245,22 @@ class Supervisor {
       const bool is_stuck = !job.is_over() && !job.is_initialising() && job.shows_deadlock();
       if (is_stuck && std::ranges::none_of(job.deadlock_scan().scan(), &RankSnapshot::holds_sends))
         return end_in_deadlock(number, job);
-      if (is_stuck && stall_of_held_sends_.empty()) {
-        stall_of_held_sends_ = table_of(number, job);
-        stall_is_harmless_at_ = Clock::now() + time_to_get_going;
-      }
+      if (is_stuck && !buffering_.has_stall()) buffering_.note_stall(table_of(number, job));
       if (is_time_to_scan && !job.deadlock_scan().is_under_way()) job.request_scan(Describe::never);
     }
-    if (passed(stall_is_harmless_at_)) report_reliance_on_buffering();
+    if (buffering_.is_due()) report_reliance_on_buffering();
   }
 
   void end_in_deadlock(JobNumber number, const Job& job) {
-    stall_of_held_sends_.clear();
+    buffering_.note_deadlock();
     const std::string heading =
         "deadlock: every rank waits in MPI, and nothing in flight can wake one; ending the job.";
     if (shows_stacks_) return end_after_table(status::failed, heading);
     end_job(status::failed, heading + table_of(number, job));
   }
 
-  // Under --check, all ranks have stopped while some held sends back, and have then gone on.
   void report_reliance_on_buffering() {
-    const std::string table = std::exchange(stall_of_held_sends_, "");
-    if (!table.empty() && reported_stalls_.insert(table).second)
-      output_.say(
-          "check: the program relies on its sends being buffered. With longer messages it would stop here:" +
-          table);
+    if (const std::string text = buffering_.take(); !text.empty()) output_.say(text);
   }
 
   // After an interrupt, a wrapper may be gone while the program behind it still tidies up.
@@ -364,9 +355,7 @@ class Supervisor {
   InterimReports interim_reports_;
   std::vector<Started> started_hosts_;
   std::ptrdiff_t started_ranks_ = 0;
-  std::string stall_of_held_sends_;  // Its table, until it is known not to be a true deadlock.
-  std::set<std::string> reported_stalls_;
-  Time stall_is_harmless_at_ = never;
+  BufferingReport buffering_;
 
   int status_ = 0;
   bool ending_ = false;

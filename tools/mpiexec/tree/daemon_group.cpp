@@ -79,8 +79,7 @@ std::string DaemonGroup::release(Node node) {
   if (file_ && !member.contact && !member.exit_status)
     text += fmt::format(
         "\nThe daemon has not written to {}. Name a folder that all hosts share in plm_shared_folder, or "
-        "start "
-        "daemons with --mca plm ssh.",
+        "start daemons with --mca plm ssh.",
         file_->path());
   return as_details(text);
 }

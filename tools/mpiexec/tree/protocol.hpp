@@ -22,7 +22,7 @@ namespace tessera::launcher {
 
 // Raise it with any change to a message, to a type within one, or to the order of the alternatives of
 // Message.
-constexpr int protocol_version = 6;
+constexpr int protocol_version = 7;
 
 // The serialiser refuses values beyond these.
 constexpr auto last_enumerator(Policy::Ranking) { return Policy::Ranking::round_robin; }
@@ -145,12 +145,13 @@ struct Start {
 struct RankProcess {
   int rank = 0;
   int pid = 0;
-  std::string program;
+  std::uint32_t program = 0;  // An index into Started::programs.
 };
 
 // All of a host's ranks of the first job have started.
 struct Started {
   std::string host_name;
+  std::vector<std::string> programs;
   std::vector<RankProcess> processes;
 };
 
