@@ -1,6 +1,7 @@
 # One library, to which each folder adds its sources.
 tessera_add_layer(engine)
-target_link_libraries(tessera_engine PUBLIC tessera_runtime tessera_btl tessera_coll tessera_fs Boost::headers)
+target_link_libraries(tessera_engine PUBLIC
+  tessera_runtime tessera_accelerator tessera_btl tessera_coll tessera_fs Boost::headers)
 
 add_subdirectory(objects)
 add_subdirectory(messaging)

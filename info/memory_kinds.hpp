@@ -1,4 +1,5 @@
-// The info keys about kinds of memory. Tessera supports only the CPU's: "mpi" and "system".
+// The info keys about kinds of memory. Those are "mpi", "system", and the name of each accelerator
+// component whose driver is installed.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,9 @@
 namespace tessera {
 
 inline constexpr const char* memory_kinds_key = "mpi_memory_alloc_kinds";
+
+// It needs all locks, but no instance.
+std::vector<std::string> usable_accelerators();
 
 std::string memory_kinds_requested_at_launch();
 
@@ -20,5 +24,7 @@ std::string memory_kinds_of(std::uint32_t session);
 
 // Copies mpi_assert_memory_alloc_kinds, if it is given and names only supported kinds.
 void take_memory_assertion(const KeyValues& given, KeyValues& kept);
+// Whether that assertion is there, and rules out the memory of devices.
+bool asserts_host_memory(const KeyValues& hints);
 
 }  // namespace tessera

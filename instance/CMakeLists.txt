@@ -1,4 +1,5 @@
 tessera_add_layer(instance
+  call_mode.cpp
   finalize_barrier.cpp
   hooks.cpp
   instance.cpp

@@ -171,10 +171,10 @@ constexpr tessera_hook_services hook_services{
 
 void start_hooks(const tessera_services& services) {
   hook::start(services, hook_services, runtime::notice() != nullptr ? runtime::publish_reports : nullptr);
-  if (check::start(hook::is_running("check"))) call_mode |= CallMode::checked;
+  if (check::start(hook::is_running("check"))) add_call_mode(CallMode::checked);
   if (!hook::has_any()) return;
   if (hook::watches_messages()) set_monitor(MonitorSlot::hooks, &monitor);
-  if (hook::watches_calls()) call_mode |= CallMode::observed;
+  if (hook::watches_calls()) add_call_mode(CallMode::observed);
 }
 
 void warn_if_check_is_excluded() {

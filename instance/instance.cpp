@@ -13,6 +13,7 @@
 #include "engine/objects/op/services.hpp"
 #include "engine/p2p/buffered.hpp"
 #include "engine/p2p/probe.hpp"
+#include "frameworks/accelerator/mappings.hpp"
 #include "frameworks/coll/coll.hpp"
 #include "frameworks/fs/fs.hpp"
 #include "frameworks/smsc/smsc.hpp"
@@ -108,10 +109,12 @@ void set_up() {
   try {
     join_job();
     fs::set_services(services());
+    accelerator::set_services(services());
     start_hooks(services());
     runtime::mark_running();
     cleanup_chain().add(runtime::mark_finalized);
     cleanup_chain().add(settle_transports);
+    cleanup_chain().add(accelerator::unmap_all);
     cleanup_chain().add(coll::close);
     coll::open(services());
     warn_if_check_is_excluded();
@@ -130,7 +133,7 @@ Instance::Instance(bool concurrent) : concurrent_{concurrent} {
   ++open_instances;
   if (concurrent_) ++concurrent_instances;
   concurrency.calls_may_overlap = concurrent_instances > 0;
-  call_mode &= ~CallMode::closed;
+  remove_call_mode(CallMode::closed);
 }
 
 Instance::~Instance() {
@@ -140,7 +143,7 @@ Instance::~Instance() {
   if (--open_instances > 0) return;
   progress_thread::stop();
   cleanup_chain().run();
-  call_mode |= CallMode::closed;
+  add_call_mode(CallMode::closed);
 }
 
 bool start_up_has_begun() { return was_set_up; }

@@ -68,6 +68,17 @@ unsigned Call::begin(CallingThread* thread, unsigned mode, const char* name, con
   return mode & ~CallMode::checked;
 }
 
+unsigned Call::begin_with_buffers(CallingThread* thread, LockSet locks, const char* name,
+                                  const void* return_address) {
+  unsigned mode = call_mode.load(std::memory_order_relaxed);
+  if (mode != CallMode::plain) {
+    mode = begin(thread, mode, name, return_address);
+  } else {
+    library_lock::acquire(*thread, locks);
+  }
+  return (mode & CallMode::closed) == 0 && look_for_devices() ? mode | CallMode::devices : mode;
+}
+
 void Call::end(CallingThread* thread, unsigned mode) {
   if (mode == nested) return;
   if ((mode & CallMode::checked) != 0) check::end_call();

@@ -17,10 +17,21 @@ namespace tessera {
 class Call {
  public:
   enum Anytime { anytime };
+  enum WithBuffers { with_buffers };
 
   [[gnu::always_inline]] explicit Call(const char* name, LockSet locks = all_locks) {
     if (mode_ != CallMode::plain) [[unlikely]] {
       mode_ = begin(thread_, mode_, name, __builtin_return_address(0));
+    } else {
+      library_lock::acquire(*thread_, locks);
+    }
+    thread_->call = name;
+  }
+
+  [[gnu::always_inline]] Call(const char* name, LockSet locks, WithBuffers) : mode_{CallMode::plain} {
+    if (__atomic_load_n(gate_of_buffers.load(std::memory_order_relaxed), __ATOMIC_RELAXED) != 0)
+        [[unlikely]] {
+      mode_ = begin_with_buffers(thread_, locks, name, __builtin_return_address(0));
     } else {
       library_lock::acquire(*thread_, locks);
     }
@@ -55,6 +66,8 @@ class Call {
 
   // Returns the mode of this call, which the hooks may skip.
   static unsigned begin(CallingThread* thread, unsigned mode, const char* name, const void* return_address);
+  static unsigned begin_with_buffers(CallingThread* thread, LockSet locks, const char* name,
+                                     const void* return_address);
   static void end(CallingThread* thread, unsigned mode);
   [[noreturn]] static void reject_closed();
 

@@ -1,6 +1,8 @@
-// What the generated code needs to describe a call to the hooks, and to have it checked.
+// What the generated code needs to describe a call to the hooks, to have it checked, and to find its buffers
+// on a device.
 #pragma once
 
+#include "bindings/c/device_adapters.hpp"
 #include "engine/check/check.hpp"
 #include "engine/check/one_sided.hpp"
 #include "engine/check/requests.hpp"

@@ -9,10 +9,11 @@
 namespace tessera {
 namespace {
 
-class Staging : public Activity {
+class StagedRequest : public Activity {
  public:
-  Staging(Ref<Request> inner, const StagedBuffers& buffers) : buffers_{buffers}, inner_{std::move(inner)} {}
-  ~Staging() override { buffers_.release(buffers_.state); }
+  StagedRequest(Ref<Request> inner, const StagedBuffers& buffers)
+      : buffers_{buffers}, inner_{std::move(inner)} {}
+  ~StagedRequest() override { buffers_.release(buffers_.state); }
 
   bool is_persistent() const override { return inner_->is_persistent(); }
 
@@ -58,8 +59,8 @@ Ref<Request> staged(Ref<Request> inner, const StagedBuffers& buffers) {
     return inner;
   }
   Ref<Request> outer = main_worker().make_request(inner->communicator);
-  auto staging = std::make_unique<Staging>(std::move(inner), buffers);
-  Staging& activity = *staging;
+  auto staging = std::make_unique<StagedRequest>(std::move(inner), buffers);
+  StagedRequest& activity = *staging;
   outer->activity = std::move(staging);
   outer->active = false;
   if (!activity.is_persistent()) activity.follow(*outer);

@@ -54,9 +54,22 @@ MPI_Datatype describe(const Layout& layout, MPI_Count per_run, MPI_Count count, 
   return result;
 }
 
+// The rows of the part that has the first `rank` dimensions and begins at `start`.
+void add_rows(const Layout& layout, int rank, char* start, std::vector<SectionRows>& all) {
+  const auto [extent, stride] = layout.dimensions[rank - 1];
+  if (rank == 1) return all.push_back({start, layout.run, extent, stride});
+  for (MPI_Aint place = 0; place < extent; ++place) add_rows(layout, rank - 1, start + place * stride, all);
+}
+
+int copy_through_driver(Copy& copy, bool packs) {
+  std::vector<SectionRows> all;
+  add_rows(copy.layout, copy.layout.rank, copy.layout.base, all);
+  return MPIX_Tessera_copy_rows(all, copy.bytes.data(), packs);
+}
+
 using Copies = std::vector<std::unique_ptr<Copy>>;
 
-template <void (Copy::*Action)()>
+template <int (Copy::*Action)()>
 void on_each(void* copies) {
   for (const std::unique_ptr<Copy>& copy : *static_cast<Copies*>(copies)) (*copy.*Action)();
 }
@@ -64,6 +77,19 @@ void on_each(void* copies) {
 void release(void* copies) { delete static_cast<Copies*>(copies); }
 
 }  // namespace
+
+int Copy::refresh() {
+  if (is_on_device) return copy_through_driver(*this, true);
+  layout.gather(bytes.data());
+  return MPI_SUCCESS;
+}
+
+int Copy::deliver() {
+  if (!is_result) return MPI_SUCCESS;
+  if (is_on_device) return copy_through_driver(*this, false);
+  layout.scatter(bytes.data());
+  return MPI_SUCCESS;
+}
 
 Section::Section(const Layout& layout, Copying copying) : address_{c_buffer(layout.base)} {
   if (layout.rank > 0) copy(layout, copying);
@@ -104,8 +130,12 @@ void Section::copy(const Layout& layout, Copying copying) {
     error_ = MPI_ERR_BUFFER;
     return;
   }
-  copy_ = new Copy{layout, std::vector<char>(layout.bytes()), copying == Copying::in_and_out};
-  copy_->refresh();
+  copy_ = new Copy{layout, std::vector<char>(layout.bytes()), copying == Copying::in_and_out,
+                   MPIX_Tessera_is_on_device(layout.base)};
+  if (copy_->refresh() != MPI_SUCCESS) {
+    copy_->is_result = false;
+    error_ = MPI_ERR_OTHER;
+  }
   address_ = copy_->bytes.data();
 }
 

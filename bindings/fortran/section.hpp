@@ -15,11 +15,11 @@ struct Copy {
   Layout layout;
   std::vector<char> bytes;
   bool is_result;
+  bool is_on_device;
 
-  void refresh() { layout.gather(bytes.data()); }
-  void deliver() {
-    if (is_result) layout.scatter(bytes.data());
-  }
+  // These return an error code, which a handler has been told of.
+  int refresh();
+  int deliver();
 };
 
 class Section {

@@ -11,6 +11,7 @@ from description import Api, Chapter, DescriptionError, Function, Kind, Paramete
 NOTICE = "Generated from Tessera's description of the API. Do not edit."
 
 ANYTIME = ", Call::anytime, __builtin_return_address(0)"
+WITH_BUFFERS = ", Call::with_buffers"
 
 # The objects that have error handlers.
 HANDLER_OWNERS = {"MPI_Comm", "MPI_Session", "MPI_File", "MPI_Win"}
@@ -94,7 +95,7 @@ class Form:
         return " | ".join(f"locks_for({arguments})" for arguments in needs)
 
     def observer(self) -> str:
-        """The prototype of the function that describes and checks the call."""
+        """The prototype of the function that describes and checks the call, and places its buffers."""
         parameters = self.prototype("", "raw_").partition("(")[2].removesuffix(")")
         return f"bool observe_{self.name}(unsigned mode, {parameters})"
 
@@ -120,8 +121,9 @@ class Form:
             body = f"return call_for_tool([&] {{\n{textwrap.indent(checked, '  ')}\n}});"
         elif "bare" not in function.marks:
             together = "together" in function.marks
+            more = ANYTIME if anytime else WITH_BUFFERS if observation.takes_buffers(function) else ""
             body = "\n".join([
-                f'Call call{{"{self.name}", {self.locks()}{ANYTIME if anytime else ""}}};',
+                f'Call call{{"{self.name}", {self.locks()}{more}}};',
                 *([f"const CollectiveFileGuard guard{{raw_{function.parameters[0].name}}};"]
                   if together else []),
                 "try {",

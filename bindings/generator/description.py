@@ -12,7 +12,7 @@ MARKS = {"large", "anytime", "bare", "narrow", "unlocked", "variadic", "collecti
 KIND = re.compile(r"kind (\w+): ([^=|]+?)(?: \| ([^=]+?))?(?: = (.+))?", re.S)
 HANDLE = re.compile(r"handle (\w+): (\w+) = (\w+)")
 FUNCTION = re.compile(r"(MPIX?_\w+)\((.*?)\)(?: \[([\w, ]+)\])?(?: -> ([\w*]+))?\n(.+)", re.S)
-OBSERVATION = re.compile(r"(bytes|check|checked): (.*)\n")
+OBSERVATION = re.compile(r"(bytes|check|checked|device): (.*)\n")
 ALTERNATIVES = re.compile(r"<(\w+(?:\|\w+)+)>")
 PARAMETER = re.compile(r"(\w+): (\w+)(?:\((.*)\))?", re.S)
 
@@ -42,7 +42,7 @@ class Function:
     marks: set[str]
     result: str
     body: str
-    # The lines "bytes:", "check:" and "checked:" at the start of the body.
+    # The lines "bytes:", "check:", "checked:" and "device:" at the start of the body.
     observations: dict[str, str] = field(default_factory=dict)
 
 
@@ -133,13 +133,19 @@ def collective_forms(blocking: Function) -> list[Function]:
     info = Parameter("info", "optional_info", [])
     stem, described = blocking.name.removeprefix("MPI_"), blocking.body.strip()
     check = {"check": f"check::takes_part({described});"}
-    narrow = replace(blocking, marks=blocking.marks | {"narrow"}, observations=blocking.observations | check)
+
+    def form(function: Function, statement: str) -> Function:
+        staged = {"device": f"{statement}_staged({described});"} if stem != "Barrier" else {}
+        return replace(function, body=f"{statement}({described});",
+                       observations=function.observations | check | staged)
+
+    narrow = replace(blocking, marks=blocking.marks | {"narrow"})
     return [
-        replace(narrow, body=f"run({described});"),
-        replace(narrow, name=f"MPI_I{stem.lower()}", parameters=[*blocking.parameters, request],
-                body=f"request = start_nonblocking({described});"),
-        replace(blocking, name=f"MPI_{stem}_init", parameters=[*blocking.parameters, info, request],
-                body=f"request = prepare_persistent({described});", observations=check),
+        form(narrow, "run"),
+        form(replace(narrow, name=f"MPI_I{stem.lower()}", parameters=[*blocking.parameters, request]),
+             "request = start_nonblocking"),
+        form(replace(blocking, name=f"MPI_{stem}_init", parameters=[*blocking.parameters, info, request],
+                     observations={}), "request = prepare_persistent"),
     ]
 
 

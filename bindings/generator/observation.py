@@ -1,4 +1,4 @@
-"""What a call tells the hooks and --check. The kinds of its parameters decide most of that."""
+"""What a call tells the hooks and --check, and does for buffers on a device. Mostly its kinds decide that."""
 from __future__ import annotations
 
 import textwrap
@@ -7,6 +7,10 @@ from description import Function, Parameter
 
 PEERS = {"destination": "SENDS", "source": "RECEIVES", "target": "ONE_SIDED"}
 BUFFERS = {"send_buffer": "reads", "receive_buffer": "writes", "operands": "reads"}
+PLACED = {*BUFFERS, "send_partitions", "receive_partitions"}
+# The parameters that may have mpi_assert_memory_alloc_kinds, and where that is kept.
+ASSERTERS = {"communicator": "{}", "intracommunicator": "{}", "window": "{}.communicator()",
+             "file": "{}.communicator()"}
 # The handles that must be freed before MPI_Finalize.
 NOUNS = {"communicator": "communicator", "group": "group", "datatype": "datatype", "op": "operator",
          "window": "window", "file": "file", "request": "request"}
@@ -69,12 +73,36 @@ def checks(function: Function) -> list[str]:
     return lines
 
 
+def buffers_of(function: Function) -> list[str]:
+    return [parameter.name for parameter in function.parameters if parameter.kind_name in PLACED]
+
+
+def takes_buffers(function: Function) -> bool:
+    return bool(buffers_of(function)) or "device" in function.observations
+
+
+def placing(function: Function) -> list[str]:
+    conditions = ["(mode & CallMode::devices) != 0"]
+    conditions += [ASSERTERS[parameter.kind_name].format(parameter.name) + ".may_have_device_buffers"
+                   for parameter in function.parameters if parameter.kind_name in ASSERTERS]
+    return [f"const bool may_be_on_device = {' && '.join(conditions)};",
+            "[[maybe_unused]] Placements placements{may_be_on_device};",
+            *(f"{name} = placements.of({name});" for name in buffers_of(function))]
+
+
+def block(condition: str, lines: list[str]) -> list[str]:
+    return [f"if ({condition}) {{", textwrap.indent("\n".join(lines), "  "), "}"] if lines else []
+
+
 def statements(function: Function) -> list[str]:
     """The body of a function that returns whether it has carried out the call. Empty if none is needed."""
     if function.marks & {"bare", "tool", "anytime"}:
         return []
-    lines = []
-    for mode, block in (("observed", description(function)), ("checked", checks(function))):
-        if block:
-            lines += [f"if ((mode & CallMode::{mode}) != 0) {{", textwrap.indent("\n".join(block), "  "), "}"]
+    lines = placing(function) if takes_buffers(function) else []
+    lines += block("(mode & CallMode::observed) != 0", description(function))
+    lines += block("(mode & CallMode::checked) != 0", checks(function))
+    if "device" in function.observations:
+        lines += block("may_be_on_device", [function.observations["device"], "return true;"])
+    elif takes_buffers(function):
+        lines += block("placements.any_on_device()", [function.body.rstrip(), "return true;"])
     return [*lines, "return false;"] if lines else []

@@ -19,8 +19,8 @@ namespace {
 const Param<const char*> component_path{
     "mca_base_component_path", "",
     "Folders to search for plugins, with colons between them. The installation's lib/tessera comes last, "
-    "unless these hold pmi, btl and coll components of their own; it then supplies only the fs, hook, plm "
-    "or smsc that they lack"};
+    "unless these hold pmi, btl and coll components of their own; it then supplies only the accelerator, "
+    "fs, hook, plm or smsc that they lack"};
 
 constexpr std::string_view extension = ".so";
 
@@ -80,7 +80,7 @@ Catalogue::Catalogue(std::string_view search_path, const std::string& installed_
     add_folder(folder, [](std::string_view) { return true; });
   const bool can_run_a_job = !plugins("pmi").empty() && !plugins("btl").empty() && !plugins("coll").empty();
   // A path that can run a job replaces the installation, but for these frameworks, if it has none of them.
-  std::vector<std::string_view> lacking{"fs", "hook", "plm", "smsc"};
+  std::vector<std::string_view> lacking{"accelerator", "fs", "hook", "plm", "smsc"};
   std::erase_if(lacking, [this](std::string_view framework) { return !plugins(framework).empty(); });
   const auto is_wanted = [&](std::string_view framework) {
     return !can_run_a_job || std::ranges::count(lacking, framework) > 0;

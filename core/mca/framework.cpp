@@ -15,6 +15,7 @@
 #include "core/mca/settings.hpp"
 #include "core/mca/value.hpp"
 #include "core/mca/warnings.hpp"
+#include "core/os/loaded_objects.hpp"
 #include "core/os/messages.hpp"
 
 namespace tessera {
@@ -32,10 +33,18 @@ bool environment_has(std::string_view entry) {
 bool condition_holds(std::string_view kind, std::string_view argument, bool remote_peers) {
   if (kind == "environment") return environment_has(argument);
   if (kind == "path") return ::access(std::string(argument).c_str(), F_OK) == 0;
+  if (kind == "library") return is_installed(std::string(argument).c_str());
   if (kind == "parameter") return is_true(settings().find(argument));
   if (kind == "remote_peers") return remote_peers;
   // A condition from a later release holds, so that the plugin gets to decide for itself.
   return kind != "requested";
+}
+
+bool is_needed_here(const tessera_component& description, bool remote_peers) {
+  const auto holds = [&](std::string_view kind, std::string_view argument) {
+    return condition_holds(kind, argument, remote_peers);
+  };
+  return !description.needed_when || is_needed(description.needed_when, holds);
 }
 
 // The state that all handles of one framework share.
@@ -71,13 +80,14 @@ class Loader {
       return false;
     }
     const tessera_component* description = plugin.describe();
-    if (!description || !description->needed_when) return true;  // Loading reports a broken one.
-    const auto holds = [&](std::string_view kind, std::string_view argument) {
-      return condition_holds(kind, argument, remote_peers);
-    };
-    if (is_needed(description->needed_when, holds)) return true;
+    if (!description || is_needed_here(*description, remote_peers))
+      return true;  // Loading reports a broken one.
     pass_over(plugin.name(), fmt::format("not needed (it loads when: {})", description->needed_when));
     return false;
+  }
+
+  bool is_usable(Plugin& plugin) const {
+    return selection_.allows(plugin.name()) && is_needed_here(*plugin.describe(), false);
   }
 
   void close(std::string_view name) {
@@ -180,6 +190,13 @@ const std::vector<Component>& Framework::open_named(const tessera_services& serv
            (std::ranges::count(implied, plugin.name()) > 0 && !loader.selection().excludes(plugin.name()));
   });
   return loader.components();
+}
+
+std::vector<std::string> Framework::usable() const {
+  std::vector<std::string> names;
+  for (Plugin* plugin : catalogue().plugins(name_))
+    if (plugin->describe() != nullptr && loader_of(name_).is_usable(*plugin)) names.push_back(plugin->name());
+  return names;
 }
 
 const std::vector<Component>& Framework::components() const { return loader_of(name_).components(); }

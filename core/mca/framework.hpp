@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -49,6 +50,8 @@ class Framework {
   const std::vector<Component>& open_named(const tessera_services& services,
                                            std::span<const std::string_view> implied) const;
   const std::vector<Component>& components() const;
+  // The names of the components that the user's list allows, and whose conditions hold. It opens none.
+  std::vector<std::string> usable() const;
 
   void close() const;                            // In reverse order. `open` may follow.
   void close(std::string_view component) const;  // One that was not chosen. This changes components().

@@ -4,6 +4,7 @@ target_sources(tessera_core PRIVATE
   files.cpp
   installation.cpp
   limits.cpp
+  loaded_objects.cpp
   messages.cpp
   random.cpp
   symbols.cpp

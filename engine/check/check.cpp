@@ -6,6 +6,7 @@
 #include "engine/check/sends.hpp"
 #include "engine/collective/services.hpp"
 #include "engine/messaging/stall.hpp"
+#include "engine/objects/datatype/placements.hpp"
 #include "frameworks/hook/hook.hpp"
 #include "runtime/job.hpp"
 #include "runtime/messages.hpp"
@@ -99,8 +100,15 @@ void add_blocks(void (*add)(const Buffer&), const tessera_buffer& first, const t
     add(Buffer::from(block));
 }
 
-constexpr bool is_among(tessera_coll_operation operation, std::initializer_list<tessera_coll_operation> set) {
-  return std::ranges::find(set, operation) != set.end();
+// The checks on buffers read their bytes, and the heap around them.
+bool is_on_device(const Buffer& buffer) {
+  return accelerator::is_serving() && Placements{}.memory_of(buffer);
+}
+
+void use(const Buffer& buffer, Access access) {
+  if (is_on_device(buffer)) return;
+  show_to_sanitizer(buffer, buffer.bytes(), access);
+  add_buffer(buffer, access);
 }
 
 }  // namespace
@@ -138,45 +146,28 @@ void end_call() noexcept try {
   give_up(error);
 }
 
-void reads(const Buffer& buffer) {
-  show_to_sanitizer(buffer, buffer.bytes(), Access::read);
-  add_buffer(buffer, Access::read);
-}
-
-void writes(const Buffer& buffer) {
-  show_to_sanitizer(buffer, buffer.bytes(), Access::write);
-  add_buffer(buffer, Access::write);
-}
+void reads(const Buffer& buffer) { use(buffer, Access::read); }
+void writes(const Buffer& buffer) { use(buffer, Access::write); }
 
 void receives(const Buffer& buffer) {
   if (is_thorough()) open_call().room = buffer.base;
-  add_buffer(buffer, Access::write);
+  if (!buffer.is_on_device()) add_buffer(buffer, Access::write);
 }
 
 void exposes(void* start, Count bytes) {
-  if (is_thorough() && start != nullptr && bytes > 0)
+  if (is_thorough() && start != nullptr && bytes > 0 && !is_on_device(Buffer::of_bytes(start, bytes)))
     show_to_hooks(*open_call().caller, Buffer::of_bytes(start, bytes), Access::write);
 }
 
 void takes_part(const Collective& call) {
-  const Communicator& communicator = call.communicator();
-  const tessera_coll_operation operation = call.operation;
-  if (operation == TESSERA_BCAST) {
-    const bool is_root = call.root == (communicator.is_inter() ? MPI_ROOT : communicator.rank);
-    return (is_root ? reads : writes)(Buffer::from(call.receive));
-  }
+  if (call.operation == TESSERA_BCAST) return (call.is_root() ? reads : writes)(Buffer::from(call.receive));
   // Blocks for MPI_PROC_NULL are not touched, so a neighbourhood's need not exist.
   if (call.neighbors != nullptr) return;
-  const Count peers = communicator.peers().size();
-  const bool is_scatter = is_among(operation, {TESSERA_SCATTER, TESSERA_SCATTERV});
-  const bool sends_to_each = is_scatter || is_among(operation, {TESSERA_ALLTOALL, TESSERA_ALLTOALLV});
-  const bool receives_from_each =
-      !is_scatter && operation >= TESSERA_GATHER && operation <= TESSERA_ALLTOALLV;
-  const bool in_place = (call.flags & TESSERA_COLL_IN_PLACE) != 0;
-  if (!in_place || is_scatter)
-    add_blocks(reads, call.send, sends_to_each ? call.send_blocks : nullptr, sends_to_each ? peers : 1);
-  if (!(in_place && is_scatter) && !(operation == TESSERA_EXSCAN && communicator.rank == 0))
-    add_blocks(writes, call.receive, call.receive_blocks, receives_from_each ? peers : 1);
+  if (!call.is_in_place() || call.is_scatter())
+    add_blocks(reads, call.send, call.is_reduction() ? nullptr : call.send_blocks, call.blocks_to_send());
+  const bool has_no_result = call.operation == TESSERA_EXSCAN && call.communicator().rank == 0;
+  if (!(call.is_in_place() && call.is_scatter()) && !has_no_result)
+    add_blocks(writes, call.receive, call.receive_blocks, call.blocks_to_receive());
 }
 
 }  // namespace tessera::check

@@ -120,6 +120,7 @@ void compare(const Note& note, Count bytes, Peer& from, const Request& receive) 
 }
 
 void show_receive_to_sanitizer(const Request& receive, Count bytes) {
+  if (receive.buffer.is_on_device()) return;
   show_to_sanitizer(receive.buffer, std::min(bytes, receive.buffer.bytes()), Access::write);
 }
 
@@ -160,12 +161,12 @@ constinit MessageChecks message_checks;
 void watch_messages() { set_monitor(MonitorSlot::check, &message_checks); }
 
 void announce(const Buffer& buffer, const Address& to) {
-  if (is_thorough()) send_note(*open_call().caller, *buffer.type, Mode::standard, to);
+  if (is_thorough()) send_note(*open_call().caller, buffer.type->original(), Mode::standard, to);
 }
 
 void announce_each_start(const Buffer& buffer, const Address& to, Mode mode) {
   if (!is_thorough()) return;
-  open_call().before_start = [caller = open_call().caller, type = buffer.type, mode, to] {
+  open_call().before_start = [caller = open_call().caller, type = &buffer.type->original(), mode, to] {
     send_note(*caller, *type, mode, to);
   };
 }
@@ -173,7 +174,7 @@ void announce_each_start(const Buffer& buffer, const Address& to, Mode mode) {
 Ref<Request> send(const Buffer& buffer, const Address& to, Mode mode) {
   const OpenCall& call = open_call();
   if (!call.is_checked_in_full) {
-    send_note(*call.caller, *buffer.type, mode, to);
+    send_note(*call.caller, buffer.type->original(), mode, to);
     return send_nonblocking(buffer, to);
   }
   // An empty message is a token, which never grows. Only a launcher that looks for deadlocks could tell why
@@ -182,7 +183,7 @@ Ref<Request> send(const Buffer& buffer, const Address& to, Mode mode) {
                         runtime::record().detection_off == 0 && do_all_check(to.communicator) &&
                         !call.caller->was_held_in_vain;
   const std::uint64_t receipt = may_hold ? ++state().receipts : 0;
-  send_note(*call.caller, *buffer.type, mode, to, receipt);
+  send_note(*call.caller, buffer.type->original(), mode, to, receipt);
   Ref<Request> held = may_hold ? hold(receipt, to) : nullptr;
   Ref<Request> request = start_send(buffer, to, SendMode::standard);
   if (held && request->is_complete() && request->outcome.error == MPI_SUCCESS) return held;

@@ -6,4 +6,5 @@ target_sources(tessera_engine PRIVATE
   hidden_duplicate.cpp
   message_services.cpp
   services.cpp
+  staging.cpp
 )

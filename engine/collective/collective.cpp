@@ -31,6 +31,20 @@ void Collective::set_neighbors(std::vector<int> sources, std::vector<int> destin
   neighbors = &kept.neighbors;
 }
 
+int Collective::blocks_to_send() const {
+  if (operation == TESSERA_NEIGHBOR_ALLTOALL) return neighbors->destination_count;
+  const bool has_one_for_each =
+      is_scatter() || operation == TESSERA_ALLTOALL || operation == TESSERA_ALLTOALLV;
+  return has_one_for_each ? communicator_->peers().size() : 1;
+}
+
+int Collective::blocks_to_receive() const {
+  if (neighbors != nullptr) return neighbors->source_count;
+  const bool has_one_for_each =
+      !is_scatter() && operation >= TESSERA_GATHER && operation <= TESSERA_ALLTOALLV;
+  return has_one_for_each ? communicator_->peers().size() : 1;
+}
+
 Collective broadcast_of(Communicator& communicator, const Buffer& buffer, Rank root) {
   Collective broadcast{TESSERA_BCAST, communicator};
   broadcast.root = root;

@@ -63,6 +63,15 @@ class Collective : public tessera_coll_call {
   }
   void set_neighbors(std::vector<int> sources, std::vector<int> destinations, bool cartesian);
 
+  bool is_in_place() const { return (flags & TESSERA_COLL_IN_PLACE) != 0; }
+  bool is_reduction() const { return operation >= TESSERA_REDUCE && operation <= TESSERA_EXSCAN; }
+  bool is_scatter() const { return operation == TESSERA_SCATTER || operation == TESSERA_SCATTERV; }
+  bool is_root() const { return root == (communicator_->is_inter() ? MPI_ROOT : communicator_->rank); }
+
+  // How many blocks each side has, where it is significant. A reduction has one.
+  int blocks_to_send() const;
+  int blocks_to_receive() const;
+
  private:
   struct Lists : plugin::Recycled {
     std::vector<tessera_buffer> send;
@@ -86,6 +95,11 @@ class Collective : public tessera_coll_call {
 void run(Collective&& collective);
 Ref<Request> start_nonblocking(Collective&& collective);
 Ref<Request> prepare_persistent(Collective&& collective);
+
+// The same, for buffers that may be on a device.
+void run_staged(Collective&& collective);
+Ref<Request> start_nonblocking_staged(Collective&& collective);
+Ref<Request> prepare_persistent_staged(Collective&& collective);
 
 // For the engine's own use, on intracommunicators.
 Collective broadcast_of(Communicator& communicator, const Buffer& buffer, Rank root);

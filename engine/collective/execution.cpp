@@ -3,6 +3,7 @@
 
 #include "engine/collective/collective.hpp"
 #include "engine/collective/hidden_duplicate.hpp"
+#include "engine/collective/staging.hpp"
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/progress.hpp"
 #include "engine/objects/error/error_codes.hpp"
@@ -89,7 +90,7 @@ Step advance_task(tessera_coll_task& task, const Collective& collective) {
   return Step::done;
 }
 
-class CollectiveActivity final : public Activity, public plugin::Recycled {
+class CollectiveActivity : public Activity, public plugin::Recycled {
  public:
   CollectiveActivity(Collective&& collective, bool persistent)
       : collective_{std::move(collective)}, persistent_{persistent} {}
@@ -123,6 +124,58 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
   bool persistent_;
 };
 
+class StagedActivity final : public CollectiveActivity {
+ public:
+  StagedActivity(Collective&& collective, bool persistent, std::unique_ptr<Staging> staging)
+      : CollectiveActivity{std::move(collective), persistent}, staging_{std::move(staging)} {}
+
+  void start(Request& request) override {
+    staging_->load();
+    CollectiveActivity::start(request);
+    if (request.is_complete()) store();
+  }
+
+  Step advance(Request& request) override {
+    const Step step = CollectiveActivity::advance(request);
+    if (step == Step::done) store();
+    return step;
+  }
+
+ private:
+  void store() {
+    staging_->store();
+    if (!is_persistent()) staging_.reset();
+  }
+
+  std::unique_ptr<Staging> staging_;
+};
+
+template <class Kind, class... More>
+Ref<Request> start_nonblocking_as(Collective&& collective, More... more) {
+  Communicator& communicator = collective.communicator();
+  const bool has_one_order = communicator.collectives.agreed().has_one_order;
+  Ref<Request> request = make_request(communicator);
+  give_tag(collective, has_one_order ? Sequence::blocking : Sequence::nonblocking);
+  auto activity = std::make_unique<Kind>(std::move(collective), false, std::move(more)...);
+  Kind& own = *activity;
+  request->activity = std::move(activity);
+  own.Kind::start(*request);
+  return request;
+}
+
+// Ranks may start persistent collectives in different orders. So each runs on a hidden duplicate, where its
+// modules have state of their own, and where its starts are the only calls.
+template <class Kind, class... More>
+Ref<Request> prepare_persistent_as(Collective&& collective, More... more) {
+  const Ref<Communicator> communicator = collective.communicator();
+  // Counts down from the top, since the salts of epochs count up.
+  const std::uint64_t salt = ~communicator->persistent_collectives_made++;
+  collective.move_to(*hidden_duplicate(*communicator, salt));
+  collective.flags |= TESSERA_COLL_PERSISTENT;
+  return make_persistent(*communicator,
+                         std::make_unique<Kind>(std::move(collective), true, std::move(more)...));
+}
+
 }  // namespace
 
 [[gnu::flatten]] void run(Collective&& collective) {
@@ -135,26 +188,30 @@ class CollectiveActivity final : public Activity, public plugin::Recycled {
 }
 
 [[gnu::flatten]] Ref<Request> start_nonblocking(Collective&& collective) {
-  Communicator& communicator = collective.communicator();
-  const bool has_one_order = communicator.collectives.agreed().has_one_order;
-  Ref<Request> request = make_request(communicator);
-  give_tag(collective, has_one_order ? Sequence::blocking : Sequence::nonblocking);
-  auto activity = std::make_unique<CollectiveActivity>(std::move(collective), false);
-  CollectiveActivity& own = *activity;
-  request->activity = std::move(activity);
-  own.start(*request);
-  return request;
+  return start_nonblocking_as<CollectiveActivity>(std::move(collective));
 }
 
-// Ranks may start persistent collectives in different orders. So each runs on a hidden duplicate, where its
-// modules have state of their own, and where its starts are the only calls.
 Ref<Request> prepare_persistent(Collective&& collective) {
-  const Ref<Communicator> communicator = collective.communicator();
-  // Counts down from the top, since the salts of epochs count up.
-  const std::uint64_t salt = ~communicator->persistent_collectives_made++;
-  collective.move_to(*hidden_duplicate(*communicator, salt));
-  collective.flags |= TESSERA_COLL_PERSISTENT;
-  return make_persistent(*communicator, std::make_unique<CollectiveActivity>(std::move(collective), true));
+  return prepare_persistent_as<CollectiveActivity>(std::move(collective));
+}
+
+void run_staged(Collective&& collective) {
+  const std::unique_ptr<Staging> staging = Staging::of(collective);
+  if (staging) staging->load();
+  run(std::move(collective));
+  if (staging) staging->store();
+}
+
+Ref<Request> start_nonblocking_staged(Collective&& collective) {
+  std::unique_ptr<Staging> staging = Staging::of(collective);
+  if (!staging) return start_nonblocking(std::move(collective));
+  return start_nonblocking_as<StagedActivity>(std::move(collective), std::move(staging));
+}
+
+Ref<Request> prepare_persistent_staged(Collective&& collective) {
+  std::unique_ptr<Staging> staging = Staging::of(collective);
+  if (!staging) return prepare_persistent(std::move(collective));
+  return prepare_persistent_as<StagedActivity>(std::move(collective), std::move(staging));
 }
 
 }  // namespace tessera

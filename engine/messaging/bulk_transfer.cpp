@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "engine/messaging/device_offer.hpp"
 #include "engine/messaging/receive.hpp"
 
 namespace tessera {
@@ -10,6 +11,7 @@ namespace {
 
 struct BulkReceive : tessera_btl_transfer {
   Request& request;
+  std::optional<DirectReceive> direct;  // If either buffer is on a device.
 };
 
 tessera_btl_transfer make_transfer(RequestId send, std::byte* start, Count bytes,
@@ -30,8 +32,15 @@ void on_offer_ended(tessera_btl_transfer* transfer, int) { delete transfer; }
 void on_data_arrived(tessera_btl_transfer* face, int error_class) {
   const std::unique_ptr<BulkReceive> transfer{static_cast<BulkReceive*>(face)};
   Request& receive = transfer->request;
+  const auto send = static_cast<RequestId>(transfer->id);
+  receive.bulk = nullptr;
+  if (transfer->direct && (error_class == MPI_SUCCESS || error_class == MPI_ERR_UNSUPPORTED_OPERATION)) {
+    if (!transfer->direct->end(receive, error_class == MPI_SUCCESS))
+      return clear_to_send(receive, *receive.peer, send);
+    accelerator::explain_once("long messages between hosts straight from or to the device");
+  }
   if (error_class != MPI_SUCCESS) return receive.finish_with_error(error_class);
-  finish_rendezvous(receive, *receive.peer, static_cast<RequestId>(transfer->id));
+  finish_rendezvous(receive, *receive.peer, send);
 }
 
 // The two ends may have chosen different btls for each other.
@@ -50,6 +59,7 @@ bool may_go_in_bulk(const Peer& to, const Request& send) {
 std::optional<BulkKey> offer_in_bulk(const Peer& to, Request& send) {
   auto transfer = std::make_unique<tessera_btl_transfer>(
       make_transfer(send.id(), send.buffer.data(), send.total, on_offer_ended));
+  transfer->memory = send.buffer.type->memory();
   if (to.channel.table->send_bulk(to.channel.instance, to.channel.endpoint, transfer.get()) == 0)
     return std::nullopt;
   send.bulk = transfer.release();
@@ -61,13 +71,20 @@ void withdraw_from_bulk(const Peer& to, Request& send) {
     to.channel.table->withdraw_bulk(to.channel.instance, std::exchange(send.bulk, nullptr));
 }
 
-bool take_in_bulk(Request& receive, Peer& from, const Announcement& announced, const BulkKey& key) {
-  if (!can_answer(from, announced) || !receive.buffer.is_contiguous() || receive.total < announced.bytes) {
+bool take_in_bulk(Request& receive, Peer& from, const Announcement& announced, const BulkKey& key,
+                  const DeviceOffer* from_device) {
+  const Buffer& buffer = receive.buffer;
+  const bool fits = can_answer(from, announced) && receive.total == announced.bytes &&
+                    (buffer.is_on_device() ? btl_takes(from, buffer) : buffer.is_contiguous());
+  const bool needs_proof = from_device != nullptr || buffer.is_on_device();
+  const auto direct = fits && needs_proof ? DirectReceive::begin(receive, from, from_device) : std::nullopt;
+  if (!fits || (needs_proof && !direct)) {
     decline_bulk(from, announced, key);
     return false;
   }
   auto transfer = std::make_unique<BulkReceive>(BulkReceive{
-      make_transfer(announced.send, receive.buffer.data(), receive.total, on_data_arrived, key), receive});
+      make_transfer(announced.send, buffer.data(), receive.total, on_data_arrived, key), receive, direct});
+  transfer->memory = buffer.type->memory();
   if (from.channel.table->receive_bulk(from.channel.instance, from.channel.endpoint, transfer.get()) == 0)
     return false;
   receive.peer = &from;

@@ -16,8 +16,9 @@ std::optional<BulkKey> offer_in_bulk(const Peer& to, Request& send);
 void withdraw_from_bulk(const Peer& to, Request& send);
 
 // For a receive that has matched: answers the sender and finishes when the data has arrived. Returns false if
-// it has declined the offer instead.
-bool take_in_bulk(Request& receive, Peer& from, const Announcement& announced, const BulkKey& key);
+// it has declined the offer instead. `from_device` is null for a message from host memory.
+bool take_in_bulk(Request& receive, Peer& from, const Announcement& announced, const BulkKey& key,
+                  const DeviceOffer* from_device);
 void decline_bulk(const Peer& from, const Announcement& announced, const BulkKey& key);
 
 // Whether a btl, here or at the other end, may be using the request's buffer.

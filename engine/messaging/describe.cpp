@@ -57,6 +57,11 @@ std::string describe(const Request& request) {
                      to_int(request.envelope.tag), communicator.describe(), request.total);
 }
 
+std::string reason_for(int error_class) {
+  const std::string of_device = error_class == MPI_ERR_BUFFER ? accelerator::latest_failure() : "";
+  return of_device.empty() ? class_text(error_class) : of_device;
+}
+
 void raise_failure(const Request& request, int error_class) {
   std::string message = request.activity ? request.activity->explain_failure() : "";
   const Outcome& outcome = request.outcome;
@@ -64,7 +69,7 @@ void raise_failure(const Request& request, int error_class) {
     message =
         fmt::format("{} bytes from rank {} (tag {}, {}) do not fit the {}-byte buffer", request.sent_bytes,
                     outcome.source, to_int(outcome.tag), request.communicator->describe(), outcome.bytes);
-  if (message.empty()) message = "the request failed: " + class_text(outcome.error);
+  if (message.empty()) message = "the request failed: " + reason_for(outcome.error);
   throw CommunicatorError{request.communicator, error_class, std::move(message)};
 }
 

@@ -65,6 +65,7 @@ void Failures::mark_failed(Process process) {
   // From here on no transport touches a buffer for it, so its requests may end.
   if (Peer* peer = worker_.find_peer(process)) peer->mark_failed();
   worker_.transports.forget(process);
+  accelerator::unmap_all_of(process);
   apply();
   worker_.revocations.repeat();
 }
@@ -97,6 +98,7 @@ void Failures::apply() {
         &request.communicator->worker() == &worker_)
       end_if_it_cannot_finish(request);
   });
+  worker_.device_transfers.forget_ended();
   drop_revoked_messages(worker_, revoked_with_others);
 }
 

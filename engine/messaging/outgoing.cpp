@@ -7,6 +7,7 @@
 
 #include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/credit.hpp"
+#include "engine/messaging/device_offer.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/worker.hpp"
 
@@ -48,8 +49,28 @@ bool send_direct_fragment(Peer& peer, Request& send) {
   return true;
 }
 
+bool send_fragments_from_device(Peer& peer, Request& send, Count most) {
+  DeviceTransfers& transfers = peer.worker.device_transfers;
+  const Count fragment = fragment_size(peer, send.total);
+  for (const Count start = send.moved; send.moved < send.total;) {
+    if (send.moved - start >= most) return false;
+    const std::span<const std::byte> next = transfers.next_of(send);
+    if (next.empty()) return true;
+    const Count bytes = std::min(fragment, std::ssize(next));
+    std::byte* room = peer.reserve(bytes);
+    if (room == nullptr) return false;
+    peer.fill(room, Buffer::of_bytes(next.data(), bytes), 0, bytes);
+    peer.commit(FrameKind::data, Fragment{send.moved, send.remote_id}, bytes);
+    send.moved += bytes;
+    transfers.note_sent(send, bytes);
+    count_frame(peer);
+  }
+  return true;
+}
+
 // It also stops once it has sent `most` bytes.
 bool send_fragments(Peer& peer, Request& send, Count most = INT64_MAX) {
+  if (send.buffer.is_on_device()) return send_fragments_from_device(peer, send, most);
   const bool may_go_directly = peer.channel.send_directly != nullptr && send.buffer.is_contiguous();
   while (may_go_directly &&
          send.total - send.moved >= static_cast<Count>(peer.channel.limits.smallest_direct))
@@ -96,19 +117,28 @@ bool announce(Peer& peer, const Request& send, FrameKind kind,
   return true;
 }
 
-// The room comes first, since only the receiver can end an offer.
-bool announce_in_bulk(Peer& peer, Request& send) {
+// `offer` is a BulkKey, or begins with one. The room comes first, since only the receiver can end an offer.
+template <class Offer>
+bool announce_in_bulk(Peer& peer, Request& send, FrameKind kind, const Offer& offer) {
   struct {
     Announcement announcement;
-    BulkKey key;
-  } request{{send.total, send.id(), 0}, {}};
+    Offer offer;
+  } request{{send.total, send.id(), 0}, offer};
   std::byte* room = peer.reserve(sizeof request);
   if (room == nullptr) return false;
   const std::optional<BulkKey> key = offer_in_bulk(peer, send);
-  if (key) request = {{send.total, send.id(), peer.channel.bulk_btl}, *key};
+  if (key) request.announcement.bulk_btl = peer.channel.bulk_btl;
   std::memcpy(room, &request, sizeof request);
-  peer.commit(key ? FrameKind::request_with_key : FrameKind::request_to_send, send.envelope, sizeof request);
+  if (key) std::memcpy(room + sizeof(Announcement), &*key, sizeof *key);
+  peer.commit(key ? kind : FrameKind::request_to_send, send.envelope, sizeof request);
   return true;
+}
+
+bool request_to_send_from_device(Peer& peer, Request& send) {
+  const std::optional<DeviceOffer> offer = make_device_offer(peer, send);
+  if (!offer) return announce(peer, send, FrameKind::request_to_send);
+  if (!peer.is_neighbour) return announce_in_bulk(peer, send, FrameKind::request_from_device, *offer);
+  return announce(peer, send, FrameKind::request_from_device, Buffer::of_bytes(&*offer, sizeof *offer));
 }
 
 // Short data goes along, which saves a round trip if the receive is posted. Otherwise the receiver drops it,
@@ -119,7 +149,9 @@ bool request_to_send(Peer& peer, Request& send) {
   send.bulk = nullptr;
   const Count room = std::min(longest_brought_along, peer.largest_single_frame) - Count{sizeof(Announcement)};
   if (send.total <= room) return announce(peer, send, FrameKind::request_with_data, send.buffer);
-  if (peer.channel.bulk_btl != 0 && may_go_in_bulk(peer, send)) return announce_in_bulk(peer, send);
+  if (send.buffer.is_on_device()) return request_to_send_from_device(peer, send);
+  if (peer.channel.bulk_btl != 0 && may_go_in_bulk(peer, send))
+    return announce_in_bulk(peer, send, FrameKind::request_with_key, BulkKey{});
   const Offer offer = peer.worker.single_copy.offer(peer, send);
   if (!offer) return announce(peer, send, FrameKind::request_to_send);
   if (!announce(peer, send, FrameKind::request_with_offer, Buffer::of_bytes(&offer, sizeof offer)))
@@ -180,7 +212,9 @@ bool flush_controls(Peer& peer) {
 // Controls go first: a cancel must not be overtaken by a later request to send with the same id.
 bool flush_peer(Peer& peer) {
   if (peer.in_direct_frame != nullptr && !send_direct_fragment(peer, *peer.in_direct_frame)) return false;
-  return (peer.controls.empty() || flush_controls(peer)) && flush_backlog(peer) && flush_streams(peer);
+  // A stream from a device that fails adds a control.
+  return (peer.controls.empty() || flush_controls(peer)) && flush_backlog(peer) && flush_streams(peer) &&
+         peer.controls.empty();
 }
 
 // Whether the peer may wait for it without end.

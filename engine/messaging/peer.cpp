@@ -36,12 +36,23 @@ void Peer::set_granted(Count bytes) {
   refund_batch = std::min(bytes / 4, largest_batch);
 }
 
-void Peer::fill_long(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
+void Peer::fill_long(std::byte* room, const std::byte* from, Count bytes) const {
   const auto size = static_cast<std::size_t>(bytes);
-  if (channel.fill == nullptr) return pack(from, offset, {room, size});
-  if (from.is_contiguous())
-    return channel.fill(channel.instance, channel.endpoint, room, from.data() + offset, size);
-  if ((channel.table->flags & TESSERA_BTL_SHARES_MEMORY) == 0) return pack(from, offset, {room, size});
+  if (channel.fill == nullptr) return plugin::copy_bytes(room, from, size);
+  channel.fill(channel.instance, channel.endpoint, room, from, size);
+}
+
+void Peer::fill_scattered(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
+  const auto size = static_cast<std::size_t>(bytes);
+  if (from.is_on_device()) try {
+      return pack(from, offset, {room, size});
+    } catch (...) {
+      commit(FrameKind::credit, Credit{0}, bytes);  // A btl cannot take a reservation back.
+      throw;
+    }
+  if (bytes < worth_a_call || channel.fill == nullptr ||
+      (channel.table->flags & TESSERA_BTL_SHARES_MEMORY) == 0)
+    return pack(from, offset, {room, size});
   // Scattered stores into lines that another core holds are slow, so they go to a place in the nearest cache.
   alignas(64) std::byte staging[8 * 1024];
   for (std::size_t done = 0; done < size; done += sizeof staging) {

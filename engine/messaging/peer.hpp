@@ -24,6 +24,10 @@ struct alignas(64) Peer {
 
   enum class CreditRequest : std::uint8_t { none, pending, refused };
 
+  enum class Proof : std::uint8_t { none, passed, failed };
+
+  static constexpr Count worth_a_call = 2048;  // Of the btl's `fill`.
+
   // Throws if no transport reaches the process.
   Peer(Worker& worker, Process process);
 
@@ -33,13 +37,15 @@ struct alignas(64) Peer {
         channel.reserve(channel.instance, channel.endpoint, static_cast<std::size_t>(bytes)));
   }
 
-  // Packs part of a message into what `reserve` returned.
+  // Packs part of a message into what `reserve` returned. If a device fails, it uses that room up and throws.
   void fill(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
-    constexpr Count worth_a_call = 2048;
-    if (bytes < worth_a_call) return pack(from, offset, {room, static_cast<std::size_t>(bytes)});
-    fill_long(room, from, offset, bytes);
+    if (!from.is_contiguous()) [[unlikely]]
+      return fill_scattered(room, from, offset, bytes);
+    if (bytes >= worth_a_call) return fill_long(room, from.data() + offset, bytes);
+    plugin::copy_bytes(room, from.data() + offset, static_cast<std::size_t>(bytes));
   }
-  void fill_long(std::byte* room, const Buffer& from, Count offset, Count bytes) const;
+  void fill_long(std::byte* room, const std::byte* from, Count bytes) const;
+  void fill_scattered(std::byte* room, const Buffer& from, Count offset, Count bytes) const;
 
   template <class Header>
   void commit(FrameKind kind, const Header& header, Count bytes) const {
@@ -95,6 +101,11 @@ struct alignas(64) Peer {
   Count cleared_bytes = 0;  // What a neighbour has been cleared to send, and has not. Only a hint.
   smsc::Link link;          // To a neighbour's memory.
   std::vector<RequestId> overtaken;  // The receives whose frames are dropped.
+
+  // Whether the data of its device offers has come right, into host memory and into a device's.
+  Proof into_host = Proof::none;
+  Proof into_device = Proof::none;
+  std::uint32_t device_offers_made = 0;
 
   Count owed = 0;
   Count refund_batch = 0;

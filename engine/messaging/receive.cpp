@@ -12,6 +12,7 @@
 #include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/cancel.hpp"
 #include "engine/messaging/credit.hpp"
+#include "engine/messaging/device_offer.hpp"
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/progress.hpp"
@@ -69,14 +70,26 @@ std::byte* place_in(const Request& receive, Count offset, Count bytes) {
   return fits && receive.buffer.is_contiguous() ? receive.buffer.data() + offset : nullptr;
 }
 
-void store(const Request& receive, Count offset, Payload fragment) {
-  if (!is_stored_past_caches(receive.total) || !receive.buffer.is_contiguous())
-    return unpack(receive.buffer, offset, fragment);
+[[gnu::noinline]] void store_scattered(Request& receive, Count offset, Payload fragment) {
+  if (!receive.buffer.is_on_device()) return unpack_scattered(receive.buffer, offset, fragment);
+  receive.communicator->worker().device_transfers.store(receive, offset, fragment);
+}
+
+// For a message that has come in one frame.
+void store_whole(Request& receive, Payload data) {
+  if (!receive.buffer.is_contiguous()) [[unlikely]]
+    return store_scattered(receive, 0, data.first(receive.outcome.bytes));
+  plugin::copy_bytes(receive.buffer.data(), data.data(), static_cast<std::size_t>(receive.outcome.bytes));
+}
+
+void store(Request& receive, Count offset, Payload fragment) {
+  if (!receive.buffer.is_contiguous()) return store_scattered(receive, offset, fragment);
+  if (!is_stored_past_caches(receive.total)) return unpack(receive.buffer, offset, fragment);
   plugin::copy_past_caches(receive.buffer.data() + offset, fragment.data(), fragment.size());
 }
 
 // Drops what lies beyond the buffer.
-void store_fitting(const Request& receive, Count offset, Payload fragment) {
+void store_fitting(Request& receive, Count offset, Payload fragment) {
   const auto size = static_cast<Count>(fragment.size());
   const Count fitting = std::min(size, receive.outcome.bytes - offset);
   if (fitting > 0 && fragment.data() != place_in(receive, offset, size))
@@ -122,15 +135,14 @@ void accept_eager(Request& receive, Peer& from, const Envelope& envelope, Count 
 
 // Within one process the data needs no channel, so both requests end as soon as they match.
 void take_own_data(Request& receive, Request& send) {
-  copy(send.buffer, receive.buffer);
+  try {
+    copy(send.buffer, receive.buffer);
+  } catch (const Error&) {
+    note_device_error(send);
+    note_device_error(receive);
+  }
   send.finish();
   receive.finish();
-}
-
-void clear_to_send(Request& receive, Peer& from, const Announcement& announced) {
-  from.send_control(FrameKind::clear_to_send,
-                    frame_header(Clearance{receive.total, announced.send, receive.id()}));
-  if (from.is_neighbour) from.cleared_bytes += receive.total;
 }
 
 void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, const Announcement& announced,
@@ -140,7 +152,7 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
   expect_fragments(receive, receive.outcome.bytes);
   if (receive.total == 0 || (offer && from.worker.single_copy.take(receive, from, offer)))
     return finish_rendezvous(receive, from, announced.send);
-  clear_to_send(receive, from, announced);
+  clear_to_send(receive, from, announced.send);
   from.worker.single_copy.watch(receive, from, offer);
 }
 
@@ -148,9 +160,20 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
                        const BulkKey& key) {
   record_match(receive, envelope, announced.bytes);
   expect_fragments(receive, receive.outcome.bytes);
-  if (take_in_bulk(receive, from, announced, key)) return;
+  if (take_in_bulk(receive, from, announced, key, nullptr)) return;
   if (receive.total == 0) return finish_rendezvous(receive, from, announced.send);
-  clear_to_send(receive, from, announced);
+  clear_to_send(receive, from, announced.send);
+}
+
+void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, const Announcement& announced,
+                       const DeviceOffer& offer) {
+  record_match(receive, envelope, announced.bytes);
+  expect_fragments(receive, receive.outcome.bytes);
+  const bool is_in_bulk = announced.bulk_btl != 0;
+  if (is_in_bulk && take_in_bulk(receive, from, announced, offer.key, &offer)) return;
+  if (receive.total == 0 || (!is_in_bulk && take_by_mapping(receive, from, offer)))
+    return finish_rendezvous(receive, from, announced.send);
+  clear_to_send(receive, from, announced.send);
 }
 
 [[gnu::noinline]] void accept_unexpected(Request& receive, Message& message) {
@@ -161,6 +184,9 @@ void accept_rendezvous(Request& receive, Peer& from, const Envelope& envelope, c
     return receive.finish();
   }
   if (message.is_rendezvous) {
+    if (message.has_device_offer())
+      return accept_rendezvous(receive, from, message.envelope, message.announcement(),
+                               message.device_offer());
     if (message.bulk_btl != 0)
       return accept_rendezvous(receive, from, message.envelope, message.announcement(), message.bulk_key());
     return accept_rendezvous(receive, from, message.envelope, message.announcement(), message.offer());
@@ -222,7 +248,7 @@ bool on_eager(Worker& worker, Peer& from, const Envelope& envelope, Payload data
     return false;
   }
   record_match(*receive, envelope, bytes);
-  unpack(receive->buffer, 0, data.first(receive->outcome.bytes));
+  store_whole(*receive, data);
   receive->finish();
   from.refund(bytes);
   return true;
@@ -263,20 +289,33 @@ bool on_request_to_send(Peer& from, FrameKind kind, const Envelope& envelope, Pa
     return false;
   }
   record_match(*receive, envelope, announced.bytes);
-  unpack(receive->buffer, 0, rest.first(receive->outcome.bytes));
+  store_whole(*receive, rest);
   finish_rendezvous(*receive, from, announced.send);
   return true;
 }
 
-bool on_request_with_key(Peer& from, const Envelope& envelope, Payload payload) {
+// `Way` is a BulkKey or a DeviceOffer.
+template <class Way>
+bool on_request_with(Peer& from, const Envelope& envelope, Payload payload) {
   const auto announced = first_in<Announcement>(payload);
-  const auto key = first_in<BulkKey>(payload.subspan(sizeof announced));
+  const auto way = first_in<Way>(payload.subspan(sizeof announced));
   if (Request* receive = take_posted(from.worker, from, envelope, announced.bytes)) {
-    accept_rendezvous(*receive, from, envelope, announced, key);
+    accept_rendezvous(*receive, from, envelope, announced, way);
   } else {
-    keep_unexpected(from, envelope, announced, key);
+    keep_unexpected(from, envelope, announced, way);
   }
   return false;
+}
+
+bool on_send_failed(Peer& from, const Clearance& clearance) {
+  Request& receive = Request::with_id(clearance.receive);
+  from.cleared_bytes = 0;
+  from.worker.device_transfers.forget(receive);
+  accelerator::note_failure(
+      fmt::format("rank {} could not read the message from the memory of its device; its own error says why",
+                  receive.outcome.source));
+  receive.finish_with_error(MPI_ERR_BUFFER);
+  return true;
 }
 
 [[gnu::noinline]] bool on_other_frame(Peer& from, FrameKind kind, tessera_frame_header header,
@@ -291,7 +330,11 @@ bool on_request_with_key(Peer& from, const Envelope& envelope, Payload payload) 
     case FrameKind::request_with_offer:
       return on_request_to_send(from, kind, std::bit_cast<Envelope>(header), payload);
     case FrameKind::request_with_key:
-      return on_request_with_key(from, std::bit_cast<Envelope>(header), payload);
+      return on_request_with<BulkKey>(from, std::bit_cast<Envelope>(header), payload);
+    case FrameKind::request_from_device:
+      return on_request_with<DeviceOffer>(from, std::bit_cast<Envelope>(header), payload);
+    case FrameKind::send_failed:
+      return on_send_failed(from, std::bit_cast<Clearance>(header));
     case FrameKind::data:
       return on_data(from, std::bit_cast<Fragment>(header), payload);
     case FrameKind::clear_to_send: {
@@ -389,6 +432,11 @@ void* place_frame(const tessera_btl_host* host, Process sender, std::uint32_t ki
   } catch (const std::exception& error) {
     say_and_end_job(fmt::format("cannot take a frame from btl {}: {}", btl::name_of(*host), error.what()));
   }
+}
+
+void clear_to_send(Request& receive, Peer& from, RequestId send) {
+  from.send_control(FrameKind::clear_to_send, frame_header(Clearance{receive.total, send, receive.id()}));
+  if (from.is_neighbour) from.cleared_bytes += receive.total;
 }
 
 void finish_rendezvous(Request& receive, Peer& from, RequestId send) {

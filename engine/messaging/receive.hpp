@@ -31,6 +31,8 @@ Ref<Request> start_receive(const Buffer& buffer, Message& message);
 tessera_btl_deliver deliver_frame;
 tessera_btl_place place_frame;
 
+// For a receive by rendezvous that wants its data in frames.
+void clear_to_send(Request& receive, Peer& from, RequestId send);
 // For a receive by rendezvous that has its data already: tells the sender, and ends.
 void finish_rendezvous(Request& receive, Peer& from, RequestId send);
 

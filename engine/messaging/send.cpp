@@ -12,6 +12,10 @@ void start_send(Request& request, const Address& to, SendMode mode) {
     return request.finish_with_error(error);
   }
   Peer& peer = to.peer();
+  // An eager message cannot fail once its envelope has gone, so only a rendezvous reads from a device.
+  if (request.buffer.is_on_device() &&
+      request.buffer.bytes() <= static_cast<Count>(peer.channel.limits.eager_limit)) [[unlikely]]
+    request.copy_buffer();
   request.envelope = to.envelope();
   request.destination = to.rank;
   request.peer = &peer;

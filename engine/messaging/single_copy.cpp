@@ -138,6 +138,7 @@ bool SingleCopy::read(const Request& receive, Peer& from, const Offer& offer, Co
 }
 
 bool SingleCopy::take(Request& receive, Peer& from, const Offer& offer) {
+  if (receive.buffer.is_on_device()) return false;
   if (offer.is_in_heap()) {
     const std::shared_ptr<std::byte> data = heap_mappings.map(offer.place());
     if (data) unpack(receive.buffer, 0, {data.get(), static_cast<std::size_t>(receive.total)});

@@ -50,6 +50,8 @@ void Worker::forget_peer(Process process) {
   Peer& peer = remote_job_peers_.at(process);
   unexpected.drop_if([&](const Message& message) { return message.from == &peer; });
   outgoing.stop(peer);
+  device_transfers.forget_ended();
+  accelerator::unmap_all_of(process);
   remote_job_peers_.erase(process);
 }
 

@@ -12,6 +12,7 @@
 
 #include "core/sync/attendance.hpp"
 #include "engine/messaging/activity_list.hpp"
+#include "engine/messaging/device_transfers.hpp"
 #include "engine/messaging/failures.hpp"
 #include "engine/messaging/matching/unexpected_messages.hpp"
 #include "engine/messaging/outgoing.hpp"
@@ -109,6 +110,7 @@ class Worker {
   UnexpectedMessages unexpected;
 
   SingleCopy single_copy{*this};
+  DeviceTransfers device_transfers;
   Failures failures;
   Revocations revocations{*this};
   Count credit_in_reserve;

@@ -30,6 +30,13 @@ Ref<Request> prepare(const Buffer& buffer, Communicator& communicator, Reach rea
 }  // namespace
 
 Ref<Request> prepare_send(const Buffer& buffer, const Address& to, SendMode mode) {
+  // A start may replace such a buffer by a copy.
+  if (buffer.is_on_device())
+    return prepare(buffer, to.communicator, Reach::confined,
+                   [buffer, type = Ref{*buffer.type}, to, mode](Request& request) {
+                     request.use_buffer(buffer);
+                     start_send(request, to, mode);
+                   });
   return prepare(buffer, to.communicator, Reach::confined, [to, mode](Request& request) {
     if (mode != SendMode::standard || !send_at_once(request.buffer, to)) return start_send(request, to, mode);
     request.begin();

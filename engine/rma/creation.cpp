@@ -78,6 +78,7 @@ class Builder {
       allocate();
     } else {
       attempt([&] { reach_neighbours(); });
+      attempt([&] { window_.note_if_on_device(window_.own().memory, own.extent.size); });
     }
     attempt([&] { window_.open_to_rdma(); });
     const bool are_equal =

@@ -42,7 +42,7 @@ void add_hints(Window& window, const KeyValues& hints) {
   for (const Hint& hint : known)
     if (const auto value = hints.get(hint.key); value && hint.allows(*value))
       window.hints.set(hint.key, *value);
-  take_memory_assertion(hints, window.hints);
+  add_memory_assertion(window.communicator(), hints);
 }
 
 KeyValues hints_in_effect(const Window& window) {
@@ -50,6 +50,7 @@ KeyValues hints_in_effect(const Window& window) {
   for (const Hint& hint : known) hints.set(hint.key, hint.usual);
   hints.set(memory_kinds_key, memory_kinds_of(window.communicator().session()));
   hints.merge(window.hints);
+  take_memory_assertion(window.communicator().hints, hints);
   return hints;
 }
 

@@ -56,7 +56,8 @@ NeighbourAccess::NeighbourAccess(Window& window, Rank target)
       memory_{window.private_memory[target_.place]} {}
 
 bool NeighbourAccess::works() {
-  return peer_.is_neighbour && runtime::reaches(peer_.link, peer_.process, memory_.witness);
+  return peer_.is_neighbour && !control_.has_device_memory &&
+         runtime::reaches(peer_.link, peer_.process, memory_.witness);
 }
 
 bool NeighbourAccess::knows_attached_memory() {

@@ -1,6 +1,7 @@
 #include "engine/rma/operations.hpp"
 
 #include "engine/messaging/progress.hpp"
+#include "engine/objects/datatype/host_copy.hpp"
 #include "engine/rma/memory/atomic_update.hpp"
 #include "engine/rma/remote_operations.hpp"
 #include "engine/rma/synchronisation.hpp"
@@ -179,6 +180,8 @@ void get(const Buffer& origin, const Destination& from) {
 }
 
 void accumulate(const Buffer& origin, const Buffer* result, const Destination& to, const Operator& op) {
+  if (origin.is_on_device()) [[unlikely]]
+    return accumulate(LoadedCopy{origin}.buffer(), result, to, op);
   if (to.count != 0 && to.type.size != 0) check_operator(op, to.type);
   const Reached reached = reach(to);
   const Count bytes = reached.buffer.bytes();
@@ -216,7 +219,7 @@ void fetch_and_operate(const void* origin, void* result, const Destination& to, 
   if (!follows_plain_access) to.window.unflushed = Window::Accesses::only_atomic_or_loads;
 }
 
-void compare_and_swap(const void* origin, const void* expected, void* result, const Destination& to) {
+void compare_and_swap(const void* origin, const void* expected, const Buffer& result, const Destination& to) {
   const Family family = to.type.family();
   const bool is_character = family == Family::other && to.type.is_basic();
   if (family != Family::integer && family != Family::logical && family != Family::byte && !is_character)
@@ -226,9 +229,11 @@ void compare_and_swap(const void* origin, const void* expected, void* result, co
   if (target == nullptr) return;
   if (!target->is_shared)
     return swap_remotely(to.window.remote_target(to.rank), origin, expected, result, buffer);
+  std::byte before[largest_swap];
   compare_and_swap(to.window.shared_targets, target->place, buffer.data(),
                    {static_cast<const std::byte*>(origin), static_cast<const std::byte*>(expected),
-                    static_cast<std::byte*>(result), to.type.size});
+                    result.is_contiguous() ? result.data() : before, to.type.size});
+  if (!result.is_contiguous()) unpack(result, 0, {before, static_cast<std::size_t>(to.type.size)});
 }
 
 Ref<Request> request_for_earlier_operations(Window& window, Rank rank) {

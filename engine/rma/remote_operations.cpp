@@ -1,5 +1,6 @@
 #include "engine/rma/remote_operations.hpp"
 
+#include "engine/objects/datatype/host_copy.hpp"
 #include "engine/rma/memory/update.hpp"
 
 namespace tessera::rma {
@@ -59,6 +60,7 @@ void put_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& targ
     remote.make_room();
     return remote.put_long(origin, offset_of(target.data()));
   }
+  if (origin.is_on_device()) return put_remotely(remote, LoadedCopy{origin}.buffer(), target);
   for (Count offset = 0; offset < bytes; offset += largest_update)
     add_piece(remote, {.kind = Kind::put, .bytes = std::min(largest_update, bytes - offset)}, target, offset,
               &origin, nullptr);
@@ -90,7 +92,7 @@ void accumulate_remotely(RemoteTarget& remote, const Accumulation& accumulation,
   });
 }
 
-void swap_remotely(RemoteTarget& remote, const void* origin, const void* expected, void* result,
+void swap_remotely(RemoteTarget& remote, const void* origin, const void* expected, const Buffer& result,
                    const Buffer& target) {
   remote.make_room();
   const Count bytes = target.bytes();
@@ -98,7 +100,7 @@ void swap_remotely(RemoteTarget& remote, const void* origin, const void* expecte
   std::byte* data = remote.add({.kind = Kind::swap, .bytes = bytes}, {&run, 1}, 2 * bytes).data();
   std::memcpy(data, origin, bytes);
   std::memcpy(data + bytes, expected, bytes);
-  remote.expect(Buffer::of_bytes(result, bytes), 0, bytes);
+  remote.expect(result, 0, bytes);
 }
 
 }  // namespace tessera::rma

@@ -26,7 +26,7 @@ struct Accumulation {
 void put_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& target);
 void get_remotely(RemoteTarget& remote, const Buffer& origin, const Buffer& target);
 void accumulate_remotely(RemoteTarget& remote, const Accumulation& accumulation, const Buffer& target);
-void swap_remotely(RemoteTarget& remote, const void* origin, const void* expected, void* result,
+void swap_remotely(RemoteTarget& remote, const void* origin, const void* expected, const Buffer& result,
                    const Buffer& target);
 
 }  // namespace tessera::rma

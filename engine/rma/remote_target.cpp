@@ -5,7 +5,6 @@
 #include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
-#include "engine/objects/error/error_codes.hpp"
 #include "engine/rma/neighbour_access.hpp"
 #include "engine/rma/rdma_access.hpp"
 
@@ -101,8 +100,11 @@ void RemoteTarget::expect(const Buffer& buffer, Count offset, Count bytes) {
 
 void RemoteTarget::put_long(const Buffer& from, Count offset) {
   if (transfer_at_once(Direction::put, from, offset)) return;
+  const Address to{communicator_, target_, long_put_tag};
+  // A send from a device may fail at once, and the target must then not wait for it.
+  const Ref<Request> early = from.is_on_device() ? send_nonblocking(from, to) : nullptr;
   transfer_long(Command::Kind::long_put, from, offset);
-  unanswered_.back().messages.push_back(send_nonblocking(from, {communicator_, target_, long_put_tag}));
+  unanswered_.back().messages.push_back(early ? early : send_nonblocking(from, to));
 }
 
 void RemoteTarget::get_long(const Buffer& to, Count offset) {
@@ -210,7 +212,7 @@ void RemoteTarget::take_answers() {
   }
 }
 
-void RemoteTarget::take_answer(const Batch& batch, const std::byte* answer) {
+void RemoteTarget::take_answer(const Batch& batch, const std::byte* answer) try {
   AnswerHead error = MPI_SUCCESS;
   std::memcpy(&error, answer, sizeof error);
   if (error != MPI_SUCCESS) {
@@ -222,6 +224,8 @@ void RemoteTarget::take_answer(const Batch& batch, const std::byte* answer) {
     unpack(fetch.buffer, fetch.offset, {next, static_cast<std::size_t>(fetch.bytes)});
     next += fetch.bytes;
   }
+} catch (const Error& of_device) {
+  error_ = of_device.error_class();
 }
 
 RemoteTarget::Mark RemoteTarget::mark(Completion completion) {
@@ -236,7 +240,7 @@ bool RemoteTarget::has_reached(Mark mark) {
   const int error = std::exchange(error_, MPI_SUCCESS);
   if (error == MPI_SUCCESS) return true;
   fail(error, "an earlier operation on rank {} of {} failed: {}", target_, communicator_.describe(),
-       error == MPI_ERR_RMA_RANGE ? "that memory is not attached to the window" : class_text(error));
+       error == MPI_ERR_RMA_RANGE ? "that memory is not attached to the window" : reason_for(error));
 }
 
 void RemoteTarget::await(Mark mark) {

@@ -8,6 +8,7 @@
 #include "engine/messaging/progress.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
+#include "engine/objects/datatype/placements.hpp"
 #include "engine/rma/batches/executor.hpp"
 #include "engine/rma/batches/outbox.hpp"
 #include "runtime/failures.hpp"
@@ -91,7 +92,11 @@ class OriginHandler final : public Activity {
 
   bool is_unblocked() {
     if (awaited_ && awaited_->is_complete()) {
-      if (awaited_->outcome.error != MPI_SUCCESS) executor_.abandon(awaited_->outcome.error);
+      if (awaited_->outcome.error == MPI_ERR_BUFFER) {
+        executor_.note_error(MPI_ERR_BUFFER);
+      } else if (awaited_->outcome.error != MPI_SUCCESS) {
+        executor_.abandon(awaited_->outcome.error);
+      }
       awaited_ = nullptr;
     }
     if (lock_ && lock_->advance()) lock_.reset();
@@ -148,17 +153,40 @@ class OriginHandler final : public Activity {
       case Kind::long_get:
         return transfer_long(command, read_segments(command));
       default:
-        return executor_.transfer(command, read_segments(command), shared_targets, addresses_in(*window_));
+        return transfer(command, read_segments(command));
     }
   }
 
+  // Returns whether it has succeeded. The origin hears only the class of a failure.
+  template <class Work>
+  bool use_device(Work work) try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (error.error_class() != MPI_ERR_BUFFER) throw;
+    say_once(
+        fmt::format("a one-sided operation on {} has failed: {}", communicator().describe(), error.what()));
+    executor_.note_error(MPI_ERR_BUFFER);
+    return false;
+  }
+
+  void transfer(const Command& command, bool offered) {
+    const SharedTargets& guards = window_->shared_targets;
+    if (!offered || !window_->has_device_memory())
+      return executor_.transfer(command, offered, guards, addresses_in(*window_));
+    use_device([&] { executor_.transfer_through_driver(command, guards, window_->own().memory); });
+  }
+
+  // The origin's message needs its partner in any case, so an empty one stands in after a failure.
   void transfer_long(const Command& command, bool offered) {
+    const auto start = [&](const Buffer& run) {
+      return command.kind == Kind::long_put ? start_receive(run, {communicator(), origin_, long_put_tag})
+                                            : send_nonblocking(run, {communicator(), origin_, long_get_tag});
+    };
     const Segment& segment = executor_.segments().front();
-    const Buffer run = Buffer::of_bytes(addresses_in(*window_)(segment.offset), offered ? segment.length : 0);
-    Ref<Request> message = command.kind == Kind::long_put
-                               ? start_receive(run, {communicator(), origin_, long_put_tag})
-                               : send_nonblocking(run, {communicator(), origin_, long_get_tag});
-    if (offered) awaited_ = std::move(message);
+    const Buffer run = Buffer::of_bytes(addresses_in(*window_)(segment.offset), segment.length);
+    if (!offered || !use_device([&] { awaited_ = start(Placements{window_->has_device_memory()}.of(run)); }))
+      start(Buffer::of_bytes(nullptr, 0));
   }
 
   Ref<Window> window_;

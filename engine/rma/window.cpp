@@ -95,11 +95,19 @@ RemoteTarget& Window::remote_target(Rank rank) {
   return *remote;
 }
 
+bool Window::note_if_on_device(const void* start, Count bytes) {
+  if (bytes == 0 || !accelerator::has_driver() || !accelerator::memory_at(start)) return false;
+  own_control().has_device_memory = true;
+  own().is_shared = false;
+  return true;
+}
+
 void Window::attach(const void* start, Count bytes) {
   if (flavour() != Flavour::dynamic)
     fail(MPI_ERR_RMA_FLAVOR, "win was not made by MPI_Win_create_dynamic, so nothing can be attached to it");
+  const bool is_on_device = note_if_on_device(start, bytes);
   attached_.attach(start, bytes, own_control().journal);
-  if (directory_ != nullptr)
+  if (directory_ != nullptr && !is_on_device)
     directory_->expose(owner_of_memory(*communicator_), start, static_cast<std::size_t>(bytes));
 }
 
@@ -121,7 +129,8 @@ void Window::open_to_rdma() {
   directory_ = directory_for(*communicator_);
   if (directory_ == nullptr) return;
   directory_->expose(owner_of_control(*communicator_), &own_control(), sizeof(Control));
-  directory_->expose(owner_of_memory(*communicator_), own().memory, static_cast<std::size_t>(own().size));
+  const auto bytes = has_device_memory() ? 0 : static_cast<std::size_t>(own().size);
+  directory_->expose(owner_of_memory(*communicator_), own().memory, bytes);
 }
 
 bool Window::get_predefined_attribute(int key, void*& value) {

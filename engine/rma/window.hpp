@@ -83,6 +83,11 @@ class Window : public Object {
   RemoteTarget& remote_target(Rank rank);
   const std::vector<Rank>& remote_ranks() const { return remote_ranks_; }
 
+  // If that memory of this rank's is a device's, all origins reach its part by commands from now on, even the
+  // rank itself. Returns whether it is.
+  bool note_if_on_device(const void* start, Count bytes);
+  bool has_device_memory() const { return own_control().has_device_memory; }
+
   void attach(const void* start, Count bytes);
   void detach(const void* start);
   // Whether this rank's part of the window holds all of these bytes, counted from its base.

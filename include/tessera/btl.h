@@ -64,7 +64,7 @@ typedef struct tessera_btl_endpoint {
   size_t smallest_direct;
   size_t largest_direct;
   size_t smallest_bulk TESSERA_ZERO;  /* Only read if the btl has `send_bulk`. At least 1. */
-  uint32_t memory_kinds TESSERA_ZERO; /* Those besides host memory that bulk transfers, put and get take. */
+  uint32_t memory_kinds TESSERA_ZERO; /* Those besides host memory that bulk transfers take. */
   uint64_t has_atomics TESSERA_ZERO;  /* Nonzero if the btl's `atomic` works with this peer. */
 } tessera_btl_endpoint;
 
@@ -97,7 +97,8 @@ typedef struct tessera_btl_transfer {
   size_t bytes;
   const tessera_memory* memory;
   /* The btl calls this once, from `progress` or `forget`, with MPI_SUCCESS or an error class. The runtime may
-   * send frames from here. */
+   * send frames from here. If a receive could not move device memory, of either side, it ends with
+   * MPI_ERR_UNSUPPORTED_OPERATION, and the data goes in frames. */
   void (*done)(struct tessera_btl_transfer* transfer, int error_class);
   uint64_t key[4]; /* `send_bulk` writes it, and the runtime carries it to the peer's `receive_bulk`. */
 } tessera_btl_transfer;
@@ -110,7 +111,7 @@ typedef struct tessera_btl_access {
   void* local;
   size_t bytes;                 /* At most 1 GiB. */
   uint64_t* finished;           /* `progress` adds one to it when the data has arrived. */
-  const tessera_memory* memory; /* Of `local`. */
+  const tessera_memory* memory; /* Of `local`. Today it is always NULL. */
 } tessera_btl_access;
 
 /* Operations on an unsigned integer of 4 or 8 bytes. */

@@ -147,8 +147,8 @@ typedef struct tessera_coll {
   int (*query)(const tessera_team* team, tessera_coll_module** module);
 
   uint32_t task_size TESSERA_ZERO; /* sizeof(tessera_coll_task). With 0 it ends after `destroy`. */
-  /* Those besides host memory that its modules take. The runtime copies the others to host memory for them.
-   */
+  /* Those besides host memory that its modules take. The runtime copies the others to host memory for them,
+   * and today these too. */
   uint32_t memory_kinds TESSERA_ZERO;
 } tessera_coll;
 

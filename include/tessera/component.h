@@ -61,6 +61,7 @@ typedef struct tessera_component {
    *   environment:NAME   that variable is set; with NAME=VALUE, to that value
    *   parameter:NAME     the boolean parameter with that full name is set to true
    *   path:PATH          that file exists
+   *   library:NAME       that shared library is loaded, or the dynamic linker would find it
    *   remote_peers       the job spans hosts, or shared memory does not reach some peer
    *   requested          only when the include list names it
    * "not" before a condition inverts it.

@@ -18,11 +18,18 @@
 #define TESSERA_MEMORY_DEVICE 1u  /* The CPU cannot touch it. */
 #define TESSERA_MEMORY_MANAGED 2u /* It moves to whichever of the CPU and a device touches it. */
 
-/* Where a buffer lies; NULL stands for host memory, which is all that there is today. Only the runtime makes
- * these. */
+/* Where a buffer lies; NULL stands for host memory. Only the runtime makes these, and an accelerator
+ * component fills them in. */
 typedef struct tessera_memory {
   uint32_t kind;
-  int32_t device;
+  int32_t device;          /* As this process numbers them. */
+  const char* accelerator; /* The component's name, such as "cuda". */
+  /* The allocation that holds the buffer. No other in this process ever has its id. */
+  uint64_t id;
+  void* start;
+  size_t bytes;
+  uint32_t is_shareable; /* Another process of the host may be able to map it. */
+  void* queue;           /* The component's own. */
 } tessera_memory;
 
 /* The public face of a committed datatype. Only the runtime makes these. All figures are bytes. */

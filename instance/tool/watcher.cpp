@@ -70,13 +70,13 @@ constinit Watcher watcher;
 
 void start_watching() {
   tallies();
-  call_mode |= CallMode::counted;
+  add_call_mode(CallMode::counted);
   set_monitor(MonitorSlot::tool_interface, &watcher);
 }
 
 void stop_watching() {
   set_monitor(MonitorSlot::tool_interface, nullptr);
-  call_mode &= ~CallMode::counted;
+  remove_call_mode(CallMode::counted);
 }
 
 const TransportTally& tally_of(std::string_view transport) { return tallies().find(transport)->second; }

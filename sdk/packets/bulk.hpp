@@ -7,7 +7,7 @@
 #include <bit>
 #include <list>
 #include <tessera/packets/connection.hpp>
-#include <tessera/packets/registrations.hpp>
+#include <tessera/packets/device_registrations.hpp>
 #include <unordered_map>
 
 namespace tessera::plugin::packets {
@@ -15,7 +15,7 @@ namespace tessera::plugin::packets {
 class BulkTransfers {
  public:
   BulkTransfers(Fabric& fabric, Registrations& registrations)
-      : fabric_{fabric}, registrations_{registrations} {}
+      : fabric_{fabric}, registrations_{registrations}, device_registrations_{fabric} {}
 
   // These are as in btl.h, but declining has a call of its own.
 
@@ -23,12 +23,20 @@ class BulkTransfers {
     const Data data = data_of(transfer);
     auto offer = std::make_unique<Offer>(Offer{.peer = &to, .made_at = fabric_.now()});
     Key key{};
+    if (transfer.memory != nullptr) {
+      offer->registration = device_registrations_.of(*transfer.memory);
+      if (offer->registration == nullptr) return false;
+    } else {
+      offer->registration = limits_.has_rendezvous
+                                ? registrations_.cached(data)
+                                : registrations_.cached_or_new(data, {.remote_read = true});
+    }
     if (limits_.has_rendezvous) {
-      offer->registration = registrations_.cached(data);
       key.place = to.outbox.next_tag();
       fabric_.send_tagged(to.outbox.link(), key.place, data, holding(offer->registration, offer->transfer));
+      if (transfer.memory != nullptr && offer->transfer.error != nullptr) return false;
+      if (transfer.memory != nullptr) key.region[0] = from_device;
     } else {
-      offer->registration = registrations_.cached_or_new(data, {.remote_read = true});
       if (offer->registration == nullptr || offer->registration->key.size() > sizeof key.region) return false;
       key.place = reinterpret_cast<std::uintptr_t>(data.data());
       std::ranges::copy(offer->registration->key, key.region);
@@ -42,9 +50,19 @@ class BulkTransfers {
   bool receive(Connection& from, tessera_btl_transfer& transfer) {
     const auto key = std::bit_cast<Key>(transfer.key);
     Pull pull{.peer = &from, .runtimes = &transfer, .place = key.place};
-    pull.registration = limits_.needs_local_regions
-                            ? registrations_.cached_or_new(data_of(transfer), {.local_write = true})
-                            : registrations_.cached(data_of(transfer));
+    pull.involves_device =
+        transfer.memory != nullptr || (limits_.has_rendezvous && key.region[0] == from_device);
+    if (transfer.memory != nullptr) {
+      pull.registration = device_registrations_.of(*transfer.memory);
+      if (pull.registration == nullptr) {
+        decline(transfer);
+        return false;
+      }
+    } else {
+      pull.registration = limits_.needs_local_regions
+                              ? registrations_.cached_or_new(data_of(transfer), {.local_write = true})
+                              : registrations_.cached(data_of(transfer));
+    }
     if (!limits_.has_rendezvous) {
       if (limits_.needs_local_regions && pull.registration == nullptr) return false;
       pull.remote = fabric_.open_region(from.outbox.link(), key.region);
@@ -99,13 +117,16 @@ class BulkTransfers {
     return worked;
   }
 
+  void clear_registrations() { device_registrations_.clear(); }
+
   std::uint64_t messages_received() const { return messages_received_; }
 
  private:
   struct Key {
-    std::uint64_t place;  // The tag of a rendezvous, or else the data's address.
-    std::byte region[24];
+    std::uint64_t place;   // The tag of a rendezvous, or else the data's address.
+    std::byte region[24];  // The key of its memory. A rendezvous has only `from_device` here, or nothing.
   };
+  static constexpr std::byte from_device{1};
   static_assert(sizeof(Key) == sizeof(tessera_btl_transfer::key));
 
   struct Offer {
@@ -124,6 +145,7 @@ class BulkTransfers {
     Registration registration{};
     RemoteRegion remote = nullptr;
     std::size_t arrived = 0;
+    bool involves_device = false;
   };
 
   static constexpr std::chrono::seconds suspiciously_long{1};
@@ -161,6 +183,11 @@ class BulkTransfers {
       return false;
     }
     if (pull.remote != nullptr) fabric_.close_region(pull.remote);
+    if (error != nullptr && pull.involves_device) {
+      note("it could not move the memory of a device: %s", error);
+      pull.runtimes->done(pull.runtimes, MPI_ERR_UNSUPPORTED_OPERATION);
+      return true;
+    }
     if (error != nullptr) pull.peer->give_up(error);
     ++messages_received_;
     pull.runtimes->done(pull.runtimes, error == nullptr ? MPI_SUCCESS : MPIX_ERR_PROC_FAILED);
@@ -179,7 +206,8 @@ class BulkTransfers {
     check_offers_at_ = now + suspiciously_long;
     for (const auto& [transfer, offer] : offers_) {
       if (offer->transfer.error != nullptr) offer->peer->give_up(offer->transfer.error);
-      if (now - offer->made_at >= suspiciously_long && !std::exchange(offer->is_checked, true))
+      if (transfer->memory == nullptr && now - offer->made_at >= suspiciously_long &&
+          !std::exchange(offer->is_checked, true))
         read_each_page(data_of(*transfer));
     }
   }
@@ -195,6 +223,7 @@ class BulkTransfers {
 
   Fabric& fabric_;
   Registrations& registrations_;
+  DeviceRegistrations device_registrations_;
   Limits limits_ = fabric_.limits();
   std::unordered_map<tessera_btl_transfer*, std::unique_ptr<Offer>> offers_;
   std::list<std::unique_ptr<Offer>> ended_;  // The library may not have finished with their transfers.

@@ -44,6 +44,7 @@ class Connection final : public tessera_btl_endpoint {
     // So that a message's first piece can share a packet with its header frame.
     constexpr std::size_t headroom = 128;
     smallest_fragment = largest_fragment = pool.limits.packet_bytes - headroom;
+    memory_kinds = pool.limits.takes_device_memory ? TESSERA_MEMORY_DEVICE : 0;
     smallest_bulk = std::max<std::size_t>(pool.limits.smallest_bulk, 1);
   }
 

@@ -1,6 +1,7 @@
 // What a network must offer to become a btl through transport.hpp. Its packets arrive whole, in any order.
 #pragma once
 
+#include <tessera/data.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -54,7 +55,8 @@ struct Limits {
   bool has_rendezvous = false;
   bool serves_windows = false;  // One-sided operations go by `put` and `get`.
   bool has_atomics = false;
-  std::size_t cards = 1;  // The kernel counts registered memory as locked once for each.
+  std::size_t cards = 1;             // The kernel counts registered memory as locked once for each.
+  bool takes_device_memory = false;  // It has `register_device_memory`.
 };
 
 // The values of an atomic operation. Each is an unsigned integer of `bytes`, at the start of its field.
@@ -103,6 +105,8 @@ class Fabric {
 
   // As in btl.h, but these give null if they cannot. `open_region` may find zeros behind the key.
   virtual Region register_memory(std::span<std::byte> memory, Permissions permissions, Data& key) = 0;
+  // A whole allocation, for peers to read and for this process to receive into.
+  virtual Region register_device_memory(const tessera_memory&, Data& /*key*/) { return nullptr; }
   virtual void deregister_memory(Region region) = 0;
   virtual RemoteRegion open_region(Link link, Data key) = 0;
   virtual void close_region(RemoteRegion region) = 0;

@@ -26,6 +26,13 @@ class RegisteredMemory {
         total_{total} {
     total_ += bytes_;
   }
+  RegisteredMemory(Fabric& fabric, const tessera_memory& allocation, std::size_t& total)
+      : region{fabric.register_device_memory(allocation, key)},
+        fabric_{fabric},
+        bytes_{region != nullptr ? allocation.bytes : 0},
+        total_{total} {
+    total_ += bytes_;
+  }
   RegisteredMemory(const RegisteredMemory&) = delete;
   RegisteredMemory& operator=(const RegisteredMemory&) = delete;
   ~RegisteredMemory() {

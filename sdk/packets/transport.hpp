@@ -144,6 +144,7 @@ class Transport final : Receiver {
     }
     if (!settled) return false;
     registrations_.clear();  // Nothing would release them once the program frees its buffers.
+    bulk_.clear_registrations();
     verbose(1, "%llu long messages have come with no copy; registrations of buffers: %llu",
             static_cast<unsigned long long>(bulk_.messages_received()),
             static_cast<unsigned long long>(registrations_.made()));

@@ -1,7 +1,7 @@
 # Random but legal MPI programs, checked against a model. "./dev soak" runs them for long.
 add_executable(mpi_generator activity.cpp buffer.cpp communicator.cpp datatype.cpp main.cpp messages.cpp movement.cpp
   partitioned.cpp reduction.cpp report.cpp script.cpp window.cpp)
-target_link_libraries(mpi_generator PRIVATE Tessera::MPI)
+target_link_libraries(mpi_generator PRIVATE Tessera::MPI gpu_storage)
 add_dependencies(mpi_generator tessera_product)
 
 # Unoptimised, the model would take nearly all the time.

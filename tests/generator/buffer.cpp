@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -25,7 +26,19 @@ void scatter(const Values& values, const Datatype& type, std::byte* origin) {
   }
 }
 
+// Apart from the script's dice, so that a seed stands for one program whatever its memory.
+std::optional<Random> dice_of_memory;
+
 }  // namespace
+
+void use_devices(std::uint64_t seed) { dice_of_memory.emplace(seed); }
+
+gpu::Storage new_storage(std::size_t bytes) {
+  using enum gpu::Kind;
+  return {dice_of_memory ? dice_of_memory->pick({host, host, pinned, device, device, device, managed, pooled})
+                         : host,
+          bytes};
+}
 
 Values pattern(std::uint64_t key, Element element, int length) {
   Values values(length);
@@ -64,7 +77,8 @@ Buffer::Buffer(Element element, Datatype type, int length)
       length_{length},
       origin_{static_cast<std::size_t>(margin + std::max(0, -type_.lower_bound)) * element.bytes} {
   const int end = std::max(0, type_.lower_bound) + count() * type_.extent + margin;
-  memory_.assign(origin_ + static_cast<std::size_t>(end) * element.bytes, blank_byte);
+  memory_ = new_storage(origin_ + static_cast<std::size_t>(end) * element.bytes);
+  fill({});
 }
 
 Buffer Buffer::random(Random& random, Element element, int length, int granule) {
@@ -74,34 +88,37 @@ Buffer Buffer::random(Random& random, Element element, int length, int granule) 
 
 Values Buffer::read(int first, int length) const {
   const int per_item = static_cast<int>(type_.offsets.size());
+  const std::vector<std::byte> memory = memory_.read();
   Values values(length);
   for (int index = first; index < first + length; ++index) {
     const std::ptrdiff_t place = index / per_item * type_.extent + type_.offsets[index % per_item];
-    std::memcpy(&values[index - first], memory_.data() + origin_ + place * element_.bytes, element_.bytes);
+    std::memcpy(&values[index - first], memory.data() + origin_ + place * element_.bytes, element_.bytes);
   }
   return values;
 }
 
-void Buffer::expect_at(const std::byte* memory, std::string_view what, const Values& values) const {
-  std::vector<std::byte> expected(memory_.size());
-  write(expected, values);
-  if (std::memcmp(memory, expected.data(), expected.size()) == 0) return;
+void Buffer::expect_at(const gpu::Storage& storage, std::size_t offset, std::string_view what,
+                       const Values& values) const {
+  const std::vector<std::byte> expected = image_of(values);
+  std::vector<std::byte> memory(expected.size());
+  storage.read_into(memory, offset);
+  if (std::memcmp(memory.data(), expected.data(), expected.size()) == 0) return;
 
-  const std::ptrdiff_t wrong =
-      std::mismatch(expected.begin(), expected.end(), memory).first - expected.begin();
+  const std::ptrdiff_t wrong = std::ranges::mismatch(expected, memory).in1 - expected.begin();
   expect_equal("byte " + std::to_string(wrong - static_cast<std::ptrdiff_t>(origin_)) + " of " +
                    std::string{what} + " (" + std::to_string(count()) + " items of " +
                    std::to_string(type_.offsets.size() * element_.bytes) + " bytes)",
                static_cast<int>(memory[wrong]), static_cast<int>(expected[wrong]));
 }
 
-void Buffer::write(std::span<std::byte> memory, const Values& values) const {
-  std::memset(memory.data(), static_cast<int>(blank_byte), memory.size());
+std::vector<std::byte> Buffer::image_of(const Values& values) const {
+  std::vector<std::byte> memory(memory_.size(), blank_byte);
   const auto scatter_elements = element_.bytes == 1   ? scatter<std::uint8_t>
                                 : element_.bytes == 2 ? scatter<std::uint16_t>
                                 : element_.bytes == 4 ? scatter<std::uint32_t>
                                                       : scatter<std::uint64_t>;
   scatter_elements(values, type_, memory.data() + origin_);
+  return memory;
 }
 
 }  // namespace generator

@@ -10,6 +10,7 @@
 
 #include "datatype.hpp"
 #include "random.hpp"
+#include "storage.hpp"
 
 namespace generator {
 
@@ -24,6 +25,10 @@ Values pattern(std::uint64_t key, Element element, int length);
 
 // A number of elements: few, or about as many as fill a size at which the library changes its ways.
 int random_length(Random& random, Element element, int most_bytes);
+
+// From now on, new memory is of random kinds, on a GPU too.
+void use_devices(std::uint64_t seed);
+gpu::Storage new_storage(std::size_t bytes);
 
 // Memory for `length` elements as a count of some datatype, with gaps and margins that must stay blank.
 class Buffer {
@@ -43,24 +48,25 @@ class Buffer {
   Datatype& datatype() { return type_; }
 
   // These take the first elements; the others are blank.
-  void fill(const Values& values) { write(memory_, values); }
-  void expect(std::string_view what, const Values& values) const { expect_at(memory_.data(), what, values); }
+  void fill(const Values& values) { memory_.write(image_of(values)); }
+  void expect(std::string_view what, const Values& values) const { expect_at(memory_, 0, what, values); }
 
   Values read(int first, int length) const;
 
   // For a copy of the buffer that lies in a window.
-  std::span<const std::byte> memory() const { return memory_; }
+  const gpu::Storage& memory() const { return memory_; }
   std::size_t origin() const { return origin_; }
-  void expect_at(const std::byte* memory, std::string_view what, const Values& values) const;
+  void expect_at(const gpu::Storage& storage, std::size_t offset, std::string_view what,
+                 const Values& values) const;
 
  private:
-  void write(std::span<std::byte> memory, const Values& values) const;
+  std::vector<std::byte> image_of(const Values& values) const;
 
   Element element_;
   Datatype type_;
   int length_;
   std::size_t origin_;
-  std::vector<std::byte> memory_;
+  gpu::Storage memory_;
 };
 
 }  // namespace generator

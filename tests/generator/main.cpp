@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "buffer.hpp"
 #include "report.hpp"
 #include "script.hpp"
 
@@ -21,14 +22,19 @@ struct Options {
   long seconds = unlimited;
   bool verbose = false;
   bool thread_multiple = false;  // The one thread then uses several workers.
+  bool devices = false;
 };
 
 std::optional<Options> parse(int count, char** arguments) {
   Options options;
   for (int index = 1; index < count; ++index) {
     const std::string_view name = arguments[index];
-    if (name == "--verbose" || name == "--thread-multiple") {
-      (name == "--verbose" ? options.verbose : options.thread_multiple) = true;
+    bool* flag = name == "--verbose"           ? &options.verbose
+                 : name == "--thread-multiple" ? &options.thread_multiple
+                 : name == "--devices"         ? &options.devices
+                                               : nullptr;
+    if (flag != nullptr) {
+      *flag = true;
       continue;
     }
     long* value = name == "--seed"      ? &options.seed
@@ -56,8 +62,10 @@ bool has_passed(double deadline) {
 int main(int count, char** arguments) {
   const std::optional<Options> options = parse(count, arguments);
   if (!options) {
-    std::fputs("Usage: mpi_generator [--seed N] [--verbose] [--thread-multiple] --steps N | --seconds N\n",
-               stderr);
+    std::fputs(
+        "Usage: mpi_generator [--seed N] [--verbose] [--thread-multiple] [--devices] --steps N | --seconds "
+        "N\n",
+        stderr);
     return 2;
   }
 
@@ -66,6 +74,10 @@ int main(int count, char** arguments) {
                   &provided);
   MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
   generator::start_reporting(options->seed, options->verbose);
+  if (options->devices) {
+    gpu::use_device(generator::world().me);
+    generator::use_devices(generator::mix(options->seed, generator::world().me));
+  }
   const double deadline = MPI_Wtime() + static_cast<double>(options->seconds);
   generator::Script script(options->seed);
   while (script.steps_taken() < options->steps) {

@@ -30,7 +30,7 @@ class Window : public Activity {
     create(bytes);
 
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, communicator_.rank(), 0, window_);
-    for (const Region& region : regions_) std::ranges::copy(region.shape.memory(), memory_ + region.start);
+    for (const Region& region : regions_) memory_.write(region.shape.memory().read(), region.start);
     MPI_Win_unlock(communicator_.rank(), window_);
   }
 
@@ -73,17 +73,18 @@ class Window : public Activity {
     bases_.resize(size());
     const int flavour = dice_.shared.below(3);
     if (flavour == 0) {
-      MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, handle, &memory_, &window_);
+      std::byte* start = nullptr;
+      MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, handle, &start, &window_);
+      memory_ = gpu::Storage{{start, static_cast<std::size_t>(bytes)}};
     } else {
-      own_memory_.resize(bytes);
-      memory_ = own_memory_.data();
+      memory_ = new_storage(bytes);
     }
-    if (flavour == 1) MPI_Win_create(memory_, bytes, 1, MPI_INFO_NULL, handle, &window_);
+    if (flavour == 1) MPI_Win_create(memory_.data(), bytes, 1, MPI_INFO_NULL, handle, &window_);
     if (flavour == 2) {
       MPI_Aint base = 0;
-      MPI_Get_address(memory_, &base);
+      MPI_Get_address(memory_.data(), &base);
       MPI_Win_create_dynamic(MPI_INFO_NULL, handle, &window_);
-      MPI_Win_attach(window_, memory_, bytes);
+      MPI_Win_attach(window_, memory_.data(), bytes);
       MPI_Allgather(&base, 1, MPI_AINT, bases_.data(), 1, MPI_AINT, handle);
     }
     report_errors_of(window_);
@@ -225,7 +226,7 @@ class Window : public Activity {
 
   void expect_memory() const {
     for (const Region& region : regions_)
-      region.shape.expect_at(memory_ + region.start, "a region of the window",
+      region.shape.expect_at(memory_, region.start, "a region of the window",
                              region.values[communicator_.rank()]);
   }
 
@@ -233,8 +234,7 @@ class Window : public Activity {
   Epoch epoch_ = Epoch::fence;
   std::vector<Region> regions_;
   std::deque<Local> locals_;
-  std::vector<std::byte> own_memory_;
-  std::byte* memory_ = nullptr;
+  gpu::Storage memory_;
   std::vector<MPI_Aint> bases_;  // Zero except in a dynamic window.
   MPI_Win window_ = MPI_WIN_NULL;
   MPI_Group group_ = MPI_GROUP_NULL;

@@ -8,6 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/mca/value.hpp"
 #include "core/os/installation.hpp"
+#include "info/memory_kinds.hpp"
 
 namespace tessera::listing {
 namespace {
@@ -128,8 +129,12 @@ void print_summary(std::span<const Section> sections) {
   fmt::print("\nComponents:\n");
   for (const Section& section : sections)
     if (section.descriptor)
-      fmt::print("  {:<5} {:<10} {}\n", section.framework, section.component,
+      fmt::print("  {:<11} {:<10} {}\n", section.framework, section.component,
                  or_empty(section.descriptor->description));
+  const std::vector<std::string> usable = usable_accelerators();
+  fmt::print("\nGPU memory: {}\n",
+             usable.empty() ? "none, since no accelerator component is allowed and has its driver here"
+                            : mca::join(usable, ", "));
 
   const char* heading = "\nParameters that are set:\n";
   for (const Section& section : sections) {
@@ -159,6 +164,7 @@ void print_in_full(std::span<const Section> sections) {
 void print_parsable(std::span<const Section> sections, bool with_parameters) {
   fmt::print("package:Tessera\ntessera:version:full:{}\npath:prefix:{}\n", tessera_version(),
              installation_prefix());
+  fmt::print("accelerator:usable:{}\n", mca::join(usable_accelerators(), ","));
   for (const Section& section : sections) {
     if (const tessera_component* descriptor = section.descriptor) {
       fmt::print("mca:{}:{}:version:mca:{}.0.0\n", section.framework, section.component, descriptor->version);

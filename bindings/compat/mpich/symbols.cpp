@@ -24,12 +24,6 @@ int MPIR_Dup_fn(int, int, void*, void* value, void** copy, int* keep) {
 }
 
 // For GPUs. Programs linked with -z now need these symbols to exist.
-int MPIX_GPU_query_support(int /*kind*/, int* is_supported) {
-  *is_supported = 0;
-  return MPI_SUCCESS;
-}
-int MPIX_Query_hip_support() { return 0; }
-int MPIX_Query_ze_support() { return 0; }
 int MPIX_Irecv_enqueue() { return unsupported(); }
 int MPIX_Isend_enqueue() { return unsupported(); }
 int MPIX_Waitall_enqueue() { return unsupported(); }

@@ -1,4 +1,5 @@
 // Frames and one-sided operations over one of libfabric's reliable datagram endpoints.
+#include <tessera/packets/devices.hpp>
 #include <tessera/packets/one_sided.hpp>
 #include <tessera/packets/transport.hpp>
 
@@ -36,8 +37,10 @@ class Port final : public Fabric {
     const std::vector<RdmaCard> cards = list_rdma_cards();
     prepare_environment(defaults, cards);
 
-    const std::vector<fi_info*> domains = choose_domains(libfabric_.emplace(), cards);
+    const bool wants_devices = wants_device_memory();  // Loading libfabric may load CUDA too.
+    const std::vector<fi_info*> domains = choose_domains(libfabric_.emplace(), cards, wants_devices);
     info_ = domains.front();
+    takes_device_memory_ = wants_devices && (info_->caps & FI_HMEM) != 0;
     rail_.emplace(*libfabric_, *info_);
     address_.assign(rail_->address().begin(), rail_->address().end());
     if (domains.size() > 1) open_second_rail(*domains.back());
@@ -59,7 +62,8 @@ class Port final : public Fabric {
             .needs_local_regions = rail_->needs(FI_MR_LOCAL),
             .serves_windows = windows_use(has_unaided_accesses(*info_)),
             .has_atomics = (info_->caps & FI_ATOMIC) != 0 && windows_use(has_atomics_in_hardware(*info_)),
-            .cards = second_ ? 2U : 1U};
+            .cards = second_ ? 2U : 1U,
+            .takes_device_memory = takes_device_memory_};
   }
 
   Data address() const override { return address_; }
@@ -99,11 +103,16 @@ class Port final : public Fabric {
     // Windows stay on one rail, since connecting the second would need their owners' help.
     if (second_ && memory.size() >= smallest_split && !permissions.remote_write)
       region->handles[1] = second_->rail().register_memory(memory, permissions);
-    region->key = {rail_->needs(FI_MR_VIRT_ADDR) ? 0 : reinterpret_cast<std::uintptr_t>(memory.data()),
-                   {fi_mr_key(region->handles[0]),
-                    region->handles[1] != nullptr ? fi_mr_key(region->handles[1]) : FI_KEY_NOTAVAIL}};
-    key = std::as_bytes(std::span{&region->key, 1});
-    return region.release();
+    return with_key(std::move(region), memory.data(), key);
+  }
+
+  Region register_device_memory(const tessera_memory& memory, Data& key) override {
+    if (!is_of_cuda(memory.accelerator)) return nullptr;
+    auto region = std::make_unique<MemoryRegion>();
+    region->is_on_device = true;
+    region->handles[0] = rail_->register_memory({static_cast<std::byte*>(memory.start), memory.bytes},
+                                                {.local_write = true, .remote_read = true}, &memory);
+    return region->handles[0] != nullptr ? with_key(std::move(region), memory.start, key) : nullptr;
   }
 
   void deregister_memory(Region region) override {
@@ -128,7 +137,8 @@ class Port final : public Fabric {
     const SecondRail::Route first{place_in(region, link, address), handle_of(transfer.local)};
     const SecondRail::Route second{place_in(region, link, address, 1), handle_of(transfer.local, 1)};
     if (second_ && place.size() >= smallest_split && second_->reaches(link) &&
-        second.from.key != FI_KEY_NOTAVAIL && (second.local != nullptr || !rail_->needs(FI_MR_LOCAL)))
+        second.from.key != FI_KEY_NOTAVAIL &&
+        (second.local != nullptr || !needs_registration(transfer.local)))
       return second_->read(first, second, place, transfer);
     rail_->read(first.from, place, first.local, transfer);
   }
@@ -168,7 +178,21 @@ class Port final : public Fabric {
   struct MemoryRegion {
     fid_mr* handles[2] = {};  // By rail.
     Key key{};
+    bool is_on_device = false;
   };
+
+  Region with_key(std::unique_ptr<MemoryRegion> region, const void* start, Data& key) const {
+    region->key = {rail_->needs(FI_MR_VIRT_ADDR) ? 0 : reinterpret_cast<std::uintptr_t>(start),
+                   {fi_mr_key(region->handles[0]),
+                    region->handles[1] != nullptr ? fi_mr_key(region->handles[1]) : FI_KEY_NOTAVAIL}};
+    key = std::as_bytes(std::span{&region->key, 1});
+    return region.release();
+  }
+
+  bool needs_registration(Region region) const {
+    return rail_->needs(FI_MR_LOCAL) ||
+           (region != nullptr && static_cast<MemoryRegion*>(region)->is_on_device);
+  }
 
   static fid_mr* handle_of(Region region, int rail = 0) {
     return region != nullptr ? static_cast<MemoryRegion*>(region)->handles[rail] : nullptr;
@@ -242,6 +266,7 @@ class Port final : public Fabric {
   std::vector<std::byte> address_;
   std::size_t packet_bytes_ = 0;
   std::size_t largest_in_parts_ = 0;
+  bool takes_device_memory_ = false;
   std::unique_ptr<std::byte[]> receive_memory_;
   Region receive_region_ = nullptr;
   Arrival arrivals_[receive_buffers];

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
+#include <tessera/packets/devices.hpp>
 #include <tessera/packets/fabric.hpp>
 #include <tessera/packets/one_sided.hpp>
 
@@ -22,6 +23,8 @@ const Param<const char*> domain{
 
 // Each packet over TCP costs a system call at both ends, so the longest eager message fits into one.
 constexpr Bytes tcp_packet_size = 65_KiB;
+
+constexpr std::uint32_t api_version = FI_VERSION(1, 11);
 
 using Infos = std::unique_ptr<fi_info, void (*)(fi_info*)>;
 
@@ -131,6 +134,22 @@ std::vector<const fi_info*> on_nearest_cards(const fi_info* first, std::vector<p
   return chosen.empty() ? std::vector{&best} : chosen;
 }
 
+// The same provider on the same card, with support for device memory. Null if it has none. Asking for that
+// from the start could lead ranks with and without GPUs to different providers.
+fi_info* with_device_memory(const Functions& libfabric, const fi_info& chosen) {
+  const Infos hints = wishes(libfabric);
+  hints->caps |= FI_HMEM;
+  hints->domain_attr->mr_mode |= FI_MR_HMEM;
+  fi_info* first = nullptr;
+  libfabric.fi_getinfo(api_version, nullptr, nullptr, 0, hints.get(), &first);
+  const Infos offers{first, libfabric.fi_freeinfo};
+  for (const fi_info* offer = first; offer != nullptr; offer = offer->next)
+    if (is_like(*offer, chosen) && std::strcmp(offer->domain_attr->name, chosen.domain_attr->name) == 0)
+      return libfabric.fi_dupinfo(offer);
+  note("provider %s does not take the memory of GPUs", chosen.fabric_attr->prov_name);
+  return nullptr;
+}
+
 }  // namespace
 
 bool is_software(const fi_info& info) {
@@ -167,6 +186,8 @@ void prepare_environment(EnvironmentDefaults& defaults, const std::vector<packet
   // Some providers install handlers for six signals when they are loaded.
   defaults.add("IPATH_NO_BACKTRACE", "1");
 
+  if (!packets::wants_device_memory()) defaults.add("FI_HMEM", "system");
+
   if (will_run_on_tcp(cards)) {
     defaults.add("FI_OFI_RXM_BUFFER_SIZE", std::to_string(tcp_packet_size).c_str());
     defaults.add("FI_OFI_RXM_MSG_RX_SIZE", "128");  // It would make 4,096 such buffers.
@@ -188,10 +209,10 @@ bool has_usable_descriptor(const fi_info& info) {
   return name != "psm2" && name != "psm3" && name != "net";
 }
 
-std::vector<fi_info*> choose_domains(const Functions& libfabric,
-                                     const std::vector<packets::RdmaCard>& cards) {
+std::vector<fi_info*> choose_domains(const Functions& libfabric, const std::vector<packets::RdmaCard>& cards,
+                                     bool wants_devices) {
   fi_info* first = nullptr;
-  libfabric.fi_getinfo(FI_VERSION(1, 11), nullptr, nullptr, 0, wishes(libfabric).get(), &first);
+  libfabric.fi_getinfo(api_version, nullptr, nullptr, 0, wishes(libfabric).get(), &first);
   const Infos offers{first, libfabric.fi_freeinfo};
 
   const std::vector<std::string> names = words_of(*domain, ',');
@@ -202,7 +223,9 @@ std::vector<fi_info*> choose_domains(const Functions& libfabric,
 
   std::vector<fi_info*> chosen;
   for (const fi_info* offer : best) {
-    if (chosen.emplace_back(libfabric.fi_dupinfo(offer)) == nullptr) throw std::bad_alloc();
+    fi_info* better = wants_devices && chosen.empty() ? with_device_memory(libfabric, *offer) : nullptr;
+    if (chosen.emplace_back(better != nullptr ? better : libfabric.fi_dupinfo(offer)) == nullptr)
+      throw std::bad_alloc();
     note("provider %s on %s%s", offer->fabric_attr->prov_name, offer->domain_attr->name,
          chosen.size() > 1 ? ", for half of each long message" : "");
   }

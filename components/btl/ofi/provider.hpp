@@ -25,7 +25,7 @@ void prepare_environment(plugin::EnvironmentDefaults& defaults,
 
 // One domain, and perhaps a second for long messages. They last until the process exits. Throws Declined.
 std::vector<fi_info*> choose_domains(const Functions& libfabric,
-                                     const std::vector<plugin::packets::RdmaCard>& cards);
+                                     const std::vector<plugin::packets::RdmaCard>& cards, bool wants_devices);
 
 // Whether it runs on sockets, and not on a card.
 bool is_software(const fi_info& info);

@@ -78,14 +78,23 @@ std::uint64_t Rail::next_key(Permissions permissions) {
   return bytes > 0 && bytes < sizeof key ? key >> 8 * (sizeof key - bytes) : key >> 1;
 }
 
-fid_mr* Rail::register_memory(std::span<std::byte> memory, Permissions permissions) {
+fid_mr* Rail::register_memory(std::span<std::byte> memory, Permissions permissions,
+                              const tessera_memory* device) {
   const std::uint64_t access = FI_SEND | FI_WRITE | (permissions.local_write ? FI_RECV | FI_READ : 0) |
                                (permissions.remote_read ? FI_REMOTE_READ : 0) |
                                (permissions.remote_write ? FI_REMOTE_WRITE : 0);
+  const iovec whole{memory.data(), memory.size()};
+  fi_mr_attr attributes{};
+  attributes.mr_iov = &whole;
+  attributes.iov_count = 1;
+  attributes.access = access;
+  attributes.requested_key = next_key(permissions);
+  if (device != nullptr) {
+    attributes.iface = FI_HMEM_CUDA;
+    attributes.device.cuda = device->device;
+  }
   fid_mr* region = nullptr;
-  if (fi_mr_reg(domain_, memory.data(), memory.size(), access, 0, next_key(permissions), 0, &region,
-                nullptr) != 0)
-    return nullptr;
+  if (fi_mr_regattr(domain_, &attributes, 0, &region) != 0) return nullptr;
   if (needs(FI_MR_ENDPOINT) && (fi_mr_bind(region, &endpoint_->fid, 0) != 0 || fi_mr_enable(region) != 0)) {
     fi_close(&region->fid);
     return nullptr;

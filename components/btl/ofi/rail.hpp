@@ -33,8 +33,9 @@ class Rail {
   // FI_ADDR_NOTAVAIL if the address is not of this provider.
   fi_addr_t add_peer(Data address);
 
-  // Null if the provider refuses.
-  fid_mr* register_memory(std::span<std::byte> memory, plugin::packets::Permissions permissions);
+  // Null if the provider refuses. `device` is null for host memory, and otherwise CUDA's.
+  fid_mr* register_memory(std::span<std::byte> memory, plugin::packets::Permissions permissions,
+                          const tessera_memory* device = nullptr);
 
   // `local` is the registration that holds the buffer or the values, if there is one.
   void write(const RemotePlace& to, Data data, fid_mr* local, Transfer& transfer);

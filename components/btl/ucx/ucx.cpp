@@ -2,6 +2,7 @@
 #include <ucp/api/ucp.h>
 
 #include <tessera/foreign_library.hpp>
+#include <tessera/packets/devices.hpp>
 #include <tessera/packets/one_sided.hpp>
 #include <tessera/packets/transport.hpp>
 
@@ -37,6 +38,7 @@ struct Functions {
   TESSERA_IMPORT(ucp_config_read);
   TESSERA_IMPORT(ucp_config_release);
   TESSERA_IMPORT(ucp_context_print_info);
+  TESSERA_IMPORT(ucp_context_query);
   TESSERA_IMPORT(ucp_dt_create_generic);
   TESSERA_IMPORT(ucp_ep_create);
   TESSERA_IMPORT(ucp_ep_flush_nbx);
@@ -89,6 +91,11 @@ bool turn_tcp_off(ucp_config_t* configuration) {
   return transports.has_value();
 }
 
+// UCX would warn of transports that the user has listed, if their module were left out.
+bool names_cuda(const char* transports) {
+  return transports != nullptr && std::string_view{transports}.find("cuda") != std::string_view::npos;
+}
+
 void finish(Transfer& transfer, ucs_status_t status) {
   transfer.finish(status == UCS_OK ? nullptr : ucx->ucs_status_string(status));
 }
@@ -101,6 +108,7 @@ void on_completion(void* request, ucs_status_t status, void* transfer) {
 struct MappedMemory {
   ucp_mem_h handle = nullptr;
   void* key = nullptr;
+  ucs_memory_type_t type = UCS_MEMORY_TYPE_HOST;
 };
 
 ucp_request_param_t reporting_to(Transfer& transfer) {
@@ -109,8 +117,10 @@ ucp_request_param_t reporting_to(Transfer& transfer) {
   parameters.cb.send = on_completion;
   parameters.user_data = &transfer;
   if (transfer.local != nullptr) {
-    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
-    parameters.memh = static_cast<const MappedMemory*>(transfer.local)->handle;
+    const auto& memory = *static_cast<const MappedMemory*>(transfer.local);
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
+    parameters.memh = memory.handle;
+    parameters.memory_type = memory.type;
   }
   transfer.state = Transfer::State::under_way;
   return parameters;
@@ -175,6 +185,10 @@ class Worker final : public Fabric {
     defaults.add("UCX_DEBUG_SIGNO", "0");
     defaults.add("UCX_MEM_EVENTS", "no");
     defaults.add("UCX_WARN_UNUSED_ENV_VARS", "no");
+    // Its cache of the kinds of memory would go stale without those patches.
+    defaults.add("UCX_MEMTYPE_CACHE", "no");
+    const bool wants_devices = wants_device_memory();
+    if (!wants_devices && !names_cuda(std::getenv("UCX_TLS"))) defaults.add("UCX_MODULES", "^cuda");
     const std::string interfaces = interfaces_to_use(job().spans_hosts() != 0);
     if (cards.empty() && !interfaces.empty()) defaults.add("UCX_NET_DEVICES", interfaces.c_str());
 
@@ -182,6 +196,7 @@ class Worker final : public Fabric {
     has_atomics_ = windows_use(has_card_ && std::ranges::all_of(cards, has_all_atomics));
     ucx = &functions_.emplace();
     open_context(cards);
+    takes_device_memory_ = wants_devices && knows_cuda();
     open_worker();
     require(ucx->ucp_dt_create_generic(&split_packet_calls, nullptr, &split_packet_type_));
   }
@@ -194,7 +209,8 @@ class Worker final : public Fabric {
             .pins_memory = has_card_,
             .has_rendezvous = true,
             .serves_windows = windows_use(has_card_),
-            .has_atomics = has_atomics_};
+            .has_atomics = has_atomics_,
+            .takes_device_memory = takes_device_memory_};
   }
 
   Data address() const override { return address_; }
@@ -246,19 +262,12 @@ class Worker final : public Fabric {
   }
 
   Region register_memory(std::span<std::byte> memory, Permissions, Data& key) override {
-    ucp_mem_map_params_t parameters{};
-    parameters.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH;
-    parameters.address = memory.data();
-    parameters.length = memory.size();
-    auto region = std::make_unique<MappedMemory>();
-    if (ucx->ucp_mem_map(context_, &parameters, &region->handle) != UCS_OK) return nullptr;
-    std::size_t key_bytes = 0;
-    if (ucx->ucp_rkey_pack(context_, region->handle, &region->key, &key_bytes) != UCS_OK) {
-      ucx->ucp_mem_unmap(context_, region->handle);
-      return nullptr;
-    }
-    key = {static_cast<const std::byte*>(region->key), key_bytes};
-    return region.release();
+    return map_memory(memory, UCS_MEMORY_TYPE_HOST, key);
+  }
+
+  Region register_device_memory(const tessera_memory& memory, Data& key) override {
+    if (!is_of_cuda(memory.accelerator)) return nullptr;
+    return map_memory({static_cast<std::byte*>(memory.start), memory.bytes}, UCS_MEMORY_TYPE_CUDA, key);
   }
 
   void deregister_memory(Region region) override {
@@ -329,6 +338,34 @@ class Worker final : public Fabric {
            ucx->ucp_am_send_nbx(endpoint_of(link), packet_handler, nullptr, 0, buffer, count, &parameters));
   }
 
+  Region map_memory(std::span<std::byte> memory, ucs_memory_type_t type, Data& key) {
+    ucp_mem_map_params_t parameters{};
+    parameters.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                            UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE;
+    parameters.address = memory.data();
+    parameters.length = memory.size();
+    parameters.memory_type = type;
+    auto region = std::make_unique<MappedMemory>();
+    region->type = type;
+    if (ucx->ucp_mem_map(context_, &parameters, &region->handle) != UCS_OK) return nullptr;
+    std::size_t key_bytes = 0;
+    if (ucx->ucp_rkey_pack(context_, region->handle, &region->key, &key_bytes) != UCS_OK) {
+      ucx->ucp_mem_unmap(context_, region->handle);
+      return nullptr;
+    }
+    key = {static_cast<const std::byte*>(region->key), key_bytes};
+    return region.release();
+  }
+
+  bool knows_cuda() const {
+    ucp_context_attr_t attributes{};
+    attributes.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
+    const bool knows = ucx->ucp_context_query(context_, &attributes) == UCS_OK &&
+                       (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) != 0;
+    if (!knows) note("this UCX does not take the memory of GPUs");
+    return knows;
+  }
+
   void open_context(const std::vector<RdmaCard>& cards) {
     ucp_config_t* configuration = nullptr;
     require(ucx->ucp_config_read(nullptr, nullptr, &configuration));
@@ -397,6 +434,7 @@ class Worker final : public Fabric {
   ucp_datatype_t split_packet_type_ = 0;
   bool has_card_ = false;
   bool has_atomics_ = false;
+  bool takes_device_memory_ = false;
   int events_ = -1;
   Data address_;
 };

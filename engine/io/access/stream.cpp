@@ -14,11 +14,15 @@ constexpr Count chunk_bytes = 256 << 10;
 Stream::Stream(const Buffer& memory, const DataRepresentation& representation, Direction direction)
     : memory_{memory},
       type_{*memory.type},
-      type_in_file_{representation.in_file(*memory.type)},
-      size_{checked_product(memory.count, type_in_file_->size)} {
+      type_in_file_{representation.in_file(memory.type->original())},
+      size_{checked_product(memory.count, type_in_file_->size)},
+      direction_{direction} {
   const auto& conversion = direction == Direction::read ? representation.from_file : representation.to_file;
   if (conversion) {
     conversion_ = &conversion;
+    if (!memory.is_on_device()) return;
+    copy_ = std::make_shared<const LoadedCopy>(memory);  // Also for a read, which may fill only a part.
+    memory_ = copy_->buffer();
   } else if (size_ != memory.bytes()) {
     fail(MPI_ERR_CONVERSION, "\"{}\" has no conversion function, yet gives {} the size {} in files",
          representation.name, type_->describe(), type_in_file_->size);
@@ -62,8 +66,13 @@ void Stream::put(std::span<const std::byte> piece) {
   }
 }
 
-// The file may have ended within a chunk, and even within an element.
 void Stream::finish() {
+  convert_last_elements();
+  if (copy_ && direction_ == Direction::read) copy_->store();
+}
+
+// The file may have ended within a chunk, and even within an element.
+void Stream::convert_last_elements() {
   if (conversion_ == nullptr || passed_ == chunk_range_.end) return;
   const Count count = type_in_file_->whole_elements_in(passed_) - chunk_elements_.first;
   if (count > 0) (*conversion_)(memory_, {chunk_elements_.first, count}, chunk_.data());

@@ -6,6 +6,7 @@
 
 #include "engine/io/file/representation.hpp"
 #include "engine/io/system/system_file.hpp"
+#include "engine/objects/datatype/host_copy.hpp"
 
 namespace tessera::io {
 
@@ -31,13 +32,16 @@ class Stream {
 
  private:
   void begin_next_chunk();
+  void convert_last_elements();
 
   Buffer memory_;
   Ref<const Datatype> type_;
   Ref<const Datatype> type_in_file_;
   const DataRepresentation::Conversion* conversion_ = nullptr;
+  std::shared_ptr<const HostCopy> copy_;  // What a conversion works on, if the buffer is on a device.
   Count size_;
   Count passed_ = 0;
+  Direction direction_;
 
   Range chunk_range_;
   Elements chunk_elements_{0, 0};

@@ -3,7 +3,6 @@
 #include "core/base/hash.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/io/system/lock_reach.hpp"
-#include "info/memory_kinds.hpp"
 
 namespace tessera::io {
 namespace {
@@ -32,7 +31,7 @@ class CollectiveCall {
 
 void adopt_hints(File& file, const KeyValues& hints) {
   file.hints.take(hints, file.communicator().size);
-  take_memory_assertion(hints, file.communicator().hints);
+  add_memory_assertion(file.communicator(), hints);
   take_from_first_rank(file.communicator(), file.hints);
 }
 

@@ -8,7 +8,6 @@
 #include "engine/agreement/creation.hpp"
 #include "engine/collective/error_allreduce.hpp"
 #include "engine/comm/duplicate.hpp"
-#include "info/memory_kinds.hpp"
 
 namespace tessera::io {
 namespace {
@@ -42,7 +41,7 @@ void describe(File& file, const Opening& opening) {
   file.communicator().name = fmt::format("file \"{}\"", file.name);
   file.view = std::make_shared<const View>(0, byte_type(), byte_type(), representation_named("native"));
   file.hints = file.default_hints();
-  take_memory_assertion(opening.hints, file.communicator().hints);
+  add_memory_assertion(file.communicator(), opening.hints);
   if (file.has_mode(MPI_MODE_CREATE)) file.hints.permissions = permissions_in(opening.hints);
 }
 

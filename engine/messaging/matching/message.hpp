@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <memory>
 
 #include "engine/messaging/matching/match_queue.hpp"
@@ -39,12 +40,25 @@ class Message : public ListHook, public Object {
     bulk_key_ = key;
   }
 
+  // The same, from a device's memory.
+  Message(Peer& from, const Envelope& envelope, const Announcement& announced, const DeviceOffer& offer)
+      : Message{from, envelope, announced, offer.key} {
+    long_data_ = std::make_unique_for_overwrite<std::byte[]>(sizeof offer);
+    std::memcpy(long_data_.get(), &offer, sizeof offer);
+  }
+
   std::byte* data() { return long_data_ ? long_data_.get() : short_data_; }
 
   // Of a rendezvous. It has a key if `bulk_btl` is set, and otherwise an offer.
   Announcement announcement() const { return {bytes, send, bulk_btl}; }
   const Offer& offer() const { return offer_; }
   const BulkKey& bulk_key() const { return bulk_key_; }
+  bool has_device_offer() const { return long_data_ != nullptr; }
+  DeviceOffer device_offer() const {
+    DeviceOffer offer{};
+    std::memcpy(&offer, long_data_.get(), sizeof offer);
+    return offer;
+  }
 
   Envelope envelope;
   MatchLinks<Message, wildcard_combinations> links;

@@ -17,6 +17,7 @@
 #include <bit>
 
 #include "engine/messaging/protocol/envelope.hpp"
+#include "frameworks/accelerator/mappings.hpp"
 #include "frameworks/smsc/smsc.hpp"
 #include "runtime/shared_heap.hpp"
 
@@ -41,6 +42,8 @@ enum class FrameKind : std::uint32_t {
   overtaken,           // Clearance, of which only `receive` counts.
   stopped,             // The same.
   receipt,             // Receipt. Under --check: a receive has matched a message whose note asked to be told.
+  request_from_device,  // Envelope; an Announcement and a DeviceOffer.
+  send_failed,          // Clearance, of which only `receive` counts. The sender's device gives no more data.
 };
 static_assert(TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::credit)) &&
               TESSERA_BTL_IS_NOTICE(static_cast<std::uint32_t>(FrameKind::revocation)));
@@ -75,6 +78,19 @@ class Offer {
  private:
   std::uint64_t address_ = 0;
   smsc::Witness witness_{};
+};
+
+// The first bytes of a message, by which its receiver sees that a direct way from or to a device works.
+using Sample = std::array<std::byte, 16>;
+
+// How to take a contiguous message straight from a device's memory: in a bulk transfer if the Announcement
+// says so, and otherwise by mapping its allocation.
+struct DeviceOffer {
+  BulkKey key;
+  accelerator::SharedAllocation allocation;
+  std::uint64_t offset;  // In the allocation.
+  std::uint64_t has_sample;
+  Sample sample;
 };
 
 struct Fragment {

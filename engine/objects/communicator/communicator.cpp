@@ -53,7 +53,12 @@ void add_hints(Communicator& communicator, const KeyValues& hints) {
     communicator.hints.set("mpi_assert_no_any_tag", "true");
   if (communicator.spread && communicator.spread->by_peer)
     communicator.hints.set("mpi_assert_no_any_source", "true");
+  add_memory_assertion(communicator, hints);
+}
+
+void add_memory_assertion(Communicator& communicator, const KeyValues& hints) {
   take_memory_assertion(hints, communicator.hints);
+  communicator.may_have_device_buffers = !asserts_host_memory(communicator.hints);
 }
 
 KeyValues hints_in_effect(const Communicator& communicator) {

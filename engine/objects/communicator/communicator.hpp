@@ -125,6 +125,7 @@ class Communicator : public tessera_communicator, public Object, public Destroye
   std::string name;
   Site made_at = Site::unknown;
   KeyValues hints;
+  bool may_have_device_buffers = true;  // Unless the hints rule them out.
   Attributes attributes;
   std::shared_ptr<const VirtualTopology> topology;
   std::shared_ptr<SendBuffer> send_buffer;
@@ -141,6 +142,8 @@ class CommunicatorError : public Error {
 
 // Keeps the hints that the standard defines; all others have no meaning here.
 void add_hints(Communicator& communicator, const KeyValues& hints);
+// Keeps only that on the kinds of memory. Windows and files have theirs in their communicators.
+void add_memory_assertion(Communicator& communicator, const KeyValues& hints);
 KeyValues hints_in_effect(const Communicator& communicator);
 
 }  // namespace tessera

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/objects/datatype/cursor.hpp"
+#include "engine/objects/datatype/device_streams.hpp"
 #include "engine/objects/datatype/movers.hpp"
 
 namespace tessera {
@@ -49,11 +50,13 @@ void copy_through_stage(const Buffer& from, const Buffer& to, Count bytes) {
 }  // namespace
 
 void pack_scattered(const Buffer& from, Count offset, std::span<std::byte> packed) {
+  if (from.is_on_device()) return pack_from_device(from, offset, packed);
   Copier<Direction::pack> copier{packed.data()};
   Cursor{copier}.walk(from, offset, std::ssize(packed));
 }
 
 void unpack_scattered(const Buffer& to, Count offset, std::span<const std::byte> packed) {
+  if (to.is_on_device()) return unpack_to_device(to, offset, packed);
   Copier<Direction::unpack> copier{packed.data()};
   Cursor{copier}.walk(to, offset, std::ssize(packed));
 }
@@ -64,6 +67,8 @@ Count copy(const Buffer& from, const Buffer& to) {
   if (bytes == 0) return 0;
   if (from.is_contiguous() && to.is_contiguous())
     std::memmove(to.data(), from.data(), length);
+  else if (from.is_on_device() || to.is_on_device())
+    copy_with_device(from, to, bytes);
   else if (from.is_contiguous())
     unpack_scattered(to, 0, {from.data(), length});
   else if (to.is_contiguous())
@@ -74,6 +79,7 @@ Count copy(const Buffer& from, const Buffer& to) {
 }
 
 void visit_runs(const Buffer& buffer, Count offset, Count bytes, RunVisitor visit, void* context) {
+  if (buffer.is_on_device()) return visit_runs(buffer.original(), offset, bytes, visit, context);
   RunJoiner joiner{visit, context};
   if (buffer.is_contiguous())
     joiner.run(displaced(buffer.data(), offset), bytes);

@@ -34,6 +34,12 @@ struct Buffer {
   Count bytes() const { return count * type->size; }
   bool is_contiguous() const { return type->contiguous != 0; }
 
+  // Such a buffer never counts as contiguous, so only `pack`, `unpack` and `copy` reach its bytes. These then
+  // wait for the device, and throw if its driver fails.
+  bool is_on_device() const { return !is_contiguous() && type->memory() != nullptr; }
+  // With the type that the user has named, which tells where the bytes lie.
+  Buffer original() const { return {base, count, &type->original()}; }
+
   // Where the bytes of a contiguous buffer start.
   std::byte* data() const { return displaced(base, type->true_lower_bound); }
 };

@@ -102,6 +102,15 @@ Datatype::Datatype(Layout layout)
   size = layout_.loop->size;
 }
 
+Datatype::Datatype(const Datatype& original, const accelerator::Memory& memory)
+    : Datatype{Blocks{.types = {original}}, Origin{MPI_COMBINER_DUP}} {
+  committed_ = true;
+  contiguous = 0;
+  dense_ = false;
+  array_length_ = 0;
+  memory_ = std::make_unique<const accelerator::Memory>(memory);
+}
+
 void Datatype::measure_contents() {
   for_each_stretch(blocks_, [this](const Datatype& type, Count items) {
     if (items == 0 || type.size == 0) return true;
@@ -250,6 +259,7 @@ bool Datatype::is_permanent() const {
 }
 
 std::string Datatype::describe() const {
+  if (memory_) return original().describe();
   if (!name.empty()) return name;
   if (element_ == nullptr || element_->name.empty())
     return fmt::format("a derived datatype of {} bytes", size);

@@ -13,6 +13,7 @@
 #include "engine/objects/attribute/attributes.hpp"
 #include "engine/objects/datatype/element.hpp"
 #include "engine/objects/datatype/signature.hpp"
+#include "frameworks/accelerator/accelerator.hpp"
 
 namespace tessera {
 
@@ -79,6 +80,8 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
   Datatype(Blocks blocks, Origin origin, std::optional<Bounds> bounds = {});
   // For the library's own transfers of one item: it has no elements or bounds, only a way to be packed.
   explicit Datatype(Layout layout);
+  // The same type for one buffer in a device's memory; see placements.hpp.
+  Datatype(const Datatype& original, const accelerator::Memory& memory);
 
   static const Datatype& from(const tessera_datatype& face) { return static_cast<const Datatype&>(face); }
 
@@ -111,6 +114,11 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
 
   // If any number of items is a C array of `element()`, that array's length per item, and otherwise 0.
   Count array_length() const { return array_length_; }
+
+  // Null unless it was made for a buffer in a device's memory.
+  const accelerator::Memory* memory() const { return memory_.get(); }
+  // The type that the user has named.
+  const Datatype& original() const { return memory_ ? blocks_.type(0) : *this; }
 
   bool is_basic() const { return depth_ == 0; }
   const Blocks& blocks() const { return blocks_; }
@@ -163,6 +171,7 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
   int depth_ = 0;
   mutable int user_handles_ = 1;
 
+  std::unique_ptr<const accelerator::Memory> memory_;
   Blocks blocks_;
   Origin origin_;
   mutable Layout layout_;

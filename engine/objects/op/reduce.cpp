@@ -1,8 +1,8 @@
 // The reductions that are more than one call of a kernel.
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/sync/lock.hpp"
+#include "engine/objects/datatype/room.hpp"
 #include "engine/objects/op/operator.hpp"
 
 namespace tessera {
@@ -27,17 +27,9 @@ void copy_items(const void* from, void* to, Count count, const Datatype& type) {
 class AlignedRoom {
  public:
   AlignedRoom(const void* model, Count count, const Datatype& type) {
-    constexpr Count alignment = 64;
-    const Count reach = (count - 1) * type.extent;
-    // A user's function may assign whole structures, so the holes before and after the data need room too.
-    const Count span = std::max(type.true_extent, type.extent);
-    const Count leading = std::clamp<Count>(type.true_lower_bound - type.lower_bound(), 0, span);
-    const Count bytes = std::abs(reach) + leading + span + alignment;
-    if (bytes > std::ssize(small_)) large_.reset(new std::byte[bytes]);
-    const Count lowest = type.true_lower_bound - leading + std::min<Count>(reach, 0);
-    base_ = displaced(large_ ? large_.get() : small_.data(), -lowest);
-    const auto skew = reinterpret_cast<std::uintptr_t>(model) - reinterpret_cast<std::uintptr_t>(base_);
-    base_ = displaced(base_, static_cast<Count>(skew % alignment));
+    const Room room{count, type};
+    if (room.bytes() > std::ssize(small_)) large_.reset(new std::byte[room.bytes()]);
+    base_ = room.base_in(large_ ? large_.get() : small_.data(), model);
   }
 
   std::byte* base() const { return base_; }

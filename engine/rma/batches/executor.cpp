@@ -1,5 +1,6 @@
 #include "engine/rma/batches/executor.hpp"
 
+#include "engine/objects/datatype/device_mover.hpp"
 #include "engine/objects/datatype/parameterised.hpp"
 #include "runtime/messages.hpp"
 
@@ -79,6 +80,38 @@ Update Executor::update_of(const Command& command) {
   return {predefined<Operator>(command.op), element_of(command),
           writes(command) ? read(command.bytes) : nullptr,
           command.kind == Kind::accumulate ? nullptr : add_to_answer(command.bytes), command.bytes};
+}
+
+Swap Executor::swap_of(const Command& command) {
+  return {read(command.bytes), read(command.bytes), add_to_answer(command.bytes), command.bytes};
+}
+
+void Executor::transfer_through_driver(const Command& command, const SharedTargets& guards, std::byte* base) {
+  const auto move = [&](tessera::Direction direction, const std::byte* packed) {
+    DeviceMover mover{direction};
+    for (const Segment& segment : segments_) {
+      mover.add({displaced(base, segment.offset), segment.length, segment.count, segment.stride},
+                const_cast<std::byte*>(packed));
+      packed += segment.count * segment.length;
+    }
+    mover.finish();
+  };
+  const auto gather = [&](std::byte* packed) { move(tessera::Direction::pack, packed); };
+  const auto scatter = [&](const std::byte* packed) { move(tessera::Direction::unpack, packed); };
+
+  if (command.bytes > largest_update) reject_batch();
+  if (command.kind == Kind::put) {
+    scatter(read(command.bytes));
+  } else if (command.kind == Kind::get) {
+    gather(add_to_answer(command.bytes));
+  } else if (command.kind == Kind::swap && command.bytes <= largest_swap) {
+    const Swap swap = swap_of(command);
+    const BulkAccess guard{guards, guards.own};
+    gather(swap.result);
+    if (std::memcmp(swap.result, swap.expected, command.bytes) == 0) scatter(swap.replacement);
+  } else {
+    update_scattered(guards, guards.own, update_of(command), gather, scatter);
+  }
 }
 
 std::byte* Executor::add_to_answer(Count bytes) {

@@ -16,6 +16,7 @@ class Executor {
   void begin(std::span<const std::byte> batch);
   bool has_commands() const { return !unread_.empty(); }
   void abandon(int error_class);
+  void note_error(int error_class) { error_ = error_class; }  // The later commands still run.
 
   Command next_command();
   // For a command that has segments. `offers(offset, bytes)` says whether the window holds those bytes.
@@ -27,6 +28,9 @@ class Executor {
   // adds as many bytes to the answer as the origin expects.
   template <class At>
   void transfer(const Command& command, bool offered, const SharedTargets& guards, At at);
+
+  // The same for an offered command, in a window that has memory on a device. It throws if the driver fails.
+  void transfer_through_driver(const Command& command, const SharedTargets& guards, std::byte* base);
 
   // Carries out a whole batch of such commands.
   template <class Offers, class At>
@@ -55,6 +59,7 @@ class Executor {
  private:
   const std::byte* read(Count bytes);
   void copy_segments(const Command& command);
+  Swap swap_of(const Command& command);
 
   std::span<const std::byte> unread_;
   std::vector<Segment> segments_;
@@ -101,7 +106,7 @@ void Executor::transfer(const Command& command, bool offered, const SharedTarget
     std::byte* data = add_to_answer(command.bytes);
     if (offered) gather(data);
   } else if (command.kind == Kind::swap && command.bytes <= largest_swap) {
-    const Swap swap{read(command.bytes), read(command.bytes), add_to_answer(command.bytes), command.bytes};
+    const Swap swap = swap_of(command);
     if (offered) compare_and_swap(guards, guards.own, at(segments_.front().offset), swap);
   } else {
     const Update update = update_of(command);

@@ -53,6 +53,7 @@ struct Control {
   std::atomic<std::uint32_t> rdma_guard_waiters;  // The processes of this host that wait for those to leave.
   AtomicUsers atomic_users[counts_of_users];
   alignas(64) std::atomic<std::uint32_t> calls_in_vain;  // How often it found an outbox taken back.
+  std::atomic<bool> has_device_memory;  // Only the rank itself can then reach its part, through the driver.
   JournalHead journal;
 };
 

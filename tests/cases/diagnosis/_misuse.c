@@ -23,6 +23,40 @@ static void types_differ(void) {
   }
 }
 
+/* From one line, long after its costly checks have become samples. */
+static void late_types_differ(void) {
+  for (int step = 0; step < 20000; ++step) {
+    MPI_Datatype type = step == 19000 ? MPI_UNSIGNED : MPI_INT;
+    /* next: late_types_differ */
+    if (rank == 0) MPI_Send(cells, 1 + step / 7 % 3, type, 1, step / 5 % 2, MPI_COMM_WORLD);
+    if (rank != 1) continue;
+    /* next: late_types_differ */
+    MPI_Irecv(cells, 3, MPI_INT, 0, MPI_ANY_TAG, MPI_COMM_WORLD, requests);
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
+  }
+}
+
+/* More kinds of send than both ends remember, of types that are freed and made again. */
+static void many_types_agree(void) {
+  MPI_Datatype elements[] = {MPI_INT, MPI_UNSIGNED, MPI_BYTE};
+  for (int step = 0; step < 6000 && rank < 2; ++step) {
+    MPI_Datatype element = elements[step / 2 % 3];
+    MPI_Datatype pair;
+    MPI_Type_contiguous(2, element, &pair);
+    MPI_Type_commit(&pair);
+    if (rank == 0)
+      MPI_Send(cells, step % 5 == 0 ? 1 : 2, step % 5 == 0 ? pair : element, 1, 0, MPI_COMM_WORLD);
+    if (rank == 1) MPI_Recv(cells, 2, element, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Type_free(&pair);
+  }
+}
+
+static void communicator_for_life(void) {
+  MPI_Comm own;
+  MPI_Comm_dup(MPI_COMM_WORLD, &own);
+  MPI_Barrier(own);
+}
+
 static void persistent_types_differ(void) {
   static float heights[2];
   if (rank == 2) return;
@@ -257,6 +291,9 @@ static void sum_beyond_block(void) {
 
 static const struct Scenario scenarios[] = {
     SCENARIO(types_differ, IN_WORLD),
+    SCENARIO(late_types_differ, IN_WORLD),
+    SCENARIO(many_types_agree, IN_WORLD),
+    SCENARIO(communicator_for_life, IN_WORLD),
     SCENARIO(persistent_types_differ, IN_WORLD),
     SCENARIO(send_buffer_changes, IN_WORLD),
     SCENARIO(receive_buffer_changes, IN_WORLD),

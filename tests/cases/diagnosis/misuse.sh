@@ -22,6 +22,7 @@ test_types_of_messages() {
     found types_differ 'types of a message and its receive differ'
     says '3 x MPI_FLOAT'
     found types_differ 'types of a message' --mca btl self,tcp
+    found late_types_differ 'types of a message'
     found persistent_types_differ 'types of a message'
 }
 
@@ -61,7 +62,8 @@ test_threads_and_handles() {
 }
 
 test_correct_programs_get_no_word() {
-    for scenario in interleaved_columns part_of_a_structure receiver_waits_for_a_file ordered_accesses; do
+    for scenario in interleaved_columns part_of_a_structure receiver_waits_for_a_file ordered_accesses \
+        many_types_agree communicator_for_life; do
         works mpiexec --check -n 3 "$misuse" $scenario
         never_says .
     done

@@ -244,6 +244,11 @@ constexpr Flag flags[] = {
     {"--cpus-per-proc --cpus-per-rank", value,
      [](const FlagUse& use) { use.job.policy.cpus_per_rank = to_count(use.value(), use.name); },
      Topic::binding},
+    {"--gpus-per-proc", value,
+     [](const FlagUse& use) {
+       // Hydra's "auto" is its default too.
+       use.job.gpus_per_rank = lower_case(use.value()) == "auto" ? 0 : to_count(use.value(), use.name);
+     }},
     {"--use-hwthread-cpus", nothing, [](const FlagUse& use) { use.job.policy.unit = Level::hwthread; }},
     {"--nooversubscribe", nothing, [](const FlagUse& use) { use.job.policy.may_oversubscribe = false; }},
     {"--report-bindings --display-map --display-devel-map -print-rank-map", nothing,
@@ -367,7 +372,7 @@ Runs an MPI job. Open MPI's, MPICH's and Intel MPI's spellings work too.
   -x NAME[=VALUE]      set a variable; also -genv and -env NAME VALUE
   --app FILE           read the programs from FILE, one per line
   --map-by OBJECT      core, numa, package, ppr:N:OBJECT; add :PE=N for N cores
-  --bind-to OBJECT     none, hwthread, core, l3cache, numa, package
+  --bind-to OBJECT     none, hwthread, core, numa...; also --gpus-per-proc N
   --rank-by HOW, --cpu-set LIST, --rankfile FILE, --report-bindings, --dry-run
   --tag-output, -l     begin each line with its rank; also --timestamp-output
   --output-filename D  copy each rank's output to files in the folder D

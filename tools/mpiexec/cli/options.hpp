@@ -88,6 +88,7 @@ struct Options {
   std::string remote_prefix;  // Tessera's prefix on other hosts; empty if it is the same as here.
   Policy policy;
   std::vector<std::optional<Pinning>> pinnings;  // By program, or none at all.
+  int gpus_per_rank = 0;                         // 0 leaves the GPUs as they are.
   bool report_bindings = false;
   bool report_allocation = false;
   EnvironmentOptions environment;

@@ -7,6 +7,7 @@
 #include "core/os/files.hpp"
 #include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/base/text.hpp"
+#include "tools/mpiexec/placement/gpus.hpp"
 #include "tools/mpiexec/placement/mapping.hpp"
 
 namespace tessera::launcher {
@@ -71,6 +72,40 @@ void place_ranks(Plan& plan, const Prepare& order, const Topology& topology) {
   if (!used.empty()) plan.usable_cpus = static_cast<int>(used.size());
 }
 
+std::optional<std::string> value_in(const Words& environment, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      environment, [&](const std::string& entry) { return entry.starts_with(name + '='); });
+  return found != environment.end() ? std::optional{found->substr(name.size() + 1)} : std::nullopt;
+}
+
+// The programs of a host choose from one list, which is that of the first.
+void add_gpus(Plan& plan, int per_rank) {
+  const auto visible = value_in(plan.executables[plan.ranks.front().executable].environment, gpus_variable);
+  const std::vector<Gpu> gpus = list_gpus(visible);
+  if (std::ssize(gpus) < per_rank)
+    refuse(
+        "--gpus-per-proc asks for {}, but this job may use {} of NVIDIA's GPUs on {}{}. Ask for fewer, or "
+        "get the job more.",
+        per_rank, gpus.size(), this_host_name(),
+        visible ? fmt::format(", where {} is \"{}\"", gpus_variable, *visible) : "");
+  std::vector<Cpus> bindings(plan.ranks.size());
+  std::ranges::transform(plan.ranks, bindings.begin(), &Plan::Rank::mask);
+  const Words values = assign_gpus(gpus, bindings, per_rank);
+  for (Plan::Rank& rank : plan.ranks) {
+    rank.gpus = values[rank.locality.local_rank];
+    if (!rank.binding.empty())
+      rank.binding += fmt::format(", and has GPU{} {}", per_rank > 1 ? "s" : "", rank.gpus);
+  }
+  for (Executable& executable : plan.executables) {
+    // Without a list the numbers are Tessera's, and CUDA would otherwise put the fastest GPU first.
+    std::erase_if(executable.environment, [&](const std::string& entry) {
+      return entry.starts_with(std::string{gpus_variable} + '=') ||
+             (!visible && entry.starts_with("CUDA_DEVICE_ORDER="));
+    });
+    if (!visible) executable.environment.emplace_back("CUDA_DEVICE_ORDER=PCI_BUS_ID");
+  }
+}
+
 // With nobody to type commands, gdb runs the program and shows all that it can of a crash.
 void add_debuggers(Plan& plan, const Prepare& order) {
   const int programs = static_cast<int>(order.programs.size());
@@ -128,6 +163,7 @@ Plan Planner::plan(const Prepare& order) {
     plan.executables.at(appnum) =
         prepare_executable(order.programs.at(appnum), order.environment, order.parameters);
   add_debuggers(plan, order);
+  if (order.gpus_per_rank > 0 && !plan.ranks.empty()) add_gpus(plan, order.gpus_per_rank);
   return plan;
 }
 

@@ -12,6 +12,8 @@
 
 namespace tessera::launcher {
 
+inline constexpr const char* gpus_variable = "CUDA_VISIBLE_DEVICES";
+
 struct Plan {
   struct Rank {
     int rank;
@@ -20,6 +22,7 @@ struct Plan {
     Cpus mask;            // An empty one keeps the launcher's own.
     std::string binding;  // In words, if a report was asked for.
     bool has_debugger = false;
+    std::string gpus{};  // Its CUDA_VISIBLE_DEVICES; empty to leave that as it is.
   };
 
   JobNumber job = 0;

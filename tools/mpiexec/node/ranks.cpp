@@ -33,8 +33,10 @@ Ranks::Ranks(const Plan& plan, const Start& start)
 void Ranks::start_next(const Inheritance& inheritance, int input, int output, int errors) {
   const Plan::Rank& rank = plan_.ranks[processes_.size()];
   const Identity identity{rank.rank, header().job_size, rank.locality.local_rank, plan_.size()};
+  Words variables = identity_variables(identity, ticket_);
+  if (!rank.gpus.empty()) variables.push_back(fmt::format("{}={}", gpus_variable, rank.gpus));
   processes_.push_back({start_process({.executable = plan_.executables[rank.executable],
-                                       .more_environment = identity_variables(identity, ticket_),
+                                       .more_environment = variables,
                                        .mask = rank.mask,
                                        .inheritance = inheritance,
                                        .input = input,

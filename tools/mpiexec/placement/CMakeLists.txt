@@ -1,1 +1,1 @@
-target_sources(tessera_launcher PRIVATE distribution.cpp mapping.cpp pinning.cpp)
+target_sources(tessera_launcher PRIVATE distribution.cpp gpus.cpp mapping.cpp pinning.cpp)

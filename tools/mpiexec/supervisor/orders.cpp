@@ -46,6 +46,7 @@ Prepare prepare_order(JobNumber job, const Options& options, const Words& parame
     if (!options.rankfile.empty()) order.cores.push_back(options.rankfile[rank].cores);
   }
   order.debugging = options.debugging;
+  order.gpus_per_rank = options.gpus_per_rank;
   order.policy.pinning = pinning_for(options, order.appnums);
   return order;
 }

@@ -109,6 +109,7 @@ struct Prepare {
   std::vector<int> appnums{};
   std::vector<RankCores> cores{};  // Empty without a rankfile.
   Debugging debugging{};
+  int gpus_per_rank = 0;
 };
 
 struct Prepared {
