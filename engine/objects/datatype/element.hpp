@@ -30,6 +30,7 @@ enum class Representation : std::uint8_t {
   uint32,
   uint64,
   real16,
+  bfloat16,  // The upper half of a real32.
   real32,
   real64,
   long_double,

@@ -1,3 +1,5 @@
+#include <tessera/extensions.h>
+
 #include <bit>
 
 #include "engine/objects/datatype/parameterised.hpp"
@@ -96,6 +98,8 @@ void define_reals() {
   define(MPI_REAL4, "MPI_REAL4", real<float>(real32));
   define(MPI_REAL8, "MPI_REAL8", real<double>(real64));
   define(MPI_REAL16, "MPI_REAL16", real<Real128>(real128));
+  define(MPIX_C_FLOAT16, "MPIX_C_FLOAT16", real<Real16>(real16));
+  define(MPIX_BFLOAT16, "MPIX_BFLOAT16", real<std::uint16_t>(bfloat16));
 }
 
 void define_complex_numbers() {
@@ -113,6 +117,8 @@ void define_complex_numbers() {
   define(MPI_COMPLEX8, "MPI_COMPLEX8", complex<float>(complex32));
   define(MPI_COMPLEX16, "MPI_COMPLEX16", complex<double>(complex64));
   define(MPI_COMPLEX32, "MPI_COMPLEX32", complex<Real128>(complex128));
+  define(MPIX_C_SHORT_FLOAT_COMPLEX, "MPIX_C_SHORT_FLOAT_COMPLEX", complex<Real16>(complex16));
+  define(MPIX_CXX_SHORT_FLOAT_COMPLEX, "MPIX_CXX_SHORT_FLOAT_COMPLEX", complex<Real16>(complex16));
 }
 
 void define_bytes_and_text() {

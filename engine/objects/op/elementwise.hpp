@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/objects/op/kernel.hpp"
+#include "engine/objects/op/short_reals.hpp"
 
 namespace tessera {
 
@@ -63,6 +64,48 @@ Kernel real_kernel(Operation operation) {
   return nullptr;
 }
 
+// Takes one register of each operand. A float has more than twice the digits of either format, so rounding
+// its sum or product again gives the nearest number.
+template <Operation operation, class Format>
+[[gnu::always_inline]] inline void combine_short_reals(const std::byte* left, const std::byte* right,
+                                                       std::byte* result) {
+  typename Format::Bits bits;
+  __builtin_memcpy(&bits, left, sizeof bits);
+  const auto lefts = Format::widen(bits);
+  __builtin_memcpy(&bits, right, sizeof bits);
+  const auto rights = Format::widen(bits);
+  bits = Format::narrow(
+      {combine<operation>(lefts.first, rights.first), combine<operation>(lefts.second, rights.second)});
+  __builtin_memcpy(result, &bits, sizeof bits);
+}
+
+template <Operation operation, class Format, std::size_t parts = 1>
+void elementwise_short(const std::byte* left, const std::byte* right, std::byte* result, std::int64_t count) {
+  constexpr std::size_t width = sizeof(typename Format::Bits);
+  const std::size_t bytes = static_cast<std::size_t>(count) * parts * sizeof(std::uint16_t);
+  std::size_t offset = 0;
+  for (; offset + width <= bytes; offset += width)
+    combine_short_reals<operation, Format>(left + offset, right + offset, result + offset);
+  if (offset == bytes) return;
+
+  std::byte last_left[width] = {};
+  std::byte last_right[width] = {};
+  __builtin_memcpy(last_left, left + offset, bytes - offset);
+  __builtin_memcpy(last_right, right + offset, bytes - offset);
+  combine_short_reals<operation, Format>(last_left, last_right, last_left);
+  __builtin_memcpy(result + offset, last_left, bytes - offset);
+}
+
+template <class Format>
+Kernel short_real_kernel(Operation operation) {
+  using enum Operation;
+  if (operation == sum) return elementwise_short<sum, Format>;
+  if (operation == product) return elementwise_short<product, Format>;
+  if (operation == minimum) return elementwise_short<minimum, Format>;
+  if (operation == maximum) return elementwise_short<maximum, Format>;
+  return nullptr;
+}
+
 // Only comparisons depend on the sign. The other operations are unsigned, so that they wrap around.
 template <class T, class Unsigned, std::size_t width>
 Kernel integer_kernel(Operation operation) {
@@ -93,9 +136,12 @@ Kernel find_vector_kernel(Operation operation, Representation representation) {
   if (representation == uint16) return integer_kernel<std::uint16_t, std::uint16_t, width>(operation);
   if (representation == uint32) return integer_kernel<std::uint32_t, std::uint32_t, width>(operation);
   if (representation == uint64) return integer_kernel<std::uint64_t, std::uint64_t, width>(operation);
+  if (representation == real16) return short_real_kernel<Float16<width>>(operation);
+  if (representation == bfloat16) return short_real_kernel<BFloat16<width>>(operation);
   if (representation == real32) return real_kernel<float, width>(operation);
   if (representation == real64) return real_kernel<double, width>(operation);
   if (operation != Operation::sum) return nullptr;
+  if (representation == complex16) return elementwise_short<Operation::sum, Float16<width>, 2>;
   if (representation == complex32) return elementwise<Operation::sum, float, width, 2>;
   if (representation == complex64) return elementwise<Operation::sum, double, width, 2>;
   return nullptr;

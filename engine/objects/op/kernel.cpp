@@ -1,5 +1,10 @@
 #include "engine/objects/op/kernel.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include <bit>
 #include <tessera/shm/cpu_features.hpp>
 
 #include "engine/objects/op/elementwise.hpp"
@@ -63,7 +68,6 @@ Kernel pair_kernel(Operation operation) {
 Kernel find_scalar_kernel(Operation operation, Representation representation) {
   using enum Representation;
   if (representation == int128) return integer_kernel<Int128, Uint128, 0>(operation);
-  if (representation == real16) return real_kernel<Real16, 0>(operation);
   if (representation == long_double) return real_kernel<long double, 0>(operation);
   if (representation == real128) return real_kernel<Real128, 0>(operation);
   if (representation == complex16) return complex_kernel<Real16>(operation);
@@ -96,6 +100,25 @@ bool is_less_as(const std::byte* left, const std::byte* right) {
   return load<T>(left) < load<T>(right);
 }
 
+float load_bfloat16(const std::byte* address) {
+  return std::bit_cast<float>(std::uint32_t{load<std::uint16_t>(address)} << 16);
+}
+
+#ifdef __x86_64__
+bool converts_float16() {
+#ifdef CPU_FEATURE_PRESENT
+  return CPU_FEATURE_ACTIVE(F16C);
+#else
+  // An older C library does not tell, and Clang's __builtin_cpu_supports does not know this feature.
+  static const bool has_it = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+  }();
+  return has_it;
+#endif
+}
+#endif
+
 }  // namespace
 
 InstructionSet best_instruction_set() {
@@ -104,7 +127,7 @@ InstructionSet best_instruction_set() {
   if (CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
       CPU_FEATURE_ACTIVE(AVX512VL))
     return InstructionSet::avx512;
-  if (CPU_FEATURE_ACTIVE(AVX2)) return InstructionSet::avx2;
+  if (CPU_FEATURE_ACTIVE(AVX2) && converts_float16()) return InstructionSet::avx2;
 #endif
   return InstructionSet::portable;
 }
@@ -126,6 +149,7 @@ bool is_less(Representation representation, const std::byte* left, const std::by
   if (representation == uint32) return is_less_as<std::uint32_t>(left, right);
   if (representation == uint64) return is_less_as<std::uint64_t>(left, right);
   if (representation == real16) return is_less_as<Real16>(left, right);
+  if (representation == bfloat16) return load_bfloat16(left) < load_bfloat16(right);
   if (representation == real32) return is_less_as<float>(left, right);
   if (representation == real64) return is_less_as<double>(left, right);
   if (representation == long_double) return is_less_as<long double>(left, right);
