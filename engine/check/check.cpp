@@ -59,7 +59,8 @@ bool lies_in_one_object(const Datatype& type) {
 std::uint32_t kind_of(const Datatype* element) {
   const Family family = element != nullptr && element->size > 1 ? element->family() : Family::other;
   if (family == Family::integer) return TESSERA_ELEMENT_INTEGER;
-  return family == Family::real ? TESSERA_ELEMENT_FLOATING : TESSERA_ELEMENT_OTHER;
+  // Reals of 16 bits are often kept in integers, as few compilers have a type for them.
+  return family == Family::real && element->size > 2 ? TESSERA_ELEMENT_FLOATING : TESSERA_ELEMENT_OTHER;
 }
 
 // Looking at the heap or at debug information is slow, so each site is shown rarely unless its buffer grows.
