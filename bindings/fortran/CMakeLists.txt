@@ -25,8 +25,8 @@ add_custom_command(
   COMMENT "Generating mpif.h, the Fortran modules and their entry points"
   VERBATIM)
 
-add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90 describe.f90
-  ${fortran_adapters} common_blocks.cpp layout.cpp section.cpp)
+add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90
+  ${fortran_adapters} common_blocks.cpp layout.cpp native_descriptor.cpp section.cpp standard_descriptor.cpp)
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
 target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines ${CMAKE_DL_LIBS})
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
@@ -44,7 +44,7 @@ tessera_add_common_blocks(mpi_fortran common_blocks.cpp lib)
 # ISO_Fortran_binding.h lies among GCC's own headers, where other compilers do not look.
 execute_process(COMMAND ${CMAKE_Fortran_COMPILER} -print-file-name=include
   OUTPUT_VARIABLE compiler_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
-set_source_files_properties(layout.cpp PROPERTIES COMPILE_OPTIONS -idirafter${compiler_headers})
+set_source_files_properties(standard_descriptor.cpp PROPERTIES COMPILE_OPTIONS -idirafter${compiler_headers})
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(mpi_fortran PRIVATE "SHELL:-Xlinker \"--version-script=${exports}\"" LINKER:-z,nodelete,-z,defs)

@@ -1,28 +1,8 @@
 #include "bindings/fortran/layout.hpp"
 
-#include <ISO_Fortran_binding.h>
-
 #include <cstring>
 
-#include "bindings/fortran/plain_arguments.hpp"
-
 namespace tessera::fortran {
-
-extern "C" {
-
-// In describe.f90. It calls the function below.
-void tessera_describe_(void* native_descriptor, Layout* layout);
-
-void tessera_read_descriptor(const CFI_cdesc_t* descriptor, Layout* layout) {
-  *layout = layout_of(descriptor);
-}
-
-[[gnu::visibility("default")]] void MPI_Sizeof_f08ts(const CFI_cdesc_t* variable, int* size, int* ierror) {
-  *size = static_cast<int>(variable->elem_len);
-  report(ierror, MPI_SUCCESS);
-}
-}
-
 namespace {
 
 enum class Direction { gather, scatter };
@@ -50,33 +30,5 @@ MPI_Aint Layout::bytes() const {
 
 void Layout::gather(char* packed) const { copy(*this, rank, base, packed, Direction::gather); }
 void Layout::scatter(char* packed) const { copy(*this, rank, base, packed, Direction::scatter); }
-
-Layout layout_of(const void* descriptor) {
-  const auto& array = *static_cast<const CFI_cdesc_t*>(descriptor);
-  Layout layout;
-  layout.base = static_cast<char*>(array.base_addr);
-  layout.run = static_cast<MPI_Aint>(array.elem_len);
-  layout.rank = 0;
-  for (int place = 0; place < array.rank; ++place) {
-    const CFI_dim_t& dimension = array.dim[place];
-    // Empty, or of assumed size and so contiguous.
-    if (dimension.extent <= 0 || layout.run == 0) {
-      layout.rank = 0;
-      break;
-    }
-    if (layout.rank == 0 && dimension.sm == layout.run) {
-      layout.run *= dimension.extent;
-    } else if (dimension.extent > 1) {
-      layout.dimensions[layout.rank++] = {dimension.extent, dimension.sm};
-    }
-  }
-  return layout;
-}
-
-Layout layout_of_native(void* descriptor) {
-  Layout layout;
-  tessera_describe_(descriptor, &layout);
-  return layout;
-}
 
 }  // namespace tessera::fortran

@@ -22,8 +22,4 @@ struct Layout {
   void scatter(char* packed) const;
 };
 
-// From the descriptor that a BIND(C) procedure gets, and from the one that any other gets.
-Layout layout_of(const void* descriptor);
-Layout layout_of_native(void* descriptor);
-
 }  // namespace tessera::fortran

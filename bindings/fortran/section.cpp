@@ -72,7 +72,7 @@ Section::Section(const Layout& layout, Copying copying) : address_{c_buffer(layo
 Section::Section(const Layout& layout, Copying copying, MPI_Count count, MPI_Datatype datatype)
     : address_{c_buffer(layout.base)}, count_{count}, datatype_{datatype} {
   // The call itself reports a bad count or datatype.
-  if (layout.rank == 0 || count <= 0 || datatype == nullptr || datatype == MPI_DATATYPE_NULL) return;
+  if (layout.rank == 0 || count <= 0 || datatype == MPI_Datatype{} || datatype == MPI_DATATYPE_NULL) return;
 
   MPI_Aint lower = 0, extent = 0, start = 0, length = 0;
   error_ = PMPI_Type_get_extent(datatype, &lower, &extent);

@@ -155,8 +155,8 @@ def source(api: Api, chosen: list[Procedure], further_definitions: list[str]) ->
         code = (result, procedure.parameters(), procedure.body())
         names_by_code.setdefault(code, []).extend(procedure.symbols())
     definitions = [line for code, names in names_by_code.items() for line in definitions_of(*code, names)]
-    headers = ["attributes", "callbacks", "entry", "handles", "lengths", "plain_arguments", "properties",
-               "section", "strings"]
+    headers = ["attributes", "callbacks", "descriptors", "entry", "handles", "lengths", "plain_arguments",
+               "properties", "section", "strings"]
     return "\n".join([f"// {NOTICE}", *(f'#include "bindings/fortran/{header}.hpp"' for header in headers),
                       "\nusing namespace tessera::fortran;\n", *own_functions(api),
                       '#pragma GCC visibility push(default)\nextern "C" {', *definitions,
