@@ -1,6 +1,11 @@
-add_executable(tessera_info_program binary.cpp listing.cpp main.cpp print.cpp)
+add_executable(tessera_info_program binary.cpp listing.cpp main.cpp mpichversion.cpp ompi_info.cpp print.cpp)
 set_target_properties(tessera_info_program PROPERTIES OUTPUT_NAME tessera_info)
 install(TARGETS tessera_info_program RUNTIME DESTINATION bin)
+
+# A script that finds Tessera's mpiexec must not go on to ask another MPI, further along PATH, about it.
+foreach(name IN ITEMS ompi_info mpichversion)
+  tessera_install_link(bin/${name} tessera_info)
+endforeach()
 
 # The library's parameters are declared all over its layers and bindings, so all their objects are linked in. The
 # linker then drops all but the declarations.

@@ -1,5 +1,7 @@
 #include "tools/info/listing.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/base/error.hpp"
@@ -8,6 +10,7 @@
 #include "core/mca/settings.hpp"
 #include "core/mca/value.hpp"
 #include "core/mca/warnings.hpp"
+#include "core/os/installation.hpp"
 
 namespace tessera::listing {
 namespace {
@@ -85,6 +88,10 @@ std::vector<Section> choose_sections(const std::vector<Section>& sections, const
   std::erase_if(chosen,
                 [&](const Section& section) { return std::ranges::count(wanted, section.component) == 0; });
   return chosen;
+}
+
+bool has_fortran_bindings() {
+  return ::access((installation_prefix() + "/lib/libmpi_fortran.so.1").c_str(), F_OK) == 0;
 }
 
 }  // namespace tessera::listing

@@ -31,4 +31,6 @@ std::vector<Section> gather_sections();
 std::vector<Section> choose_sections(const std::vector<Section>& sections, const std::string& framework,
                                      const std::string& components);
 
+bool has_fortran_bindings();
+
 }  // namespace tessera::listing

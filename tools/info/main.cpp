@@ -7,6 +7,7 @@
 #include "core/mca/parameters.hpp"
 #include "core/os/installation.hpp"
 #include "tools/info/binary.hpp"
+#include "tools/info/other_names.hpp"
 #include "tools/info/print.hpp"
 
 namespace tessera::listing {
@@ -106,24 +107,37 @@ void list(const Options& options) {
   if (!options.reference) check_parameters(host_services());
 }
 
+int run_as_tessera_info(std::span<char* const> arguments) {
+  const Options options = read_options(arguments);
+  if (options.help) {
+    fmt::print("{}", usage);
+  } else if (options.version) {
+    fmt::print("Tessera {}\n", tessera_version());
+  } else if (!options.binary.empty()) {
+    return report_on_binary(options.binary) ? 0 : 1;
+  } else {
+    list(options);
+  }
+  return 0;
+}
+
 }  // namespace
 }  // namespace tessera::listing
 
 int main(int argc, char** argv) {
   using namespace tessera::listing;
+  std::string_view program = argv[0];
+  program.remove_prefix(program.rfind('/') + 1);
+  const std::span<char* const> arguments{argv + 1, argv + argc};
   try {
-    const Options options = read_options({argv + 1, argv + argc});
-    if (options.help) {
-      fmt::print("{}", usage);
-    } else if (options.version) {
-      fmt::print("Tessera {}\n", tessera::tessera_version());
-    } else if (!options.binary.empty()) {
-      return report_on_binary(options.binary) ? 0 : 1;
-    } else {
-      list(options);
-    }
+    if (program == "ompi_info")
+      run_as_ompi_info(arguments);
+    else if (program == "mpichversion")
+      run_as_mpichversion(arguments);
+    else
+      return run_as_tessera_info(arguments);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "tessera_info: {}\n", error.what());
+    fmt::print(stderr, "{}: {}\n", program, error.what());
     return 1;
   }
 }

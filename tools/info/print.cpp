@@ -16,25 +16,6 @@ constexpr std::string_view steering_remark = " A communicator uses its lowest ra
 
 std::string_view or_empty(const char* text) { return text ? text : ""; }
 
-std::string source_of(const ListedParameter& listed) {
-  using enum mca::Source;
-  if (!listed.setting) return "default";
-  const std::string& place = listed.setting->place;
-  switch (listed.setting->source) {
-    case launcher:
-      return "default (computed by mpiexec)";
-    case command_line:
-      return "command line";
-    case environment:
-    case open_mpi_environment:
-      return fmt::format("environment ({})", place);
-    case override_file:
-      return fmt::format("override file ({})", place);
-    default:
-      return fmt::format("file ({})", place);
-  }
-}
-
 void print_paragraph(std::string_view text) {
   constexpr std::size_t width = 94;
   std::string line;
@@ -123,6 +104,25 @@ void print_row(const ListedParameter& listed) {
 
 }  // namespace
 
+std::string source_of(const ListedParameter& listed) {
+  using enum mca::Source;
+  if (!listed.setting) return "default";
+  const std::string& place = listed.setting->place;
+  switch (listed.setting->source) {
+    case launcher:
+      return "default (computed by mpiexec)";
+    case command_line:
+      return "command line";
+    case environment:
+    case open_mpi_environment:
+      return fmt::format("environment ({})", place);
+    case override_file:
+      return fmt::format("override file ({})", place);
+    default:
+      return fmt::format("file ({})", place);
+  }
+}
+
 void print_summary(std::span<const Section> sections) {
   print_heading();
   fmt::print("\nComponents:\n");
@@ -159,6 +159,10 @@ void print_in_full(std::span<const Section> sections) {
 void print_parsable(std::span<const Section> sections, bool with_parameters) {
   fmt::print("package:Tessera\ntessera:version:full:{}\npath:prefix:{}\n", tessera_version(),
              installation_prefix());
+  print_parsable_sections(sections, with_parameters);
+}
+
+void print_parsable_sections(std::span<const Section> sections, bool with_parameters) {
   for (const Section& section : sections) {
     if (const tessera_component* descriptor = section.descriptor) {
       fmt::print("mca:{}:{}:version:mca:{}.0.0\n", section.framework, section.component, descriptor->version);

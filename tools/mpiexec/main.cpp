@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "bindings/linkage/versions.hpp"
 #include "core/base/escaped_command.hpp"
 #include "core/os/installation.hpp"
 #include "core/os/messages.hpp"
@@ -109,6 +110,14 @@ int print(std::string_view text) {
   return std::fflush(stdout) == 0 ? 0 : status::failed;
 }
 
+// Scripts choose a launcher's options by the words "Open MPI" or "HYDRA", and read the version beside them.
+std::string version_text(std::string_view name) {
+  const std::string other = name == "mpiexec.hydra"
+                                ? fmt::format("HYDRA (MPICH) Version: {}", compat::mpich_version)
+                                : fmt::format("mpirun (Open MPI) {}", compat::open_mpi_version);
+  return fmt::format("mpiexec (Tessera) {}\nIt takes the place of:\n{}\n", tessera_version(), other);
+}
+
 int run(const std::filesystem::path& program, const Words& arguments) {
   if (!arguments.empty() && arguments.front() == exec_flag) execute_escaped(std::span(arguments).subspan(1));
   fill_standard_descriptors();
@@ -119,8 +128,7 @@ int run(const std::filesystem::path& program, const Words& arguments) {
   }
   Options options = parse_command_line(arguments, program.filename().string());
   if (options.action == Options::Action::help) return print(help_text());
-  if (options.action == Options::Action::version)
-    return print(fmt::format("mpiexec (Tessera) {}\n", tessera_version()));
+  if (options.action == Options::Action::version) return print(version_text(program.filename().string()));
   // Drop the descriptors inherited from the singleton, so that its files and pipes close when it closes them.
   if (options.action == Options::Action::server) ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
   // Read the parameter files now: once signals are blocked for the event loop, Ctrl-C could not end a slow
