@@ -1,6 +1,7 @@
 file(GLOB chapters CONFIGURE_DEPENDS api/*.api)
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
 set(abi ${PROJECT_SOURCE_DIR}/include/tessera/abi.h)
+set(extensions ${PROJECT_SOURCE_DIR}/include/tessera/extensions.h)
 
 add_subdirectory(linkage)
 add_subdirectory(arguments)
@@ -10,8 +11,10 @@ add_subdirectory(c)
 set(fortran_chapters own.api removed.api)
 set(fortran_adapters attributes.cpp bound_markers.cpp callbacks.cpp lengths.cpp plain_arguments.cpp
   properties.cpp sentinels.cpp strings.cpp)
+set(section_adapters layout.cpp native_descriptor.cpp section.cpp)
 list(TRANSFORM fortran_chapters PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/fortran/)
 list(TRANSFORM fortran_adapters PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/fortran/)
+list(TRANSFORM section_adapters PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/fortran/)
 add_library(tessera_trampolines OBJECT fortran/trampolines.cpp)
 target_include_directories(tessera_trampolines PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(tessera_trampolines PRIVATE -O1)

@@ -13,8 +13,9 @@ function(tessera_add_drop_in family version)
   add_custom_command(
     OUTPUT ${outputs}
     COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bindings/generator/generate_compat.py
-            --abi ${abi} --values ${values} --sources ${generated} ${chapters} ${fortran_chapters}
-    DEPENDS ${chapters} ${fortran_chapters} ${generator} ${abi} ${values}
+            --abi ${abi} --extensions ${extensions} --values ${values} --sources ${generated}
+            ${chapters} ${fortran_chapters}
+    DEPENDS ${chapters} ${fortran_chapters} ${generator} ${abi} ${extensions} ${values}
     COMMENT "Generating the drop-in library for ${family}"
     VERBATIM)
 
@@ -26,7 +27,7 @@ function(tessera_add_drop_in family version)
 
   # Thin wrappers gain little from long optimizing.
   target_compile_options(${target} PRIVATE -fno-exceptions)
-  set_source_files_properties(${fortran_adapters} PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(${fortran_adapters} ${section_adapters} PROPERTIES COMPILE_OPTIONS -O1)
   set_source_files_properties(${generated}/c_entry_points.cpp ${generated}/fortran_entry_points.cpp
     PROPERTIES COMPILE_OPTIONS -Og)
 
@@ -41,9 +42,17 @@ function(tessera_add_drop_in family version)
   endforeach()
 endfunction()
 
-# Compiler wrappers link libraries that a program does not use, so those of mpi_f08 and C++ are here too.
+# Compiler wrappers link libraries that a program does not use, so those of C++ are here too.
 tessera_add_drop_in(openmpi 40 mpi_mpifh mpi_usempi mpi_usempi_ignore_tkr mpi_usempif08 mpi_cxx)
 tessera_add_drop_in(mpich 12 mpifort mpicxx mpich mpichfort mpichcxx)
+
+# Only MPICH's mpi_f08 passes array sections as they are.
+target_sources(compat_mpich PRIVATE ${section_adapters})
+
+# MVAPICH 4 has MPICH's binary interface, but does not number its libraries so.
+foreach(name IN ITEMS mpi mpifort mpicxx)
+  tessera_install_link(${compat_folder}/mpich/lib${name}.so.0 libmpi.so.12)
+endforeach()
 
 # Other MPIs have the standard ABI's library too, under the same name.
 tessera_install_link(${compat_folder}/standard/libmpi_abi.so.1 ../../../libmpi_abi.so.1)

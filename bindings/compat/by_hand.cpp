@@ -58,6 +58,16 @@ int PMPI_Abi_get_version(int* major, int* minor) {
 }
 TESSERA_WEAK_TWIN(MPI_Abi_get_version);
 
+int PMPI_Get_library_version(char* version, int* length) {
+  char own[MPI_MAX_LIBRARY_VERSION_STRING];
+  const int code = native.MPI_Get_library_version(version != nullptr ? own : nullptr, length);
+  if (code != MPI_SUCCESS || version == nullptr) return ErrorCode::to_foreign(code);
+  *length = static_cast<int>(library_version(own).copy(version, foreign::max_library_version_string - 1));
+  version[*length] = '\0';
+  return MPI_SUCCESS;
+}
+TESSERA_WEAK_TWIN(MPI_Get_library_version);
+
 int PMPI_Pcontrol(int, ...) { return MPI_SUCCESS; }
 TESSERA_WEAK_TWIN(MPI_Pcontrol);
 

@@ -13,20 +13,20 @@ set(include_folder ${PROJECT_BINARY_DIR}/include)
 # For -fdefault-integer-8, under which a call without an interface would pass integers of the wrong size.
 set(checking_header ${include_folder}/tessera/integer8/mpif.h)
 file(MAKE_DIRECTORY ${include_folder}/tessera/integer8)
-set(generated types.f90 mpi.f90 mpi_f08.f90 entry_points.cpp)
+set(generated types.f90 mpi.f90 mpi_f08.f90 extension_modules.f90 entry_points.cpp)
 list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 
 add_custom_command(
-  OUTPUT ${include_folder}/mpif.h ${checking_header} ${generated}
+  OUTPUT ${include_folder}/mpif.h ${include_folder}/mpif-ext.h ${checking_header} ${generated}
   COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bindings/generator/generate_fortran.py
-          --abi ${abi} --header ${include_folder}/mpif.h --checking-header ${checking_header}
-          --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters} ${fortran_chapters}
-  DEPENDS ${chapters} ${fortran_chapters} ${generator} ${abi}
+          --abi ${abi} --extensions ${extensions} --header ${include_folder}/mpif.h
+          --checking-header ${checking_header} --sources ${CMAKE_CURRENT_BINARY_DIR} ${chapters} ${fortran_chapters}
+  DEPENDS ${chapters} ${fortran_chapters} ${generator} ${abi} ${extensions}
   COMMENT "Generating mpif.h, the Fortran modules and their entry points"
   VERBATIM)
 
 add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90
-  ${fortran_adapters} common_blocks.cpp layout.cpp native_descriptor.cpp section.cpp standard_descriptor.cpp)
+  ${fortran_adapters} ${section_adapters} common_blocks.cpp standard_descriptor.cpp)
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
 target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines ${CMAKE_DL_LIBS})
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
@@ -52,5 +52,7 @@ set_target_properties(mpi_fortran PROPERTIES SOVERSION 1 EXPORT_NAME MPI_Fortran
   Fortran_MODULE_DIRECTORY ${include_folder} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS mpi_fortran EXPORT TesseraTargets LIBRARY DESTINATION lib)
-install(FILES ${include_folder}/mpif.h ${include_folder}/mpi.mod ${include_folder}/mpi_f08.mod DESTINATION include)
+set(interfaces mpif.h mpif-ext.h mpi.mod mpi_ext.mod mpi_f08.mod mpi_f08_ext.mod)
+list(TRANSFORM interfaces PREPEND ${include_folder}/)
+install(FILES ${interfaces} DESTINATION include)
 install(FILES ${checking_header} DESTINATION include/tessera/integer8)

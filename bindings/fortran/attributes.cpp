@@ -28,13 +28,6 @@ Store& store() {
   return *instance;
 }
 
-template <class Integer>
-void duplicate(const Integer* value, Integer* copy, int* keep, int* ierror) {
-  *copy = *value;
-  *keep = 1;
-  *ierror = MPI_SUCCESS;
-}
-
 }  // namespace
 
 void* store_attribute(int key, MPI_Aint value) {
@@ -67,32 +60,5 @@ void* key_state(Procedure copy, Procedure erase, MPI_Aint extra_state) {
     if (state.copy == copy && state.erase == erase && state.extra_state == extra_state) return &state;
   return &store().states.emplace_front(KeyState{copy, erase, extra_state});
 }
-
-// The predefined callbacks.
-#pragma GCC visibility push(default)
-extern "C" {
-
-void mpi_null_copy_fn_(int*, int*, void*, void*, void*, int* keep, int* ierror) {
-  *keep = 0;
-  *ierror = MPI_SUCCESS;
-}
-
-void mpi_null_delete_fn_(int*, int*, void*, void*, int* ierror) { *ierror = MPI_SUCCESS; }
-
-void mpi_dup_fn_(int*, int*, int*, int* value, int* copy, int* keep, int* ierror) {
-  duplicate(value, copy, keep, ierror);
-}
-
-void mpi_comm_dup_fn_(int*, int*, MPI_Aint*, MPI_Aint* value, MPI_Aint* copy, int* keep, int* ierror) {
-  duplicate(value, copy, keep, ierror);
-}
-
-[[gnu::alias("mpi_comm_dup_fn_")]] decltype(mpi_comm_dup_fn_) mpi_type_dup_fn_, mpi_win_dup_fn_;
-[[gnu::alias("mpi_null_copy_fn_")]] decltype(mpi_null_copy_fn_) mpi_comm_null_copy_fn_,
-    mpi_type_null_copy_fn_, mpi_win_null_copy_fn_;
-[[gnu::alias("mpi_null_delete_fn_")]] decltype(mpi_null_delete_fn_) mpi_comm_null_delete_fn_,
-    mpi_type_null_delete_fn_, mpi_win_null_delete_fn_;
-}
-#pragma GCC visibility pop
 
 }  // namespace tessera::fortran

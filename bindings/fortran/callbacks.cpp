@@ -5,14 +5,6 @@
 
 #include "core/base/immortal.hpp"
 
-// Never called: only its address matters.
-#pragma GCC visibility push(default)
-extern "C" {
-void mpi_conversion_fn_null_() {}
-void mpi_conversion_fn_null_c_() {}
-}
-#pragma GCC visibility pop
-
 namespace tessera::fortran {
 namespace {
 
@@ -64,10 +56,6 @@ int extent_in_file(MPI_Datatype datatype, MPI_Aint* extent, void* state) {
   auto& callbacks = *static_cast<RepresentationState*>(state);
   int type = to_integer(datatype);
   return call_for_code(callbacks.extent, &type, extent, &callbacks.extra_state);
-}
-
-bool converts(Procedure conversion) {
-  return conversion != mpi_conversion_fn_null_ && conversion != mpi_conversion_fn_null_c_;
 }
 
 }  // namespace tessera::fortran

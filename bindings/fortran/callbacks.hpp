@@ -39,7 +39,7 @@ struct RepresentationState {
 void* representation_state(Procedure read, Procedure write, Procedure extent, MPI_Aint extra_state);
 int extent_in_file(MPI_Datatype datatype, MPI_Aint* extent, void* state);
 
-// False for MPI_CONVERSION_FN_NULL.
+// False for MPI_CONVERSION_FN_NULL. It is generated, with that procedure's symbols.
 bool converts(Procedure conversion);
 
 template <class Count, Procedure RepresentationState::*conversion>

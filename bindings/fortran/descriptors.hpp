@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/fortran/layout.hpp"
+#include "bindings/fortran/sentinels.hpp"
 
 namespace tessera::fortran {
 
@@ -11,6 +12,11 @@ Layout layout_of(const void* descriptor);
 
 // From gfortran's own, which any other procedure gets.
 Layout layout_of_native(const void* descriptor);
+
+inline Layout respelled(Layout layout) {
+  layout.base = respelled(layout.base);
+  return layout;
+}
 
 // `dimension_at(place)` gives each Layout::Dimension of the array.
 template <class DimensionAt>

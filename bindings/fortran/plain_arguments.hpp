@@ -53,15 +53,16 @@ class DetachedBuffer {
  public:
   static DetachedBuffer unreported(void* /*buffer*/) { return DetachedBuffer{nullptr}; }
 
-  explicit DetachedBuffer(void** variable) : variable_{variable} {}
+  explicit DetachedBuffer(void** variable, const Sentinels& known = sentinels)
+      : variable_{variable}, automatic_{known.buffer_automatic} {}
   ~DetachedBuffer() {
-    if (variable_ != nullptr)
-      *variable_ = address_ == MPI_BUFFER_AUTOMATIC ? sentinels.buffer_automatic : address_;
+    if (variable_ != nullptr) *variable_ = address_ == MPI_BUFFER_AUTOMATIC ? automatic_ : address_;
   }
   operator void*() { return &address_; }
 
  private:
   void** variable_;
+  void* automatic_;
   void* address_ = nullptr;
 };
 

@@ -51,5 +51,26 @@ bool has_another_owner(const std::string& path, const std::string& own) {
   global_sentinels = static_cast<const Sentinels*>(table);
 }
 
+constexpr void* Sentinels::*each_sentinel[] = {&Sentinels::bottom,           &Sentinels::in_place,
+                                               &Sentinels::buffer_automatic, &Sentinels::errcodes_ignore,
+                                               &Sentinels::unweighted,       &Sentinels::weights_empty,
+                                               &Sentinels::argv_null,        &Sentinels::argvs_null,
+                                               &Sentinels::status_ignore,    &Sentinels::statuses_ignore};
+
+void* find_other_spelling(const Sentinels& usual, const void* address) {
+  for (const Sentinels* other = usual.other_spelling; other != nullptr; other = other->other_spelling)
+    for (const auto which : each_sentinel)
+      if (address == other->*which) return usual.*which;
+  return nullptr;
+}
+
 }  // namespace
+
+void* usual_spelling(void* address) {
+  void* found = find_other_spelling(sentinels, address);
+  if (found == nullptr && global_sentinels != &sentinels)
+    found = find_other_spelling(*global_sentinels, address);
+  return found != nullptr ? found : address;
+}
+
 }  // namespace tessera::fortran

@@ -14,7 +14,10 @@ struct Sentinels {
   void* argvs_null;
   void* status_ignore;
   void* statuses_ignore;
-  const char* a_symbol;  // That of any one of the blocks.
+  const char* a_symbol = nullptr;  // That of any one of the blocks.
+
+  // The same sentinels under other symbols, which only some entry points can be given.
+  const Sentinels* other_spelling = nullptr;
 };
 
 // Each drop-in library has its own, in a file common_blocks.cpp. The loader may have given it a program's
@@ -26,6 +29,14 @@ struct Sentinels {
 
 inline bool is_sentinel(const void* address, void* Sentinels::*which) {
   return address == sentinels.*which || address == global_sentinels->*which;
+}
+
+// For a sentinel in another spelling, the one that `is_sentinel` knows. Any other address stays as it is.
+void* usual_spelling(void* address);
+
+template <class T>
+T* respelled(T* address) {
+  return static_cast<T*>(usual_spelling(address));
 }
 
 }  // namespace tessera::fortran

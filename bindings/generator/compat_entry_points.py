@@ -9,8 +9,8 @@ from description import Api, Parameter
 HANDLE = re.compile(r"MPI_(Comm|Datatype|Errhandler|File|Group|Info|Message|Op|Request|Session|Win)\b")
 
 # These differ by more than their arguments, or have no counterpart; see by_hand.cpp and split_type.cpp.
-BY_HAND = (r"MPIX?_(Abi_get_version|Comm_ishrink|Comm_split_type|Pcontrol|\w+_(to|from)int"
-           r"|T_(event|source)_\w+|T_category_get_\w*events)")
+BY_HAND = (r"MPIX?_(Abi_get_version|Comm_ishrink|Comm_split_type|Get_library_version|Pcontrol"
+           r"|\w+_(to|from)int|T_(event|source)_\w+|T_category_get_\w*events)")
 
 # Calls that can take less than a microsecond. The others are compiled for size and for a quick build.
 FAST = (r"MPI_(I?[Ss]end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?|(Wait|Test)(all|any)?|Barrier|Bcast|Allreduce"
@@ -55,7 +55,6 @@ TEXT_LIMITS = {
     r".*_get_name:\w+_name": "max_object_name",
     r"MPI_Error_string:string": "max_error_string",
     r"MPI_File_get_view:datarep": "max_datarep_string",
-    r"MPI_Get_library_version:version": "max_library_version_string",
     r"MPI_Get_processor_name:name": "max_processor_name",
     r"MPI_Info_get_nthkey:key": "max_info_key",
     r"MPI_(Open_port|Lookup_name):port_name": "max_port_name",
@@ -161,11 +160,24 @@ def argument(form: Form, parameter: Parameter) -> str:
     return f"One<{codec}, Direction::{direction}>{{{name}}}"
 
 
+def is_persistent_collective(form: Form) -> bool:
+    """Open MPI 4 has these as extensions."""
+    return "collective" in form.function.marks and form.name.endswith("_init")
+
+
 def former_name(form: Form) -> str | None:
-    """Open MPI 4 has the persistent collectives as extensions."""
-    if "collective" in form.function.marks and form.name.endswith("_init"):
+    if is_persistent_collective(form):
         return form.name.replace("MPI_", "MPIX_")
     return FORMER_NAMES.get(form.name)
+
+
+def hidden_name(form: Form) -> str:
+    """By this the Fortran side calls the PMPI function, so that the loader has one symbol less to look up."""
+    return f"own_P{form.name}"
+
+
+def is_generated(form: Form) -> bool:
+    return not re.fullmatch(BY_HAND, form.name)
 
 
 def definition(form: Form) -> str:
@@ -185,6 +197,8 @@ def definition(form: Form) -> str:
             body += f"  {afterwards.format(*(parameter.name for parameter in parameters))}\n"
         body += "  return ErrorCode::to_foreign(code);\n"
     text = f"{form.function.result} P{form.name}({signature}) {{\n{body}}}\nTESSERA_WEAK_TWIN({form.name});\n"
+    text += (f'[[gnu::visibility("hidden"), gnu::alias("P{form.name}")]] decltype(P{form.name}) '
+             f"{hidden_name(form)};\n")
     if former := former_name(form):
         text += "".join(f'[[gnu::weak, gnu::alias("P{form.name}")]] decltype(P{form.name}) {name};\n'
                         for name in (former, f"P{former}"))
@@ -197,7 +211,7 @@ def all_forms(api: Api) -> list[Form]:
 
 def source(api: Api, fast: bool) -> str:
     chosen = [form for form in all_forms(api)
-              if not re.fullmatch(BY_HAND, form.name) and bool(re.fullmatch(FAST, form.name)) == fast]
+              if is_generated(form) and bool(re.fullmatch(FAST, form.name)) == fast]
     definitions = "\n".join(("[[gnu::flatten]] " if fast else "") + definition(form) for form in chosen)
     return (f'// {NOTICE}\n#include "bindings/compat/entry_point.hpp"\n\nusing namespace tessera::compat;\n\n'
             f'#pragma GCC visibility push(default)\nextern "C" {{\n\n{definitions}\n}}\n'
@@ -211,7 +225,10 @@ def native_table(api: Api) -> str:
     names = "".join(f'    "P{form.name}",\n' for form in all_forms(api))
     members += "  int (*take_count_of_error_codes)();\n"
     names += '    "MPIX_Tessera_take_count_of_error_codes",\n'
-    return (f"// {NOTICE}\n#pragma once\n#include <tessera/abi.h>\n\nnamespace tessera::compat {{\n\n"
+    members += "  int (*stage_request)(MPI_Request*, StagedBuffers);\n"
+    names += '    "MPIX_Tessera_stage_request",\n'
+    return (f"// {NOTICE}\n#pragma once\n#include <tessera/abi.h>\n\n"
+            "namespace tessera {\nstruct StagedBuffers;\n}\n\nnamespace tessera::compat {\n\n"
             f"struct NativeFunctions {{\n{members}}};\n\n"
             f"inline constexpr const char* native_names[] = {{\n{names}}};\n\n"
             "extern NativeFunctions native;\n\n}\n")

@@ -12,11 +12,14 @@ HANDLES = ["MPI_Comm", "MPI_Datatype", "MPI_Errhandler", "MPI_File", "MPI_Group"
 INTEGERS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)", "MPI_Count": "integer(MPI_COUNT_KIND)",
             "MPI_Offset": "integer(MPI_OFFSET_KIND)"}
 LOGICALS = {"flag", "high", "commute", "reorder", "periods", "remain_dims", "weighted", "is_set",
-            "logical_true", "logical_false"}
+            "is_supported", "logical_true", "logical_false"}
+# Their flag is a set of bits.
+AGREEMENTS = {"MPIX_Comm_agree", "MPIX_Comm_iagree"}
 # Results that are also read, or that a call may leave as they were.
 UPDATED = {"position", "buflen", "pset_len", "valuelen", "dims", "attribute_val", "value", "pset_name"}
 # The standard's names, which keyword arguments use.
-NAMES = {"indx": "index", ("MPI_Comm_create_keyval", "copy_fn"): "comm_copy_attr_fn",
+NAMES = {"indx": "index", "failed_group": "failedgrp",
+         ("MPI_Comm_create_keyval", "copy_fn"): "comm_copy_attr_fn",
          ("MPI_Comm_create_keyval", "delete_fn"): "comm_delete_attr_fn",
          ("MPI_Status_get_error", "error"): "err", ("MPI_Status_set_error", "error"): "err"}
 # Their attributes are default integers.
@@ -39,6 +42,7 @@ class Argument:
     shape: str = ""
     is_target: bool = False  # Else the compiler assumes that only this call touches it.
     preparation: str = ""
+    may_be_sentinel: bool = False  # Such as MPI_IN_PLACE or MPI_STATUS_IGNORE.
 
     @property
     def is_string(self) -> bool:
@@ -50,6 +54,7 @@ class Signature:
     """A function as mpi_f08 (`modern`), or else as mpif.h and the mpi module, have it."""
     form: Form
     modern: bool
+    family: str = ""  # That of a drop-in library, whose MPI has compiled the interface.
 
     @property
     def name(self) -> str:
@@ -63,6 +68,21 @@ class Signature:
     def keeps_buffers(self) -> bool:
         return self.makes_request or bool(KEEPS_BUFFER.match(self.name) or ONLY_ADDRESS.match(self.name))
 
+    @property
+    def takes_sections(self) -> bool:
+        """Open MPI's mpi_f08 passes a buffer's address, as mpif.h does."""
+        return self.modern and self.family != "openmpi"
+
+    @property
+    def has_standard_descriptors(self) -> bool:
+        """They come with BIND(C). Without it, gfortran passes a(:)%x as a copy that ends with the call."""
+        return self.modern and self.keeps_buffers and not self.family
+
+    @property
+    def has_own_sentinels(self) -> bool:
+        """MPICH's mpi_f08 does not share the variables of mpif.h."""
+        return self.modern and self.family == "mpich"
+
     def names(self) -> list[str]:
         return [self.name_of(parameter) for parameter in self.form.function.parameters]
 
@@ -73,14 +93,16 @@ class Signature:
         """Those without a Fortran type exist only in C."""
         arguments = [self.argument(parameter) for parameter in self.form.function.parameters]
         for place, argument in enumerate(arguments):
-            if self.modern and argument.fortran_type == "choice":
+            if self.takes_sections and argument.fortran_type == "choice":
                 self.accept_sections(arguments, place)
         return arguments
 
     def accept_sections(self, arguments: list[Argument], place: int) -> None:
-        buffer = arguments[place]
+        buffer = replace(arguments[place], may_be_sentinel=False)
         section = f"{buffer.name}_section"
-        layout = f"layout_of({buffer.name})" if self.keeps_buffers else f"layout_of_native({buffer.name})"
+        layout = f"{'layout_of' if self.has_standard_descriptors else 'layout_of_native'}({buffer.name})"
+        if self.has_own_sentinels:
+            layout = f"respelled({layout})"
         if ONLY_ADDRESS.match(self.name):
             arguments[place] = replace(buffer, value=f"c_buffer({layout}.base)")
             return
@@ -111,6 +133,12 @@ class Signature:
 
         if name in ("argc", "argv") and self.name != "MPI_Comm_spawn":
             return Argument(name, "", "", "0" if c_type == "int" else "nullptr")
+        if name == "info" and self.modern and self.family == "openmpi" and "partitions" in self.names():
+            return Argument(name, "", "", "MPI_INFO_NULL")  # Open MPI 5's interfaces leave it out.
+        if name == "flag" and self.name in AGREEMENTS:
+            return Argument(name, "integer", "int*", name, "inout", is_target=self.makes_request)
+        if name == "newcomm" and self.name == "MPIX_Comm_ishrink":
+            return replace(self.handle(parameter, element, is_array, intent), value=name, is_target=True)
         if "_function" in element:
             return self.callback(name, element)
         if element == "MPI_Status":
@@ -133,7 +161,8 @@ class Signature:
         if kind == "rank_triplets":
             return replace(number, value=f"reinterpret_cast<int(*)[3]>({name})", intent="in", shape="(3, *)")
         if kind.endswith("weights") or kind == "error_codes":
-            return replace(number, value=f"c_integers({name})", intent="in" if kind == "weights" else "")
+            return replace(number, value=f"c_integers({name})", intent="in" if kind == "weights" else "",
+                           may_be_sentinel=True)
         if name == "index" and self.name.endswith("any"):
             return replace(number, value="OutIndex{index}")
         if name == "array_of_indices":
@@ -166,13 +195,13 @@ class Signature:
             return f"neighbors_of(*comm).{'destinations' if parameter.name == 'sendtypes' else 'sources'}"
         if parameter.name == "recvtypes":
             return "peers_of(*comm)"
-        sendbuf = "sendbuf_section.address()" if self.modern else "c_buffer(sendbuf)"
+        sendbuf = "sendbuf_section.address()" if self.takes_sections else "c_buffer(sendbuf)"
         return f"{sendbuf} == MPI_IN_PLACE ? 0 : peers_of(*comm)"
 
     def status(self, parameter: Parameter, intent: str) -> Argument:
         name, is_array = parameter.name, parameter.name.startswith("array_of")
         status = Argument(name, "type(MPI_Status)", "MPI_Status*", f"c_status({name})",
-                          "" if intent == "out" else intent, "(*)" if is_array else "")
+                          "" if intent == "out" else intent, "(*)" if is_array else "", may_be_sentinel=True)
         if name == "f08_status" or self.modern and name != "f_status":
             return status
         return replace(status, fortran_type="integer", shape=f"(MPI_STATUS_SIZE{', *' if is_array else ''})")
@@ -185,7 +214,7 @@ class Signature:
                  "array_of_argv": ("(count, *)", f"StringLists({text}, {commands}).all()"),
                  "array_of_commands": ("(*)", f"StringList({text}, {commands}).get()")}
         if name in lists:
-            return replace(string, shape=lists[name][0], value=lists[name][1])
+            return replace(string, shape=lists[name][0], value=lists[name][1], may_be_sentinel=True)
         if c_type == "char*":
             return replace(string, value=f"OutString({text})", intent=intent)
         if self.name.endswith(("_set_name", "_error_string")):
@@ -211,10 +240,11 @@ class Signature:
             return replace(number, fortran_type=address, intent="out")
         if name == "buffer_addr":
             if self.modern:
-                return Argument(name, "type(c_ptr)", "void**", f"DetachedBuffer{{{name}}}", "out")
+                known = ", *sentinels.other_spelling" if self.has_own_sentinels else ""
+                return Argument(name, "type(c_ptr)", "void**", f"DetachedBuffer{{{name}{known}}}", "out")
             return Argument(name, "choice", "void*", "DetachedBuffer::unreported(buffer_addr)")
         return Argument(name, "choice", "void*", f"c_buffer({name})", "in" if intent == "in" else "",
-                        is_target=self.keeps_buffers)
+                        is_target=self.keeps_buffers, may_be_sentinel=True)
 
     def callback(self, name: str, c_type: str) -> Argument:
         owner, role = c_type.removeprefix("MPI_").split("_")[:2]

@@ -4,14 +4,13 @@ from __future__ import annotations
 import re
 import string
 import textwrap
-from dataclasses import replace
 
 from c_bindings import NOTICE
 from description import Api, DescriptionError
 from fortran_arguments import HANDLES, INTEGERS, Argument
 from fortran_procedures import Procedure, procedures
 
-DEFINITION = re.compile(r"^#define (MPI_\w+) +(?:\(\((MPI_\w+)\))?\(?(-?\w+)\)?$", re.M)
+DEFINITION = re.compile(r"^#define (MPIX?_\w+) +(?:\(\((MPI_\w+)\))?\(?(-?\w+)\)?$", re.M)
 KINDS = {"MPI_INTEGER_KIND": 4, "MPI_ADDRESS_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_OFFSET_KIND": 8}
 STATUS = {"MPI_STATUS_SIZE": 8, "MPI_SOURCE": 1, "MPI_TAG": 2, "MPI_ERROR": 3}
 # What MPI-3.0 removed. bound_markers.hpp has the first two, and no datatype has one of these combiners.
@@ -20,6 +19,8 @@ REMOVED = {"MPI_LB": 0x7ffffff0, "MPI_UB": 0x7ffffff1, "MPI_COMBINER_HVECTOR_INT
 CALLBACKS = {"MPI_CONVERSION_FN_NULL": "MPI_Datarep_conversion_function"} | {
     f"MPI_{owner.upper()}_{name}_FN": f"MPI_{owner}_{role}_attr_function" for owner in ("Comm", "Type", "Win")
     for name, role in (("NULL_COPY", "copy"), ("DUP", "copy"), ("NULL_DELETE", "delete"))}
+# Programs declare these themselves, in ways that differ, so the modules must not.
+WITHOUT_INTERFACE = re.compile(r"MPIX_(GPU_query|Query)_")
 # Refuses gfortran's options that change even the kinds given by number: these then divide by zero.
 KIND_GUARDS = {"MPI_FORBIDS_FINTEGER_4_INTEGER_8": "1/(4/kind(0_4))",
                "MPI_FORBIDS_FREAL_8": "1/(8/kind(0._8)*(kind(0._8)/8))"}
@@ -57,7 +58,7 @@ def sizes() -> list[str]:
 
 
 def sentinels(modern: bool) -> list[str]:
-    """The library knows them by their addresses, so each is a common block that it defines too."""
+    """The library knows them by their addresses, so each has a symbol that it defines too."""
     if modern:
         statuses = ["type(MPI_Status) MPI_STATUS_IGNORE", "type(MPI_Status) MPI_STATUSES_IGNORE(1)"]
     else:
@@ -69,7 +70,9 @@ def sentinels(modern: bool) -> list[str]:
                         "integer MPI_WEIGHTS_EMPTY(1)", "character MPI_ARGV_NULL(1)",
                         "character MPI_ARGVS_NULL(1, 1)", *statuses]:
         name = declaration.split()[1].partition("(")[0]
-        lines += [declaration, f"common /tessera{name.removeprefix('MPI').lower()}/ {name}"]
+        block = f"tessera{name.removeprefix('MPI').lower()}"
+        placement = f'bind(C, name="{block}_") :: {name}' if modern else f"common /{block}/ {name}"
+        lines += [declaration, placement]
     return lines
 
 
@@ -152,14 +155,15 @@ def interface_body(procedure: Procedure, name: str, dummies: list[Argument]) -> 
     return [" &\n".join(heading), *(f"import :: {entity}" for entity in imported), *lines, f"end {unit}"]
 
 
+def declared_procedures(api: Api, modern: bool) -> list[Procedure]:
+    return [procedure for procedure in procedures(api, modern)
+            if not WITHOUT_INTERFACE.match(procedure.form.name)]
+
+
 def interfaces(api: Api, modern: bool) -> list[str]:
     lines = []
-    for procedure in procedures(api, modern):
-        name = procedure.specific_name
-        bodies = {name: procedure.dummies}
-        if procedure.has_c_pointer_form:
-            bodies[f"{name}_cptr"] = [replace(dummy, fortran_type="type(c_ptr)") if dummy.name == "baseptr"
-                                      else dummy for dummy in procedure.dummies]
+    for procedure in declared_procedures(api, modern):
+        bodies = procedure.specifics()
         for prefix in ("", "P"):
             generic = prefix + procedure.generic_name if modern or len(bodies) > 1 else ""
             lines.append(f"interface {generic}")
@@ -179,6 +183,22 @@ def module(api: Api, abi: str, modern: bool) -> str:
                    *(["use tessera_callbacks"] if modern else []), "implicit none", "private :: c_ptr",
                    *constants(abi, modern), *sentinels(modern), *predefined_callbacks(modern),
                    *interfaces(api, modern), "end module"])
+
+
+def extension_modules(api: Api, abi: str) -> str:
+    """Open MPI keeps its MPIX_ names apart. These pass on the same entities, so a program may use both."""
+    lines = []
+    for module_name, modern in (("mpi", False), ("mpi_f08", True)):
+        names = [name for name, _, _ in DEFINITION.findall(abi)]
+        names += [prefix + procedure.generic_name
+                  for procedure in declared_procedures(api, modern) for prefix in ("", "P")]
+        lines += [f"module {module_name}_ext",
+                  *(f"use {module_name}, only: {name}" for name in names if "MPIX_" in name), "end module"]
+    return source(lines)
+
+
+def extension_include_file() -> str:
+    return f"! {NOTICE}\n! Programs for Open MPI include this. The MPIX_ names are in mpif.h.\n"
 
 
 def types_module() -> str:

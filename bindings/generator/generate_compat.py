@@ -21,7 +21,7 @@ def generate(whole: Api, abi: str, options: argparse.Namespace) -> dict[Path, st
              "c_entry_points.cpp": compat_entry_points.source(api, fast=False) + facts.object_definitions(),
              "fast_entry_points.cpp": compat_entry_points.source(api, fast=True),
              "mpi.h": compat_fortran.c_header(api, abi, facts),
-             "fortran_entry_points.cpp": compat_fortran.source(whole, options.values.parent.name)}
+             "fortran_entry_points.cpp": compat_fortran.source(whole, facts, options.values.parent.name)}
     return {options.sources / name: text for name, text in files.items()}
 
 

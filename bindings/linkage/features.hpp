@@ -13,6 +13,8 @@ inline constexpr const char* mpich_folder = "/lib/tessera/compat/mpich";
 inline constexpr const char* standard_folder = "/lib/tessera/compat/standard";
 inline constexpr const char* family_folders[] = {mpich_folder, open_mpi_folder, standard_folder};
 
+inline constexpr const char* mpich_family = "MPICH, MVAPICH or Intel MPI";
+
 inline bool is_native_library(std::string_view file_name) {
   return file_name == "libmpi_abi.so" || file_name.starts_with("libmpi_abi.so.1") ||
          file_name.starts_with("libmpi_fortran.so");
@@ -23,12 +25,8 @@ inline bool is_foreign_library(std::string_view file_name) {
   return file_name.starts_with("libmpi") && !is_native_library(file_name);
 }
 
-// "the Fortran module mpi_f08", say; null if the symbol is no sign of such a feature.
+// "the C++ bindings that MPI-3.0 removed", say; null if the symbol is no sign of such a feature.
 inline const char* lacking_feature(std::string_view symbol) {
-  const bool is_of_mpi = symbol.starts_with("mpi_") || symbol.starts_with("pmpi");
-  if ((is_of_mpi && (symbol.ends_with("_f08_") || symbol.ends_with("_f08ts_"))) ||
-      symbol.starts_with("__mpi_f08_") || symbol.starts_with("ompi_f08_") || symbol.starts_with("MPIR_F08_"))
-    return "the Fortran module mpi_f08";
   if (symbol == "_ZN3MPI10COMM_WORLDE") return "the C++ bindings that MPI-3.0 removed";
   return nullptr;
 }
@@ -43,7 +41,9 @@ inline bool is_another_mpi(std::string_view file_name) {
 inline std::string_view family_of(std::string_view file_name) {
   if (is_native_library(file_name)) return "Tessera";
   if (is_foreign_library(file_name) && file_name.ends_with(".so.40")) return "Open MPI";
-  if (is_foreign_library(file_name) && file_name.ends_with(".so.12")) return "MPICH or Intel MPI";
+  if (is_foreign_library(file_name) && file_name.ends_with(".so.12")) return mpich_family;
+  if (file_name == "libmpi.so.0" || file_name == "libmpifort.so.0" || file_name == "libmpicxx.so.0")
+    return mpich_family;
   return is_another_mpi(file_name) ? file_name : std::string_view{};
 }
 

@@ -31,12 +31,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "
 endif()
 
 # The programs also run on the drop-in libraries, built by the other MPIs' wrappers. Left out are those that use
-# mpi_f08, or what Debian's version of that MPI lacks.
-set(beyond_both array_sections logical_and_numeric_reductions modern_interface sections_everywhere
-  handle_integers large_counts session_buffered_exit)
+# what Debian's version of that MPI lacks.
+set(beyond_both handle_integers large_counts modern_interface section_of_components session_buffered_exit)
 set(beyond_mpich data_representation)
-set(beyond_openmpi info_strings neighbours_short_ring null_process partitioned_two_peers removed_calls
-  rules_as_hint session_queries session_reopen text_limits tool_writes_before_start)
+set(beyond_openmpi array_sections info_strings neighbours_short_ring null_process partitioned_two_peers
+  removed_calls rules_as_hint sections_everywhere session_queries session_reopen short_reals text_limits
+  tool_writes_before_start)
 list(FILTER cases EXCLUDE REGEX "\\.sh$")
 foreach(stem IN LISTS beyond_both beyond_mpich beyond_openmpi)
   if(NOT cases MATCHES "/${stem}\\.")

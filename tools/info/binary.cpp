@@ -88,7 +88,7 @@ Findings judge(const std::string& binary, const Linkage& linkage) {
     if (path.starts_with(installation_prefix() + compat::open_mpi_folder)) {
       findings.families.emplace("Open MPI");
     } else if (path.starts_with(installation_prefix() + compat::mpich_folder)) {
-      findings.families.emplace("MPICH or Intel MPI");
+      findings.families.emplace(compat::mpich_family);
     } else if (compat::is_native_library(name)) {
       findings.families.emplace("Tessera (the standard ABI)");
     } else if (compat::is_another_mpi(name)) {

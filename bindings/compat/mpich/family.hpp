@@ -1,8 +1,11 @@
-// What is peculiar to MPICH's binary interface, which Intel MPI shares. A handle is an int, and has its two
-// highest bits set unless it is predefined. Only a file's is a pointer.
+// What is peculiar to MPICH's binary interface, which MVAPICH and Intel MPI share. A handle is an int, and
+// has its two highest bits set unless it is predefined. Only a file's is a pointer.
 #pragma once
 
+#include <string>
+
 #include "bindings/compat/integers.hpp"
+#include "bindings/linkage/versions.hpp"
 
 namespace tessera::compat {
 
@@ -74,6 +77,11 @@ struct Status {
   int tag;
   int error;
 };
+
+// Programs tell the binary interface by the first line, and take the version from the end of it.
+inline std::string library_version(const char* own) {
+  return std::string{"MPICH Version:\t"}.append(mpich_version).append("\nMPICH Device:\t").append(own) + "\n";
+}
 
 // Its split types are the standard's.
 inline const char* resource_of_split_type(int /*type*/) { return nullptr; }

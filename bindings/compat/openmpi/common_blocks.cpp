@@ -19,6 +19,8 @@ alignas(64) Status mpi_fortran_status_ignore_, mpi_fortran_statuses_ignore_;
 
 Status* MPI_F_STATUS_IGNORE = &mpi_fortran_status_ignore_;
 Status* MPI_F_STATUSES_IGNORE = &mpi_fortran_statuses_ignore_;
+Status* MPI_F08_STATUS_IGNORE = &mpi_fortran_status_ignore_;
+Status* MPI_F08_STATUSES_IGNORE = &mpi_fortran_statuses_ignore_;
 }
 #pragma GCC visibility pop
 

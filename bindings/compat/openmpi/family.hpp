@@ -3,8 +3,10 @@
 #pragma once
 
 #include <bit>
+#include <string>
 
 #include "bindings/compat/integers.hpp"
+#include "bindings/linkage/versions.hpp"
 
 namespace tessera::compat {
 
@@ -91,6 +93,11 @@ struct Status {
   int cancelled;
   std::array<int, 2> byte_count;  // A size_t, but Fortran aligns a status as an integer.
 };
+
+// Programs tell the binary interface by the first words.
+inline std::string library_version(const char* own) {
+  return std::string{"Open MPI v"}.append(open_mpi_version).append(", package: ").append(own);
+}
 
 // The resource that stands for one of the OMPI_COMM_TYPE_ constants; null for any other split type. Tessera
 // knows nothing smaller than a core, or larger than a host.

@@ -76,7 +76,8 @@ bool holds_another_mpi(std::string_view folder, std::string_view origin, std::st
   static constinit Text path;
   path = {prefix, "/lib"};
   if (start.empty() && folder == path.view()) return false;
-  for (const std::string_view name : {"libmpi_abi.so.1", "libmpi.so.40", "libmpi.so.12", "libmpich.so.12"}) {
+  for (const std::string_view name :
+       {"libmpi_abi.so.1", "libmpi.so.40", "libmpi.so.12", "libmpich.so.12", "libmpi.so.0"}) {
     path = {start, folder, "/", name};
     if (exists(path.c_str())) return true;
   }

@@ -17,11 +17,6 @@ for family in "${families[@]}"; do
     says "^Built for: +$([[ $family == mpich ]] && echo MPICH || echo Open MPI)"
     says '^Will run: +yes$'
 
-    printf 'use mpi_f08\nprint "(a)", "on 1"\ncall MPI_Init()\ncall MPI_Finalize()\nend\n' >modern.f90
-    "mpifort.$family" modern.f90 -o modern
-    will_not_run modern mpi_f08
-    says '^Missing symbols: .*mpi_init_f08_'
-
     printf '#include <mpi.h>\nint main() { MPI::Init(); return MPI::COMM_WORLD.Get_rank(); }\n' >classes.cpp
     "mpicxx.$family" classes.cpp -o classes
     will_not_run classes 'C\+\+ bindings'

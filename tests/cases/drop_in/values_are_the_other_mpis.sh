@@ -44,7 +44,7 @@ check_fortran() {
     works ./values
 }
 
-# Without those of mpi_f08, and the profiling names that MPICH gives to predefined callbacks.
+# Without those of mpi_f08, which modern_fortran.sh compares, and the profiling names that MPICH gives to predefined callbacks.
 functions_of() {
     nm -D --defined-only "$@" | awk '{ print $3 }' | grep -E '^(P?MPI_[A-Z]_?[a-z]|p?mpi_.*[a-z]_$)' |
         grep -vE '_f(08|08ts)?(_large)?_?$|^pmpi_.*_fn(_null)?_$' | sort -u

@@ -9,7 +9,8 @@ program sections_everywhere
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   call MPI_Comm_size(MPI_COMM_WORLD, ranks)
   call every_count_of_a_reversed_block()
-  call components()
+  call pointers_and_substrings()
+  call assumed_size([(i, i = 1, 6)])
   call items_that_span_gaps()
   call persistent_reduction()
   call broadcast()
@@ -31,18 +32,30 @@ contains
     end do
   end subroutine
 
-  subroutine components()
+  subroutine pointers_and_substrings()
     type particle
       integer :: number
       double precision :: mass
     end type
-    type(particle), asynchronous :: particles(3)
-    type(MPI_Request) :: request
+    type(particle), target :: particles(5)
+    double precision, pointer :: masses(:)
+    character(4) :: words(2)
     particles = particle(7, 0)
-    call MPI_Irecv(particles%mass, 3, MPI_DOUBLE_PRECISION, 0, 0, MPI_COMM_SELF, request)
-    call MPI_Send([1d0, 2d0, 3d0], 3, MPI_DOUBLE_PRECISION, 0, 0, MPI_COMM_SELF)
-    call MPI_Wait(request, MPI_STATUS_IGNORE)
-    call expect(all(particles%mass == [1, 2, 3]) .and. all(particles%number == 7), "only the masses to change")
+    masses => particles(5:1:-2)%mass
+    call MPI_Sendrecv([1d0, 2d0, 3d0], 3, MPI_DOUBLE_PRECISION, 0, 0, masses, 3, MPI_DOUBLE_PRECISION, 0, 0, &
+                      MPI_COMM_SELF, MPI_STATUS_IGNORE)
+    call expect(all(particles%mass == [3, 0, 2, 0, 1]) .and. all(particles%number == 7), "the pointer's targets")
+    words = "...."
+    call MPI_Sendrecv("abcd", 4, MPI_CHARACTER, 0, 0, words(:)(2:3), 4, MPI_CHARACTER, 0, 0, MPI_COMM_SELF, &
+                      MPI_STATUS_IGNORE)
+    call expect(all(words == [".ab.", ".cd."]), "the middle of each word")
+  end subroutine
+
+  subroutine assumed_size(table)
+    integer, intent(in) :: table(2, *)
+    integer :: flat(6)
+    call MPI_Sendrecv(table, 6, MPI_INTEGER, 0, 0, flat, 6, MPI_INTEGER, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE)
+    call expect(all(flat == [1, 2, 3, 4, 5, 6]), "all of an array of assumed size")
   end subroutine
 
   subroutine items_that_span_gaps()

@@ -30,7 +30,7 @@ test_the_commands_for_running_jobs_work() {
 test_the_commands_for_compiling_for_parameters_and_for_programs_from_other_mpis_work() {
     for page in compiling parameters moving drop-in; do
         works "${run_page[@]}" "$docs/$page.md"
-        says '4 ranks of Tessera'
+        says '4 ranks of (Open MPI v.*, package: )?Tessera'
     done
 }
 
