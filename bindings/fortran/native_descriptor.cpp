@@ -1,4 +1,6 @@
 #include <cstddef>
+#include <cstdio>
+#include <cstdlib>
 
 #include "bindings/fortran/descriptors.hpp"
 
@@ -24,10 +26,21 @@ struct NativeDescriptor {
   Dimension dimensions[15];  // Only `rank` of them exist.
 };
 
+[[noreturn, gnu::cold]] void refuse_other_compiler() {
+  std::fputs(
+      "tessera: the program passes a buffer to mpi_f08 as another compiler than gfortran does. Build it with "
+      "gfortran, or run it with its own MPI.\n",
+      stderr);
+  std::_Exit(PMPI_Abort(MPI_COMM_WORLD, MPI_ERR_BUFFER));
+}
+
 }  // namespace
 
 Layout layout_of_native(const void* descriptor) {
   const auto* array = static_cast<const NativeDescriptor*>(descriptor);
+  // Intel's compiler calls the same symbols of MPICH. It has flags here, and its sections would seem
+  // contiguous.
+  if (array->version != 0 && array->type == 0) refuse_other_compiler();
   return layout_of_array(array->base, array->element_bytes, array->rank, [array](int place) {
     const auto [stride, lower_bound, upper_bound] = array->dimensions[place];
     const std::ptrdiff_t span = array->span != 0 ? array->span : array->element_bytes;

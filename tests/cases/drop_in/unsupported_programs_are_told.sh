@@ -48,6 +48,23 @@ echo 'void MPI_Init(void); int main(void) { MPI_Init(); }' >older.c
 cc older.c libmpi.so.20 -Wl,-rpath,"$PWD" -o older
 will_not_run older 'libmpi\.so\.20'
 
+# Intel's compiler describes every second of six integers so: address, size, offset, flags, rank, a reserved word,
+# and then extent, stride and lower bound.
+cat >descriptor.c <<'END'
+#include <mpi.h>
+void mpi_bcast_f08ts_(long*, int*, MPI_Datatype*, int*, MPI_Comm*, int*);
+int main(void) {
+  int numbers[6] = {0}, count = 3, root = 0;
+  long descriptor[] = {(long)numbers, 4, 0, 1, 1, 0, 3, 8, 1};
+  MPI_Init(0, 0);
+  mpi_bcast_f08ts_(descriptor, &count, &(MPI_Datatype){MPI_INT}, &root, &(MPI_Comm){MPI_COMM_WORLD}, 0);
+  return MPI_Finalize();
+}
+END
+mpicc.mpich descriptor.c -lmpichfort -o descriptor
+refused mpiexec -n 2 ./descriptor
+says 'as another compiler than gfortran does'
+
 echo 'int MPIX_Grequest_start(void); int main(void) { return MPIX_Grequest_start(); }' >extension.c
 mpicc.mpich extension.c -o extension
 refused tessera_info --binary ./extension
