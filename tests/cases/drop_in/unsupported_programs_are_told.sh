@@ -17,11 +17,6 @@ for family in "${families[@]}"; do
     says "^Built for: +$([[ $family == mpich ]] && echo MPICH || echo Open MPI)"
     says '^Will run: +yes$'
 
-    printf 'use mpi_f08\nprint "(a)", "on 1"\ncall MPI_Init()\ncall MPI_Finalize()\nend\n' >modern.f90
-    "mpifort.$family" modern.f90 -o modern
-    will_not_run modern mpi_f08
-    says '^Missing symbols: .*mpi_init_f08_'
-
     printf '#include <mpi.h>\nint main() { MPI::Init(); return MPI::COMM_WORLD.Get_rank(); }\n' >classes.cpp
     "mpicxx.$family" classes.cpp -o classes
     will_not_run classes 'C\+\+ bindings'
@@ -52,6 +47,23 @@ echo 'void MPI_Init(void) {}' | cc -shared -fPIC -x c - -Wl,-soname,libmpi.so.20
 echo 'void MPI_Init(void); int main(void) { MPI_Init(); }' >older.c
 cc older.c libmpi.so.20 -Wl,-rpath,"$PWD" -o older
 will_not_run older 'libmpi\.so\.20'
+
+# Intel's compiler describes every second of six integers so: address, size, offset, flags, rank, a reserved word,
+# and then extent, stride and lower bound.
+cat >descriptor.c <<'END'
+#include <mpi.h>
+void mpi_bcast_f08ts_(long*, int*, MPI_Datatype*, int*, MPI_Comm*, int*);
+int main(void) {
+  int numbers[6] = {0}, count = 3, root = 0;
+  long descriptor[] = {(long)numbers, 4, 0, 1, 1, 0, 3, 8, 1};
+  MPI_Init(0, 0);
+  mpi_bcast_f08ts_(descriptor, &count, &(MPI_Datatype){MPI_INT}, &root, &(MPI_Comm){MPI_COMM_WORLD}, 0);
+  return MPI_Finalize();
+}
+END
+mpicc.mpich descriptor.c -lmpichfort -o descriptor
+refused mpiexec -n 2 ./descriptor
+says 'as another compiler than gfortran does'
 
 echo 'int MPIX_Grequest_start(void); int main(void) { return MPIX_Grequest_start(); }' >extension.c
 mpicc.mpich extension.c -o extension
