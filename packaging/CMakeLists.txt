@@ -38,12 +38,33 @@ set(generated
 add_custom_command(
   OUTPUT ${generated}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${PROJECT_BINARY_DIR} ${PROJECT_VERSION}
-  DEPENDS generate.py roff.py completion.bash.in ${pages} mpicc mpiexec tessera_doctor tessera_info_program
-    tessera_tune ${components}
-  COMMENT "Generating the man pages and the completion"
+  DEPENDS generate.py man_pages.py roff.py completion.bash.in ${pages} mpicc mpiexec tessera_doctor
+    tessera_info_program tessera_tune ${components}
+  COMMENT "Generating the programs' man pages and the completion"
   VERBATIM)
-add_custom_target(tessera_manual ALL DEPENDS ${generated})
+
+set(generator ${PROJECT_SOURCE_DIR}/bindings/generator)
+file(GLOB function_sources CONFIGURE_DEPENDS man/*.txt man/functions/*.txt ${generator}/*.py
+  ${PROJECT_SOURCE_DIR}/bindings/api/*.api ${PROJECT_SOURCE_DIR}/bindings/fortran/*.api)
+add_custom_command(
+  OUTPUT ${share}/man/man7/tessera.7
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${generator} $<TARGET_FILE:Python3::Interpreter> -B
+          ${CMAKE_CURRENT_SOURCE_DIR}/function_pages.py ${share} ${PROJECT_VERSION}
+  DEPENDS function_pages.py function_entries.py function_synopses.py man_pages.py roff.py man/tessera.md
+    ${function_sources} ${PROJECT_SOURCE_DIR}/include/tessera/abi.h
+  COMMENT "Generating the functions' man pages"
+  VERBATIM)
+
+file(GLOB pictures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.png ${PROJECT_SOURCE_DIR}/docs/*.svg)
+set(manual ${pages} ${pictures} ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/LICENSE)
+add_custom_command(
+  OUTPUT ${share}/doc/tessera/index.md
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/installed_manual.py ${share}/doc/tessera ${manual}
+  DEPENDS installed_manual.py ${manual} ${PROJECT_SOURCE_DIR}/README.md
+  COMMENT "Preparing the manual for installation"
+  VERBATIM)
+
+add_custom_target(tessera_manual ALL
+  DEPENDS ${generated} ${share}/man/man7/tessera.7 ${share}/doc/tessera/index.md)
 
 install(DIRECTORY ${share}/bash-completion ${share}/doc ${share}/man ${share}/modulefiles DESTINATION share)
-install(FILES ${pages} ${PROJECT_SOURCE_DIR}/docs/performance.svg ${PROJECT_SOURCE_DIR}/docs/report.png
-  ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/tessera)

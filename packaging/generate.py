@@ -1,4 +1,4 @@
-"""Writes the man pages, the reference of parameters and bash's completion into a build tree.
+"""Writes the programs' man pages, the reference of parameters and bash's completion into a build tree.
 
 Flags and parameters come from the programs' own tables, and prose from the manual.
 """
@@ -9,7 +9,7 @@ import re
 import subprocess
 from pathlib import Path
 
-import roff
+from man_pages import Section, link, write
 
 SOURCE = Path(__file__).resolve().parent.parent
 WRAPPERS = ["mpicc", "mpicxx", "mpic++", "mpiCC", "mpifort", "mpif90", "mpif77"]
@@ -53,25 +53,10 @@ def manual(page: str) -> str:
     return (SOURCE / "docs" / page).read_text(encoding="utf-8")
 
 
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
-
-
-def link(path: Path, target: str) -> None:
-    path.unlink(missing_ok=True)
-    path.symlink_to(target)
-
-
 def write_man_page(share: Path, version: str, names: list[str], summary: str, sections: list[str]) -> None:
-    see_also = ("# See also\n\n`mpiexec`(1), `mpicc`(1), `tessera_info`(1), and the manual in the "
-                "installation's `share/doc/tessera`.\n")
-    folder = share / "man/man1"
-    write(folder / f"{names[0]}.1",
-          f'.nr HY 0\n.TH {names[0].upper()} 1 "" "Tessera {version}"\n.ad l\n'
-          f".SH NAME\n{', '.join(names)} \\- {summary}\n" + roff.convert("\n".join([*sections, see_also])))
-    for alias in names[1:]:
-        link(folder / f"{alias}.1", f"{names[0]}.1")
+    see_also = ("# See also\n\n`mpiexec`(1), `mpicc`(1), `tessera_info`(1), `tessera`(7), and the manual, "
+                "which begins at `share/doc/tessera/index.md` in the installation.\n")
+    Section(share, 1, version).add_page(names, summary, "\n".join([*sections, see_also]))
 
 
 def write_completion(share: Path, words: dict[str, list[str]]) -> None:

@@ -38,7 +38,7 @@ def table(rows: list[str]) -> list[str]:
     for row in map(cells, rows[2:]):
         middle = [f"{heading}: {cell}" for heading, cell in zip(headings[1:-1], row[1:-1]) if cell]
         lines += [".TP", text_line(inline(row[0]))]
-        for paragraph in [*middle, row[-1]]:
+        for paragraph in [*middle, *row[-1].split("<br>")]:
             lines += [text_line(inline(paragraph)), ".br"]
     return lines
 
