@@ -5,6 +5,7 @@
 . "$CASES/_helpers.sh"
 build "$HERE/_app.c" app
 docs=$SOURCE/docs
+installed=$PREFIX/share/doc/tessera
 run_page=(python3 -B "$HERE/_run_page.py")
 
 # What the pages take for granted.
@@ -90,13 +91,44 @@ test_the_files_and_the_functions_that_the_pages_name_exist() {
     for name in $names; do grep -rqw "$name" "$PREFIX/include" || fail "no $name"; done
 }
 
-test_every_link_between_the_pages_leads_to_a_file_and_to_a_heading_in_it() {
-    for page in "$SOURCE/README.md" "$docs"/*.md; do
+test_the_tutorial_works_and_shows_its_programs_as_they_are() {
+    works "${run_page[@]}" "$docs/tutorial.md"
+    says '^There are 412849 primes below 6000000$'
+    says "x $(grep -o 'MPI_Allreduce in main (primes.c:[0-9]*)' "$docs/tutorial.md" | tr '()' ..)"
+    [[ -s primes.html ]]
+    awk '/^```/ { inside = /^```c$/; next } inside && NF { $1 = $1; print }' "$docs/tutorial.md" >shown
+    [[ -s shown ]]
+    ends_with 1 grep -vxFf <(awk '{ $1 = $1; print }' examples/tutorial/*.c) shown
+}
+
+# links_in PAGE: the targets of its links, except those on the web.
+links_in() { grep -oP '\]\(\K(?!https?:)[^) ]+(?=\))' "$1"; }
+
+# no_dead_link_within FOLDER PAGE...: each link leads to a file in the folder, and to a heading in that file.
+no_dead_link_within() {
+    for page in "${@:2}"; do
         while IFS='#' read -r file heading; do
             target=${page%/*}/${file:-${page##*/}}
-            [[ -e $target ]] || fail "$page: no $file"
+            [[ $(realpath -e "$target") == "$1"/* ]] || fail "$page: no $file"
             [[ -z $heading ]] || sed -n 's/^#\+ //p' "$target" | tr -cd '[:alnum:] _\n-' | tr 'A-Z ' 'a-z-' |
                 grep -qx -- "$heading" || fail "$page: no $file#$heading"
-        done < <(grep -oP '\]\(\K(?!https?:)[^) ]+(?=\))' "$page")
+        done < <(links_in "$page")
     done
+}
+
+test_every_link_between_the_pages_leads_to_a_file_and_to_a_heading_in_it() {
+    no_dead_link_within "$SOURCE" "$SOURCE"/{README,CHANGELOG}.md "$docs"/*.md
+}
+
+test_the_installed_manual_has_no_dead_link() {
+    no_dead_link_within "$installed" "$installed"/*.md
+}
+
+test_the_installed_index_leads_to_every_page_and_every_example() {
+    links_in "$installed/index.md" >listed
+    for path in "$docs"/*.md examples/*/; do
+        name=${path#"$docs"/}
+        grep -qxF "${name%/}" listed || fail "the README's section \"Manual\", which becomes the index, lacks $name"
+    done
+    diff -r --exclude=build examples/ "$installed/examples"
 }
