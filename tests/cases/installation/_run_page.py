@@ -20,9 +20,14 @@ def run(script: str) -> subprocess.CompletedProcess[str]:
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
 
 
+def with_lists_checked(script: str) -> str:
+    """The shell's -e overlooks a command that fails before "&&"."""
+    return re.sub(r"^.* && .*[^\\&|\n]$", r"\g<0>\ntest $? = 0", script, flags=re.MULTILINE)
+
+
 def run_block(language: str, text: str) -> None:
     if language == "sh":
-        result = run(text)
+        result = run(with_lists_checked(text))
         print(result.stdout)
         if result.returncode != 0:
             sys.exit(f"the status was {result.returncode}")
