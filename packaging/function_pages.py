@@ -12,7 +12,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from c_bindings import Form
+from c_bindings import PENDING_KINDS, Form
 from description import Api, DescriptionError, Function, Parameter, read_api
 from function_entries import Chapter, Entry, EntryError, read_chapter, read_table
 from function_synopses import Synopses
@@ -133,6 +133,9 @@ class Page:
             early = " Before `MPI_T_init_thread`, the result is `MPI_T_ERR_NOT_INITIALIZED`."
             returned = "Errors are returned, and go to no handler."
             return returned if "anytime" in function.marks else returned + early
+        if any(parameter.kind_name in {"request", *PENDING_KINDS} for parameter in function.parameters):
+            return ("An error of an operation goes to the error handler of that operation's communicator, "
+                    "window or file. Other errors go to that of `MPI_COMM_SELF`.")
         form = Form(function, self.library.api.kinds, large=False)
         owner = re.search(r"(?<=raw_)\w+|MPI_FILE_NULL", form.handler_owner())
         name = owner[0] if owner else "MPI_COMM_SELF"
@@ -145,10 +148,8 @@ class Page:
                                    for function in self.functions})
         rows = [(", ".join(f"`{name}`" for name in classes), text) for classes, text in self.entry.errors]
         if any("_ERR_" in text for text in self.arguments()):
-            fates.append("A bad argument gives the class that is named with it above.")
-        blocks = [" ".join(fates)] if fates else []
-        if rows:
-            blocks.append(definitions(rows))
+            fates.append("The class for each bad argument is under ARGUMENTS.")
+        blocks = [*fates, definitions(rows)] if rows else fates
         return ["# Errors", *blocks] if blocks else []
 
     def limits(self) -> list[str]:

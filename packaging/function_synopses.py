@@ -16,10 +16,12 @@ WIDTH = 68  # What is left of a terminal's 80 columns.
 
 
 def wrapped(declaration: str, continuation: str = "") -> str:
-    """Breaks lines only after commas."""
-    words = [word.replace(" ", "\0") for word in declaration.split(", ")]
+    """Breaks lines after commas, except those before a Fortran "::", and if need be after C's "("."""
+    words = [word.replace(" ", "\0") for word in re.split(r", (?!.*::)", declaration)]
     lines = textwrap.wrap(", ".join(words), WIDTH - len(continuation), subsequent_indent="    ",
                           break_long_words=False)
+    if len(lines[0]) > WIDTH and not continuation:
+        lines[0] = lines[0].replace("(", "(\n    ", 1)
     return f"{continuation}\n".join(lines).replace("\0", " ")
 
 
