@@ -11,14 +11,19 @@ if [[ ! $BUILD -ef $SOURCE/build ]] || ! grep -q '^TESSERA_WARNINGS_ARE_ERRORS:B
     skip "this case needs the build tree that ./dev makes"
 fi
 
-mkdir overlay
-mount -t tmpfs tmpfs overlay
-mkdir overlay/{changes,work}
-# Options cannot hold every path, so the source is named through a link.
-ln -s "$SOURCE" source
-mount -t overlay overlay -o lowerdir=source,upperdir=overlay/changes,workdir=overlay/work "$SOURCE" ||
-    skip "this case needs a kernel that lets it mount an overlay"
-trap 'umount --lazy overlay' EXIT
+# cover FOLDER: from now on, changes to the folder go to memory, and only this case sees them.
+cover() {
+    local layers
+    layers=$(mktemp -d "$COMMON/memory/XXXXXX")
+    mkdir "$layers"/{changes,work}
+    ln -s "$1" "$layers/original" # Options cannot hold every path.
+    (cd "$layers" && mount -t overlay overlay -o lowerdir=original,upperdir=changes,workdir=work "$1") ||
+        skip "this case needs a kernel that lets it mount an overlay"
+}
+
+mkdir memory
+mount -t tmpfs tmpfs memory
+cover "$SOURCE"
 
 setup() {
     mkdir bin
@@ -59,8 +64,9 @@ git() {
 set -o physical
 END
     # Where the .deb would have put it.
-    mount -t tmpfs tmpfs /opt
-    ln -s "$PREFIX" /opt/tessera
+    cover /opt
+    mkdir -p /opt/tessera
+    mount --bind "$PREFIX" /opt/tessera
 
     mkdir sources
     (cd sources && BASH_ENV=$HOME/profile works run_page "$SOURCE/docs/installing.md")
