@@ -19,4 +19,8 @@ function(tessera_use_precompiled name)
   endforeach()
 endfunction()
 
-tessera_add_precompiled(precompiled_for_product)
+# Plugins that use fmt take it as headers only, which is another mode than the product's.
+tessera_add_precompiled(precompiled_for_components)
+tessera_add_precompiled(precompiled_for_product <fmt/core.h>)
+target_include_directories(precompiled_for_product SYSTEM PRIVATE
+  $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -20,7 +20,6 @@ set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES ${unpacked}/usr/include/aarch64-linux
 set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${unpacked_libraries})
 
 # Boost is only headers, which are the same for every CPU.
-set(Boost_NO_BOOST_CMAKE ON)
 set(Boost_INCLUDE_DIR /usr/include)
 
 # The cross compiler's C library comes without iconv's converters.

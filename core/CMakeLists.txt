@@ -3,7 +3,7 @@ tessera_add_layer(core)
 
 # fmt's headers without its shared library; see base/format.cpp.
 target_include_directories(tessera_core SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(tessera_core PUBLIC Threads::Threads PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+target_link_libraries(tessera_core PUBLIC Threads::Threads Boost::headers PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(base)
 add_subdirectory(os)

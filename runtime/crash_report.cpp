@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <tessera/linux.hpp>
 
 #include "core/base/immortal.hpp"
 #include "core/mca/parameters.hpp"
@@ -84,9 +85,9 @@ void print_report(const siginfo_t& cause) {
 void on_signal(int signal, siginfo_t* cause, void*) {
   pid_t earlier = 0;
   if (cause != nullptr && ::getpid() == own_pid &&
-      reporting_thread.compare_exchange_strong(earlier, ::gettid())) {
+      reporting_thread.compare_exchange_strong(earlier, plugin::thread_id())) {
     print_report(*cause);
-  } else if (earlier != 0 && earlier != ::gettid()) {
+  } else if (earlier != 0 && earlier != plugin::thread_id()) {
     ::sleep(seconds_for_the_report);
   }
   std::signal(signal, SIG_DFL);

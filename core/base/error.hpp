@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "core/base/format.hpp"
+
 namespace tessera {
 
 class Error : public std::exception {
@@ -29,7 +31,7 @@ class Error : public std::exception {
 template <typename... Arguments>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(int error_class, fmt::format_string<Arguments...> format,
                                                  Arguments&&... arguments) {
-  throw_error(error_class, format, fmt::make_format_args(arguments...));
+  throw_error(error_class, format_text(format), fmt::make_format_args(arguments...));
 }
 
 }  // namespace tessera

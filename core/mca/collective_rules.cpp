@@ -1,6 +1,6 @@
 #include "core/mca/collective_rules.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <tessera/algorithms/names.hpp>

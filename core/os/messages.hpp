@@ -5,6 +5,8 @@
 
 #include <string_view>
 
+#include "core/base/format.hpp"
+
 namespace tessera {
 
 // Writes the text as it is, in one write, so that ranks' lines do not mingle.
@@ -22,7 +24,7 @@ inline constinit int rank_in_messages = -1;
 
 template <typename First, typename... Rest>
 void say(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
-  say(fmt::vformat(format, fmt::make_format_args(first, rest...)));
+  say(fmt::vformat(format_text(format), fmt::make_format_args(first, rest...)));
 }
 
 }  // namespace tessera

@@ -18,7 +18,7 @@ constexpr std::size_t salt_bytes = 32;
 constexpr std::size_t tag_bytes = 16;
 
 struct Libcrypto {
-  const plugin::ForeignLibrary library{"libcrypto.so.3"};
+  const plugin::ForeignLibrary library{"libcrypto.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)};
   TESSERA_IMPORT(EVP_CIPHER_CTX_ctrl);
   TESSERA_IMPORT(EVP_CIPHER_CTX_free);
   TESSERA_IMPORT(EVP_CIPHER_CTX_new);

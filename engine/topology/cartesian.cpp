@@ -1,6 +1,6 @@
 #include "engine/topology/cartesian.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/comm/create.hpp"
 

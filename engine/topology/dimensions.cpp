@@ -1,6 +1,6 @@
 #include "engine/topology/dimensions.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

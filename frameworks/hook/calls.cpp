@@ -1,5 +1,6 @@
 // Tells the hooks of calls.
 #include <tessera/hook.hpp>
+#include <tessera/linux.hpp>
 #include <utility>
 
 #include "core/os/call_sites.hpp"
@@ -37,7 +38,7 @@ bool is_poll(std::string_view name) {
 }
 
 OpenCall call_of_this_thread(const char* name, Site site, std::int64_t start) {
-  if (own.number == 0) own.number = gettid();
+  if (own.number == 0) own.number = plugin::thread_id();
   OpenCall call{};
   call.size = sizeof(tessera_hook_call);
   call.thread = own.number;

@@ -8,3 +8,13 @@
 #endif
 #include <sys/platform/x86.h>
 #endif
+
+// Before version 2.34 glibc keeps the answers to itself, so the compiler's library asks again.
+#if defined(__x86_64__) && !defined(CPU_FEATURE_ACTIVE)
+#define CPU_FEATURE_ACTIVE(feature) (__builtin_cpu_supports(TESSERA_NAME_OF_##feature) != 0)
+#define TESSERA_NAME_OF_AVX2 "avx2"
+#define TESSERA_NAME_OF_AVX512BW "avx512bw"
+#define TESSERA_NAME_OF_AVX512DQ "avx512dq"
+#define TESSERA_NAME_OF_AVX512F "avx512f"
+#define TESSERA_NAME_OF_AVX512VL "avx512vl"
+#endif

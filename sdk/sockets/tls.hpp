@@ -26,7 +26,7 @@ struct TlsFailure : std::runtime_error {
 namespace detail {
 
 struct Libssl {
-  const ForeignLibrary library{"libssl.so.3"};
+  const ForeignLibrary library{"libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)};
   TESSERA_IMPORT(BIO_ctrl_get_write_guarantee);
   TESSERA_IMPORT(BIO_ctrl_pending);
   TESSERA_IMPORT(BIO_free_all);

@@ -1,6 +1,6 @@
 #include "tools/doctor/report.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tessera/json.hpp>

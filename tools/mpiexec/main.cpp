@@ -5,12 +5,12 @@
 // does everything else.
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
+#include <tessera/linux.hpp>
 
 #include "core/base/escaped_command.hpp"
 #include "core/os/installation.hpp"

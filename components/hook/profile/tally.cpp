@@ -1,9 +1,8 @@
 #include "tally.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
+#include <tessera/linux.hpp>
 #include <utility>
 
 namespace tessera::profile {
@@ -63,7 +62,7 @@ void Tally::message_sent(const tessera_hook_message& message) {
 
 // This thread's innermost call, if that is one which waits for the program's messages.
 Tally::OpenCall* Tally::waiting_call() {
-  static thread_local const int thread = gettid();
+  static thread_local const int thread = plugin::thread_id();
   const auto open = std::find_if(open_calls_.rbegin(), open_calls_.rend(),
                                  [](const OpenCall& candidate) { return candidate.call.thread == thread; });
   if (open == open_calls_.rend()) return nullptr;

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <iterator>
 #include <tessera/json.hpp>
+#include <tessera/linux.hpp>
 #include <unordered_map>
 
 #include "arrows.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using namespace tessera::trace;
 using tessera::plugin::json_string;
+using tessera::plugin::thread_id;
 
 // What a rank loses if it is killed, at most.
 constexpr std::size_t most_unwritten_bytes = std::size_t{256} << 10;
@@ -87,7 +89,7 @@ class Trace {
   }
 
   void message_matched(const tessera_hook_message& message) {
-    if (message.is_internal == 0) threads_[gettid()].matched = message;
+    if (message.is_internal == 0) threads_[thread_id()].matched = message;
     add_arrow_end(R"("f","bp":"e")", matched_.next(message.peer, services().job->self(), message));
   }
 
@@ -152,7 +154,7 @@ class Trace {
 
   void add_arrow_end(std::string_view phase, std::optional<std::uint64_t> number) {
     if (!number || !is_recording()) return;
-    begin_event("message", phase, gettid(), now());
+    begin_event("message", phase, thread_id(), now());
     fmt::format_to(std::back_inserter(events_), R"(,"cat":"message","id":{}}})", *number);
   }
 

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include <climits>
+#include <tessera/linux.hpp>
 
 namespace tessera::io {
 namespace {
@@ -49,7 +50,7 @@ std::size_t RunWriter::copy_into_mapping() {
                      static_cast<std::size_t>(runs_[index].length())};
   }
   const iovec source{packed_.data(), packed_.size()};
-  ssize_t bytes = process_vm_readv(gettid(), places.data(), places.size(), &source, 1, 0);
+  ssize_t bytes = process_vm_readv(plugin::thread_id(), places.data(), places.size(), &source, 1, 0);
   munmap(mapping, mapped.length());
 
   std::size_t whole = 0;

@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include <tessera/linux.hpp>
+
 #include "support/support.hpp"
 
 // A name in the temporary folder that all ranks share, and that no other job has.
 inline std::string scratch_name(MPI_Comm comm = MPI_COMM_WORLD) {
-  int process = gettid();
+  int process = tessera::plugin::thread_id();
   MPI_Bcast(&process, 1, MPI_INT, 0, comm);
   return testing::TempDir() + "tessera_io_" + std::to_string(process);
 }

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/format.hpp"
+
 namespace tessera::launcher {
 
 // mpiexec's own exit statuses. They are those of the shell and of timeout(1).
@@ -29,7 +31,7 @@ int status_of(const std::exception& error);
 
 template <typename... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw Refusal(status::bad_usage, fmt::vformat(format, fmt::make_format_args(arguments...)));
+  throw Refusal(status::bad_usage, fmt::vformat(format_text(format), fmt::make_format_args(arguments...)));
 }
 
 // For a failed system call, as in cannot("make a pipe").

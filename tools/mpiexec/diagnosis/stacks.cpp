@@ -1,6 +1,6 @@
 #include "tools/mpiexec/diagnosis/stacks.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <tessera/plm.hpp>
 
