@@ -6,7 +6,6 @@
 #pragma once
 
 #include <fcntl.h>
-#include <linux/close_range.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -22,6 +21,7 @@
 #include <sstream>
 #include <string>
 #include <tessera/descriptor.hpp>
+#include <tessera/linux.hpp>
 #include <tessera/quiet_thread.hpp>
 #include <vector>
 
