@@ -11,8 +11,11 @@ pkg_check_modules(hwloc REQUIRED hwloc>=2.4 hwloc<3)
 pkg_check_modules(libdw REQUIRED libdw>=0.176)
 pkg_check_modules(openssl REQUIRED libcrypto>=3 libssl>=3)
 
-# These three are loaded on demand, so the linker does not record where they are. Those in the system's folders
-# need no run path, which would only lengthen each search.
+# Where GNU's libiconv lies among those libraries, as with conda, its header hides that of the C library.
+find_library(TESSERA_ICONV_LIBRARY iconv HINTS ${libdw_LIBRARY_DIRS} ${hwloc_LIBRARY_DIRS})
+
+# hwloc, libdw and OpenSSL are loaded on demand, so the linker does not record where they are. Those in the
+# system's folders need no run path, which would only lengthen each search.
 set(run_path ${hwloc_LIBRARY_DIRS} ${libdw_LIBRARY_DIRS} ${openssl_LIBRARY_DIRS})
 list(FILTER run_path EXCLUDE REGEX "^(/usr)?/lib(64|/${CMAKE_LIBRARY_ARCHITECTURE})?/?$")
 list(APPEND CMAKE_BUILD_RPATH ${run_path})

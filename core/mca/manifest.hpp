@@ -4,6 +4,7 @@
 
 #include <tessera/component.h>
 
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <string>

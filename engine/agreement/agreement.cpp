@@ -46,7 +46,7 @@ struct EntryKey {
 // Serves an agreement's state for as long as that has work, and then erases it if it is empty.
 class AgreementProgress final : public Activity {
  public:
-  static void start(EntryKey key) {
+  static void ensure_for(EntryKey key) {
     if (!std::exchange(key.find()->has_progress, true))
       key.worker.start_activity(std::make_unique<AgreementProgress>(key));
   }
@@ -70,7 +70,7 @@ class AgreementProgress final : public Activity {
 void Agreements::on_message(Ref<Message> message) {
   const EntryKey key{message->from->worker, message->envelope.context};
   entries[key.context].state.take(std::move(message));
-  AgreementProgress::start(key);
+  AgreementProgress::ensure_for(key);
 }
 
 // This process's wait for one decision.
@@ -84,7 +84,7 @@ class Participant final : public Activity {
     if (entry == nullptr || !entry->state.is_open(number_)) return Step::done;  // It has been abandoned.
     const std::optional<AgreementMessage> decision = entry->state.take_decision(number_);
     if (!decision) return Step::waiting;
-    AgreementProgress::start(key_);  // To forget the round.
+    AgreementProgress::ensure_for(key_);  // To forget the round.
     request.outcome.error = conclude_({decision->flags,
                                        std::ranges::includes(decision->acknowledged, decision->dead),
                                        decision->contexts,
@@ -130,7 +130,7 @@ Ref<Request> start_agreement(Communicator& communicator, int flag,
 
   const EntryKey key = EntryKey::of(communicator);
   key.entries()[key.context].state.begin(everyone, ballot);
-  AgreementProgress::start(key);
+  AgreementProgress::ensure_for(key);
   return start_activity(communicator, std::make_unique<Participant>(key, number, std::move(conclude)));
 }
 

@@ -13,9 +13,10 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    const std::string build_id = mca::inspect_shared_object(argv[1]);
+    const std::string plugin = argv[1];
+    const std::string build_id = mca::inspect_shared_object(plugin);
     if (build_id.empty()) fail(MPI_ERR_OTHER, "it has no build id; link it with -Wl,--build-id");
-    const tessera_component& component = mca::load_shared_object(argv[1], mca::listing_services());
+    const tessera_component& component = mca::load_shared_object(plugin, mca::listing_services());
     std::ofstream manifest(argv[2]);
     manifest << mca::write_manifest(component, build_id) << std::flush;
     if (!manifest) fail(MPI_ERR_OTHER, "{} cannot be written", argv[2]);

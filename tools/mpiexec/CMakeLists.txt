@@ -1,6 +1,7 @@
 # One library, to which each folder adds its sources.
 tessera_add_layer(launcher)
 target_link_libraries(tessera_launcher PUBLIC tessera_binaries tessera_hardware tessera_hook tessera_plm)
+target_link_libraries(tessera_launcher PRIVATE util)  # It holds openpty, before glibc 2.34.
 
 add_subdirectory(base)
 add_subdirectory(cli)

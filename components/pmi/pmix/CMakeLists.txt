@@ -1,6 +1,6 @@
-pkg_check_modules(pmix QUIET IMPORTED_TARGET pmix>=4)
+pkg_check_modules(pmix QUIET IMPORTED_TARGET pmix>=4.2.2)
 if(NOT pmix_FOUND)
-  message(STATUS "Leaving out pmi/pmix, for srun --mpi=pmix and Open MPI's launchers: libpmix 4 or later was not found")
+  message(NOTICE "Leaving out pmi/pmix, for srun --mpi=pmix and Open MPI's launchers: libpmix 4.2.2 or later was not found")
   return()
 endif()
 

@@ -209,8 +209,8 @@ Hosts named_or_granted(const Options& options, const Hosts& granted) {
   const Hosts in_file = hosts_of_file(options.hostfile, options);
   if (listed.empty() && in_file.empty()) {
     if (!granted.empty()) return merged(granted);
-    return options.default_hosts.empty() ? Hosts{{.name = this_host_name(), .origin = ""}}
-                                         : hosts_of_file(options.default_hosts, options);
+    if (!options.default_hosts.empty()) return hosts_of_file(options.default_hosts, options);
+    return {{.name = this_host_name(), .origin = ""}};
   }
 
   const std::map<std::string, int> place_in_file = places_of(in_file);
