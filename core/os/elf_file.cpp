@@ -95,7 +95,7 @@ std::string ElfFile::build_id() const {
   return id;
 }
 
-std::vector<std::string> ElfFile::needed_libraries() const {
+std::vector<std::string> ElfFile::dynamic_strings(ElfW(Sxword) tag) const {
   const auto entries = dynamic_entries();
   const auto strings = std::ranges::find(entries, DT_STRTAB, &ElfW(Dyn)::d_tag);
   if (strings == entries.end()) return {};
@@ -104,13 +104,21 @@ std::vector<std::string> ElfFile::needed_libraries() const {
   });
   if (holder == segments_.end()) return {};
 
-  std::vector<std::string> libraries;
+  std::vector<std::string> texts;
   for (const ElfW(Dyn) & entry : entries) {
-    if (entry.d_tag != DT_NEEDED) continue;
+    if (entry.d_tag != tag) continue;
     const std::uint64_t name = holder->p_offset + strings->d_un.d_ptr - holder->p_vaddr + entry.d_un.d_val;
-    libraries.emplace_back(text_at(read(name, std::min<std::uint64_t>(PATH_MAX, size_ - name)), 0));
+    texts.emplace_back(text_at(read(name, std::min<std::uint64_t>(PATH_MAX, size_ - name)), 0));
   }
-  return libraries;
+  return texts;
+}
+
+std::vector<std::string> ElfFile::needed_libraries() const { return dynamic_strings(DT_NEEDED); }
+
+std::string ElfFile::run_path() const {
+  for (const int tag : {DT_RUNPATH, DT_RPATH})
+    if (const std::vector<std::string> paths = dynamic_strings(tag); !paths.empty()) return paths.front();
+  return "";
 }
 
 bool ElfFile::has_rpath() const {

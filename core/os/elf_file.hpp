@@ -29,6 +29,7 @@ class ElfFile {
   std::string build_id() const;            // Its bytes; empty if there is none.
   std::vector<std::string> needed_libraries() const;
   bool has_rpath() const;
+  std::string run_path() const;  // DT_RUNPATH, or else DT_RPATH: folders with colons between.
 
   // Visits the dynamic symbols, and also the other global ones unless the file is stripped.
   void for_each_global_symbol(const std::function<void(std::string_view name, bool is_defined)>& visit) const;
@@ -43,6 +44,7 @@ class ElfFile {
 
   std::vector<ElfW(Shdr)> sections() const;
   std::vector<ElfW(Dyn)> dynamic_entries() const;
+  std::vector<std::string> dynamic_strings(ElfW(Sxword) tag) const;
 
   Descriptor file_;
   int error_ = 0;

@@ -7,9 +7,12 @@
 
 #include <climits>
 #include <cstdlib>
+#include <optional>
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
+#include "core/base/text.hpp"
+#include "core/os/elf_file.hpp"
 
 namespace tessera {
 namespace {
@@ -64,6 +67,35 @@ bool is_installation_of(const std::string& file, const std::string& folder, cons
   return is_in_its_place && trust.covers(folder + "/bin") && trust.covers(folder + "/etc");
 }
 
+std::optional<std::string> resolve(const std::string& path) {
+  char resolved[PATH_MAX];
+  return ::realpath(path.c_str(), resolved) ? std::optional<std::string>(resolved) : std::nullopt;
+}
+
+std::optional<std::string> installation_above(const std::string& file) {
+  const Trust trust(file);
+  for (std::string folder = parent_of(parent_of(file));; folder = parent_of(folder)) {
+    if (is_installation_of(file, folder, trust)) return folder;
+    if (folder.empty()) return std::nullopt;  // That was the root folder.
+  }
+}
+
+// Slurm's --send-libs makes a program load a copy of the library. The program's run path still leads to the
+// original, which it would have loaded otherwise, and so trusts.
+std::optional<std::string> installation_of_original(const std::string& copy) {
+  const std::string run_path = ElfFile("/proc/self/exe").run_path();
+  const ElfFile ours(copy);
+  for (const std::string_view folder : mca::items(run_path, ":")) {
+    if (!folder.starts_with('/')) continue;
+    const auto original = resolve(std::string(folder) + copy.substr(copy.rfind('/')));
+    if (!original) continue;
+    const ElfFile theirs(*original);
+    if (theirs.size() == ours.size() && theirs.build_id() == ours.build_id())
+      return installation_above(*original);
+  }
+  return std::nullopt;
+}
+
 struct Installation {
   std::string prefix;
   std::string stray_file{};  // The program or library, if it has no plugins above it.
@@ -71,16 +103,14 @@ struct Installation {
 
 Installation find_installation() {
   const std::string name = own_file();
-  char resolved[PATH_MAX];
-  if (!::realpath(name.c_str(), resolved))
-    fail(MPI_ERR_OTHER, "cannot find Tessera's installation from {}", name);
+  const std::optional<std::string> resolved = resolve(name);
+  if (!resolved) fail(MPI_ERR_OTHER, "cannot find Tessera's installation from {}", name);
 
-  const std::string file = resolved;
+  const std::string& file = *resolved;
+  if (const auto prefix = installation_above(file)) return {*prefix};
+  if (const auto prefix = installation_of_original(file)) return {*prefix};
+
   const Trust trust(file);
-  for (std::string folder = parent_of(parent_of(file)); !folder.empty(); folder = parent_of(folder))
-    if (is_installation_of(file, folder, trust)) return {folder};
-  if (is_installation_of(file, "", trust)) return {""};  // The root folder.
-
   const std::string nearest = parent_of(parent_of(file));
   const auto is_harmless = [&](const char* part) {
     return ::access((nearest + part).c_str(), F_OK) != 0 || trust.covers(nearest + part);

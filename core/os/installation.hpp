@@ -5,8 +5,9 @@
 namespace tessera {
 
 // The folder that holds bin/, lib/ and etc/. It is found from the program or library that this code is linked
-// into, so an installation may be moved. If other users could have filled that folder, this is the path of
-// that file itself, below which nobody can put anything.
+// into, so an installation may be moved. A lone copy of the library takes that of its original in the
+// program's run path. If other users could have filled the folder, this is the path of that file itself,
+// below which nobody can put anything.
 const std::string& installation_prefix();
 
 // Empty if there is an installation; otherwise the cause and the remedy.

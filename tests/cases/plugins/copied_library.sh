@@ -4,6 +4,10 @@
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
 
+# ./job has no run path, and so no other way to an installation.
+mv job job_with_run_path
+cc "$CASES/_job.c" -o job -I"$PREFIX/include" -L"$PREFIX/lib" -lmpi_abi -lm
+
 mkdir -p above/mine/libs above/lib above/etc
 cp "$PREFIX/lib/libmpi_abi.so.1" "$PREFIX"/bin/{mpiexec,mpicc,tessera_info} above/mine/libs/
 cp "$PREFIX/lib/libmpi_abi.so.1" above/mine/
@@ -39,9 +43,20 @@ says planted
 chmod 1777 above
 takes_nothing
 
-# With plugins that the user names, the copy works.
-right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" TESSERA_MCA_mca_base_component_path="$PREFIX/lib/tessera" ./job
+# A program's run path leads a copy to the installation of its original, but does not lead another build there.
+right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" ./job_with_run_path
 never_says planted
+mkdir above/mine/other
+cat "$PREFIX/lib/libmpi_abi.so.1" - <<<longer >above/mine/other/libmpi_abi.so.1
+refused env LD_LIBRARY_PATH="$PWD/above/mine/other" ./job_with_run_path
+says 'is in no installation'
+
+# With plugins that the user names, the copy works.
+for program in job job_with_run_path; do
+    right_on 1 env LD_LIBRARY_PATH="$PWD/above/mine/libs" TESSERA_MCA_mca_base_component_path="$PREFIX/lib/tessera" \
+        "./$program"
+    every_line_matches '^right on 1$'
+done
 
 chmod 755 above
 chown -R nobody above/lib above/etc || skip "giving files to another user takes root"
