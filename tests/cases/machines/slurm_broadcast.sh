@@ -15,7 +15,8 @@ broadcast() { srun -N2 --ntasks-per-node=2 --bcast="/dev/shm/$(mktemp -u XXXXXX)
 right_on 4 broadcast --mpi=pmi2 ./job
 
 for pmi in pmi2 pmix; do
-    LD_DEBUG=files right_on 4 broadcast --mpi=$pmi --send-libs ./job
+    right_on 4 broadcast --mpi=$pmi --send-libs --export=ALL,LD_DEBUG=files,LD_DEBUG_OUTPUT="$PWD/$pmi" ./job
+    works cat $pmi.*
     says 'calling init: /dev/shm/.*/libmpi_abi.so.1'
     says "calling init: $PREFIX/lib/tessera/mca_btl_tcp.so"
 done
@@ -23,6 +24,6 @@ done
 works broadcast --mpi=pmi2 --send-libs ./fortran_job
 says '^4 ranks of Tessera'
 
-works broadcast --mpi=pmi2 --send-libs --export=ALL,LD_AUDIT="$PREFIX/lib/tessera/compat/redirect.so",TESSERA_MCA_mpi_explain=1 ./mpich_job
-says '^right on 4$'
+TESSERA_MCA_mpi_explain=1 right_on 4 broadcast --mpi=pmi2 --send-libs \
+    --export=ALL,LD_AUDIT="$PREFIX/lib/tessera/compat/redirect.so" ./mpich_job
 says '^btl:.* tcp'

@@ -81,6 +81,6 @@ says 'is in no installation'
 mkdir public/.tessera
 echo 'planted = 1' >public/.tessera/mca-params.conf
 chown -R nobody public/.tessera
-right_on 1 env HOME="$PWD/public" ./job
+right_on 1 env HOME="$PWD/public" ./job_with_run_path
 says "another user's"
 never_says planted
