@@ -3,6 +3,7 @@ project(Tessera VERSION 0.1.0 DESCRIPTION "An MPI-5.0 library and launcher built
 
 option(TESSERA_BUILD_TESTS "Build the tests and examples (needs GoogleTest and RapidCheck)" OFF)
 option(TESSERA_WARNINGS_ARE_ERRORS "Compile with -Werror" OFF)
+set(TESSERA_LEAVE_OUT "" CACHE STRING "Components not to build, such as btl/ucx;pmi/pmix")
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with: thread, or address,undefined")
 
 include(cmake/Compiler.cmake)

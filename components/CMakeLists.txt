@@ -1,4 +1,12 @@
 file(GLOB lists CONFIGURE_DEPENDS */*/CMakeLists.txt)
+foreach(component IN ITEMS ${TESSERA_LEAVE_OUT})
+  set(list ${CMAKE_CURRENT_SOURCE_DIR}/${component}/CMakeLists.txt)
+  if(NOT list IN_LIST lists)
+    message(FATAL_ERROR "TESSERA_LEAVE_OUT names ${component}, which is no folder of components/ such as btl/ucx.")
+  endif()
+  list(REMOVE_ITEM lists ${list})
+endforeach()
+
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,0 +1,3 @@
+repo:
+  namespace: tessera
+  api: v2.0
