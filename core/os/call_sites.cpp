@@ -90,7 +90,7 @@ void walk_stack(Visit visit) {
   _Unwind_Backtrace(step, &visit);
 }
 
-[[gnu::no_sanitize("address", "thread")]] std::uintptr_t word_at(std::uintptr_t address) {
+__attribute__((no_sanitize("address", "thread"))) std::uintptr_t word_at(std::uintptr_t address) {
   return *reinterpret_cast<const std::uintptr_t*>(address);
 }
 

@@ -19,7 +19,7 @@ constexpr std::uintptr_t previous_is_in_use = 1;
 constexpr std::uintptr_t is_mapped = 2;
 constexpr int most_blocks = 100'000;
 
-[[gnu::no_sanitize("address", "thread")]] std::uintptr_t word_at(std::uintptr_t address) {
+__attribute__((no_sanitize("address", "thread"))) std::uintptr_t word_at(std::uintptr_t address) {
   return *reinterpret_cast<const volatile std::uintptr_t*>(address);
 }
 
