@@ -65,7 +65,7 @@ def c_header(api: Api, abi_text: str, facts: Facts) -> str:
 
 def module_procedures(family: str) -> list[str]:
     sizes = SIZE_PROCEDURES[family]
-    lines = [f"static void size_{size}(void*, int* size, int* code) {{ *size = {size}; *code = 0; }}"
+    lines = [f"void size_{size}(void*, int* size, int* code) {{ *size = {size}; *code = 0; }}"
              for size in sorted(set(sizes.values()))]
     lines += [f'[[gnu::alias("size_{size}")]] void {name}(void*, int*, int*);'
               for name, size in sizes.items()]
