@@ -84,7 +84,7 @@ class Synopses:
                 for form in c_bindings.forms(api, chapter):
                     self.c_forms[form.name.removesuffix("_c")].append(form)
         for modern in (True, False):
-            for procedure in fortran_procedures.procedures(api, modern):
+            for procedure in fortran_modules.declared_procedures(api, modern):
                 self.procedures[procedure.form.name.removesuffix("_c"), modern].append(procedure)
 
     def callback_types(self, prototypes: str) -> list[str]:

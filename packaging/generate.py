@@ -101,6 +101,9 @@ def main() -> None:
                    [synopsis(output_of(programs / "tessera_doctor", "--help")), manual("doctor.md")])
     write_man_page(share, arguments.version, ["tessera_tune"], "measure which algorithms suit a machine",
                    [synopsis(output_of(programs / "tessera_tune", "--help")), manual("tuning.md")])
+    for program, other in [("ompi_info", "Open MPI"), ("mpichversion", "MPICH")]:
+        write_man_page(share, arguments.version, [program], f"answer scripts that expect {other}",
+                       [synopsis(output_of(programs / program, "--help")), manual("moving.md")])
     write_completion(share, {"MPIEXEC_FLAGS": [name for names, _ in flags for name in names],
                              "INFO_FLAGS": flags_in(info_help), "WRAPPER_FLAGS": flags_in(wrapper_help)})
 

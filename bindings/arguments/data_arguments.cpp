@@ -13,13 +13,14 @@ void reject_oversized(const char* name, Count count, const Datatype& type) {
        type.size);
 }
 
-void check_special_address(const char* name, const void* pointer, Count count, const Datatype& type) {
+void check_special_address(const char* name, const void* pointer, Count count, const Datatype& type,
+                           Count displacement) {
   if (count == 0 || type.size == 0) return;
   if (pointer == MPI_IN_PLACE) fail(MPI_ERR_BUFFER, "{} is MPI_IN_PLACE, which is not allowed here", name);
   // NULL is also MPI_BOTTOM, which is right for a type made of addresses. No valid address lies in the first
   // page.
   constexpr Count lowest_address = 4096;
-  if (type.true_lower_bound < lowest_address)
+  if (displacement + type.true_lower_bound < lowest_address)
     fail(MPI_ERR_BUFFER, "{} is NULL, but should hold {} of {}", name, count, type.describe());
 }
 

@@ -9,7 +9,7 @@ namespace tessera {
 [[noreturn, gnu::cold]] void reject_uncommitted(const char* name, const Datatype& type);
 [[noreturn, gnu::cold]] void reject_oversized(const char* name, Count count, const Datatype& type);
 [[gnu::cold]] void check_special_address(const char* name, const void* pointer, Count count,
-                                         const Datatype& type);
+                                         const Datatype& type, Count displacement = 0);
 [[gnu::cold]] const Datatype& check_special_datatype(const char* name, MPI_Datatype handle, Count count);
 
 inline const Datatype& checked_committed_datatype(const char* name, MPI_Datatype handle) {

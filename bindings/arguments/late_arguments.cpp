@@ -38,7 +38,9 @@ std::vector<tessera_buffer> LateBlocks::checked(int blocks) const {
     const Count count = counts_.count_at(index);
     const MPI_Datatype handle = checked_array(types_.name, types_.value, 1).data()[one_type_ ? 0 : index];
     const Datatype& type = checked_datatype_of(types_.name, handle, count);
-    const std::byte* start = displaced(address_, displacements_[index] * (one_type_ ? type.extent : 1));
+    const Count displacement = displacements_[index] * (one_type_ ? type.extent : 1);
+    if (address_ == nullptr) check_special_address(name_, address_, count, type, displacement);
+    const std::byte* start = displaced(address_, displacement);
     buffers.push_back(checked_buffer(name_, count == 0 ? nullptr : start, count, type));
   }
   return buffers;

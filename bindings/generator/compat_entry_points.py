@@ -88,6 +88,12 @@ AFTERWARDS = {
         "translate_error_codes(array_of_errcodes);",
 }
 
+# Those of bindings/c/private_api.hpp that a drop-in library calls.
+PRIVATE_FUNCTIONS = [("int", "take_count_of_error_codes", ""),
+                     ("int", "stage_request", "MPI_Request*, StagedBuffers"),
+                     ("bool", "is_on_device", "const void*"),
+                     ("int", "copy_rows", "std::span<const SectionRows>, char*, bool")]
+
 
 def look_up(table: dict[str, str], key: str) -> str | None:
     return next((value for pattern, value in table.items() if re.fullmatch(pattern, key)), None)
@@ -223,12 +229,12 @@ def native_table(api: Api) -> str:
     members = "".join(f"  {form.prototype().replace(form.name + '(', f'(*{form.name})(', 1)};\n"
                       for form in all_forms(api))
     names = "".join(f'    "P{form.name}",\n' for form in all_forms(api))
-    members += "  int (*take_count_of_error_codes)();\n"
-    names += '    "MPIX_Tessera_take_count_of_error_codes",\n'
-    members += "  int (*stage_request)(MPI_Request*, StagedBuffers);\n"
-    names += '    "MPIX_Tessera_stage_request",\n'
-    return (f"// {NOTICE}\n#pragma once\n#include <tessera/abi.h>\n\n"
-            "namespace tessera {\nstruct StagedBuffers;\n}\n\nnamespace tessera::compat {\n\n"
+    for result, name, parameters in PRIVATE_FUNCTIONS:
+        members += f"  {result} (*{name})({parameters});\n"
+        names += f'    "MPIX_Tessera_{name}",\n'
+    return (f"// {NOTICE}\n#pragma once\n#include <tessera/abi.h>\n\n#include <span>\n\n"
+            "namespace tessera {\nstruct SectionRows;\nstruct StagedBuffers;\n}\n\n"
+            "namespace tessera::compat {\n\n"
             f"struct NativeFunctions {{\n{members}}};\n\n"
             f"inline constexpr const char* native_names[] = {{\n{names}}};\n\n"
             "extern NativeFunctions native;\n\n}\n")

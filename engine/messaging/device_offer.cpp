@@ -27,8 +27,10 @@ bool lies_in_one_run(const Buffer& buffer, Count bytes) {
 
 }  // namespace
 
+// Other memory may get new pages under the same id, which a cache of registrations would not notice.
 bool btl_takes(const Peer& peer, const Buffer& buffer) {
   return peer.channel.bulk_btl != 0 && lies_in_one_run(buffer, buffer.bytes()) &&
+         buffer.type->memory()->is_shareable != 0 &&
          (peer.channel.limits.memory_kinds & buffer.type->memory()->kind) != 0;
 }
 

@@ -16,7 +16,7 @@ const Param<bool> uses_ipc{"mpi_device_ipc", true,
                            "Copy long messages straight between the device memory of one host's ranks"};
 const Param<Bytes> mapped_limit{"mpi_device_mapped_limit", 1_GiB,
                                 "How much of other ranks' device memory a rank keeps mapped, besides the "
-                                "allocation that it has used last"};
+                                "allocation that it has used last. With 0, none stays mapped"};
 
 constexpr std::size_t most_mappings = 128;
 
@@ -77,6 +77,7 @@ std::optional<SharedAllocation> share(const Memory& memory) {
 std::shared_ptr<std::byte> map(tessera_process owner, const SharedAllocation& allocation,
                                const Memory& near) {
   if (!uses_ipc || driver().map == nullptr) return nullptr;
+  if (mapped_limit == 0) return open(allocation, near.queue);
   const std::lock_guard guard{mappings().mutex};
   std::list<Mapping>& recent = mappings().recent;
   const auto known = std::ranges::find_if(recent, [&](const Mapping& mapping) {

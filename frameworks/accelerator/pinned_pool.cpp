@@ -44,6 +44,8 @@ class PinnedPool {
     // With room for every block, giving one back cannot throw.
     idle_[bytes].reserve(pinned_ / bytes + 1);
     HostBlock block = take_pageable(bytes);
+    // After a fork, an older kernel would move the pages that the rank writes to away from the device.
+    ::madvise(block.get(), bytes, MADV_DONTFORK);
     if (const char* failure = driver().pin(device.queue, block.get(), bytes)) {
       explain_once(fmt::format("some copies go through pageable memory, since {}", failure));
       refused_ = bytes;

@@ -28,8 +28,9 @@ typedef struct tessera_memory {
   uint64_t id;
   void* start;
   size_t bytes;
-  uint32_t is_shareable; /* Another process of the host may be able to map it. */
-  void* queue;           /* The component's own. */
+  /* All of it has pages, which stay until it is freed, so another process or a card may be able to map it. */
+  uint32_t is_shareable;
+  void* queue; /* The component's own. */
 } tessera_memory;
 
 /* The public face of a committed datatype. Only the runtime makes these. All figures are bytes. */

@@ -1,4 +1,4 @@
-set(targets fuzz.cpp launcher_targets.cpp network_targets.cpp parameter_targets.cpp pmi_targets.cpp
+set(targets fuzz.cpp handshake_targets.cpp launcher_targets.cpp network_targets.cpp parameter_targets.cpp pmi_targets.cpp
   ${PROJECT_SOURCE_DIR}/components/plm/slurm/node_list.cpp
   ${PROJECT_SOURCE_DIR}/components/btl/tcp/addresses.cpp
   ${PROJECT_SOURCE_DIR}/components/btl/tcp/silence.cpp

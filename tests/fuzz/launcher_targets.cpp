@@ -1,14 +1,17 @@
-// What mpiexec reads from users, from Slurm and from its ranks, and the compiler wrappers' command lines.
+// What mpiexec reads from users, from schedulers and from its ranks, and the compiler wrappers' command
+// lines.
 #include <algorithm>
 #include <set>
-#include <tessera/plm.hpp>
+#include <tessera/schedulers.hpp>
 
 #include "components/plm/slurm/node_list.hpp"
 #include "core/base/error.hpp"
 #include "fuzz.hpp"
+#include "tools/mpiexec/cli/intel_pinning.hpp"
 #include "tools/mpiexec/cli/spawn_request.hpp"
 #include "tools/mpiexec/placement/distribution.hpp"
 #include "tools/mpiexec/placement/mapping.hpp"
+#include "tools/mpiexec/placement/pinning.hpp"
 #include "tools/wrappers/command.hpp"
 
 namespace tessera::fuzz {
@@ -107,6 +110,26 @@ void check_slurm_lists(std::string_view input) {
   });
 }
 
+// As those of PBS, LSF and Grid Engine are read.
+void check_node_file(std::string_view input) {
+  provide_file(input);
+  ::setenv("NODE_FILE", "file", 1);
+  try {
+    std::vector<plugin::GrantedHost> hosts;
+    for (const auto& [words, origin] : plugin::lines_of_node_file("NODE_FILE"))
+      hosts.push_back(plugin::granted_host(words.front(), words.size() > 1 ? words[1] : "1", origin));
+    const plugin::HostIndex index(hosts);
+    for (const plugin::GrantedHost& host : hosts) {
+      require(is_plain_name(host.name) && host.slots >= 1,
+              "a host has slots, and a name that is safe for ssh");
+      require(index.find(host.name).has_value(), "a listed host is found");
+    }
+  } catch (const std::invalid_argument& refusal) {
+    require(std::string_view(refusal.what()).find("file") != std::string_view::npos,
+            "a refusal names its source");
+  }
+}
+
 // Two packages of two cores of two hardware threads.
 Topology small_host() {
   Topology host;
@@ -141,6 +164,25 @@ void check_placement(const Options& options) {
     require(on_host[index++] <= one.max_slots || one.max_slots == 0, "no host gets more than its limit");
   for (const Cpus& cpus : map_ranks(host, options.policy, std::max(on_host.front(), 1)))
     require(std::ranges::includes(host.numbers(), cpus), "ranks are bound to allowed CPUs");
+}
+
+// One value to a line, in the order of the variables.
+void check_intel_pinning(std::string_view input) {
+  const int ranks = take_byte(input) % 12 + 1;
+  input = take_until(input, '\0');
+  Words arguments;
+  for (const char* name : {"I_MPI_PIN_DOMAIN", "I_MPI_PIN_PROCESSOR_LIST", "I_MPI_PIN_ORDER",
+                           "I_MPI_PIN_CELL", "I_MPI_PIN_PROCESSOR_EXCLUDE_LIST", "OMP_NUM_THREADS"})
+    arguments.insert(arguments.end(), {"-genv", name, std::string(take_until(input, '\n'))});
+  arguments.emplace_back("program");
+  allow_refusal("", [&] {
+    const Options options = parse_command_line(arguments);
+    const std::optional<Pinning> pinning = pinning_of(options, options.programs.front());
+    if (!pinning) return;
+    const Topology host = small_host();
+    for (const Cpus& cpus : pin_ranks(host, *pinning, ranks))
+      require(std::ranges::includes(host.numbers(), cpus), "ranks are bound to allowed CPUs");
+  });
 }
 
 void check_options(const Options& options) {
@@ -183,7 +225,8 @@ void check_wrapper_arguments(std::string_view input) {
 
 const Target all[] = {{"hostfile", check_hostfile},       {"rankfile", check_rankfile},
                       {"slurm_lists", check_slurm_lists}, {"command_line", check_command_line},
-                      {"spawn_order", check_spawn_order}, {"wrapper_arguments", check_wrapper_arguments}};
+                      {"spawn_order", check_spawn_order}, {"wrapper_arguments", check_wrapper_arguments},
+                      {"node_file", check_node_file},     {"intel_pinning", check_intel_pinning}};
 
 }  // namespace
 }  // namespace tessera::fuzz

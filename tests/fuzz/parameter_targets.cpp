@@ -9,6 +9,7 @@
 #include "core/mca/selection.hpp"
 #include "core/mca/shared_object.hpp"
 #include "core/mca/value.hpp"
+#include "core/os/elf_file.hpp"
 #include "fuzz.hpp"
 
 namespace tessera::fuzz {
@@ -128,11 +129,27 @@ void check_shared_object(std::string_view input) {
   }
 }
 
+// mpiexec reads all this to see which MPI a program was built for.
+void check_program_file(std::string_view input) {
+  provide_file(input);
+  const ElfFile file("file");
+  const auto require_from_file = [&](std::string_view text) {
+    require(input.find(text) != input.npos, "what is read lies within the file");
+  };
+  for (const std::string& note : file.notes()) require_from_file(note);
+  for (const std::string& library : file.needed_libraries()) require_from_file(library);
+  require_from_file(file.build_id());
+  require_from_file(file.run_path());
+  require_from_file(file.constants());
+  file.for_each_global_symbol([&](std::string_view name, bool) { require_from_file(name); });
+}
+
 const Target all[] = {{"parameter_file", check_parameter_file},
                       {"parameter_value", check_parameter_value},
                       {"rules", check_rules},
                       {"manifest", check_manifest},
-                      {"shared_object", check_shared_object}};
+                      {"shared_object", check_shared_object},
+                      {"program_file", check_program_file}};
 
 }  // namespace
 }  // namespace tessera::fuzz

@@ -117,6 +117,29 @@ TEST_F(StandIn, AnAssertionOfHostMemorySparesTheQueries) {
   }
 }
 
+TEST_F(StandIn, MessagesMoveWhileTheProgramCapturesAGraph) {
+  CONTROL(stand_in_capture)(true);
+  for (const int length : {1, long_length}) EXPECT_TRUE(passes_round(length, 0));
+  CONTROL(stand_in_capture)(false);
+}
+
+TEST_F(StandIn, AResetEndsMappingsAndPinsWhichAreThenMadeAgain) {
+  const auto sum_ones = [](int length) {
+    const Storage ones = on_device(Ints(length, 1));
+    MPI_Allreduce(MPI_IN_PLACE, ones.data(), length, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  };
+  EXPECT_TRUE(passes_round(long_length, 0));
+  sum_ones(1 << 21);  // That is all the pinned memory that the job allows.
+  gpu::cuda("cuDevicePrimaryCtxReset_v2", world.rank % 2);
+  gpu::use_device(world.rank);
+
+  const Calls closed{"cuIpcCloseMemHandle"};
+  EXPECT_TRUE(passes_round(long_length, 1));
+  EXPECT_EQ(closed(), 0);
+  sum_ones(1 << 20);
+  EXPECT_GE(CONTROL(stand_in_pinned_bytes)(), 4 << 20);
+}
+
 TEST_F(StandIn, AShortSendThatFailsSendsNothing) {
   for (const char* function : {"cuPointerGetAttributes", "cuMemcpyAsync", "cuEventRecord", "cuEventQuery"}) {
     for (const int length : {1, 4000}) {
@@ -249,6 +272,9 @@ TEST_F(OptInStandInCard, TakesDeviceMemoryWithNoCopyOrElseFramesDo) {
   EXPECT_TRUE(passes_round(on_host, to, 3));
   EXPECT_TRUE(passes_round(from, on_host, 4));
   EXPECT_EQ(copies() == 0, works);
+  const Calls for_pool{"cuMemcpyAsync"};
+  EXPECT_TRUE(passes_round(long_length, 5, Kind::pooled));
+  EXPECT_GE(for_pool(), 2);
   for (int round = 0; round < 4; ++round) EXPECT_TRUE(passes_round(long_length + round * 1000, round));
 }
 

@@ -45,6 +45,9 @@ TEST(ErrorMessages, NameTheCallTheArgumentAndItsValue) {
   EXPECT_TRUE(
       refused(MPI_Allgatherv(&value, 0, MPI_INT, &value, negative.data(), negative.data(), MPI_INT, comm),
               MPI_ERR_COUNT, "recvcounts[0] is -5"));
+  const Ints ones(world.size, 1);
+  EXPECT_TRUE(refused(MPI_Allgatherv(&value, 1, MPI_INT, nullptr, ones.data(), ones.data(), MPI_INT, comm),
+                      MPI_ERR_BUFFER, "recvbuf is NULL"));
   MPI_Comm made = MPI_COMM_WORLD;
   EXPECT_TRUE(refused(MPI_Comm_free(&made), MPI_ERR_COMM, "predefined"));
   EXPECT_TRUE(refused(MPI_Comm_split(comm, -7, 0, &made), MPI_ERR_ARG, "color is -7"));

@@ -61,8 +61,6 @@ int PMPIX_Comm_ishrink(Handle<MPI_Comm> comm, Handle<MPI_Comm>* shrunk, Handle<M
 }
 TESSERA_WEAK_TWIN(MPIX_Comm_ishrink);
 
-int MPIX_Query_rocm_support() { return 0; }
-
 // An older name of MPI_CXX_LONG_DOUBLE_COMPLEX's object. Programs that only name it can be loaded.
 PredefinedObject<512> ompi_mpi_ldblcplex;
 }

@@ -22,6 +22,7 @@ template <class Work>
 const char* failure_on(void* queue, Work work) noexcept {
   return failure_of([&] {
     const InContext in_context{static_cast<Queue*>(queue)->context()};
+    const OutsideCapture outside_capture;
     work(*static_cast<Queue*>(queue));
   });
 }
@@ -86,15 +87,14 @@ const char* share(const tessera_memory* memory, tessera_accelerator_handle* hand
 }
 
 const char* map(void* queue, const tessera_accelerator_handle* handle, void** start) {
-  return failure_on(queue, [&](Queue&) {
-    Address mapped = 0;
-    cuIpcOpenMemHandle_v2(&mapped, std::bit_cast<IpcHandle>(*handle), ipc_lazy_enable_peer_access);
-    *start = pointer_to(mapped);
-  });
+  return failure_on(queue, [&](Queue& own) { *start = own.map(std::bit_cast<IpcHandle>(*handle)); });
 }
 
+// A mapping ends with its context, which must then not be used. Another may have its address by now.
 const char* unmap(void* queue, void* start) {
-  return failure_on(queue, [&](Queue&) { cuIpcCloseMemHandle(address_of(start)); });
+  bool is_open = false;
+  const char* failure = failure_of([&] { is_open = static_cast<Queue*>(queue)->forget_mapping(start); });
+  return is_open ? failure_on(queue, [&](Queue&) { cuIpcCloseMemHandle(address_of(start)); }) : failure;
 }
 
 const char* copy(void* queue, const tessera_accelerator_copy* copy) {
@@ -115,7 +115,10 @@ const char* pin(void* queue, void* start, std::size_t bytes) {
 }
 
 const char* unpin(void* queue, void* start) {
-  return failure_on(queue, [&](Queue&) { cuMemHostUnregister(start); });
+  return failure_on(queue, [&](Queue&) {
+    const Result outcome = cuMemHostUnregister.attempt(start);
+    if (outcome != result::not_registered) cuMemHostUnregister.require(outcome);
+  });
 }
 
 constexpr tessera_accelerator table{

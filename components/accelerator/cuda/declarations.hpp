@@ -22,6 +22,7 @@ constexpr Result stub_library = 34;
 constexpr Result no_device = 100;
 constexpr Result invalid_context = 201;
 constexpr Result not_ready = 600;
+constexpr Result not_registered = 713;
 }  // namespace result
 
 namespace attribute {
@@ -45,6 +46,7 @@ constexpr unsigned stream_non_blocking = 1;
 constexpr unsigned event_disable_timing = 2;
 constexpr unsigned register_portable = 1;
 constexpr unsigned ipc_lazy_enable_peer_access = 1;
+constexpr int capture_mode_relaxed = 2;
 
 struct IpcHandle {
   char bytes[64];
@@ -96,5 +98,6 @@ struct Copy2D {
   apply(cuMemcpyAsync, Address, Address, std::size_t, Stream)     \
   apply(cuPointerGetAttributes, unsigned, int*, void**, Address)  \
   apply(cuStreamCreate, Stream*, unsigned)                        \
-  apply(cuStreamSynchronize, Stream)
+  apply(cuStreamSynchronize, Stream)                              \
+  apply(cuThreadExchangeStreamCaptureMode, int*)
 // clang-format on

@@ -48,6 +48,20 @@ inline Address address_of(const void* pointer) { return reinterpret_cast<std::ui
 // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver has pointers as integers.
 inline std::byte* pointer_to(Address address) { return reinterpret_cast<std::byte*>(address); }
 
+// While the program captures a graph, the driver refuses some calls of any thread, and drops the capture.
+// Tessera's stream is never part of one, so its calls are safe.
+class OutsideCapture {
+ public:
+  OutsideCapture() { cuThreadExchangeStreamCaptureMode(&mode_); }
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the function.
+  ~OutsideCapture() { cuThreadExchangeStreamCaptureMode.attempt(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+
+ private:
+  int mode_ = capture_mode_relaxed;
+};
+
 // Makes a context current for a while. Threads of the library have none, and the program's may have another.
 class InContext {
  public:

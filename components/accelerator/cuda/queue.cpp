@@ -28,6 +28,15 @@ tessera_accelerator_copy rows_of(tessera_accelerator_copy copy, std::size_t firs
   return copy;
 }
 
+// 0 if there is no allocation.
+unsigned long long id_at(void* address) {
+  unsigned long long id = 0;
+  int wanted = attribute::buffer_id;
+  void* value = &id;
+  cuPointerGetAttributes(1, &wanted, &value, address_of(address));
+  return id;
+}
+
 }  // namespace
 
 // A context that is reset keeps its handle, but loses its streams. Since CUDA 12 it then has a new id.
@@ -156,6 +165,21 @@ void Queue::await(Event event) {
   cuEventQuery.require(outcome);
   const std::lock_guard guard{mutex_};
   idle_events_.push_back(event);
+}
+
+void* Queue::map(const IpcHandle& handle) {
+  Address mapped = 0;
+  cuIpcOpenMemHandle_v2(&mapped, handle, ipc_lazy_enable_peer_access);
+  void* start = pointer_to(mapped);
+  const std::lock_guard guard{mutex_};
+  mappings_.emplace(start, id_at(start));
+  return start;
+}
+
+bool Queue::forget_mapping(void* start) {
+  const std::lock_guard guard{mutex_};
+  const auto mapping = mappings_.extract(start);
+  return mapping && mapping.mapped() == id_at(start);
 }
 
 }  // namespace tessera::cuda

@@ -3,6 +3,7 @@
 
 #include <tessera/accelerator.h>
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -23,6 +24,10 @@ class Queue {
   void copy(const tessera_accelerator_copy& copy);
   Event record();
   void await(Event event);
+  void* map(const IpcHandle& handle);
+
+  // Returns whether the mapping is still open.
+  bool forget_mapping(void* start);
 
  private:
   void copy_run(void* to, const void* from, std::size_t bytes);
@@ -38,6 +43,7 @@ class Queue {
 
   std::mutex mutex_;
   std::vector<Event> idle_events_;
+  std::multimap<void*, unsigned long long> mappings_;  // The id of each, by its start.
   std::optional<bool> strided_copies_work_;
   std::byte* scratch_ = nullptr;  // On the device. The stream's order lets all copies share it.
 };

@@ -109,6 +109,8 @@ bool DeviceMover::pack_whole_span() {
   const Count span = highest - lowest;
   if (span > std::min(longest_span, std::ssize(pieces_) * bytes_per_call) || !holds(lowest, span))
     return false;
+  // What the program has mapped piece by piece counts as one allocation, but may have holes.
+  if (memory_.kind == TESSERA_MEMORY_DEVICE && memory_.is_shareable == 0) return false;
 
   const accelerator::HostBlock whole = accelerator::take_pinned(memory_, static_cast<std::size_t>(span));
   DeviceMover fetch{Direction::pack};

@@ -4,8 +4,8 @@
 # shellcheck source=_helpers.sh
 . "$HERE/_helpers.sh"
 
-# MPICH's own conversions of handles and statuses to C, and its questions about GPUs.
-left_out='_MOD_mpi_[a-z]+_(c2f|f2c)$|_assign_|_query_(hip_|ze_)?support'
+# MPICH's own conversions of handles and statuses to C.
+left_out='_MOD_mpi_[a-z]+_(c2f|f2c)$|_assign_'
 symbols_of() {
     nm -D --defined-only --format=just-symbols "$1" | grep -E '_f08(ts)?(_large)?_$|^__mpi_f08_|^ompi_f08_|_F08_' |
         grep -vE "$left_out" | sort -u

@@ -65,6 +65,8 @@ static_assert(result::stub_library == CUDA_ERROR_STUB_LIBRARY);
 static_assert(result::no_device == CUDA_ERROR_NO_DEVICE);
 static_assert(result::invalid_context == CUDA_ERROR_INVALID_CONTEXT);
 static_assert(result::not_ready == CUDA_ERROR_NOT_READY);
+static_assert(result::not_registered == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+static_assert(capture_mode_relaxed == CU_STREAM_CAPTURE_MODE_RELAXED);
 static_assert(attribute::context == CU_POINTER_ATTRIBUTE_CONTEXT);
 static_assert(attribute::memory_type == CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
 static_assert(attribute::buffer_id == CU_POINTER_ATTRIBUTE_BUFFER_ID);

@@ -10,6 +10,7 @@ namespace tessera::cuda {
 namespace {
 
 thread_local std::vector<Context> stack_of_contexts;
+thread_local int capture_mode = 0;
 
 template <class Body>
 Result on_device(const char* name, Device device, Body body) {
@@ -46,6 +47,8 @@ Driver& driver() {
 Context current_context() {
   return !stack_of_contexts.empty() && stack_of_contexts.back()->id != 0 ? stack_of_contexts.back() : nullptr;
 }
+
+bool is_barred_by_capture() { return driver().is_capturing && capture_mode != capture_mode_relaxed; }
 
 void misused(const char* how) {
   std::fprintf(stderr, "the stand-in for libcuda.so.1: %s\n", how);
@@ -116,6 +119,10 @@ STAND_IN cuCtxPopCurrent_v2(Context* context) {
   });
 }
 
+STAND_IN cuThreadExchangeStreamCaptureMode(int* mode) {
+  return call(__func__, Needs::start, [&] { std::swap(*mode, capture_mode); });
+}
+
 STAND_IN cuGetErrorName(Result error, const char** name) {
   *name = texts_of(error).name;
   return *name != nullptr ? result::success : result::invalid_value;
@@ -140,6 +147,11 @@ void stand_in_fail(const char* function, int skipped, int times) {
 void stand_in_corrupt(const char* function) {
   const std::lock_guard guard{driver().mutex};
   driver().functions[function].is_corrupt = true;
+}
+
+void stand_in_capture(bool is_capturing) {
+  const std::lock_guard guard{driver().mutex};
+  driver().is_capturing = is_capturing;
 }
 
 long stand_in_calls(const char* function) {

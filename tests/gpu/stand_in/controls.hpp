@@ -10,6 +10,8 @@ extern "C" {
 void stand_in_fail(const char* function, int skipped, int times);
 // cuMemcpy2DAsync_v2 then moves nothing, and cuIpcOpenMemHandle_v2 maps other memory, though both succeed.
 void stand_in_corrupt(const char* function);
+// As while the program captures a graph: only a thread in the relaxed mode may ask about an event.
+void stand_in_capture(bool is_capturing);
 
 long stand_in_calls(const char* function);
 long stand_in_open_mappings();

@@ -133,6 +133,7 @@ STAND_IN cuEventRecord(Event event, Stream stream) {
 // No event is ready the first time.
 STAND_IN cuEventQuery(Event event) {
   return call(__func__, Needs::start, [&] {
+    if (is_barred_by_capture()) return result::capture_unsupported;
     if (event->stream == nullptr) return result::success;
     if (!std::exchange(event->was_queried, true)) return result::not_ready;
     run_until(*event->stream, event->position);

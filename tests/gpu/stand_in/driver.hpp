@@ -25,6 +25,7 @@ constexpr Result already_mapped = 208;
 constexpr Result invalid_handle = 400;
 constexpr Result illegal_address = 700;
 constexpr Result already_registered = 712;
+constexpr Result capture_unsupported = 900;
 }  // namespace result
 
 struct OpaqueContext {
@@ -71,6 +72,7 @@ struct Function {
 struct Driver {
   std::mutex mutex;
   bool is_started = false;
+  bool is_capturing = false;
   unsigned long long ids = 0;
   OpaqueContext contexts[2] = {{.device = 0}, {.device = 1}};
   std::deque<OpaqueStream> streams;
@@ -80,7 +82,8 @@ struct Driver {
 };
 
 Driver& driver();
-Context current_context();  // Null if the thread has no active one.
+bool is_barred_by_capture();  // For a call that may wait for the device.
+Context current_context();    // Null if the thread has no active one.
 
 // The allocation that holds the address, or null.
 std::pair<const Address, Allocation>* allocation_at(Address address);

@@ -191,7 +191,10 @@ STAND_IN cuMemFree_v2(Address address) {
 }
 STAND_IN cuMemFreeAsync(Address address, Stream) { return free_at(__func__, address, {Kind::pooled}); }
 STAND_IN cuMemFreeHost(Address address) { return free_at(__func__, address, {Kind::pinned}); }
-STAND_IN cuMemHostUnregister(Address address) { return free_at(__func__, address, {Kind::pinned}); }
+STAND_IN cuMemHostUnregister(Address address) {
+  const Result outcome = free_at(__func__, address, {Kind::pinned});
+  return outcome == result::invalid_value ? result::not_registered : outcome;
+}
 STAND_IN cuIpcCloseMemHandle(Address address) { return free_at(__func__, address, {Kind::mapped}); }
 
 STAND_IN cuMemHostRegister_v2(Address start, std::size_t bytes, unsigned) {
