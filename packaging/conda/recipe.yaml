@@ -28,7 +28,7 @@ requirements:
     - elfutils >=0.176
     - fmt >=9
     - libboost-headers >=1.74
-    # Later packages hold no headers. The plugin also runs with their library.
+    # Later versions of this package hold no headers. The plugin also runs with their library.
     - libfabric >=1.15,<2
     - libhwloc >=2.4,<3
     - libiconv
