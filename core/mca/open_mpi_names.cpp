@@ -32,7 +32,8 @@ constexpr std::pair<std::string_view, std::string_view> launch_parameters[] = {
 
 // Here `theirs` and `ours` are lists.
 constexpr Alias absent_components[] = {
-    {"accelerator", "null rocm ze", ""},
+    {"accelerator", "null", "none"},  // No component has that name, so none is allowed.
+    {"accelerator", "rocm ze", ""},
     {"btl", "openib uct usnic ugni portals4 scif", "ucx ofi tcp"},
     {"btl", "smcuda", "sm"},
     {"plm", "alps isolated pals", "slurm ssh"},

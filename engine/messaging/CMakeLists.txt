@@ -4,8 +4,8 @@ target_sources(tessera_engine PRIVATE
   cancel.cpp
   credit.cpp
   describe.cpp
-  device_offer.cpp
-  device_transfers.cpp
+  devices/device_offer.cpp
+  devices/device_transfers.cpp
   failure_monitor.cpp
   failures.cpp
   monitor.cpp

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "engine/messaging/device_offer.hpp"
+#include "engine/messaging/devices/device_offer.hpp"
 #include "engine/messaging/receive.hpp"
 
 namespace tessera {

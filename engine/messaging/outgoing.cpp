@@ -7,7 +7,7 @@
 
 #include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/credit.hpp"
-#include "engine/messaging/device_offer.hpp"
+#include "engine/messaging/devices/device_offer.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/worker.hpp"
 

@@ -12,7 +12,7 @@
 #include "engine/messaging/bulk_transfer.hpp"
 #include "engine/messaging/cancel.hpp"
 #include "engine/messaging/credit.hpp"
-#include "engine/messaging/device_offer.hpp"
+#include "engine/messaging/devices/device_offer.hpp"
 #include "engine/messaging/failure_monitor.hpp"
 #include "engine/messaging/monitor.hpp"
 #include "engine/messaging/progress.hpp"

@@ -12,7 +12,7 @@
 
 #include "core/sync/attendance.hpp"
 #include "engine/messaging/activity_list.hpp"
-#include "engine/messaging/device_transfers.hpp"
+#include "engine/messaging/devices/device_transfers.hpp"
 #include "engine/messaging/failures.hpp"
 #include "engine/messaging/matching/unexpected_messages.hpp"
 #include "engine/messaging/outgoing.hpp"

@@ -14,14 +14,15 @@ using plugin::now;
 
 // Reading the clock twice would take longer than a poll does.
 constexpr std::uint64_t polls_before_sampling = 1000;
-constexpr std::uint32_t polls_per_sample = 128;
+constexpr std::uint16_t polls_per_sample = 256;
 
-constexpr std::size_t recent_sites = 61;
+constexpr std::size_t recent_sites = 64;
 
 struct RecentSite {
   const void* return_address;
   bool polls;
-  std::uint32_t skipped;
+  std::uint16_t skipped;
+  std::uint16_t may_skip;
   std::uint64_t reported;
 };
 
@@ -55,13 +56,16 @@ auto innermost_call() {
                            &OpenCall::thread);
 }
 
-[[gnu::noinline]] bool report_beginning(const char* name, RecentSite& recent) noexcept try {
+[[gnu::noinline]] bool report_beginning(const char* name, const void* return_address,
+                                        RecentSite& recent) noexcept try {
+  if (recent.return_address != return_address) recent = {return_address, is_poll(name), 0, 0, 0};
   const Site site = calling_site(recent.return_address);
   const std::lock_guard guard{hooks->mutex};
   OpenCall& call = hooks->open_calls.emplace_back(call_of_this_thread(name, site, now()));
   call.kinds = recent.polls ? TESSERA_CALL_POLLS : 0;
   call.weight += std::exchange(recent.skipped, 0);
-  ++recent.reported;
+  if (++recent.reported >= polls_before_sampling && recent.polls && hooks->takes_samples)
+    recent.may_skip = polls_per_sample - 1;
   hooks->tell(&tessera_hook::call_begins, &call);
   return true;
 } catch (const std::bad_alloc&) {
@@ -71,14 +75,13 @@ auto innermost_call() {
 }  // namespace
 
 bool begin_call(const char* name, const void* return_address) noexcept {
-  RecentSite& recent = own.sites[reinterpret_cast<std::uintptr_t>(return_address) % recent_sites];
-  if (recent.return_address != return_address) recent = {return_address, is_poll(name), 0, 0};
-  if (recent.polls && recent.reported >= polls_before_sampling && recent.skipped + 1 < polls_per_sample &&
-      hooks->takes_samples) {
+  const auto address = reinterpret_cast<std::uintptr_t>(return_address);
+  RecentSite& recent = own.sites[(address ^ (address / recent_sites)) % recent_sites];
+  if (recent.return_address == return_address && recent.skipped < recent.may_skip) {
     ++recent.skipped;
     return false;
   }
-  return report_beginning(name, recent);
+  return report_beginning(name, return_address, recent);
 }
 
 void describe_call(CallDetails details) noexcept {

@@ -35,7 +35,7 @@ gives '2,3 0,1' -n 2 -gpus-per-proc 2
 gives '2 0 3 1 2 0' -n 6 --gpus-per-proc 1
 CUDA_VISIBLE_DEVICES=1,3 gives '3 1' -n 2 --gpus-per-proc 1
 CUDA_VISIBLE_DEVICES=GPU-11,GPU-44-beef,-1,2 gives 'GPU-44-beef GPU-11' -n 2 --gpus-per-proc 1
-CUDA_VISIBLE_DEVICES=0,1 gives '0 1' -n 2 --gpus-per-proc 1
+CUDA_VISIBLE_DEVICES=0,1 gives '1 0' -n 2 --gpus-per-proc 1 # Both are near rank 1, which chooses first.
 CUDA_VISIBLE_DEVICES=0,1 gives '0,1 0,1' -n 2
 
 works mpiexec -n 1 --gpus-per-proc 1 --report-bindings printenv CUDA_DEVICE_ORDER

@@ -31,7 +31,7 @@ test_every_fortran_procedure_has_a_page() {
     [[ -e $PREFIX/lib/libmpi_fortran.so ]] || skip "this test needs a build with gfortran"
     # Left out are the predefined callbacks, and the specific procedures behind a generic name.
     exported_by libmpi_fortran.so | grep -oP '^mpix?_\w*[^_](?=_$)' |
-        grep -Ev '_fn($|_)|_(f08|f08ts|cptr|logical)$' >procedures
+        grep -Ev '_fn($|_)|_(f08|f08ts|cptr|logical|integer)$' >procedures
     all_are_in procedures "$COMMON/names" --ignore-case
 }
 

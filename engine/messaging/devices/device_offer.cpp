@@ -1,4 +1,4 @@
-#include "engine/messaging/device_offer.hpp"
+#include "engine/messaging/devices/device_offer.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/messaging/device_transfers.hpp"
+#include "engine/messaging/devices/device_transfers.hpp"
 
 #include <optional>
 
