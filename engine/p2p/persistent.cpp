@@ -9,7 +9,7 @@ namespace {
 template <class Start>
 class Repeated : public Activity {
  public:
-  Repeated(Start start, Reach reach) : start_{start}, reach_{reach} {}
+  Repeated(Start start, Reach reach) : start_{std::move(start)}, reach_{reach} {}
 
   bool is_persistent() const override { return true; }
   bool is_confined() const override { return reach_ == Reach::confined; }
@@ -22,7 +22,8 @@ class Repeated : public Activity {
 
 template <class Start>
 Ref<Request> prepare(const Buffer& buffer, Communicator& communicator, Reach reach, Start start) {
-  Ref<Request> request = make_persistent(communicator, std::make_unique<Repeated<Start>>(start, reach));
+  Ref<Request> request =
+      make_persistent(communicator, std::make_unique<Repeated<Start>>(std::move(start), reach));
   request->use_buffer(buffer);
   return request;
 }

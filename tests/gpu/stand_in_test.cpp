@@ -6,6 +6,7 @@
 #include "support/files.hpp"
 
 // Linking to it would load the driver before MPI starts.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define CONTROL(name) reinterpret_cast<decltype(name)*>(gpu::find_function(#name))
 
 namespace {

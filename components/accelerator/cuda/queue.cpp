@@ -108,7 +108,7 @@ void Queue::copy_through_scratch(const tessera_accelerator_copy& copy) {
 bool Queue::proves_strided_copies() try {
   constexpr std::size_t half = 16;
   // These outlast a failure that leaves a copy under way.
-  static constinit std::array<unsigned char, 2 * half> found;
+  static constinit std::array<unsigned char, 2 * half> found{};
   static constinit std::mutex mutex;
   const std::lock_guard guard{mutex};
   std::iota(found.begin(), found.end(), 0);

@@ -60,7 +60,7 @@ STAND_IN cuInit(unsigned) {
 }
 
 STAND_IN cuDeviceGetCount(int* count) {
-  return call(__func__, Needs::start, [&] { *count = std::size(driver().contexts); });
+  return call(__func__, Needs::start, [&] { *count = static_cast<int>(std::size(driver().contexts)); });
 }
 
 STAND_IN cuDeviceGet(Device* device, int ordinal) {
