@@ -38,6 +38,8 @@ void add_mention(Hosts& hosts, Host mention) {
   if (mention.slots > 0) hosts.push_back(std::move(mention));
 }
 
+bool is_user_name(std::string_view name) { return is_plain_name(name) && name.find(':') == name.npos; }
+
 void apply_setting(Host& host, std::string_view word) {
   const std::size_t equals = word.find('=');
   const std::string key = lower_case(word.substr(0, equals));
@@ -51,7 +53,7 @@ void apply_setting(Host& host, std::string_view word) {
   } else if (key == "max_slots" || key == "max-slots") {
     host.max_slots = to_count(value, host.origin + ": " + key);
   } else if (key == "user" || key == "username") {
-    if (!is_plain_name(value)) refuse("{}: \"{}\" is not a user name.", host.origin, value);
+    if (!is_user_name(value)) refuse("{}: \"{}\" is not a user name.", host.origin, value);
     host.user = value;
   } else if (key == "port") {
     const int port = to_integer<int>(value).value_or(0);
@@ -103,7 +105,7 @@ Host parse_host(std::string_view whole, const std::string& origin) {
 
   std::string_view name = word.substr(0, name_end);
   if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
-  if (!is_plain_name(name) || (has_user && !is_plain_name(user)))
+  if (!is_plain_name(name) || (has_user && !is_user_name(user)))
     refuse("{}: \"{}\" is not a host name. Write NAME, NAME:COUNT or NAME slots=COUNT.", origin, whole);
 
   Host host{
