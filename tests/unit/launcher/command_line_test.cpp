@@ -95,7 +95,7 @@ TEST(Hostfile, AMistakeIsRefusedWithFileAndLine) {
   for (const char* line : {"localhost slot=2", "localhost slots=two", "localhost:-1", "localhost:",
                            "localhost 4", "localhost:2 slots=2", "localhost slots=4 max_slots=2", "slots=4",
                            "localhost,localhost", "-oProxyCommand", "me@-oProxyCommand", "-l@b", "b user=-F",
-                           "b port=x", "b port=65536", "b;reboot", "$(b)"})
+                           "b user=me:", "b port=x", "b port=65536", "b;reboot", "$(b)"})
     EXPECT_TRUE(is_refused_with("hosts:3: ", [&] { slots_in(std::string("# mine\r\nlocalhost\n") + line); }))
         << line;
   for (const char* text : {"# empty\n", "localhost slots=0"})
