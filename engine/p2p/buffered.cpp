@@ -4,7 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/immortal.hpp"
-#include "engine/p2p/completion.hpp"
+#include "engine/messaging/progress.hpp"
 
 namespace tessera {
 namespace {
@@ -20,6 +20,7 @@ class Flush : public Activity {
   }
 
   std::string describe(const Request&) const override {
+    if (sends_.empty()) return "";  // A test may describe the request before its first step.
     return "for a buffered send " + tessera::describe(*sends_.back());
   }
 
@@ -81,8 +82,7 @@ void SendBuffer::send(const Buffer& buffer, const Address& to) {
   if (!has_room(bytes)) {
     fail(MPI_ERR_BUFFER,
          "{} bytes do not fit the attached buffer of {} bytes, of which {} are in use; attach a larger one, "
-         "or "
-         "MPI_BUFFER_AUTOMATIC",
+         "or MPI_BUFFER_AUTOMATIC",
          bytes, attachment_.bytes, used_);
   }
   if (send_at_once(buffer, to)) return;

@@ -2,8 +2,10 @@
 #include <gtest/gtest.h>
 
 #include "engine/messaging/cancel.hpp"
+#include "engine/messaging/describe.hpp"
 #include "engine/messaging/receive.hpp"
 #include "engine/messaging/send.hpp"
+#include "engine/p2p/buffered.hpp"
 #include "tests/unit/worker/cluster.hpp"
 
 namespace tessera {
@@ -270,6 +272,13 @@ TEST(Failures, ARevocationThatComesBeforeItsCommunicatorStillCounts) {
   revoke(*cluster.make_communicator(0, ContextId{800}));
   cluster.run_until_idle();
   EXPECT_TRUE(cluster.make_communicator(1, ContextId{800})->is_revoked);
+}
+
+TEST(BufferedSends, AFlushOfNoSendsCanBeDescribedBeforeAnyPoll) {
+  Cluster cluster{{}};
+  const Ref<Request> flush = SendBuffer{}.start_flush({});
+  EXPECT_EQ(describe(*flush), "");
+  EXPECT_TRUE(cluster.run_until_complete({flush}));
 }
 
 }  // namespace
