@@ -28,7 +28,7 @@ class AwaitContexts : public Activity {
   Step advance(Request& request) override {
     if (!broadcast_->is_complete()) return Step::waiting;
     request.outcome.error = broadcast_->outcome.error;
-    assign_contexts(*copy_, contexts_);
+    if (contexts_.size() > 0) assign_contexts(*copy_, contexts_);  // A failed broadcast may bring none.
     return Step::done;
   }
 

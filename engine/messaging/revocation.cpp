@@ -1,7 +1,5 @@
 #include "engine/messaging/revocation.hpp"
 
-#include <algorithm>
-
 #include "core/base/live.hpp"
 #include "engine/messaging/protocol/overlays.hpp"
 #include "engine/messaging/worker.hpp"
@@ -133,6 +131,12 @@ void revoke(Communicator& communicator) {
   }
   Worker& worker = communicator.worker();
   const ContextId context = communicator.context(Traffic::user);
+  // The result of a failed MPI_Comm_idup may have no id. Recording id 0 would revoke every communicator whose
+  // `revoked_with` is unset.
+  if (context == ContextId{}) {
+    communicator.is_revoked = communicator.has_failure = true;
+    return;
+  }
   if (!worker.revocations.record_and_pass_on(context)) return;
   if (!relies_on_neighbours(communicator)) worker.revocations.tell_the_rest(communicator);
   worker.move_frames();

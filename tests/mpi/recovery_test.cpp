@@ -45,6 +45,20 @@ TEST(Recovery, ARevokedCommunicatorRefusesEvenTheNullProcess) {
   }
 }
 
+TEST(Recovery, RevokingTheResultOfAFailedIdupLeavesOtherCommunicatorsAlone) {
+  const ErrorsReturn errors_return;
+  OwnedComm doomed;
+  MPI_Comm_dup(MPI_COMM_WORLD, doomed.out());
+  MPIX_Comm_revoke(doomed);
+
+  OwnedComm twin;
+  MPI_Request request = MPI_REQUEST_NULL;
+  ASSERT_EQ(MPI_Comm_idup(doomed, twin.out(), &request), MPI_SUCCESS);
+  EXPECT_TRUE(refused(MPI_Wait(&request, MPI_STATUS_IGNORE), MPIX_ERR_REVOKED));
+  MPIX_Comm_revoke(twin);
+  EXPECT_EQ(MPI_Barrier(MPI_COMM_WORLD), MPI_SUCCESS);
+}
+
 TEST(Recovery, AgreementsThatOverlapEachGiveTheAndOfTheirOwnFlags) {
   constexpr int count = 10;
   int flags[count];
