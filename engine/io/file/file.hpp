@@ -29,6 +29,9 @@ class File : public Object {
   void refuse_if_sequential() const;
   void refuse_if_split_is_open() const;
 
+  // Ranks of different jobs may count the hosts differently, so opening gives all the greatest count.
+  Count host_count() const { return hosts_; }
+  void set_host_count(Count agreed) { hosts_ = agreed; }
   bool is_on_one_host() const { return hosts_ == 1; }
 
   Hints default_hints() const;

@@ -89,7 +89,9 @@ void open_together(File& file, const std::function<Opening()>& arguments) {
   file.hints.take(opening.hints, own.size);
   take_from_first_rank(own, file.hints);
   const Failure failure = open_if(own.rank != 0);
-  file.pointer = agree(own, failure, {file.pointer})[0];
+  const Figures greatest = agree(own, failure, {file.pointer, file.host_count()});
+  file.pointer = greatest[0];
+  file.set_host_count(greatest[1]);
   file.shared_pointer.create(own,
                              {.data = file.system,
                               .data_path = file.absolute_path,
