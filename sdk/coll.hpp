@@ -64,6 +64,16 @@ constexpr std::uint32_t operation_set(std::initializer_list<tessera_coll_operati
 
 inline constexpr std::uint32_t every_operation = (2U << TESSERA_NEIGHBOR_ALLTOALL) - 1;
 
+constexpr bool is_rooted(tessera_coll_operation operation) {
+  constexpr std::uint32_t rooted = operation_set(
+      {TESSERA_BCAST, TESSERA_GATHER, TESSERA_GATHERV, TESSERA_SCATTER, TESSERA_SCATTERV, TESSERA_REDUCE});
+  return (rooted >> operation & 1U) != 0;
+}
+
+constexpr bool is_scan(tessera_coll_operation operation) {
+  return operation == TESSERA_SCAN || operation == TESSERA_EXSCAN;
+}
+
 // The value of a steering parameter that the team's ranks agreed on.
 template <class T>
 T agreed(const tessera_team& team, const Param<T>& parameter) {

@@ -56,12 +56,12 @@ Words words_of(std::string_view text, const auto& separators) {
   return words;
 }
 
-// Empty unless the whole text is a decimal number that fits the type.
+// Empty unless the whole text is a number in that base that fits the type.
 template <typename Integer = std::int64_t>
-std::optional<Integer> to_integer(std::string_view digits) {
+std::optional<Integer> to_integer(std::string_view digits, int base = 10) {
   Integer number = 0;
   const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
+  const auto [stop, error] = std::from_chars(digits.data(), end, number, base);
   if (error != std::errc() || stop != end) return std::nullopt;
   return number;
 }

@@ -111,7 +111,7 @@ std::size_t LeaderSocket::read_from_socket(std::span<std::byte> room) const {
 
 std::size_t LeaderSocket::checked_count(ssize_t outcome) const {
   if (outcome == 0) fail(error_class_, "the other side has hung up");
-  if (outcome < 0 && errno != EAGAIN && errno != EINTR)
+  if (outcome < 0 && !plugin::sockets::would_block())
     fail(error_class_, "cannot talk to the other side: {}", std::strerror(errno));
   return static_cast<std::size_t>(std::max<ssize_t>(outcome, 0));
 }

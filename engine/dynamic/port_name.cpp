@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <tessera/sockets/address.hpp>
 
 #include "core/base/text.hpp"
@@ -14,9 +13,9 @@ constexpr std::string_view mark = "tessera";
 
 template <class Number>
 bool read_number(std::string_view text, int base, Number& number) {
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, number, base);
-  return error == std::errc{} && rest == end;
+  const std::optional<Number> found = mca::to_integer<Number>(text, base);
+  if (found) number = *found;
+  return found.has_value();
 }
 
 bool is_address(const std::string& text) {

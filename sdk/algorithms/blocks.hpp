@@ -72,6 +72,15 @@ class Blocks {
   const tessera_buffer* list_ = nullptr;
 };
 
+// Of either form of allgather, in bytes.
+inline Count longest_block(Call call) {
+  if (call.operation() == TESSERA_ALLGATHER) return call.receive().bytes();
+  Count longest = 0;
+  for (Rank rank = 0; rank < call.team().size(); ++rank)
+    longest = std::max(longest, call.receive_block(rank).bytes());
+  return longest;
+}
+
 // Both ends know when a block is empty, so it needs no message.
 inline Rank unless_empty(const Buffer& block, Rank peer) { return block.bytes() != 0 ? peer : MPI_PROC_NULL; }
 

@@ -107,8 +107,8 @@ class Tuner {
     constexpr std::uint32_t unknown_sizes = operation_set(
         {TESSERA_BARRIER, TESSERA_GATHERV, TESSERA_SCATTERV, TESSERA_ALLGATHERV, TESSERA_ALLTOALLV});
     if ((unknown_sizes >> call.operation() & 1U) != 0) return false;
-    const bool is_rooted = call.operation() == TESSERA_GATHER || call.operation() == TESSERA_SCATTER;
-    return (is_rooted ? CallTraits::of(call).bytes : call.send().bytes()) == 0;
+    const bool has_root = call.operation() == TESSERA_GATHER || call.operation() == TESSERA_SCATTER;
+    return (has_root ? CallTraits::of(call).bytes : call.send().bytes()) == 0;
   }
 
   static void keep_own_data(Call call) {

@@ -7,6 +7,13 @@ namespace tessera::plugin {
 
 using Rank = std::int32_t;
 
+inline tessera_team whole_team(const tessera_communicator& communicator) {
+  return {.communicator = &communicator,
+          .rank = communicator.rank,
+          .size = communicator.size,
+          .members = nullptr};
+}
+
 class Team {
  public:
   class Exchange;

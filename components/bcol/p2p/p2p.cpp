@@ -8,18 +8,12 @@ namespace {
 
 using namespace plugin;
 
-class Module {
- public:
+struct Module : Tuner {
   // A bcol declines nothing, and scans may have to be declined.
   static constexpr std::uint32_t operations =
       Tuner::operations & ~operation_set({TESSERA_SCAN, TESSERA_EXSCAN});
 
-  explicit Module(const tessera_team& team) : tuner_{team} {}
-
-  int start(Call call, tessera_coll_task** task) const { return tuner_.start(call, task); }
-
- private:
-  Tuner tuner_;
+  using Tuner::Tuner;
 };
 
 constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_CONCURRENT);

@@ -44,8 +44,6 @@ Task scan_whole(Turn turn, SharedSegment& segment,
                 Call call);  // Each rank combines all inputs before its own.
 Task scan_in_chain(Turn turn, SharedSegment& segment, Call call, Count piece);
 
-// The longest block of an allgather, in bytes.
-Count longest_block(Call call);
 // The longest part of a reduce-scatter, in items.
 Count longest_part(Call call);
 

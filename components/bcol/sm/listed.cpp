@@ -1,9 +1,9 @@
 // The collectives in which a rank knows only its own blocks. Ranks must agree on the room that a round takes,
 // so it has a fixed capacity, and each rank posts a list that says where its blocks lie.
 #include <algorithm>
+#include <optional>
 #include <span>
 
-#include <optional>
 #include "algorithms.hpp"
 
 namespace tessera::bcol_sm {

@@ -1,4 +1,6 @@
 // The collectives that only move data: into shared memory and out again, piece by piece.
+#include <tessera/algorithms/blocks.hpp>
+
 #include "algorithms.hpp"
 
 namespace tessera::bcol_sm {
@@ -128,14 +130,6 @@ Task deliver(Turn, SharedSegment& segment, Call call, Count piece) {
     segment.end_round();
   }
   if (call.is_root()) copy(call.send_block(segment.rank()), call.receive());
-}
-
-Count longest_block(Call call) {
-  if (call.operation() == TESSERA_ALLGATHER) return call.receive().bytes();
-  Count longest = 0;
-  for (Rank rank = 0; rank < call.team().size(); ++rank)
-    longest = std::max(longest, call.receive_block(rank).bytes());
-  return longest;
 }
 
 Task allgather(Turn, SharedSegment& segment, Call call, Count piece) {

@@ -160,10 +160,9 @@ class Module {
   }
 
   int start_with_messages(Call call, tessera_coll_task** task) const {
-    const bool is_scan = call.operation() == TESSERA_SCAN || call.operation() == TESSERA_EXSCAN;
-    if (!is_scan && call.raw().neighbors == nullptr) return tuner_.start(call, task);
+    if (!is_scan(call.operation()) && call.raw().neighbors == nullptr) return tuner_.start(call, task);
     note_method(call, Method::messages);
-    if (!is_scan) return Execution::launch(neighbor_exchange(call), task);
+    if (!is_scan(call.operation())) return Execution::launch(neighbor_exchange(call), task);
     if (call.send().bytes() == 0) return MPI_SUCCESS;
     return Execution::launch(scan_with_messages(call), task);
   }

@@ -24,7 +24,6 @@ class Rail {
  public:
   Rail(const Functions& libfabric, fi_info& info);  // Throws Declined.
 
-  const fi_info& info() const { return info_; }
   bool needs(int mode) const { return (info_.domain_attr->mr_mode & mode) != 0; }
   fid_ep* endpoint() const { return endpoint_; }
   fid_cq* queue() const { return queue_; }

@@ -30,7 +30,7 @@ Buffer bytes_of(const T& value) {
 
 Team own_group(Call call) {
   const tessera_communicator* local = call.raw().team.communicator->local;
-  return local == nullptr ? call.team() : Team{{local, local->rank, local->size, nullptr}, call.raw().tag};
+  return local == nullptr ? call.team() : Team{whole_team(*local), call.raw().tag};
 }
 
 // Leaves `own` in doubt on all ranks, unless all have the same. This is a dissemination barrier with a word.
@@ -136,9 +136,9 @@ Task compare_pairs(Call call, const Caller& who) {
   for (const Edge& edge : edges.incoming)
     if (finding.text[0] == '\0')
       judge_pair(edge.theirs, edge.own).copy(finding.text, sizeof finding.text - 1);
-  Fingerprint verdict = finding.text[0] == '\0' ? ~in_doubt : in_doubt;
-  co_await compare_fingerprints(call, verdict);
-  if (verdict != in_doubt) co_return;
+  Fingerprint outcome = finding.text[0] == '\0' ? ~in_doubt : in_doubt;
+  co_await compare_fingerprints(call, outcome);
+  if (outcome != in_doubt) co_return;
   Task comparison = gather_and_compare(call, finding);
   co_await comparison;
 }

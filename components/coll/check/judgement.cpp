@@ -88,7 +88,7 @@ std::string judge_roots_across(std::span<const CallSummary> summaries, Rank grou
 }
 
 std::string judge_roots(std::span<const CallSummary> summaries, Rank group_size) {
-  if (!is_rooted(summaries.front().operation)) return "";
+  if (!plugin::is_rooted(summaries.front().operation)) return "";
   if (summaries.front().who.is_inter != 0) return judge_roots_across(summaries, group_size);
   std::vector<RankValue> values;
   for (const CallSummary& summary : summaries)

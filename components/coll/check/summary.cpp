@@ -83,12 +83,6 @@ CallSummary CallSummary::of(Call call, const Caller& who) {
   return summary;
 }
 
-bool is_rooted(std::int32_t operation) {
-  constexpr std::uint32_t rooted = plugin::operation_set(
-      {TESSERA_BCAST, TESSERA_GATHER, TESSERA_GATHERV, TESSERA_SCATTER, TESSERA_SCATTERV, TESSERA_REDUCE});
-  return (rooted >> operation & 1U) != 0;
-}
-
 bool is_compared_by_pairs(Call call) {
   constexpr std::uint32_t uneven =
       plugin::operation_set({TESSERA_GATHERV, TESSERA_SCATTERV, TESSERA_ALLGATHERV, TESSERA_ALLTOALLV,

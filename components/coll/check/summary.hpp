@@ -37,7 +37,7 @@ struct Amount {
 // What all ranks must have in common.
 struct CallSummary {
   Caller who;
-  std::int32_t operation = 0;
+  tessera_coll_operation operation = TESSERA_BARRIER;
   Rank root = 0;
   char name[48] = {};
   char op[48] = {};  // Empty if it has none.
@@ -57,8 +57,6 @@ struct BlockSignature {
   Caller who;
   Amount amount;
 };
-
-bool is_rooted(std::int32_t operation);
 
 // Whether amounts may differ from one pair of ranks to the next.
 bool is_compared_by_pairs(Call call);

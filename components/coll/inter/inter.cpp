@@ -13,21 +13,16 @@ constexpr Rank leader = 0;
 struct Groups {
   Groups(Call call, const Tuner& local_tuner)
       : across{call.team()},
-        local{local_team(call.raw().team), across.tag()},
+        local{whole_team(*call.raw().team.communicator->local), across.tag()},
         remote_size{call.raw().team.communicator->remote_size},
         tuner{local_tuner} {}
-
-  static tessera_team local_team(const tessera_team& team) {
-    const tessera_communicator* local = team.communicator->local;
-    return {.communicator = local, .rank = local->rank, .size = local->size, .members = nullptr};
-  }
 
   bool leads() const { return local.rank() == leader; }
 
   Team across;  // Its messages go to ranks of the remote group.
   Team local;
   Rank remote_size;
-  Tuner tuner;
+  const Tuner& tuner;
 };
 
 Task barrier(Groups groups) {
@@ -147,9 +142,7 @@ class Module {
   explicit Module(const tessera_team& team) : tuner_{team} {}
 
   int start(Call call, tessera_coll_task** task) const {
-    constexpr std::uint32_t rooted = operation_set(
-        {TESSERA_BCAST, TESSERA_GATHER, TESSERA_GATHERV, TESSERA_SCATTER, TESSERA_SCATTERV, TESSERA_REDUCE});
-    if ((rooted >> call.operation() & 1U) != 0 && call.root() == MPI_PROC_NULL) return MPI_SUCCESS;
+    if (is_rooted(call.operation()) && call.root() == MPI_PROC_NULL) return MPI_SUCCESS;
     return Execution::launch(task_for(Groups{call, tuner_}, call), task);
   }
 

@@ -37,10 +37,6 @@ constexpr Count longest_alltoall_row = 64 * 1024;
 // Each of a communicator's gatherv, scatterv and alltoallv finds out this often how long its blocks are.
 constexpr int calls_per_survey = 64;
 
-bool is_scan(tessera_coll_operation operation) {
-  return operation == TESSERA_SCAN || operation == TESSERA_EXSCAN;
-}
-
 // Whether a rank knows only its own blocks.
 bool needs_survey(tessera_coll_operation operation) {
   return operation == TESSERA_GATHERV || operation == TESSERA_SCATTERV || operation == TESSERA_ALLTOALLV;
@@ -147,12 +143,7 @@ class Module {
 
   // Equal on all ranks. For reductions it is the whole input.
   static Count block_bytes(Call call) {
-    if (call.operation() == TESSERA_ALLGATHERV) {
-      Count longest = 0;
-      for (Rank rank = 0; rank < call.team().size(); ++rank)
-        longest = std::max(longest, call.receive_block(rank).bytes());
-      return longest;
-    }
+    if (call.operation() == TESSERA_ALLGATHERV) return longest_block(call);
     const bool by_receive = call.operation() == TESSERA_SCATTER || call.operation() == TESSERA_ALLGATHER;
     return (by_receive ? call.receive() : call.send()).bytes();
   }

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <tessera/algorithms/blocks.hpp>
+#include <tessera/algorithms/operands.hpp>
 
 #include "algorithms.hpp"
 
@@ -90,10 +92,6 @@ void make_reduction(tessera_coll_call& part, const LevelState& levels, int level
   if (part.send.base == partial.base) part.flags |= TESSERA_COLL_IN_PLACE;
 }
 
-Count items_per_fragment(const Buffer& buffer, Count fragment_bytes) {
-  return std::max<Count>(1, fragment_bytes / buffer.type->size);
-}
-
 bool leads_any(const LevelState& levels) {
   for (int level = 0; level <= levels.top(); ++level)
     if (levels.works_on(level) && levels.leads_on(level)) return true;
@@ -113,11 +111,9 @@ Task barrier(Route route, Call call) {
 
 // The groups above the root pass the data up, from the root's delegate; all others pass it down.
 Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
-  const Buffer buffer = call.receive();
-  const Scratch packed{buffer.is_contiguous() ? 0 : buffer.bytes()};
-  const Buffer bytes =
-      buffer.is_contiguous() ? Buffer::of_bytes(buffer.data(), buffer.bytes()) : Buffer{packed};
-  if (!buffer.is_contiguous() && call.is_root()) copy(buffer, packed);
+  const PackedForm packed{call.receive()};
+  const Buffer bytes = packed.bytes();
+  if (call.is_root()) packed.load(0, bytes.count);
 
   const auto plan = [&](const Stage& stage, Count first, Count count, tessera_coll_call& part) {
     const std::optional<Rank> delegate =
@@ -129,7 +125,7 @@ Task broadcast(LevelState& levels, Call call, Count fragment_bytes) {
   };
   const Route route{levels, levels};
   co_await run_pipeline(route, call, stages_up_and_down(route), bytes.count, fragment_bytes, plan);
-  if (!buffer.is_contiguous() && !call.is_root()) copy(packed, buffer);
+  if (!call.is_root()) packed.store(0, bytes.count);
 }
 
 // Always to rank 0 first, since any other way would mix up the ranks' order.
@@ -144,7 +140,7 @@ Task reduce(LevelState& levels, Call call, Count fragment_bytes) {
     return true;
   };
   const Route route{levels, levels};
-  co_await run_pipeline(route, call, levels.top() + 1, input.count, items_per_fragment(input, fragment_bytes),
+  co_await run_pipeline(route, call, levels.top() + 1, input.count, items_per_segment(input, fragment_bytes),
                         plan);
   if (call.root() == 0) co_return;
   if (team.rank() == 0) co_await team.send(partial, call.root());
@@ -163,7 +159,7 @@ Task allreduce(Route route, Call call, Buffer result, Count fragment_bytes) {
     return true;
   };
   co_await run_pipeline(route, call, stages_up_and_down(route), input.count,
-                        items_per_fragment(input, fragment_bytes), plan);
+                        items_per_segment(input, fragment_bytes), plan);
 }
 
 // For short inputs, where one message between hosts costs more than the parts that are not needed.

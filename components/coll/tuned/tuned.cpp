@@ -42,19 +42,7 @@ const Forcing forcings[] = {
      "need"},
 };
 
-class Module {
- public:
-  static constexpr std::uint32_t operations = Tuner::operations;
-
-  explicit Module(const tessera_team& team) : tuner_{team} {}
-
-  int start(Call call, tessera_coll_task** task) const { return tuner_.start(call, task); }
-
- private:
-  Tuner tuner_;
-};
-
-constexpr tessera_coll table = coll_table<Module>(TESSERA_COLL_CONCURRENT);
+constexpr tessera_coll table = coll_table<Tuner>(TESSERA_COLL_CONCURRENT);
 
 }  // namespace
 }  // namespace tessera::tuned

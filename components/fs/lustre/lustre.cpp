@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <memory>
 #include <tessera/component.hpp>
 #include <tessera/descriptor.hpp>
+#include <tessera/text.hpp>
 
 #include "layout.hpp"
 
@@ -22,10 +22,8 @@ constexpr std::int64_t largest_stripe = 1 << 30;  // The limit of fs.h.
 std::optional<std::int64_t> hinted_number(const tessera_fs_file* file, const char* key, std::int64_t least) {
   const char* text = file->hint(file, key);
   if (text == nullptr) return std::nullopt;
-  const char* end = text + std::strlen(text);
-  std::int64_t number = 0;
-  const auto [rest, error] = std::from_chars(text, end, number);
-  return error == std::errc{} && rest == end && number >= least ? std::optional{number} : std::nullopt;
+  const std::optional<std::int64_t> number = plugin::to_integer(text);
+  return number && *number >= least ? number : std::nullopt;
 }
 
 std::optional<PlainLayout> hinted_layout(const tessera_fs_file* file) {

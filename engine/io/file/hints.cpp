@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 
+#include "core/base/text.hpp"
 #include "engine/io/system/system_file.hpp"
 
 namespace tessera::io {
@@ -16,10 +16,7 @@ constexpr std::array<std::string_view, 3> choice_names{"automatic", "enable", "d
 
 // Negative if there is none.
 Count number_in(const KeyValues& given, const char* key, int base = 10) {
-  const std::string_view text = given.get(key).value_or("");
-  Count number = -1;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number, base).ptr;
-  return end == text.data() + text.size() ? number : -1;
+  return mca::to_integer<Count>(given.get(key).value_or(""), base).value_or(-1);
 }
 
 std::optional<bool> flag_in(const KeyValues& given, const char* key) {

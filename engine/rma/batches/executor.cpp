@@ -77,8 +77,7 @@ const std::byte* Executor::take_data(const Command& command) {
 
 Update Executor::update_of(const Command& command) {
   if (!accumulates(command)) reject_batch();
-  return {predefined<Operator>(command.op), element_of(command),
-          writes(command) ? read(command.bytes) : nullptr,
+  return {predefined<Operator>(command.op), element_of(command), take_data(command),
           command.kind == Kind::accumulate ? nullptr : add_to_answer(command.bytes), command.bytes};
 }
 
