@@ -32,7 +32,7 @@ struct Introduction {
   std::vector<Process> members;  // Empty unless its group and the other leader are of one job.
 };
 
-// Its second, if the groups span several jobs.
+// A leader's second message, if the groups span several jobs.
 struct KeyOffer {
   std::string public_key;
   std::string failure;  // Why its group cannot encrypt, if it cannot.
@@ -166,7 +166,7 @@ class Handshake {
     return texts;
   }
 
-  // Among the group's processes of this job.
+  // Whether this is the group's lowest rank among its job's processes on this host.
   bool is_first_on_host() const {
     return std::ranges::none_of(runtime::host_ranks(), [&](int process) {
       const Rank rank = local_.group().rank_of(static_cast<Process>(process));

@@ -10,9 +10,10 @@
 namespace tessera {
 
 struct OtherLeader {
-  // Gives it a text, and returns the one that it gave.
+  // Sends the other leader a text, and returns that leader's text.
   std::function<std::string(const std::string&)> swap;
-  // One that both leaders know, if any. Leaders that share a communicator use their jobs' secrets instead.
+  // A secret that both leaders know, if any. Leaders that share a communicator use their jobs' secrets
+  // instead.
   std::string secret{};
   std::optional<Process> process{};  // Known if the leaders share a communicator.
 };

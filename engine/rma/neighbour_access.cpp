@@ -15,13 +15,13 @@ namespace {
 using Result = smsc::Link::Result;
 using Clock = std::chrono::steady_clock;
 
-// About what the system calls would cost.
+// How long an origin waits for its target to claim a batch: about what the system calls would cost.
 constexpr std::chrono::microseconds grace{3};
 constexpr std::chrono::nanoseconds grace_per_run{100};
 constexpr unsigned polls_per_clock_reading = 16;
 
-// Each run costs smsc the pinning of a page. With more than these it is worth waiting for a target that has
-// no CPU just now, and one that has to take part in the synchronisation anyway gets the batch as a message.
+// Each run costs smsc the pinning of a page. With more runs than this, it is worth waiting for a descheduled
+// target, and in an active-target epoch the batch goes as a message.
 constexpr Count few_runs = 16;
 
 constexpr Count staged_piece = 128 * 1024;

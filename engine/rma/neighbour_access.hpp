@@ -1,7 +1,7 @@
 // Operations on the private memory of a target on this host, which need no help from that target.
 //
 // A system call costs many times what the target would need, so a batch is first laid out in the origin's
-// outbox. If the target does not come for it at once, the origin carries it out itself, through smsc.
+// outbox. If the target does not claim the batch at once, the origin carries it out itself, through smsc.
 #pragma once
 
 #include "engine/rma/window.hpp"
@@ -35,7 +35,8 @@ class NeighbourAccess {
   Peer& peer_;
   PrivateMemory memory_;
   AttachedMemory attached_;
-  // While the control's `calls_in_vain` has this value, the target has yet to find the last call.
+  // While the control's `calls_in_vain` has this value, the target has not yet received the last outbox
+  // message, and so is not making progress.
   std::optional<std::uint32_t> absent_at_;
 };
 

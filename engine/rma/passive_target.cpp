@@ -84,7 +84,7 @@ void release(Window& window, Target& target) {
     give_back(window, target, access == Access::shared ? LockMode::shared : LockMode::exclusive);
 }
 
-// The program may not call MPI again for long.
+// Waits until a release by RDMA has ended, since the program may not call MPI again for long.
 void release_at_once(Window& window, Target& target) {
   release(window, target);
   if (target.remote) target.remote->finish_releases();

@@ -111,7 +111,7 @@ btl::DirectoryHead RdmaLink::read_head() {
 void RdmaLink::catch_up() {
   btl::DirectoryHead head = read_head();
   if (head.edition == edition_ && head.bytes == journal_bytes_) return;
-  finish();  // The regions that are under way may be closed next.
+  finish();  // Transfers under way may use regions that are about to be closed.
   std::string entries;
   for (;;) {
     const std::uint64_t known = head.edition == edition_ ? journal_bytes_ : 0;

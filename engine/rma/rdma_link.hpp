@@ -20,8 +20,8 @@ btl::Directory* directory_for(const Communicator& window);
 
 class RdmaLink {
  public:
-  // Null if the target cannot be reached this way. It may have to accept a connection first, so this one is
-  // an ordinary wait.
+  // Null if the target cannot be reached this way. The target may have to accept a connection first, so this
+  // waits in the ordinary way, and other threads may run.
   static std::unique_ptr<RdmaLink> open(const Communicator& window, Rank target);
 
   RdmaLink(const Communicator& window, const btl::Channel& channel);
@@ -58,7 +58,7 @@ class RdmaLink {
 
   bool has_atomics() const { return channel_.table->atomic != nullptr && channel_.limits.has_atomics != 0; }
 
-  // These only start. The buffer is in use until the link has finished.
+  // These only start the transfer. The buffer is in use until the link has finished.
   void put(Region& to, std::uint64_t address, std::span<const std::byte> data);
   void get(Region& from, std::uint64_t address, std::span<std::byte> place);
 

@@ -13,7 +13,7 @@ constexpr std::size_t holders_field = offsetof(Control, rdma_holders);
 constexpr std::size_t waiters_field = offsetof(Control, rdma_waiters);
 constexpr std::size_t users_field = offsetof(Control, rdma_users);
 
-// Each look at a taken lock keeps the target's card busy, so looks become rarer.
+// Each poll of a taken lock keeps the target's card busy, so the pauses between polls grow.
 constexpr std::chrono::microseconds shortest_pause{2};
 constexpr std::chrono::microseconds longest_pause{256};
 
@@ -31,17 +31,17 @@ class RdmaLocks::Attempt {
   Attempt& operator=(const Attempt&) = delete;
   ~Attempt() { announce(0); }
 
-  // Most locks are free, so this does not look first.
+  // Most locks are free, so this does not read the lock before trying it.
   bool take_at_once() {
     return take([](const Control& control) { return !has_waiters(control); });
   }
 
   bool advance() {
     const Clock::time_point now = Clock::now();
-    if (now < next_look_) return false;
+    if (now < next_poll_) return false;
     pause_ = std::min<Clock::duration>(2 * pause_, longest_pause);
-    next_look_ = now + pause_;
-    const Control& control = locks_.look();
+    next_poll_ = now + pause_;
+    const Control& control = locks_.read_control();
     if (announced_ == 0 && backs_off(control, now)) return false;
     if (!conflicts(mode_, control.rdma_holders) && !is_held_by_cpus(control) &&
         take([](const Control&) { return true; }))
@@ -67,7 +67,7 @@ class RdmaLocks::Attempt {
   template <class IsOwnTurn>
   bool take(IsOwnTurn is_own_turn) {
     if (!conflicts(mode_, locks_.add(holders_field, unit_of(mode_)))) {
-      const Control& control = locks_.look();
+      const Control& control = locks_.read_control();
       if (!is_held_by_cpus(control) && is_own_turn(control)) return true;
     }
     locks_.add(holders_field, -unit_of(mode_));
@@ -83,7 +83,7 @@ class RdmaLocks::Attempt {
   RdmaLocks& locks_;
   LockMode mode_;
   Clock::time_point began_ = Clock::now();
-  Clock::time_point next_look_;
+  Clock::time_point next_poll_;
   Clock::duration pause_ = shortest_pause;
   std::uint64_t announced_ = 0;
 };
@@ -92,7 +92,7 @@ std::uint64_t RdmaLocks::add(std::size_t field, std::uint64_t operand) {
   return link_.update(control_, control_.address() + field, sizeof operand, TESSERA_BTL_ATOMIC_ADD, operand);
 }
 
-const Control& RdmaLocks::look() {
+const Control& RdmaLocks::read_control() {
   link_.read(control_, control_.address(), std::as_writable_bytes(std::span{&seen_, 1}));
   return seen_;
 }
@@ -120,7 +120,7 @@ RdmaLocks::Guard::Guard(RdmaLocks& locks, LockMode mode) : locks_{locks}, mode_{
     return control.rdma_users >= one_writer || control.rdma_guard_waiters != 0;
   };
   for (;;) {
-    while (locks.guard_is_contended_) locks.guard_is_contended_ = is_wanted(locks.look());
+    while (locks.guard_is_contended_) locks.guard_is_contended_ = is_wanted(locks.read_control());
     if (locks.add(users_field, unit_of(mode)) < one_writer) break;
     locks.add(users_field, -unit_of(mode));
     locks.guard_is_contended_ = true;
@@ -128,7 +128,7 @@ RdmaLocks::Guard::Guard(RdmaLocks& locks, LockMode mode) : locks_{locks}, mode_{
   const auto is_in_use = [&](const Control& control) {
     return is_used_by_cpus(control) || (mode == LockMode::exclusive && control.rdma_users % one_writer != 0);
   };
-  while (is_in_use(locks.look())) yield_keeping_locks();
+  while (is_in_use(locks.read_control())) yield_keeping_locks();
   locks.guard_is_contended_ = locks.seen_.rdma_guard_waiters != 0;
 }
 

@@ -18,7 +18,7 @@ class RdmaLocks {
 
   // For MPI_Win_lock. It is as fair as a LockAttempt, and its wait is an ordinary one.
   void lock(LockMode mode, const std::function<std::string()>& describe);
-  void unlock(LockMode mode);  // It only starts. The link's `finish_releases` must follow.
+  void unlock(LockMode mode);  // Only starts the release; the link's `finish_releases` must follow.
 
   // A shared guard admits other origins' atomic operations, and an exclusive one nothing. Both keep out the
   // CPUs of the target's host.
@@ -38,7 +38,7 @@ class RdmaLocks {
   class Attempt;
 
   std::uint64_t add(std::size_t field, std::uint64_t operand);
-  const Control& look();  // The result lasts until the next look.
+  const Control& read_control();  // The result lasts until the next call.
   bool is_period_of_local_writers(const Control& control);
 
   RdmaLink& link_;

@@ -144,7 +144,7 @@ void RemoteTarget::finish_accesses() {
   wait_until([&] { return has_finished_accesses(); }, [&] { return describe(); });
 }
 
-// Batches keep their order, so this cannot pass one that has gone as a message.
+// Batches keep their order, so the open batch must not overtake one that has gone as a message.
 bool RemoteTarget::carry_out_at_once() {
   if (!neighbour_ || !unanswered_.empty() || !open_.traits.only_touches_memory) return false;
   const auto answer = neighbour_->carry_out(open_.commands, open_.answer_bytes, open_.traits);

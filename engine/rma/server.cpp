@@ -177,7 +177,7 @@ class OriginHandler final : public Activity {
     use_device([&] { executor_.transfer_through_driver(command, guards, window_->own().memory); });
   }
 
-  // The origin's message needs its partner in any case, so an empty one stands in after a failure.
+  // The origin's send or receive must be matched in any case, so after a failure this uses an empty buffer.
   void transfer_long(const Command& command, bool offered) {
     const auto start = [&](const Buffer& run) {
       return command.kind == Kind::long_put ? start_receive(run, {communicator(), origin_, long_put_tag})

@@ -83,8 +83,8 @@ class Window : public Object {
   RemoteTarget& remote_target(Rank rank);
   const std::vector<Rank>& remote_ranks() const { return remote_ranks_; }
 
-  // If that memory of this rank's is a device's, all origins reach its part by commands from now on, even the
-  // rank itself. Returns whether it is.
+  // Returns whether the memory is on a device. If so, all origins reach this rank's part by commands from now
+  // on, even the rank itself.
   bool note_if_on_device(const void* start, Count bytes);
   bool has_device_memory() const { return own_control().has_device_memory; }
 

@@ -37,7 +37,7 @@ class Parts {
 
   Buffer whole_;
   Count each_;
-  Count larger_;  // So many parts, from the first, have one item more.
+  Count larger_;  // The number of leading parts that have one item more.
   const Count* starts_;
 };
 

@@ -98,7 +98,7 @@ class Chooser {
     return std::ssize(hosts);
   }
 
-  // Those that cover the team, strongest first.
+  // The user's rules that cover the team, strongest first.
   static std::vector<UsersRule> users_rules_for(const Team& team) {
     std::vector<UsersRule> found;
     std::optional<std::int64_t> hosts;

@@ -7,7 +7,7 @@
 
 namespace tessera::plugin {
 
-// The numbers below it are those of rules.hpp. A component numbers its own algorithms from here, up to 31.
+// Lower numbers are the algorithms of rules.hpp. A component numbers its own algorithms from here, up to 31.
 inline constexpr int first_own_algorithm = 16;
 
 namespace detail {

@@ -19,7 +19,7 @@ class Tuner {
 
   Tuner(const tessera_team& team, bool reproducible) : chooser_{team, reproducible} {}
 
-  // A component with other means must leave such a call to `start`.
+  // A component with algorithms of its own must leave a call to `start` if the user has a rule for it.
   bool is_users_choice(Call call) const { return chooser_.is_users_choice(call); }
 
   // A module's `start`. It declines nothing but scans that must be reproducible.

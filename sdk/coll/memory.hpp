@@ -1,6 +1,6 @@
 // Recycled memory for coroutine frames and scratch buffers, so that a collective in a loop neither calls the
-// allocator nor touches fresh pages. Only the first thread to come recycles; others use the allocator's own
-// caches, and so share nothing.
+// allocator nor touches fresh pages. Only the first thread that allocates recycles; others use the
+// allocator's own caches, and so share nothing.
 #pragma once
 
 #include <atomic>

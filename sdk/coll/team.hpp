@@ -54,7 +54,8 @@ class Team {
     return services().message->process(team_.communicator, in_communicator(member));
   }
 
-  // Ranks of different jobs count as being on different hosts, since only so do all of them see the same.
+  // Ranks of different jobs count as being on different hosts, since jobs may disagree on whether they share
+  // one.
   std::int64_t host(Rank member) const {
     const tessera_process its = process(member);
     return static_cast<std::int64_t>(its >> 32 << 32) + services().job->locality(its)->host;

@@ -13,23 +13,24 @@ class Accesses {
  public:
   Accesses(Fabric& fabric, Registrations& registrations) : fabric_{fabric}, registrations_{registrations} {}
 
-  // Together these take at most a quarter of the limit on locked memory. Null if it cannot.
-  RegisteredMemory* expose(std::span<std::byte> memory) {
-    if (!limits_.serves_windows || memory.size() > most_exposed_ - exposed_) return nullptr;
+  // For a window. All windows together take at most a quarter of the limit on locked memory. Null if the
+  // memory cannot be registered.
+  RegisteredMemory* register_memory(std::span<std::byte> memory) {
+    if (!limits_.serves_windows || memory.size() > most_window_bytes_ - window_bytes_) return nullptr;
     constexpr Permissions all{.local_write = true, .remote_read = true, .remote_write = true};
-    auto exposed = std::make_unique<RegisteredMemory>(fabric_, memory, all, exposed_);
-    if (exposed->region == nullptr) return nullptr;
-    RegisteredMemory* const handle = exposed.get();
-    exposed_memory_.emplace(handle, std::move(exposed));
+    auto registered = std::make_unique<RegisteredMemory>(fabric_, memory, all, window_bytes_);
+    if (registered->region == nullptr) return nullptr;
+    RegisteredMemory* const handle = registered.get();
+    window_memory_.emplace(handle, std::move(registered));
     return handle;
   }
 
-  void withdraw(void* handle) { exposed_memory_.erase(handle); }
+  void deregister_memory(void* handle) { window_memory_.erase(handle); }
 
   // These four are as in btl.h.
 
   bool put(Connection& to, const tessera_btl_access& put) {
-    // One that reports its own arrival is followed by a flush, which needs room too.
+    // A put that reports its own arrival is followed by a flush, which needs room too.
     if (put.finished != nullptr && under_way_.size() + 2 > most_under_way) return false;
     Access* access = prepare(to, Kind::put, nullptr);
     if (access == nullptr) return false;
@@ -77,10 +78,10 @@ class Accesses {
 
   bool has_any() const { return !under_way_.empty(); }
 
-  // Whether the network has had no room for one since the last call.
+  // Whether the network has had no room for an access since the last call.
   bool take_refusal() { return std::exchange(was_refused_, false); }
 
-  // Returns whether any has ended.
+  // Returns whether any access has ended.
   [[gnu::noinline]] bool advance() {
     awaiting_puts_.clear();
     return std::erase_if(under_way_, [this](Access* access) { return try_to_end(*access); }) > 0;
@@ -182,9 +183,9 @@ class Accesses {
   Fabric& fabric_;
   Registrations& registrations_;
   Limits limits_ = fabric_.limits();
-  std::size_t most_exposed_ = limits_.pins_memory ? limit_on_locked_memory() / 4 : SIZE_MAX;
-  std::size_t exposed_ = 0;
-  std::unordered_map<void*, std::unique_ptr<RegisteredMemory>> exposed_memory_;
+  std::size_t most_window_bytes_ = limits_.pins_memory ? limit_on_locked_memory() / 4 : SIZE_MAX;
+  std::size_t window_bytes_ = 0;
+  std::unordered_map<void*, std::unique_ptr<RegisteredMemory>> window_memory_;
 
   std::vector<Access> slots_;  // From the first use.
   std::unique_ptr<Staging[]> staging_;

@@ -17,7 +17,8 @@ class BulkTransfers {
   BulkTransfers(Fabric& fabric, Registrations& registrations)
       : fabric_{fabric}, registrations_{registrations}, device_registrations_{fabric} {}
 
-  // These are as in btl.h, but declining has a call of its own.
+  // These are send_bulk, receive_bulk and withdraw_bulk of btl.h. An offer that is not passed to `receive`
+  // must be passed to `decline`.
 
   bool send(Connection& to, tessera_btl_transfer& transfer) {
     const Data data = data_of(transfer);
@@ -49,7 +50,7 @@ class BulkTransfers {
 
   bool receive(Connection& from, tessera_btl_transfer& transfer) {
     const auto key = std::bit_cast<Key>(transfer.key);
-    Pull pull{.peer = &from, .runtimes = &transfer, .place = key.place};
+    Pull pull{.peer = &from, .request = &transfer, .place = key.place};
     pull.involves_device =
         transfer.memory != nullptr || (limits_.has_rendezvous && key.region[0] == from_device);
     if (transfer.memory != nullptr) {
@@ -95,7 +96,7 @@ class BulkTransfers {
       const auto pull = next++;
       if (pull->peer != &peer) continue;
       forgotten_.splice(forgotten_.end(), pulls_, pull);
-      pull->runtimes->done(pull->runtimes, MPIX_ERR_PROC_FAILED);
+      pull->request->done(pull->request, MPIX_ERR_PROC_FAILED);
     }
   }
 
@@ -140,7 +141,7 @@ class BulkTransfers {
   struct Pull {
     Transfer transfer{};
     Connection* peer = nullptr;
-    tessera_btl_transfer* runtimes = nullptr;
+    tessera_btl_transfer* request = nullptr;  // The runtime's.
     std::uint64_t place = 0;
     Registration registration{};
     RemoteRegion remote = nullptr;
@@ -161,7 +162,7 @@ class BulkTransfers {
   }
 
   std::span<std::byte> next_piece(const Pull& pull) const {
-    const std::span<std::byte> rest = data_of(*pull.runtimes).subspan(pull.arrived);
+    const std::span<std::byte> rest = data_of(*pull.request).subspan(pull.arrived);
     return limits_.has_rendezvous ? rest : rest.first(std::min(rest.size(), limits_.largest_get));
   }
 
@@ -178,19 +179,19 @@ class BulkTransfers {
     if (pull.transfer.state != Transfer::State::done) return false;
     const char* const error = pull.transfer.error;
     pull.arrived += next_piece(pull).size();
-    if (error == nullptr && pull.arrived < pull.runtimes->bytes) {
+    if (error == nullptr && pull.arrived < pull.request->bytes) {
       start(pull);
       return false;
     }
     if (pull.remote != nullptr) fabric_.close_region(pull.remote);
     if (error != nullptr && pull.involves_device) {
       note("it could not move the memory of a device: %s", error);
-      pull.runtimes->done(pull.runtimes, MPI_ERR_UNSUPPORTED_OPERATION);
+      pull.request->done(pull.request, MPI_ERR_UNSUPPORTED_OPERATION);
       return true;
     }
     if (error != nullptr) pull.peer->give_up(error);
     ++messages_received_;
-    pull.runtimes->done(pull.runtimes, error == nullptr ? MPI_SUCCESS : MPIX_ERR_PROC_FAILED);
+    pull.request->done(pull.request, error == nullptr ? MPI_SUCCESS : MPIX_ERR_PROC_FAILED);
     return true;
   }
 
@@ -199,7 +200,7 @@ class BulkTransfers {
     withdrawn_.clear();
   }
 
-  // A transfer that fails may do so at this end alone, or at neither.
+  // Finds offers that have failed. The library may report that to the sender alone, or to neither end.
   void check_offers() {
     const Clock::time_point now = fabric_.now();
     if (now < check_offers_at_) return;

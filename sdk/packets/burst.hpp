@@ -21,29 +21,29 @@ class Burst {
     if (more_follows) return;
     if (frames_ == 1) {
       send();
-      last_look_ = Clock::now();
+      last_reading_ = Clock::now();
       return;
     }
     // Reading the clock costs as much as the rest of a short send.
-    if (frames_ > frames_sent_at_once + 1 && frames_ % frames_per_look != 0 && !fills_packet) return;
+    if (frames_ > frames_sent_at_once + 1 && frames_ % frames_per_clock_reading != 0 && !fills_packet) return;
     const Clock::time_point now = Clock::now();
-    if (now - last_look_ > longest_gap) frames_ = 1;
-    last_look_ = now;
+    if (now - last_reading_ > longest_gap) frames_ = 1;
+    last_reading_ = now;
     if (frames_ > frames_sent_at_once && !fills_packet && now < hold_until_) return;
     send();
-    last_look_ = Clock::now();  // The time spent sending does not count as a gap.
-    hold_until_ = last_look_ + sending_times_held * (last_look_ - now);
+    last_reading_ = Clock::now();  // The time spent sending does not count as a gap.
+    hold_until_ = last_reading_ + sending_times_held * (last_reading_ - now);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr int frames_sent_at_once = 2;
-  static constexpr int frames_per_look = 8;
+  static constexpr int frames_per_clock_reading = 8;
   static constexpr int sending_times_held = 3;
   static constexpr auto longest_gap = std::chrono::microseconds{5};
 
   std::int64_t frames_ = 0;
-  Clock::time_point last_look_;
+  Clock::time_point last_reading_;
   Clock::time_point hold_until_;
 };
 

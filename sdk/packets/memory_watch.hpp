@@ -142,9 +142,9 @@ class MemoryWatch {
     return ioctl(events_.get(), UFFDIO_REGISTER, &request) == 0;
   }
 
-  // Enrolling part of a mapping would split it, and the program's mremap of the whole would then fail. Pages
-  // of a file can be taken away through the file, with no report, which Tessera never does with those that it
-  // shares.
+  // Enrolling part of a mapping would split it, and the program's mremap of the whole would then fail. A
+  // file's pages can be taken away through the file, with no report. So of mapped files only the job's memory
+  // is suitable, since Tessera never does that.
   Mappings enrol_mappings_of(AddressRange pages) const {
     AddressRange whole{pages.start, pages.start};
     bool are_suitable = true;

@@ -72,7 +72,7 @@ class Outbox {
   // Tags of different senders differ, since each counts from its ticket.
   std::uint64_t next_tag() { return ++last_tag_; }
 
-  // It comes before any frame.
+  // The greeting comes before any frame.
   void greet(const Greeting& greeting) {
     open_ = pool_.take();
     open_->append(Label{next_.sequence, Label::greeting});
@@ -129,7 +129,8 @@ class Outbox {
     keep_until_sent();
   }
 
-  // Starts the packets that found no room, and recycles those that have been sent. Returns whether any had.
+  // Starts the packets that found no room, and recycles those that have been sent. Returns whether it has
+  // recycled any.
   bool advance() {
     for (const std::unique_ptr<Packet>& packet : sent_) {
       if (packet->transfer.state == Transfer::State::unstarted) start(*packet);

@@ -138,7 +138,7 @@ class Registrations {
     return nullptr;
   }
 
-  // Returns whether all that are left are valid.
+  // Returns whether the remaining entries are known to be valid.
   [[gnu::noinline]] bool drop_stale() {
     return watch_ && watch_->works() && watch_->take_news([&](AddressRange lost) {
       std::erase_if(entries_, [&](const auto& entry) { return entry.second.pages.overlaps(lost); });

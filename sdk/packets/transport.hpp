@@ -41,7 +41,7 @@ class Transport final : Receiver {
     try {
       link = network_.link_to({static_cast<const std::byte*>(address), bytes});
     } catch (const Declined& declined) {
-      // It may have just died. The next btl finds that out, unless the user has chosen this one.
+      // The peer may have just died. The next btl finds that out, unless the user has chosen this one.
       if (job().tolerates_faults() == 0 || this_component().requested == 0) throw;
       return add_lost_connection(peer, declined.reason);
     }
@@ -156,14 +156,14 @@ class Transport final : Receiver {
 
   void* register_memory(void* start, std::size_t bytes, const void*& key, std::size_t& key_bytes) {
     if (!may_use_buffers_in_place()) return nullptr;
-    RegisteredMemory* exposed = accesses_.expose({static_cast<std::byte*>(start), bytes});
-    if (exposed == nullptr) return nullptr;
-    key = exposed->key.data();
-    key_bytes = exposed->key.size();
-    return exposed;
+    RegisteredMemory* registered = accesses_.register_memory({static_cast<std::byte*>(start), bytes});
+    if (registered == nullptr) return nullptr;
+    key = registered->key.data();
+    key_bytes = registered->key.size();
+    return registered;
   }
 
-  void deregister_memory(void* registered) { accesses_.withdraw(registered); }
+  void deregister_memory(void* registered) { accesses_.deregister_memory(registered); }
 
   void* open_region(Connection& owner, const void* key, std::size_t key_bytes) {
     return network_.open_region(owner.outbox.link(), {static_cast<const std::byte*>(key), key_bytes});
@@ -186,7 +186,8 @@ class Transport final : Receiver {
   static std::string address_key() { return std::string{"btl_"} + this_component().name; }
   static std::string atomics_key() { return std::string{"amo_"} + this_component().name; }
 
-  // Neither library can be made to let go of a buffer when its peer dies. Packets can be left to it.
+  // Neither UCX nor libfabric can be made to release a buffer when its peer dies. So with fault tolerance
+  // they get only packets, which they may keep for ever.
   static bool may_use_buffers_in_place() { return job().tolerates_faults() == 0; }
 
   Connection& add_connection(tessera_process peer, Link link) {
@@ -274,7 +275,7 @@ class Transport final : Receiver {
   Traffic traffic_;
   Traffic traffic_with_other_jobs_;  // Kept apart, since no launcher sees both sides of it.
   std::vector<std::unique_ptr<Connection>> by_slot_;
-  std::uint32_t first_slot_ = 0;  // What peers call the first of those.
+  std::uint32_t first_slot_ = 0;  // The slot number of by_slot_[0] in packets.
   std::unordered_map<tessera_process, Connection*> by_process_;
   std::vector<Connection*> watched_;
   std::vector<Connection*> bursting_;

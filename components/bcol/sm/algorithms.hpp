@@ -32,16 +32,17 @@ Task exchange_listed(Turn turn, SharedSegment& segment, Call call, Count piece, 
 
 // The first four serve both reduce and allreduce. All combine in coll/basic's order.
 Task reduce_in_pair(Turn turn, SharedSegment& segment, Call call, Count piece);
-Task reduce_whole(Turn turn, SharedSegment& segment, Call call,
-                  Count piece);  // Each rank that gets the result combines it all.
-Task reduce_split(Turn turn, SharedSegment& segment, Call call, Count piece);  // Each rank combines a slice.
+// Each rank that gets the result combines it all.
+Task reduce_whole(Turn turn, SharedSegment& segment, Call call, Count piece);
+// Each rank combines a slice.
+Task reduce_split(Turn turn, SharedSegment& segment, Call call, Count piece);
 // For what fits a flag slot; also a barrier.
 Task reduce_up_tree(Turn turn, SharedSegment& segment, Call call);
 Task reduce_scatter(Turn turn, SharedSegment& segment, Call call, Count piece);
 
-// Both serve both scans, and combine from left to right.
-Task scan_whole(Turn turn, SharedSegment& segment,
-                Call call);  // Each rank combines all inputs before its own.
+// These two serve scan and exscan, and combine from left to right. In the first, each rank combines all
+// inputs before its own.
+Task scan_whole(Turn turn, SharedSegment& segment, Call call);
 Task scan_in_chain(Turn turn, SharedSegment& segment, Call call, Count piece);
 
 // The longest part of a reduce-scatter, in items.

@@ -115,7 +115,8 @@ class Edges {
   const tessera_neighbors* neighbors_;
 };
 
-// Such a block cannot be posted, since the other rank may overwrite a post once it has read it.
+// In a team of two, a rank's block for itself cannot be posted, since the other rank may overwrite a post
+// once it has read it.
 bool is_loop_in_pair(const SharedSegment& segment, const Edge& edge) {
   return segment.size() == 2 && edge.peer == segment.rank();
 }

@@ -56,8 +56,8 @@ class SharedSegment {
     if (bytes > slot_bytes) claim_buffer_space(in_whole_lines(bytes));
   }
 
-  // For a round in which one rank writes to the others' data buffers. It takes a whole one, in which no rank
-  // can have claimed lines ahead.
+  // For a round in which one rank writes to the others' data buffers. It takes a whole data buffer, in which
+  // no rank can have claimed lines ahead.
   void begin_round_of_deliveries(Count total) { begin_round(buffer_bytes_, total); }
 
   // A line is cheapest to write for the core that has just read it. So in these two kinds of round, a team of

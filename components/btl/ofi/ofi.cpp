@@ -15,8 +15,7 @@ const Param<Bytes> eager_limit{"eager_limit", 64_KiB, "Largest message sent befo
 const Param<Bytes> packet_size{"packet_size",
                                0,
                                "Short messages travel in packets of this size, at least 256. It must be the "
-                               "same on all ranks. 0 stands for "
-                               "16 KiB, or 65 KiB with the provider tcp",
+                               "same on all ranks. 0 stands for 16 KiB, or 65 KiB with the provider tcp",
                                {.minimum = 0, .maximum = 1_MiB}};
 const Param<Bytes> smallest_direct{"smallest_direct", 64_KiB,
                                    "Longer contiguous messages are not copied into packets"};
@@ -203,7 +202,7 @@ class Port final : public Fabric {
     return {link, address - key.origin, key.numbers[rail]};
   }
 
-  // The peers find its address behind that of the first.
+  // The second rail's address is published after that of the first.
   void open_second_rail(fi_info& info) try {
     const Data address = second_.emplace(*libfabric_, info, *rail_).rail().address();
     if (address.size() == address_.size()) address_.insert(address_.end(), address.begin(), address.end());

@@ -157,8 +157,8 @@ bool is_software(const fi_info& info) {
   return name == "tcp" || name == "net" || name == "udp" || name == "sockets";
 }
 
-// psm2, psm3 and opx carry them out in the target's process. So does efa on cards without RDMA writes, which
-// cannot be told apart through the interface of libfabric 1.11.
+// psm2, psm3 and opx carry out reads and writes in the target's process. So does efa on cards without RDMA
+// writes, which cannot be told apart through the interface of libfabric 1.11.
 bool has_unaided_accesses(const fi_info& info) {
   const std::string_view name = core_provider(info);
   return (name == "verbs" && !std::string_view{info.fabric_attr->prov_name}.ends_with("rxd")) ||

@@ -11,7 +11,7 @@ using plugin::packets::Fabric;
 using State = Transfer::State;
 
 // With no read of its own, the rail only has to accept connections, and must not slow short messages.
-constexpr unsigned idle_polls_per_look = 32;
+constexpr unsigned idle_polls_per_queue_read = 32;
 
 }  // namespace
 
@@ -58,7 +58,7 @@ bool SecondRail::advance(Read& read) {
 }
 
 bool SecondRail::progress() {
-  if (reads_.empty() && ++idle_polls_ % idle_polls_per_look != 0) return false;
+  if (reads_.empty() && ++idle_polls_ % idle_polls_per_queue_read != 0) return false;
   fi_cq_msg_entry entry;
   const ssize_t count = fi_cq_read(second_.queue(), &entry, 1);
   if (count == 1) {
@@ -77,7 +77,7 @@ bool SecondRail::progress() {
 }
 
 int SecondRail::prepare_to_sleep() {
-  idle_polls_ = idle_polls_per_look - 1;
+  idle_polls_ = idle_polls_per_queue_read - 1;
   if (!events_) return Fabric::cannot_wake;
   const int outcome = second_.prepare_to_sleep();
   return outcome < 0 ? outcome : events_.get();

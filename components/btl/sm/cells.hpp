@@ -32,7 +32,7 @@ class CellArea {
   void hand_over(int first, std::uint32_t bytes) { owned_ &= ~set_of(first, bytes); }
   void take_over(int first, std::uint32_t bytes) { owned_ |= set_of(first, bytes) & usable_; }
 
-  // From now on this process only reads here, so that the other may unmap the area.
+  // This process never writes to the area again, so that its peer may unmap it.
   void renounce() { owned_ = usable_ = 0; }
 
  private:

@@ -141,7 +141,7 @@ class alignas(2 * line_bytes) SharedMemory {
     }
     // Frames in the dead process's ring may lie in the cells of the ring to it.
     if (const auto found = endpoints_.find(peer); found != endpoints_.end() && found->second.ring)
-      rings_to_the_dead_.push_back(std::move(found->second.ring));
+      rings_to_dead_peers_.push_back(std::move(found->second.ring));
     endpoints_.erase(peer);
     std::erase_if(remote_senders_, [peer](const auto& sender) { return sender.second == peer; });
   }
@@ -165,7 +165,8 @@ class alignas(2 * line_bytes) SharedMemory {
   }
 
   static void fill(Endpoint& endpoint, std::byte* room, const std::byte* from, std::size_t bytes) {
-    // The lines of a cell are this core's already, and a reader that shares the CPUs may find others here.
+    // Bypassing the caches gains nothing for a cell, whose lines this core holds already, or for a reader
+    // that shares this CPU's caches.
     if (endpoint.writer.is_writing_outside() || endpoint.shares_caches) return copy_bytes(room, from, bytes);
     endpoint.adaptive_copy.copy(room, from, bytes);
   }
@@ -258,8 +259,8 @@ class alignas(2 * line_bytes) SharedMemory {
     rings_.push_back({Reader{memory.queue()}, &sender, std::move(memory), 0});
   }
 
-  // The recall follows this process's other frames, so none that lies in the ring's cells is left behind it.
-  // One that finds no room, on either side, is repeated by the next sweep.
+  // A recall is ordered after this process's other frames, so the peer has read all payloads in the ring's
+  // cells before it leaves the ring. If the recall or its answer finds no room, the next sweep repeats it.
   void recall_idle_rings() {
     frames_since_sweep_ = 0;
     if (std::ssize(rings_) < ring_limit) return;
@@ -386,7 +387,7 @@ class alignas(2 * line_bytes) SharedMemory {
   std::size_t frames_since_sweep_ = 0;
   bool has_closed_a_ring_ = false;
   std::vector<Ring> rings_;
-  std::vector<RingMemory> rings_to_the_dead_;
+  std::vector<RingMemory> rings_to_dead_peers_;
   std::vector<Neighbour> neighbours_;  // By local rank.
   std::unordered_map<std::uint32_t, tessera_process> remote_senders_;
   std::unordered_map<tessera_process, Endpoint> endpoints_;

@@ -304,7 +304,7 @@ void Stream::close(const char* reason) {
   loop_.remove(socket_);
   socket_ = {};
   tls_.reset();
-  blocked_ = false;  // What is given from now on is dropped.
+  blocked_ = false;  // Later frames are accepted and dropped.
   host_.lost(&host_, peer_, reason);
 }
 

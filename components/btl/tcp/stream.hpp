@@ -83,8 +83,8 @@ class Stream final : public Watcher {
   Traffic& traffic_;
   tessera_process peer_;
   Descriptor socket_;
-  std::unique_ptr<TlsSession> tls_;  // It goes with the socket.
-  int quiet_checks_ = 0;             // The checks for silence for which a record has not grown.
+  std::unique_ptr<TlsSession> tls_;  // Destroyed when the socket is closed.
+  int quiet_checks_ = 0;             // Checks for silence since an unfinished TLS record last grew.
   bool peer_may_exit_ = false;
   bool sent_close_frame_ = false;
   bool blocked_ = false;  // The kernel has not taken all.

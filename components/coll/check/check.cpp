@@ -33,7 +33,8 @@ Team own_group(Call call) {
   return local == nullptr ? call.team() : Team{whole_team(*local), call.raw().tag};
 }
 
-// Leaves `own` in doubt on all ranks, unless all have the same. This is a dissemination barrier with a word.
+// Sets `own` to `in_doubt` on all ranks, unless all have the same fingerprint. This is a dissemination
+// barrier whose messages carry the fingerprint.
 Task compare_fingerprints(Call call, Fingerprint& own) {
   const Team team = call.team();
   if (call.raw().team.communicator->remote_size != 0) {

@@ -44,7 +44,7 @@ class LevelStack {
     std::shared_ptr<const plugin::Tuner> messages;  // For the user's rules, and for calls that no bcol takes.
   };
 
-  // The hierarchy is the sample's. `topologies` says which of the communicator's hierarchies this is. One
+  // The hierarchy is the sample's. `topologies` says which of the communicator's hierarchies this is. A stack
   // that passes whole calls to its bcol needs no fall-back to messages.
   LevelStack(const Hierarchy& hierarchy, const Sample& sample, const tessera_team& team,
              std::uint32_t topologies, bool takes_whole_calls = false);
@@ -52,8 +52,8 @@ class LevelStack {
   // The place in this rank's group of the member that represents that rank of the team, if any does.
   std::optional<Rank> delegate_of(const tessera_team& team, Rank rank, int level) const;
 
-  // How many ranks this one represents on the highest level, up to `limit`, that it reaches. Rank 0 reaches
-  // one more than there are, and represents all there.
+  // How many ranks this one represents on the highest level, up to `limit`, that it reaches. Rank 0 also
+  // counts as reaching a level above the top, where it represents all ranks.
   int ranks_represented(int limit) const {
     return represented_[std::min<std::size_t>(limit, represented_.size() - 1)];
   }

@@ -142,7 +142,7 @@ class FileActivity : public Activity {
       if (step == Step::done) bytes = access_->bytes();
     });
     if (!failure && step != Step::done) return step;
-    access_.reset();  // Gives the next one its turn.
+    access_.reset();  // Gives the next collective call its turn.
     request.outcome.bytes = bytes;
     if (failure) {
       request.outcome.error = failure->error_class();

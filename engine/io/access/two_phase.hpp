@@ -76,8 +76,8 @@ class TwoPhase {
 
   std::vector<Piece> pieces_;
   Range window_;
-  std::vector<Rank>
-      clients_;  // The ranks whose ranges touch the window. The next two have an entry for each.
+  // The ranks whose ranges touch the window. The next two have an entry for each.
+  std::vector<Rank> clients_;
   std::vector<Count> list_lengths_;
   std::vector<RunList> parts_;
 

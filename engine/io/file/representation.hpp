@@ -30,7 +30,7 @@ struct DataRepresentation {
   Ref<const Datatype> in_file(const Datatype& type) const;
 };
 
-// They last until the process exits.
+// Representations last until the process exits.
 const DataRepresentation& representation_named(std::string_view name);
 
 // The arguments of MPI_Register_datarep, in any language and width of count. Each returns an error code.

@@ -93,7 +93,7 @@ void SharedPointer::create_in_memory(Communicator& communicator, Count start) {
 }
 
 // Only all ranks together can find out whether they have one folder, and whether its locks reach all hosts.
-// If the data does not show that, the pointer's file is made at once.
+// If the data file cannot show that, the pointer's file is made at once.
 void SharedPointer::prepare_file(Communicator& communicator, const Setting& setting) {
   enum Figure { inode, complement_of_inode, token, is_lazy };
   const struct stat folder = status_of_folder(setting.data_path);
@@ -159,7 +159,7 @@ void SharedPointer::destroy(const Communicator& communicator) {
   if (has_name && !communicator.has_failure) delete_name();
 }
 
-// Whoever comes first creates the file.
+// The first rank to need the pointer's file creates it.
 Count SharedPointer::advance_in_file(Count etypes) {
   wait_until([&] { return is_open_on_all_ranks_ || !is_changing_together_; },
              [] { return "for another thread's collective use of the shared file pointer"; });

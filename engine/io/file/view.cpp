@@ -44,7 +44,7 @@ struct Shape {
   }
 };
 
-// Looks at each loop once, however many others share it.
+// Visits each loop once, however many others share it.
 class ShapeFinder {
  public:
   Shape shape_of(const Loop& loop) {

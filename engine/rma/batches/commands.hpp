@@ -15,7 +15,7 @@ inline constexpr Tag long_put_tag{2};
 inline constexpr Tag long_get_tag{3};
 inline constexpr Tag posted_tag{4};
 inline constexpr Tag completed_tag{5};
-inline constexpr Tag outbox_tag{6};  // An empty message, which calls the target to its origin's outbox.
+inline constexpr Tag outbox_tag{6};  // An empty message: the origin's outbox has a batch for the target.
 
 // `count` runs of the target's memory, from the window's base.
 struct Segment {

@@ -34,7 +34,8 @@ void Image::place_parts(bool spans_gaps) {
   const Count longest_gap_read = spans_gaps ? 256 : -1;
   merge(parts_,
         [&](const Range& last, const Range& next) { return next.begin <= last.end + longest_gap_read; });
-  // An update stays apart from what it only touches, so that `runs_to_store` can leave it out.
+  // An accumulation's range is not joined to ranges that merely adjoin it, so that `runs_to_store` can skip
+  // it if it is unchanged.
   merge(written_, [&](const Range& last, const Range& next) {
     return next.begin < last.end ||
            (spans_gaps && next.begin == last.end && last.is_marked && next.is_marked);

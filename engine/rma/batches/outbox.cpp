@@ -35,7 +35,8 @@ std::optional<Outbox::Bytes> Outbox::answer() const {
 
 std::optional<Outbox::Bytes> Outbox::claim(Process target, ContextId window) {
   __builtin_prefetch(batch_ + plugin::cache_line);
-  // A call that comes late may find a later batch. The exchange proves that the names were this ticket's.
+  // A late target may find a later batch. The exchange proves that `target_` and `window_` belonged to this
+  // ticket.
   std::uint64_t ticket = ticket_.load(std::memory_order_acquire);
   const bool is_for_caller =
       target_.load(std::memory_order_relaxed) == target && window_.load(std::memory_order_relaxed) == window;

@@ -1,4 +1,4 @@
-// Where an origin lays out one batch for a neighbour. The target carries it out if it comes in time, and
+// Where an origin lays out one batch for a neighbour. The target carries it out if it claims it in time, and
 // otherwise the origin takes it back.
 #pragma once
 
@@ -20,7 +20,7 @@ class Outbox {
   // Null if the memory cannot be mapped.
   static Outbox* of(Process neighbour);
 
-  // For the origin. A post ends with a taking back that succeeds, or with an answer.
+  // For the origin. After a post, it must wait until `take_back` succeeds or there is an answer.
   void post(Process target, ContextId window, Bytes batch);
   bool take_back();
   std::optional<Bytes> answer() const;

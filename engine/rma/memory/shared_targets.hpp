@@ -16,7 +16,7 @@
 
 namespace tessera::rma {
 
-// Such a rank's index in `SharedTargets::controls`.
+// The index of such a rank in `SharedTargets::controls`.
 using Place = int;
 
 enum class LockMode : std::uint8_t { shared, exclusive };
@@ -31,7 +31,7 @@ constexpr bool conflicts(LockMode mode, std::uint64_t rdma_holders) {
 
 inline constexpr std::uint32_t held_exclusively = 1U << 31;
 
-// One for each of those ranks. All zeros at first.
+// One for each rank that has a Place. All zeros at first.
 struct Control {
   // Several, so that origins seldom take the line from each other.
   static constexpr unsigned counts_of_users = 8;
@@ -50,9 +50,9 @@ struct Control {
 
   alignas(64) std::atomic<bool> in_bulk_update;  // A process has exclusive use of this target's memory.
   std::atomic<std::uint64_t> rdma_users;
-  std::atomic<std::uint32_t> rdma_guard_waiters;  // The processes of this host that wait for those to leave.
+  std::atomic<std::uint32_t> rdma_guard_waiters;  // This host's processes that wait for `rdma_users`.
   AtomicUsers atomic_users[counts_of_users];
-  alignas(64) std::atomic<std::uint32_t> calls_in_vain;  // How often it found an outbox taken back.
+  alignas(64) std::atomic<std::uint32_t> calls_in_vain;  // Outbox messages whose batch had been taken back.
   std::atomic<bool> has_device_memory;  // Only the rank itself can then reach its part, through the driver.
   JournalHead journal;
 };
