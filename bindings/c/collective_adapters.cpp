@@ -16,10 +16,6 @@ tessera_coll_operation either(tessera_coll_operation with_equal_blocks, tessera_
   return std::is_same_v<Blocks, LateBuffer> ? with_equal_blocks : otherwise;
 }
 
-bool is_root(Rank root, const Communicator& communicator) {
-  return root == (communicator.is_inter() ? MPI_ROOT : communicator.rank);
-}
-
 // On an intercommunicator, the root's own group has no data of its own.
 bool takes_part(Rank root) { return root >= 0; }
 
@@ -70,7 +66,7 @@ bool are_aliased(const Data& send, const Data& receive) {
 
 template <class Data>
 void refuse_alias(const Collective& collective, const Data& send, const Data& receive) {
-  if (are_aliased(send, receive) && (collective.flags & TESSERA_COLL_IN_PLACE) == 0)
+  if (are_aliased(send, receive) && !collective.is_in_place())
     fail(MPI_ERR_BUFFER, "sendbuf and recvbuf are both {}; pass MPI_IN_PLACE as sendbuf", send.base);
 }
 
@@ -114,7 +110,7 @@ template <class Blocks>
 Collective gather(const LateBuffer& own, const Blocks& all, Rank root, Communicator& communicator) {
   Collective collective{either<Blocks>(TESSERA_GATHER, TESSERA_GATHERV), communicator};
   collective.root = root;
-  const bool at_root = is_root(root, communicator);
+  const bool at_root = collective.is_root();
   if (at_root) receive_from_all(collective, all);
   if (takes_part(root))
     collective.set_send(at_root ? own_data(collective, own, own_receive_block) : own.checked());
@@ -125,7 +121,7 @@ template <class Blocks>
 Collective scatter(const Blocks& all, const LateBuffer& own, Rank root, Communicator& communicator) {
   Collective collective{either<Blocks>(TESSERA_SCATTER, TESSERA_SCATTERV), communicator};
   collective.root = root;
-  const bool at_root = is_root(root, communicator);
+  const bool at_root = collective.is_root();
   if (at_root) send_to_all(collective, all);
   if (takes_part(root))
     collective.set_receive(at_root ? own_data(collective, own, own_send_block) : own.checked());
@@ -167,7 +163,7 @@ Collective reduce(const LateBuffer& input, const LateBuffer& result, MPI_Op op, 
   Collective collective{TESSERA_REDUCE, communicator};
   collective.root = root;
   if (root == MPI_PROC_NULL) return collective;
-  const bool at_root = is_root(root, communicator);
+  const bool at_root = collective.is_root();
   if (at_root) collective.set_receive(result.checked());
   if (takes_part(root))
     collective.set_send(

@@ -8,9 +8,9 @@
 #include "engine/agreement/creation.hpp"
 #include "engine/comm/create.hpp"
 #include "engine/comm/split.hpp"
+#include "engine/messaging/progress.hpp"
 #include "engine/objects/communicator/predefined_attributes.hpp"
 #include "engine/objects/group/algebra.hpp"
-#include "engine/p2p/completion.hpp"
 #include "instance/process_sets.hpp"
 
 namespace tessera {

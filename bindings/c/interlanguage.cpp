@@ -6,8 +6,9 @@
 
 #include <cstring>
 
+#include "bindings/linkage/weak_twin.hpp"
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define TESSERA_WEAK_TWIN(name) [[gnu::weak, gnu::alias("P" #name)]] decltype(P##name) name
 
 #define TESSERA_CONVERT_HANDLE(Name, Handle)                                       \
   int PMPI_##Name##_c2f(Handle handle) { return PMPI_##Name##_toint(handle); }     \

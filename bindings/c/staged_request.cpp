@@ -31,8 +31,7 @@ class StagedRequest : public Activity {
   Step advance(Request& request) override {
     if (!inner_->is_complete()) return Step::waiting;
     buffers_.deliver(buffers_.state);
-    request.outcome = inner_->outcome;
-    if (request.outcome.error == MPI_ERR_TRUNCATE) request.sent_bytes = inner_->sent_bytes;
+    request.take_outcome_of(*inner_);
     if (inner_->is_persistent()) inner_->active = false;
     return Step::done;
   }

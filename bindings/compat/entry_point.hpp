@@ -5,6 +5,7 @@
 #include "bindings/compat/callbacks.hpp"
 #include "bindings/compat/results.hpp"
 #include "bindings/fortran/lengths.hpp"
+#include "bindings/linkage/weak_twin.hpp"
 
 namespace tessera::compat {
 
@@ -22,7 +23,3 @@ int create_marked_struct(int count, const int* lengths, const MPI_Aint* displace
                          const Handle<MPI_Datatype>* types, Handle<MPI_Datatype>* result);
 
 }  // namespace tessera::compat
-
-// After PMPI_Name, gives it the name MPI_Name too, which a profiler may replace.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
-#define TESSERA_WEAK_TWIN(name) [[gnu::weak, gnu::alias("P" #name)]] decltype(P##name) name

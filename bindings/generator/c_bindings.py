@@ -37,10 +37,8 @@ class Form:
         return kind.large_c_type if self.large else kind.c_type
 
     def prototype(self, name_prefix: str = "", parameter_prefix: str = "") -> str:
-        declarations = []
-        for parameter in self.function.parameters:
-            element, bracket, rest = self.c_type(parameter).partition("[")
-            declarations.append(f"{element} {parameter_prefix}{parameter.name}{bracket}{rest}")
+        declarations = [declaration(self.c_type(parameter), parameter_prefix + parameter.name)
+                        for parameter in self.function.parameters]
         if "variadic" in self.function.marks:
             declarations.append("...")
         return f"{self.function.result} {name_prefix}{self.name}({', '.join(declarations) or 'void'})"
@@ -137,6 +135,11 @@ class Form:
                 f'[[gnu::weak, gnu::alias("P{self.name}")]] {self.prototype()};\n')
 
 
+def declaration(c_type: str, name: str) -> str:
+    element, bracket, rest = c_type.partition("[")
+    return f"{element} {name}{bracket}{rest}"
+
+
 def names_in(expression: str) -> set[str]:
     """The variables that an expression uses: not its strings, members or called functions."""
     return set(re.findall(r"(?<![\w.:>])[a-z_]\w*\b(?![(<:])", re.sub(r'"[^"]*"', "", expression)))
@@ -147,16 +150,16 @@ def forms(api: Api, chapter: Chapter) -> list[Form]:
             for large in (False, True) if not large or "large" in function.marks]
 
 
-def prototypes_of(api: Api, prefix: str) -> list[str]:
-    return [f"{form.prototype()};" for chapter in api.chapters for form in forms(api, chapter)
-            if form.name.startswith(prefix)]
+def all_forms(api: Api) -> list[Form]:
+    return [form for chapter in api.chapters for form in forms(api, chapter)]
 
 
-def header(guard: str, definitions: str, declared: list[str], inline_functions: str = "") -> str:
+def header(api: Api, definitions: str, inline_functions: str) -> str:
+    declared = [f"{form.prototype()};" for form in all_forms(api)]
     by_name = sorted(declared, key=lambda prototype: prototype.split()[1])
     twins = [prototype.replace(" MPI", " PMPI", 1) for prototype in by_name]
     prototypes = "\n".join([*by_name, "", *twins])
-    return (f"/* {NOTICE} */\n#ifndef {guard}\n#define {guard}\n\n{definitions}\n"
+    return (f"/* {NOTICE} */\n#ifndef TESSERA_MPI_H\n#define TESSERA_MPI_H\n\n{definitions}\n"
             f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{prototypes}\n\n{inline_functions}\n'
             "#ifdef __cplusplus\n}\n#endif\n\n#endif\n")
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import re
 
-from c_bindings import NOTICE, Form, forms
+from c_bindings import NOTICE, Form, all_forms, declaration
 from description import Api, Parameter
 
 HANDLE = re.compile(r"MPI_(Comm|Datatype|Errhandler|File|Group|Info|Message|Op|Request|Session|Win)\b")
@@ -105,11 +105,6 @@ def foreign_type(c_type: str) -> str:
     return re.sub(r"MPI_Status\b", "Status", HANDLE.sub(r"Handle<\g<0>>", c_type))
 
 
-def declaration(c_type: str, name: str) -> str:
-    element, bracket, rest = c_type.partition("[")
-    return f"{element} {name}{bracket}{rest}"
-
-
 def integer_codec(key: str, name: str) -> str | None:
     if name in FLAGS:
         return f"Flags<foreign::{FLAGS[name]}>"
@@ -209,10 +204,6 @@ def definition(form: Form) -> str:
         text += "".join(f'[[gnu::weak, gnu::alias("P{form.name}")]] decltype(P{form.name}) {name};\n'
                         for name in (former, f"P{former}"))
     return text
-
-
-def all_forms(api: Api) -> list[Form]:
-    return [form for chapter in api.chapters for form in forms(api, chapter)]
 
 
 def source(api: Api, fast: bool) -> str:

@@ -5,8 +5,8 @@ import re
 
 import compat_modules
 import fortran_entry_points
-from c_bindings import Form
-from compat_entry_points import all_forms, hidden_name, is_generated, is_persistent_collective
+from c_bindings import Form, all_forms
+from compat_entry_points import hidden_name, is_generated, is_persistent_collective
 from compat_facts import NOTICE, Facts
 from description import Api
 from fortran_arguments import HANDLES

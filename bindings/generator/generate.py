@@ -17,8 +17,7 @@ EXTENSION_HEADER = f"""/* {c_bindings.NOTICE} */
 
 def generate(api: Api, abi: str, options: argparse.Namespace) -> dict[Path, str]:
     inline_text = "\n".join(file.read_text(encoding="utf-8") for file in options.inline)
-    prototypes = c_bindings.prototypes_of(api, "MPI")
-    files = {options.header: c_bindings.header("TESSERA_MPI_H", FOR_NULL + abi, prototypes, inline_text),
+    files = {options.header: c_bindings.header(api, FOR_NULL + abi, inline_text),
              options.header.with_name("mpi-ext.h"): EXTENSION_HEADER}
     for chapter in api.chapters:
         files[options.sources / f"{chapter.name}.cpp"] = c_bindings.entry_points(api, chapter)

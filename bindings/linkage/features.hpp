@@ -15,6 +15,12 @@ inline constexpr const char* family_folders[] = {mpich_folder, open_mpi_folder, 
 
 inline constexpr const char* mpich_family = "MPICH, MVAPICH or Intel MPI";
 
+// Not with substr, which may throw: the auditor has no C++ library.
+inline std::string_view file_name_of(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path;
+}
+
 inline bool is_native_library(std::string_view file_name) {
   return file_name == "libmpi_abi.so" || file_name.starts_with("libmpi_abi.so.1") ||
          file_name.starts_with("libmpi_fortran.so");

@@ -19,8 +19,6 @@ TESSERA_MARK_AS_OWN;
 constexpr std::string_view way_out =
     "Build them all with Tessera's compiler wrappers, or all with those of one other MPI";
 
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 std::span<const ElfW(Phdr)> segments_of(const dl_phdr_info& object) {
   return {object.dlpi_phdr, object.dlpi_phnum};
 }

@@ -17,7 +17,7 @@ std::string contents_of(const Buffer& buffer) {
 }
 
 std::optional<std::uint64_t> signature_of(const Datatype& type, Count bytes) {
-  if (type.element() == &predefined_datatype(MPI_PACKED)) return std::nullopt;
+  if (is_packed(type)) return std::nullopt;
   // Bytes that end inside an element equal no sequence of whole ones.
   return type.signature_of_first(bytes).value_or(Signature{}).hash();
 }

@@ -44,9 +44,8 @@ Notebook& notebook_of(Peer& peer) {
 }
 
 SendDescription describe(const Caller& caller, const Datatype& type, Mode mode) {
-  const bool is_packed = type.element() == &predefined_datatype(MPI_PACKED);
   return {caller.describe(), without_controls(type.describe()), type.size,
-          is_packed ? std::nullopt : std::optional{type.signature()}, mode == Mode::ready};
+          is_packed(type) ? std::nullopt : std::optional{type.signature()}, mode == Mode::ready};
 }
 
 [[gnu::noinline]] void transmit(const NoteOnWire& note, const Address& to) {

@@ -8,7 +8,6 @@
 #include "engine/check/requests.hpp"
 #include "engine/messaging/stall.hpp"
 #include "runtime/job.hpp"
-#include "runtime/messages.hpp"
 
 namespace tessera::check {
 namespace {

@@ -1,7 +1,5 @@
 #include "engine/collective/error_allreduce.hpp"
 
-#include <stdexcept>
-
 #include "engine/messaging/progress.hpp"
 
 namespace tessera {

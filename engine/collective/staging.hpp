@@ -2,7 +2,8 @@
 // devices, and choose the same algorithm on ranks whose kinds of memory differ.
 #pragma once
 
-#include <optional>
+#include <memory>
+#include <vector>
 
 #include "engine/collective/collective.hpp"
 #include "engine/objects/datatype/host_copy.hpp"

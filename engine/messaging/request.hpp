@@ -106,6 +106,12 @@ class Request : public ListHook, public tessera_request, public Object {
     finish();
   }
 
+  // For an activity that ends with the result of another request.
+  void take_outcome_of(const Request& other) {
+    outcome = other.outcome;
+    if (outcome.error == MPI_ERR_TRUNCATE) sent_bytes = other.sent_bytes;
+  }
+
   void use_buffer(const Buffer& given) {
     // Field by field, as the caller has just stored them: one wide load would stall.
     buffer.base = given.base;

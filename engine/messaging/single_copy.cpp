@@ -1,7 +1,6 @@
 #include "engine/messaging/single_copy.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "core/mca/parameters.hpp"
 #include "core/sync/wait.hpp"

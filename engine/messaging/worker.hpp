@@ -8,7 +8,6 @@
 #include <list>
 #include <memory>
 #include <unordered_map>
-#include <vector>
 
 #include "core/sync/attendance.hpp"
 #include "engine/messaging/activity_list.hpp"

@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "engine/messaging/progress.hpp"
-#include "engine/p2p/completion.hpp"
 #include "engine/p2p/partitioned.hpp"
 #include "engine/p2p/partitioned_protocol.hpp"
 

@@ -13,8 +13,7 @@ class BothTransfers : public Activity {
   Step advance(Request& request) override {
     fail_if_interrupted(*receive_);
     if (!send_->is_complete() || !receive_->is_complete()) return Step::waiting;
-    request.outcome = receive_->outcome;
-    if (request.outcome.error == MPI_ERR_TRUNCATE) request.sent_bytes = receive_->sent_bytes;
+    request.take_outcome_of(*receive_);
     if (request.outcome.error == MPI_SUCCESS) request.outcome.error = send_->outcome.error;
     return Step::done;
   }

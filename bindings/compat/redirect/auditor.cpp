@@ -10,6 +10,8 @@
 namespace tessera::redirect {
 namespace {
 
+using compat::file_name_of;
+
 // The loader holds a lock while it calls here.
 constinit Text prefix;                // Of the installation.
 constinit std::string_view own_path;  // Within LD_AUDIT, which the program may overwrite once it runs.

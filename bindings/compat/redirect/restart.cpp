@@ -6,6 +6,8 @@
 namespace tessera::redirect {
 namespace {
 
+using compat::file_name_of;
+
 constexpr std::string_view reserve = "glibc.rtld.optional_static_tls=";
 
 // The default, which is also about what the C library and OpenMP's take together.

@@ -84,11 +84,6 @@ std::string_view variable(std::string_view name) {
   return {};
 }
 
-std::string_view file_name_of(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  return path;
-}
-
 bool exists(const char* path) { return system_call(SYS_faccessat, AT_FDCWD, word(path), F_OK) == 0; }
 
 bool read_link(const char* path, Text& target) {

@@ -30,7 +30,6 @@ extern constinit Start start;
 // The variable's value when the process started, or empty.
 std::string_view variable(std::string_view name);
 
-std::string_view file_name_of(std::string_view path);
 bool exists(const char* path);
 
 // Follows one symbolic link. False if `path` is none.

@@ -20,22 +20,17 @@ Sample sample_of(const Buffer& buffer) {
   return sample;
 }
 
-bool lies_in_one_run(const Buffer& buffer, Count bytes) {
-  return buffer.original().is_contiguous() &&
-         buffer.type->memory()->room_at(buffer.data()) >= static_cast<std::size_t>(bytes);
-}
-
 }  // namespace
 
 // Other memory may get new pages under the same id, which a cache of registrations would not notice.
 bool btl_takes(const Peer& peer, const Buffer& buffer) {
-  return peer.channel.bulk_btl != 0 && lies_in_one_run(buffer, buffer.bytes()) &&
+  return peer.channel.bulk_btl != 0 && is_one_run_on_device(buffer, buffer.bytes()) &&
          buffer.type->memory()->is_shareable != 0 &&
          (peer.channel.limits.memory_kinds & buffer.type->memory()->kind) != 0;
 }
 
 std::optional<DeviceOffer> make_device_offer(Peer& to, const Request& send) try {
-  if (send.total < Count{sizeof(Sample)} || !lies_in_one_run(send.buffer, send.total) ||
+  if (send.total < Count{sizeof(Sample)} || !is_one_run_on_device(send.buffer, send.total) ||
       to.channel.limits.largest_fragment < sizeof(Announcement) + sizeof(DeviceOffer))
     return std::nullopt;
   DeviceOffer offer{};
@@ -93,9 +88,8 @@ bool take_by_mapping(const Request& receive, Peer& from, const DeviceOffer& offe
   if (!allocation) return false;
   bool has_succeeded = true;
   try {
-    DeviceMover mover{Direction::unpack, DeviceMover::Packed::on_device};
-    mover.add(receive.buffer, 0, {allocation.get() + offer.offset, static_cast<std::size_t>(receive.total)});
-    mover.finish();
+    move_on_devices(Direction::unpack, receive.buffer,
+                    {allocation.get() + offer.offset, static_cast<std::size_t>(receive.total)});
   } catch (const std::exception&) {
     has_succeeded = false;
   }

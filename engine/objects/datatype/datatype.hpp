@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/base/object.hpp"
@@ -185,5 +184,8 @@ inline const Datatype& predefined_datatype(MPI_Datatype handle) {
 }
 
 inline const Datatype& byte_type() { return predefined_datatype(MPI_BYTE); }
+
+// A type that is built of MPI_PACKED matches any type signature.
+inline bool is_packed(const Datatype& type) { return type.element() == &predefined_datatype(MPI_PACKED); }
 
 }  // namespace tessera

@@ -164,4 +164,15 @@ void DeviceMover::start_copy(const Rows& rows, std::byte* packed) {
   copies_.start(memory_, copy);
 }
 
+bool is_one_run_on_device(const Buffer& buffer, Count bytes) {
+  return buffer.is_on_device() && buffer.original().is_contiguous() &&
+         buffer.type->memory()->room_at(buffer.data()) >= static_cast<std::size_t>(bytes);
+}
+
+void move_on_devices(Direction direction, const Buffer& buffer, std::span<std::byte> packed) {
+  DeviceMover mover{direction, DeviceMover::Packed::on_device};
+  mover.add(buffer, 0, packed);
+  mover.finish();
+}
+
 }  // namespace tessera

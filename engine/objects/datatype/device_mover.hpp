@@ -52,4 +52,9 @@ class DeviceMover {
   accelerator::Copies copies_;
 };
 
+// Whether the first bytes of a buffer are one run within one allocation of a device.
+bool is_one_run_on_device(const Buffer& buffer, Count bytes);
+// Packs or unpacks the first bytes of a buffer, where `packed` is on a device too, and waits for the copy.
+void move_on_devices(Direction direction, const Buffer& buffer, std::span<std::byte> packed);
+
 }  // namespace tessera

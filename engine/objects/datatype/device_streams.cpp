@@ -30,19 +30,6 @@ void read_all(const Buffer& from, Count offset, Count bytes, Take take) {
   }
 }
 
-// The bytes of a buffer, if they are one run within one allocation of a device.
-std::span<std::byte> as_one_run(const Buffer& buffer, Count bytes) {
-  const auto size = static_cast<std::size_t>(bytes);
-  if (!buffer.is_on_device() || !buffer.original().is_contiguous()) return {};
-  return {buffer.data(), buffer.type->memory()->room_at(buffer.data()) >= size ? size : 0};
-}
-
-void move_on_devices(Direction direction, const Buffer& buffer, std::span<std::byte> packed) {
-  DeviceMover mover{direction, DeviceMover::Packed::on_device};
-  mover.add(buffer, 0, packed);
-  mover.finish();
-}
-
 }  // namespace
 
 DeviceReader::DeviceReader(const Buffer& buffer, Count offset, Count bytes)
@@ -106,10 +93,11 @@ void unpack_to_device(const Buffer& to, Count offset, std::span<const std::byte>
 }
 
 void copy_with_device(const Buffer& from, const Buffer& to, Count bytes) {
-  if (const std::span run = as_one_run(from, bytes); !run.empty() && to.is_on_device())
-    return move_on_devices(Direction::unpack, to, run);
-  if (const std::span run = as_one_run(to, bytes); !run.empty() && from.is_on_device())
-    return move_on_devices(Direction::pack, from, run);
+  const auto length = static_cast<std::size_t>(bytes);
+  if (is_one_run_on_device(from, bytes) && to.is_on_device())
+    return move_on_devices(Direction::unpack, to, {from.data(), length});
+  if (is_one_run_on_device(to, bytes) && from.is_on_device())
+    return move_on_devices(Direction::pack, from, {to.data(), length});
   if (!to.is_on_device())
     return read_all(from, 0, bytes,
                     [&](Count done, std::span<const std::byte> piece) { unpack(to, done, piece); });

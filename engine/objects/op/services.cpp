@@ -32,7 +32,7 @@ int serve_reduce(const tessera_operator* op, const void* left, const void* right
 
 uint64_t serve_signature(const tessera_buffer* buffer) noexcept {
   const Datatype& type = Datatype::from(*buffer->type);
-  return type.element() == &predefined_datatype(MPI_PACKED) ? 0 : type.signature_hash(buffer->count);
+  return is_packed(type) ? 0 : type.signature_hash(buffer->count);
 }
 
 void serve_describe_type(const tessera_datatype* type, char* text, size_t capacity) noexcept try {
