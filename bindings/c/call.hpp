@@ -57,7 +57,7 @@ class Call {
       reject_closed();
   }
 
-  // If it is not, the call needs neither `require_instance` nor to be described or checked.
+  // A call that is not unusual needs neither `require_instance` nor to be described or checked.
   bool is_unusual() const { return mode_ != CallMode::plain; }
   unsigned mode() const { return mode_; }
 
@@ -75,8 +75,8 @@ class Call {
   unsigned mode_ = call_mode.load(std::memory_order_relaxed);
 };
 
-// An entry point that passed arguments on the stack, however rarely, would lose a register to a frame
-// pointer.
+// Keeps the call of an observer out of the entry point. One that passed arguments on the stack, however
+// rarely, would lose a register to a frame pointer.
 template <class Function>
 [[gnu::cold, gnu::noinline]] bool out_of_line(const Function& function) {
   return function();

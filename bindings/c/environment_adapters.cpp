@@ -17,8 +17,7 @@ namespace {
 const Param<bool> shares_allocations{
     "mpi_alloc_mem_shared", true,
     "Let MPI_Alloc_mem give memory that the host's other ranks can map, so that long messages and windows in "
-    "it "
-    "need one copy and no system call. A forked child shares that memory too"};
+    "it need one copy and no system call. A forked child shares that memory too"};
 
 double in_seconds(const timespec& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;

@@ -7,7 +7,7 @@
 
 namespace tessera::fortran {
 
-// Gives what C sees. It lasts until it is released.
+// Stores the integer, and returns its address, which is C's attribute. It lasts until `release_attribute`.
 void* store_attribute(int key, MPI_Aint value);
 void release_attribute(int key, void* attribute);
 MPI_Aint attribute_value(int key, void* attribute);

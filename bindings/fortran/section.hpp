@@ -17,7 +17,7 @@ struct Copy {
   bool is_result;
   bool is_on_device;
 
-  // These return an error code, which a handler has been told of.
+  // These return an error code, and have called the error handler already.
   int refresh();
   int deliver();
 };
@@ -53,7 +53,7 @@ class Section {
   static void call_handler(MPI_Session session, int code) { PMPI_Session_call_errhandler(session, code); }
   static void call_handler(MPI_Win win, int code) { PMPI_Win_call_errhandler(win, code); }
 
-  // Its text names the call, for the library's message.
+  // The code's error string names the call, for the library's message.
   int error_code(const char* call) const;
   void copy(const Layout& layout, Copying copying);
 

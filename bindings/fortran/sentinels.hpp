@@ -14,7 +14,7 @@ struct Sentinels {
   void* argvs_null;
   void* status_ignore;
   void* statuses_ignore;
-  const char* a_symbol = nullptr;  // That of any one of the blocks.
+  const char* a_symbol = nullptr;  // The symbol of any one of the blocks.
 
   // The same sentinels under other symbols, which only some entry points can be given.
   const Sentinels* other_spelling = nullptr;

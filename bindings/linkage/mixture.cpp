@@ -106,7 +106,7 @@ const char* find_loaded_mpi() {
 void refuse_mixture(const std::string& other_cause) {
   std::string cause = describe_own_mixture();
   if (cause.empty()) cause = ("its parts use different MPIs: " + other_cause + ". ").append(way_out);
-  // Once is enough: by then mpiexec has seen the first rank fail, and ended the others.
+  // One message is enough: while the other ranks sleep, mpiexec sees rank 0 fail and ends them.
   if (const char* rank = std::getenv("PMI_RANK"); rank != nullptr && std::string_view{rank} != "0") sleep(1);
   std::fprintf(stderr, "tessera: %s cannot run, since %s.\n", program_invocation_short_name, cause.c_str());
   _exit(1);

@@ -11,7 +11,7 @@
 namespace tessera {
 
 struct Creation {
-  // Revoking it ends the rounds. May be null.
+  // Revoking the parent ends the rounds. May be null.
   const Communicator* parent = nullptr;
 
   // Despite deaths and revocations, all survivors get the object or none does. This is for objects whose

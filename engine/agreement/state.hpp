@@ -9,8 +9,9 @@
 // older decision.
 //
 // Receipts go up in the same way, and tell the root that all have the decision. It then releases it. A
-// process may exit once it is released, and could not repeat that for the children of one that dies. So the
-// release spreads over the graph of overlays.hpp, and each process stays until its neighbours have it too.
+// process may exit once it is released, and could then not repeat the release for the children of a process
+// that dies. So the release spreads over the graph of overlays.hpp, and each process stays until its
+// neighbours have it too.
 #pragma once
 
 #include <list>
@@ -86,7 +87,7 @@ class AgreementState {
   std::map<std::uint64_t, Round> rounds_;
   std::uint64_t next_number_ = 0;
 
-  std::optional<std::size_t> deaths_noted_;  // Of any processes.
+  std::optional<std::size_t> deaths_noted_;  // Counts members and other processes alike.
   std::set<Rank> dead_;
   Relatives relatives_;
 

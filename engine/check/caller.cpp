@@ -11,7 +11,7 @@
 namespace tessera::check {
 namespace {
 
-// Of the calls that programs make between a window's making and their first accesses.
+// Lists only the calls that programs tend to make between creating a window and first accessing it.
 bool never_synchronises(std::string_view function) {
   return std::ranges::any_of(std::array{"MPI_Put", "MPI_Get", "MPI_Accumulate", "MPI_Win_lock", "MPI_Type_",
                                         "MPI_Comm_rank", "MPI_Comm_size"},
@@ -45,7 +45,7 @@ const std::string& Caller::describe() const {
   return text_;
 }
 
-// Calls in a row are checked, since it takes two to overlap or to wait for each other.
+// A burst checks consecutive calls, since it takes two operations to overlap or to wait for each other.
 bool Caller::begins_burst() {
   constexpr int calls_per_burst = 256;
   constexpr std::chrono::milliseconds period{20};

@@ -9,7 +9,7 @@
 
 namespace tessera::check {
 
-// One function as one site calls it. It lasts for ever, so its address stands for it.
+// One function as one site calls it. It is never destroyed, so its address identifies it.
 class Caller {
  public:
   static Caller& of(const char* function, Site site);
@@ -24,7 +24,7 @@ class Caller {
 
   const char* const function;
   const bool makes_persistent_request;
-  // Whether it may put what this rank does next in order with what another has done.
+  // Whether the call may order this rank's later accesses after another rank's earlier ones.
   const bool may_synchronise;
 
   // What the hooks have been shown of the buffers that it reads, and of those that it writes.
@@ -33,7 +33,7 @@ class Caller {
     Count longest = 0;
   } shown[2];
   std::uint64_t checksums = 0;
-  bool was_held_in_vain = false;  // Its sends are not to be slowed again.
+  bool was_held_in_vain = false;  // A hold has timed out, so its sends are not held again.
 
  private:
   bool begins_burst();

@@ -14,7 +14,7 @@
 namespace tessera::check {
 namespace {
 
-// Its own loops are then seen, as the program's are.
+// AddressSanitizer then sees the library's own accesses, as it sees the program's.
 #ifdef __SANITIZE_ADDRESS__
 constexpr bool library_is_sanitized = true;
 #else
@@ -64,7 +64,8 @@ std::uint32_t kind_of(const Datatype* element) {
   return family == Family::real && element->size > 2 ? TESSERA_ELEMENT_FLOATING : TESSERA_ELEMENT_OTHER;
 }
 
-// Looking at the heap or at debug information is slow, so each site is shown rarely unless its buffer grows.
+// Looking at the heap or at debug information is slow, so a site's buffer is shown to the hooks only now and
+// then, or when it grows.
 void show_to_hooks(Caller& caller, const Buffer& buffer, Access access) {
   Caller::Shown& shown = caller.shown[access == Access::read ? 0 : 1];
   if (!is_due(shown.times) && buffer.bytes() <= shown.longest + shown.longest / 8) return;

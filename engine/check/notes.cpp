@@ -8,10 +8,11 @@ namespace tessera::check {
 struct Notebook {
   static constexpr std::size_t pages = 31;
 
-  // Numbers tell the descriptions on one page apart, since a revocation may drop the note that replaces one.
+  // Each page caches one description. Its number shows whether the receiver has the current one, since a
+  // revocation may drop the note that replaced it.
   struct Told {
     const Caller* caller = nullptr;
-    Ref<const Datatype> type;  // So that no other takes its address.
+    Ref<const Datatype> type;  // Keeps another datatype from reusing its address.
     std::uint32_t number = 0;
   };
   struct Heard {
@@ -90,7 +91,7 @@ void send_note(const Caller& caller, const Datatype& type, Mode mode, const Addr
   notebook.told_of = to.envelope();
 }
 
-// A note is whole once the peer's next message comes.
+// All of a note has arrived by the time that the peer's next message does.
 Note take_note(Peer& from, const Envelope& envelope) {
   if (from.note) read(*std::exchange(from.note, nullptr), notebook_of(from));
   if (!from.notebook || from.notebook->heard_of != envelope) return {};

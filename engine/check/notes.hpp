@@ -20,7 +20,7 @@ struct SendDescription {
 
 struct Note {
   std::shared_ptr<const SendDescription> send;  // Null if the sender has not told.
-  std::uint64_t receipt = 0;                    // What to answer once a receive has matched, unless it is 0.
+  std::uint64_t receipt = 0;                    // Sent back once a receive has matched; 0 for none.
 };
 
 // Before each of the program's messages.

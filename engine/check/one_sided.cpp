@@ -23,7 +23,8 @@ constexpr std::size_t most_runs = 16;
 struct WindowState {
   std::vector<std::pair<Rank, std::unique_ptr<Use>>> uses{};  // Of origin buffers, with their targets.
   std::vector<WindowAccess> unfinished{};                     // This rank's, which may race with its next.
-  // Those that nothing can have put in order with other ranks' since the last fence, or the window's making.
+  // The accesses since the last fence, or the window's creation, that no call can have ordered with those of
+  // other ranks.
   std::vector<WindowAccess> unordered{};
   std::uint64_t calls_at_start = 0;  // What `synchronising_calls` was then.
   int assertions = 0;                // Of the last fence.
@@ -36,7 +37,7 @@ WindowState& state_of(const rma::Window& window) {
   return (*states)[&window];
 }
 
-// What a rank tells the first one at a fence.
+// What each rank sends to rank 0 at a fence.
 struct Summary {
   int rank;
   int assertions;
@@ -77,7 +78,8 @@ void add_access(rma::Window& window, Kind kind, Rank target, const Buffer& runs,
     state.unordered.insert(state.unordered.end(), added.begin(), added.end());
 }
 
-// Between fences nothing puts two origins in order. Under a shared lock any call that communicates may.
+// Between fences nothing orders the accesses of two origins. Under a shared lock any call that communicates
+// may.
 bool is_unordered(rma::Window& window, Rank target) {
   using Access = rma::Target::Access;
   if (!window.epochs.is_passive()) return !window.epochs.started;
@@ -90,7 +92,8 @@ void access(const rma::Destination& where, Kind kind) {
   if (!open_call().is_checked_in_full) return;
   rma::Window& window = where.window;
   WindowState& state = state_of(window);
-  // An operation with a request ends by that or by the window, whichever comes first. It is not followed.
+  // An operation with a request is completed by the request or by the window's synchronisation, whichever
+  // comes first. So its buffers are not tracked.
   const bool has_request = std::string_view{open_call().caller->function}.starts_with("MPI_R");
   if (has_request) open_call().uses.clear();
   if (has_request && kind != Kind::put) return;
@@ -167,7 +170,7 @@ void compare_with_other_ranks(rma::Window& window, int assertions) {
   report_races(std::move(accesses));
 }
 
-// The call itself then fails, and on this rank alone.
+// In another kind of epoch the call fails on this rank alone, so the check must not communicate.
 bool has_other_epoch(const rma::Window& window) {
   return window.epochs.is_passive() || window.epochs.started || window.epochs.posted;
 }

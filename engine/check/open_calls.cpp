@@ -7,7 +7,7 @@
 namespace tessera::check {
 namespace {
 
-// The open ones come first. The others are kept for the memory of their lists.
+// The records of open calls come first. The others are kept so that their vectors need not allocate again.
 constinit std::size_t open_count = 0;
 
 std::vector<std::unique_ptr<OpenCall>>& records() {

@@ -8,7 +8,7 @@
 #define VALGRIND_MAKE_MEM_DEFINED(start, bytes) static_cast<void>(start)
 #endif
 
-// Null unless the program has AddressSanitizer. The labels spare the source its reserved names.
+// Null unless the program has AddressSanitizer. The asm labels keep reserved identifiers out of the source.
 #pragma GCC visibility push(default)
 extern "C" {
 [[gnu::weak]] const void* asan_first_poisoned(const void* start,
@@ -28,7 +28,7 @@ bool has_valgrind() { return RUNNING_ON_VALGRIND != 0; }
 void show_to_sanitizer(const Buffer& buffer, Count bytes, Access access) {
   if (!has_address_sanitizer() || bytes == 0) return;
   for_each_run(buffer, 0, bytes, [&](const std::byte* run, Count length) {
-    // It names the kind of mistake by the first byte that it is shown.
+    // AddressSanitizer classifies the mistake by the first byte of the access, so it gets the first bad one.
     if (const void* bad = asan_first_poisoned(run, static_cast<std::size_t>(length)))
       (access == Access::read ? asan_load : asan_store)(bad, 1);
   });

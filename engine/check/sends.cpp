@@ -176,8 +176,8 @@ Ref<Request> send(const Buffer& buffer, const Address& to, Mode mode) {
     send_note(*call.caller, buffer.type->original(), mode, to);
     return send_nonblocking(buffer, to);
   }
-  // An empty message is a token, which never grows. Only a launcher that looks for deadlocks could tell why
-  // the program has stopped.
+  // An empty message is not held: it is only a signal, and stays eager at any problem size. Only a launcher
+  // that looks for deadlocks could tell why the program has stopped.
   const bool may_hold = to.rank != MPI_PROC_NULL && buffer.bytes() > 0 && runtime::notice() != nullptr &&
                         runtime::record().detection_off == 0 && do_all_check(to.communicator) &&
                         !call.caller->was_held_in_vain;

@@ -20,7 +20,7 @@ constexpr Count always_summed_bytes = 16 * 1024;
 
 struct Pending {
   std::multimap<std::uintptr_t, Use*> by_address;
-  std::uintptr_t longest = 0;  // Of the spans since there were none.
+  std::uintptr_t longest = 0;  // The longest span since `by_address` was last empty.
   std::vector<Use*> watched;   // Those that are written to.
   std::map<std::pair<const Caller*, const Caller*>, std::uint64_t> comparisons;
 };
@@ -32,7 +32,7 @@ Pending& pending() {
 
 bool has_memory_checker() { return has_address_sanitizer() || has_valgrind(); }
 
-// Whether two runs of memory overlap, of which one is the first buffer's. Without a second buffer both are.
+// Whether the two buffers overlap. If `second` is null: whether the first overlaps itself.
 bool runs_overlap(const Buffer& first, const Buffer* second) {
   struct Run {
     const std::byte* begin;
@@ -128,7 +128,7 @@ std::uint64_t Use::checksum() const {
   return hash_of(named_.buffer, std::min(named_.buffer.bytes(), summed_bytes_));
 }
 
-// A buffer that is written to is summed at each call, so only its beginning is.
+// A buffer that is written to gets a checksum at each call, so that covers only its first bytes.
 void Use::watch(std::function<bool()> is_quiet) {
   if (named_.access == Access::read) {
     summed_bytes_ = is_due(named_.caller->checksums) ? INT64_MAX : always_summed_bytes;

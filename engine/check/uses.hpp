@@ -27,7 +27,7 @@ struct Span {
   std::uintptr_t end;
 };
 
-// Making one reports its overlaps with the others.
+// One pending use of a buffer. The constructor reports its overlaps with the other pending uses.
 class Use {
  public:
   explicit Use(NamedBuffer named);
@@ -37,7 +37,7 @@ class Use {
 
   const NamedBuffer& named() const { return named_; }
 
-  // For one that outlasts its call. The library may write to a buffer within any call, so such a one is
+  // For a use that outlasts its call. The library may write to a receive buffer within any call, so that is
   // watched only between calls, and only while `is_quiet` says that nothing writes to it even then.
   void watch(std::function<bool()> is_quiet);
   // Reports it if the program has changed a buffer that is only read. `ender` has completed the operation.
@@ -46,7 +46,7 @@ class Use {
   // The use for a receive that has this buffer, or null.
   static const Use* of_receive(const Buffer& buffer);
 
-  // For when the program's own code begins to run, and for when `next` is called.
+  // The first is called when control returns to the program, and the second when the program calls `next`.
   static void guard_all();
   static void unguard_all(const Caller& next);
 

@@ -15,7 +15,7 @@ class BcolTable {
   // Keeps the allreduce's call alive for as long as its task.
   struct UsageAllreduce : tessera_coll_task {
     UsageAllreduce(const tessera_communicator* communicator, std::int32_t tag, std::int32_t* used)
-        : tessera_coll_task{advance_question, destroy_question} {
+        : tessera_coll_task{advance_allreduce, destroy_allreduce} {
       call.size = sizeof call;
       call.operation = TESSERA_ALLREDUCE;
       call.flags = TESSERA_COLL_IN_PLACE | TESSERA_COLL_UNORDERED;
@@ -25,14 +25,14 @@ class BcolTable {
       call.send = call.receive = {used, 1, &predefined_datatype(MPI_INT32_T)};
     }
 
-    static int advance_question(tessera_coll_task* task) {
+    static int advance_allreduce(tessera_coll_task* task) {
       tessera_coll_task* allreduce = static_cast<UsageAllreduce*>(task)->allreduce;
       return allreduce->advance(allreduce);
     }
 
-    static void destroy_question(tessera_coll_task* task) {
-      const std::unique_ptr<UsageAllreduce> question{static_cast<UsageAllreduce*>(task)};
-      question->allreduce->destroy(question->allreduce);
+    static void destroy_allreduce(tessera_coll_task* task) {
+      const std::unique_ptr<UsageAllreduce> usage{static_cast<UsageAllreduce*>(task)};
+      usage->allreduce->destroy(usage->allreduce);
     }
 
     tessera_coll_call call{};
@@ -45,9 +45,9 @@ class BcolTable {
     const int error = error_class_of([&] {
       coll::Selection& selection = selection_of(communicator);
       *used = selection.bcol_usage().includes(name, topologies);
-      auto question = std::make_unique<UsageAllreduce>(communicator, tag, used);
-      result = selection.start_flat(question->call, &question->allreduce);
-      if (question->allreduce != nullptr) *task = question.release();
+      auto usage = std::make_unique<UsageAllreduce>(communicator, tag, used);
+      result = selection.start_flat(usage->call, &usage->allreduce);
+      if (usage->allreduce != nullptr) *task = usage.release();
     });
     if (result == TESSERA_COLL_DECLINED) return MPI_ERR_UNSUPPORTED_OPERATION;
     return error != MPI_SUCCESS ? error : result;

@@ -33,7 +33,7 @@ constexpr std::uint64_t calls_per_epoch = coll::tags_per_sequence / TESSERA_COLL
   collective.move_to(*epoch);
 }
 
-// Tags are given when a collective is made.
+// A collective gets its tag when it is made, which all ranks do in the same order.
 void give_tag(Collective& collective, Sequence sequence) {
   const auto range = static_cast<std::uint32_t>(sequence);
   const std::uint64_t number = collective.communicator().collectives_made[range]++;

@@ -14,7 +14,7 @@ Filter real_ones(const std::int32_t* neighbors) {
   return [neighbors](std::size_t index) { return neighbors[index] != MPI_PROC_NULL; };
 }
 
-// Empty if none is on a device.
+// The blocks of one side of a collective. Empty if none is on a device.
 std::vector<Buffer> device_blocks(const tessera_buffer& first, const tessera_buffer* list, int count,
                                   const Filter& exists, Placements& placements) {
   std::vector<Buffer> blocks;
@@ -83,7 +83,7 @@ void Staging::stage_reduction(Collective& collective, Placements& placements) {
     collective.receive.base = sides_.emplace_back(Side{HostCopy{result}, none, {}}).copy.buffer().base;
 }
 
-// Where one side lies within the other, only that other is copied.
+// In a broadcast or an in-place call one buffer lies within the other, so only the outer one is copied.
 void Staging::stage_movement(Collective& collective, Placements& placements) {
   const bool is_broadcast = collective.operation == TESSERA_BCAST;
   const bool are_one = is_broadcast || collective.is_in_place();

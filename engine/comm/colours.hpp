@@ -25,7 +25,8 @@ using Colours = std::map<std::int32_t, KeyedRuns>;
 void append(KeyedRuns& lower, const KeyedRun& higher);
 void append(Colours& lower, const Colours& higher);
 
-// The members of `from` among the runs, by key and then by rank. The runs call its first member `offset`.
+// The members of `from` among the runs, by key and then by rank. In the runs, the first member of `from` has
+// the rank `offset`.
 Ref<Group> group_of(const KeyedRuns& runs, const Group& from, Rank offset);
 
 }  // namespace tessera

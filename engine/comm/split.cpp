@@ -21,7 +21,7 @@ struct Choice {
   int key;
 };
 
-KeyedRuns fellows_by_allgather(Communicator& everyone, const Choice& own) {
+KeyedRuns members_by_allgather(Communicator& everyone, const Choice& own) {
   std::vector<Choice> choices(everyone.size);
   run(allgather_of(everyone, buffer_of(own), buffer_of(choices[0])));
   KeyedRuns runs;
@@ -32,8 +32,8 @@ KeyedRuns fellows_by_allgather(Communicator& everyone, const Choice& own) {
 
 Colours colours_in(const std::string& text) { return plugin::deserialise<Colours>(text).value(); }
 
-// Each rank sees only the colours of those below it in a tree.
-KeyedRuns fellows_by_tree(Communicator& everyone, const Choice& own) {
+// Each rank gets only the colours that occur in its subtree.
+KeyedRuns members_by_tree(Communicator& everyone, const Choice& own) {
   const auto merge = [](const std::string& lower, const std::string& higher) {
     Colours both = colours_in(lower);
     append(both, colours_in(higher));
@@ -51,10 +51,10 @@ KeyedRuns fellows_by_tree(Communicator& everyone, const Choice& own) {
 }
 
 // The ranks that have chosen the same colour as this one.
-KeyedRuns fellows(Communicator& everyone, const Choice& own) {
+KeyedRuns members_of_colour(Communicator& everyone, const Choice& own) {
   constexpr int most_in_allgather = 128;
-  return everyone.size <= most_in_allgather ? fellows_by_allgather(everyone, own)
-                                            : fellows_by_tree(everyone, own);
+  return everyone.size <= most_in_allgather ? members_by_allgather(everyone, own)
+                                            : members_by_tree(everyone, own);
 }
 
 constexpr std::string_view scheme = "hwloc://";
@@ -96,7 +96,7 @@ const Resource* resource_named(std::string name) {
 }
 
 // The largest resource that really divides the group. Ranks that give MPI_UNDEFINED do not come here, so this
-// must not communicate. In a group that spans hosts, it is the first.
+// must not communicate. For a group that spans hosts, it is the host.
 const Resource* dividing_resource(const Group& group) {
   const std::vector<Rank> nearby = nearby_ranks(group);
   if (std::ssize(nearby) < group.size()) return &resources.front();
@@ -131,7 +131,7 @@ Ref<Communicator> split(Communicator& parent, int colour, int key) {
   if (colour < 0 && colour != MPI_UNDEFINED)
     fail(MPI_ERR_ARG, "color is {}, but must be MPI_UNDEFINED or not negative", colour);
   Communicator& everyone = parent.everyone();
-  const KeyedRuns runs = fellows(everyone, {colour, key});
+  const KeyedRuns runs = members_of_colour(everyone, {colour, key});
   ContextBlock contexts = take_contexts(everyone, parent.is_inter() ? 3 : 1);
   if (colour == MPI_UNDEFINED) return nullptr;
   if (!parent.is_inter()) return derive_apart(parent, group_of(runs, parent.group(), 0), contexts.take());

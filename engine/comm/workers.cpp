@@ -34,7 +34,7 @@ Worker& started_worker(int index) {
   const auto is_started = [&] { return (library_lock::locks.in_use() >> index & 1U) != 0; };
   if (!is_started()) library_lock::prepare_to_add();
   if (is_started()) return Worker::at(index);
-  if (runtime::has_neighbours()) runtime::open_to_neighbours();  // A narrow call could not.
+  if (runtime::has_neighbours()) runtime::open_to_neighbours();  // A narrow call may not do this.
   const Worker& first = main_worker();
   auto worker = std::make_unique<Worker>(first.self(), first.job_size(), false, index);
   worker->transports.start_beside(first.transports);

@@ -1,4 +1,4 @@
-// Spreads communicators over several workers, so that threads with their own share nothing.
+// Spreads communicators over several workers, so that threads that use different communicators share no lock.
 //
 // All ranks of a communicator must choose the same worker. So they agree on a number of workers together with
 // their components, and then each derives the worker from the context id.

@@ -40,7 +40,7 @@ Step ActivityList::advance(Request& request, Reach reach) {
 
 bool ActivityList::poll(Reach reach) {
   if (requests_.size() <= 2 * few) return ask_from(reach, requests_.begin(), SIZE_MAX, SIZE_MAX).worked;
-  // By then several times as much has been spent in vain as asking all will cost.
+  // By then the fruitless polls have cost several times as much as asking all activities will.
   const bool asks_all = fruitless_polls_ > 4 * requests_.size() / few;
   const bool worked = asks_all ? ask_from(reach, requests_.begin(), SIZE_MAX, few).worked : ask_some(reach);
   fruitless_polls_ = worked ? 0 : fruitless_polls_ + 1;
@@ -56,8 +56,8 @@ bool ActivityList::ask_some(Reach reach) {
   return worked || in_turn.worked;
 }
 
-// Goes on until so many in a row are waiting: `before` while none has moved, and `after` once one has. A step
-// may add to the list.
+// Stops once enough activities in a row are waiting: `before` of them while none has advanced, and `after`
+// once one has. A step may add to the list.
 ActivityList::Pass ActivityList::ask_from(Reach reach, List::iterator place, std::size_t before,
                                           std::size_t after, bool marks_first_mover) {
   bool worked = false;

@@ -4,14 +4,15 @@
 
 namespace tessera {
 
-// Which activities a poll may advance. With only the worker's lock, those are the confined ones.
+// Which activities a poll may advance. A poll that holds only the worker's lock may advance only the confined
+// ones.
 enum class Reach { all, confined };
 
 // The requests that progress must advance step by step, such as nonblocking collectives.
 //
-// Asking all of them on every poll would make a long list quadratic, since mostly they move one after
-// another. So a poll asks a few from where one last moved, and the next few in turn. Only a poll that has
-// asked all may say that nothing has happened, as the caller may then sleep.
+// Asking all of them on every poll would make a long list quadratic, since they mostly advance one after
+// another. So a poll asks a few, starting at the one that last advanced, and a few more in round-robin order.
+// Only a poll that has asked all may say that nothing has happened, as the caller may then sleep.
 //
 // A step may give up the lock, for a user's operator or a file. Other threads then go on with the other
 // requests, and pass over that one.

@@ -26,7 +26,7 @@ tessera_btl_transfer make_transfer(RequestId send, std::byte* start, Count bytes
   return transfer;
 }
 
-// The send itself ends with its receiver's answer.
+// Only frees the transfer. The send's request finishes when the receiver answers.
 void on_offer_ended(tessera_btl_transfer* transfer, int) { delete transfer; }
 
 void on_data_arrived(tessera_btl_transfer* face, int error_class) {

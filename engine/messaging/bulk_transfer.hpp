@@ -1,5 +1,5 @@
-// The data of a rendezvous may go from buffer to buffer. The sender offers it to its btl as it asks to send,
-// so the receiver's btl can take it as soon as a receive matches, with no further handshake.
+// The data of a rendezvous may go from buffer to buffer. The sender offers it to its btl when it sends the
+// request to send, so the receiver's btl can take it as soon as a receive matches, with no further handshake.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,8 @@ namespace tessera {
 // For a peer whose btl has bulk transfers.
 bool may_go_in_bulk(const Peer& to, const Request& send);
 
-// Empty if the btl cannot. Otherwise the offer must be withdrawn when the receiver has answered.
+// Empty if the btl cannot make the offer. Otherwise the offer must be withdrawn when the receiver has
+// answered.
 std::optional<BulkKey> offer_in_bulk(const Peer& to, Request& send);
 void withdraw_from_bulk(const Peer& to, Request& send);
 

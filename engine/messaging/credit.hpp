@@ -11,10 +11,10 @@ namespace tessera {
 
 struct Peer;
 
-// What each of the two may send the other at first. Both come to the same answer.
+// The credit with which this process and the peer each start. Both compute the same value.
 Count first_allowance(Process peer, int job_size);
 
-// What a worker has for those who ask.
+// The credit that a worker keeps back for senders that ask for more.
 Count credit_in_reserve();
 
 // For a message that is short enough to be eager, but lacks the credit. Returns whether more may come, so

@@ -51,7 +51,7 @@ class FailureMonitor final : public Activity {
   explicit FailureMonitor(Worker& worker) : worker_{worker}, failures_{worker.failures} {}
 
   Step advance(Request&) override try {
-    // Calls that only test never come to a long wait.
+    // A program that only tests never reaches the long wait that makes this check.
     if (++polls_ % polls_per_check_of_remote_jobs == 0 && runtime::knows_remote_jobs())
       poll_remote_jobs(worker_);
     if (ranks_seen_ == runtime::dead_ranks().size() && failures_.reported.empty()) return Step::waiting;
@@ -75,7 +75,7 @@ class FailureMonitor final : public Activity {
       const Clock::time_point now = Clock::now();
       if (!release_time_) release_time_ = now + grace;
       if (now < *release_time_) {
-        wake(&runtime::record().doorbell);  // Nobody else will when the time has come.
+        wake(&runtime::record().doorbell);  // Nothing else would wake it at the release time.
         return true;
       }
     }
@@ -112,7 +112,7 @@ void check_for_silent_losses(Worker& worker) {
 bool remote_jobs_may_help(Worker& worker) {
   const auto may_help = [&](Process process) {
     if (!runtime::is_needed(process) || worker.failures.is_dead(process)) return false;
-    // One that has died still ends the wait, once that is noticed.
+    // Even a process that has died ends the wait, once its death is noticed.
     if (worker.failures.are_tolerated()) return true;
     const Peer* peer = worker.find_peer(process);
     return (peer == nullptr || !peer->is_lost) && !runtime::find_remote_job_process(process)->has_exited();

@@ -10,7 +10,7 @@ namespace tessera {
 void start_failure_monitor(Worker& worker);
 
 // While one of these lives, the news of a death is held back for a moment. A process that dies right after a
-// collective has done its part, and the slower ones can still finish.
+// collective has done its part, so the slower ranks can still finish that collective.
 class InCollective {
  public:
   explicit InCollective(Worker& worker) : count_{worker.failures.blocking_collectives} { ++count_; }

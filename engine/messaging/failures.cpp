@@ -30,7 +30,7 @@ void end_if_it_cannot_finish(Request& request) {
   } else if (request.stage == Stage::queued) {
     request.peer->backlog.erase(request.peer->backlog.iterator_to(request));
   } else if (!is_dead(communicator, peer)) {
-    // A request to send ends when its receiver has answered, whichever way.
+    // An announced send ends only when its receiver has answered the cancel or cleared the send.
     if (request.stage == Stage::announced && std::exchange(request.outcome.error, error) == MPI_SUCCESS)
       cancel_transfer(request);
     return;
@@ -53,7 +53,7 @@ void drop_revoked_messages(Worker& worker, const std::unordered_set<ContextId>& 
 
 void Failures::mark_failed(Process process) {
   if (is_dead(process)) return;
-  // What it sent while it lived can still be received. Others may keep sending, so this has a bound.
+  // First take in what the process sent before it died. Others may keep sending, so the polls are limited.
   constexpr int most_polls = 1000;
   for (int polls = 0; polls < most_polls && worker_.move_frames(); ++polls) continue;
 
@@ -62,7 +62,7 @@ void Failures::mark_failed(Process process) {
   excluded_.erase(process);
   any_deaths_ = true;
 
-  // From here on no transport touches a buffer for it, so its requests may end.
+  // From here on no transport touches a buffer for that process, so the requests with it may end.
   if (Peer* peer = worker_.find_peer(process)) peer->mark_failed();
   worker_.transports.forget(process);
   accelerator::unmap_all_of(process);

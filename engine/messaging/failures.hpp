@@ -67,10 +67,10 @@ int transfer_error(const Communicator& communicator, Rank peer, Traffic traffic)
 // Throws unless a collective may start.
 void throw_if_failed(const Communicator& communicator);
 
-// A collective's buffers must last while this holds.
+// Whether a collective's data is still being sent or received. Its buffers must last until that ends.
 bool has_data_in_flight(const Communicator& communicator);
 
-// Its members that are known to be dead, in the order of their discovery.
+// The communicator's members that are known to be dead, in the order of their discovery.
 std::vector<Process> dead_members(const Communicator& communicator);
 
 // Whether a receive from any source might wait for a process whose death the user has not acknowledged.

@@ -27,7 +27,7 @@ Count fragment_size(const Peer& peer, Count total) {
       std::clamp<Count>(total / fragments / line * line, static_cast<Count>(limits.smallest_fragment),
                         static_cast<Count>(limits.largest_fragment));
   if (total % most == 0) return most;
-  // Equal ones, since a scrap at the end would cost as much as a whole fragment.
+  // Make the fragments equal, since a short last one would cost as much as a whole one.
   const Count count = total / most + 1;
   return std::min(most, (total / count + line) / line * line);
 }
@@ -68,7 +68,7 @@ bool send_fragments_from_device(Peer& peer, Request& send, Count most) {
   return true;
 }
 
-// It also stops once it has sent `most` bytes.
+// Also returns false once it has sent `most` bytes.
 bool send_fragments(Peer& peer, Request& send, Count most = INT64_MAX) {
   if (send.buffer.is_on_device()) return send_fragments_from_device(peer, send, most);
   const bool may_go_directly = peer.channel.send_directly != nullptr && send.buffer.is_contiguous();
@@ -117,7 +117,8 @@ bool announce(Peer& peer, const Request& send, FrameKind kind,
   return true;
 }
 
-// `offer` is a BulkKey, or begins with one. The room comes first, since only the receiver can end an offer.
+// `offer` is a BulkKey, or begins with one. Room in the channel is reserved first, since an offer that has
+// been made cannot be undone without the receiver.
 template <class Offer>
 bool announce_in_bulk(Peer& peer, Request& send, FrameKind kind, const Offer& offer) {
   struct {
@@ -141,8 +142,8 @@ bool request_to_send_from_device(Peer& peer, Request& send) {
   return announce(peer, send, FrameKind::request_from_device, Buffer::of_bytes(&*offer, sizeof *offer));
 }
 
-// Short data goes along, which saves a round trip if the receive is posted. Otherwise the receiver drops it,
-// so it needs no credit.
+// A short message travels with its request to send, which saves a round trip if the receive is posted.
+// Otherwise the receiver drops the data, so it needs no credit.
 bool request_to_send(Peer& peer, Request& send) {
   constexpr Count longest_brought_along = 8 * 1024;
   send.witness = 0;
@@ -212,12 +213,12 @@ bool flush_controls(Peer& peer) {
 // Controls go first: a cancel must not be overtaken by a later request to send with the same id.
 bool flush_peer(Peer& peer) {
   if (peer.in_direct_frame != nullptr && !send_direct_fragment(peer, *peer.in_direct_frame)) return false;
-  // A stream from a device that fails adds a control.
+  // The controls are tested again at the end, since a stream whose device fails adds one.
   return (peer.controls.empty() || flush_controls(peer)) && flush_backlog(peer) && flush_streams(peer) &&
          peer.controls.empty();
 }
 
-// Whether the peer may wait for it without end.
+// Whether the peer could wait for ever if this control frame never went.
 bool is_answer(FrameKind kind) {
   return kind != FrameKind::credit && kind != FrameKind::stopped && kind != FrameKind::receipt;
 }

@@ -17,7 +17,7 @@ class Outgoing {
 
   void mark_busy(Peer& peer);
 
-  // For a peer that is gone: what waits to go to it fails.
+  // For a peer that is gone: fails the sends that wait for it, and drops its control frames.
   void stop(Peer& peer);
 
   // Whether a peer waits for a control frame that has yet to go. Credit and `stopped` do not count, since

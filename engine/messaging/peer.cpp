@@ -10,7 +10,7 @@
 namespace tessera {
 namespace {
 
-// A direct frame that has begun could not be stopped.
+// Overtaking stops a stream of frames, which is impossible in the middle of a direct frame.
 bool may_be_overtaken(const btl::Channel& channel) {
   return (channel.table->flags & TESSERA_BTL_SHARES_MEMORY) != 0 && channel.send_directly == nullptr;
 }
@@ -53,7 +53,8 @@ void Peer::fill_scattered(std::byte* room, const Buffer& from, Count offset, Cou
   if (bytes < worth_a_call || channel.fill == nullptr ||
       (channel.table->flags & TESSERA_BTL_SHARES_MEMORY) == 0)
     return pack(from, offset, {room, size});
-  // Scattered stores into lines that another core holds are slow, so they go to a place in the nearest cache.
+  // Scattered stores into lines that another core holds are slow, so the data is first packed into a buffer
+  // that fits the first-level cache.
   alignas(64) std::byte staging[8 * 1024];
   for (std::size_t done = 0; done < size; done += sizeof staging) {
     const std::size_t part = std::min(sizeof staging, size - done);

@@ -26,7 +26,7 @@ struct alignas(64) Peer {
 
   enum class Proof : std::uint8_t { none, passed, failed };
 
-  static constexpr Count worth_a_call = 2048;  // Of the btl's `fill`.
+  static constexpr Count worth_a_call = 2048;  // Shorter copies bypass the btl's `fill`.
 
   // Throws if no transport reaches the process.
   Peer(Worker& worker, Process process);
@@ -37,7 +37,8 @@ struct alignas(64) Peer {
         channel.reserve(channel.instance, channel.endpoint, static_cast<std::size_t>(bytes)));
   }
 
-  // Packs part of a message into what `reserve` returned. If a device fails, it uses that room up and throws.
+  // Packs part of a message into what `reserve` returned. If the device's driver fails, this commits an empty
+  // credit frame there and throws.
   void fill(std::byte* room, const Buffer& from, Count offset, Count bytes) const {
     if (!from.is_contiguous()) [[unlikely]]
       return fill_scattered(room, from, offset, bytes);
@@ -97,12 +98,13 @@ struct alignas(64) Peer {
   std::shared_ptr<check::Notebook> notebook;
 
   bool is_neighbour;
-  bool sends_late = false;  // It has sent no frame of its last long message, as if it were computing.
-  Count cleared_bytes = 0;  // What a neighbour has been cleared to send, and has not. Only a hint.
-  smsc::Link link;          // To a neighbour's memory.
+  bool sends_late = false;           // No frame of its last long message came: it is probably computing.
+  Count cleared_bytes = 0;           // What a neighbour has been cleared to send, and has not. Only a hint.
+  smsc::Link link;                   // To a neighbour's memory.
   std::vector<RequestId> overtaken;  // The receives whose frames are dropped.
 
-  // Whether the data of its device offers has come right, into host memory and into a device's.
+  // Whether direct transfers of the peer's device offers have delivered the right data, into host memory and
+  // into a device's.
   Proof into_host = Proof::none;
   Proof into_device = Proof::none;
   std::uint32_t device_offers_made = 0;
@@ -110,7 +112,7 @@ struct alignas(64) Peer {
   Count owed = 0;
   Count refund_batch = 0;
   Count granted = 0;  // The peer's credit when none of it is in use.
-  Count allowance;    // The same for this process's.
+  Count allowance;    // This process's credit when none of it is in use.
   CreditRequest credit_request = CreditRequest::none;
 
   Worker& worker;

@@ -27,7 +27,7 @@ bool serve(Worker& worker) {
   return (worker.activities.take_need_of_all_locks() && poll_widened()) || worked;
 }
 
-// Those that are biased to the caller cost no more than its own, so they take turns often.
+// Workers whose locks are biased to the caller are as cheap to poll as its own, so they get frequent turns.
 bool serve_next_of(LockSet workers, unsigned turn) {
   for (unsigned skipped = turn % std::popcount(workers); skipped > 0; --skipped) workers &= workers - 1;
   return serve(Worker::at(std::countr_zero(workers)));

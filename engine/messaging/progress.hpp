@@ -31,7 +31,7 @@ inline void flush_transports() {
   for_each_worker([](Worker& worker) { worker.transports.flush(); });
 }
 
-// What a step of a wait came to.
+// The result of one step of a wait.
 using Step = Activity::Step;
 
 // Waits while taking steps of its own. `describe` is called only if the wait lasts: it says what is awaited,

@@ -30,7 +30,7 @@ const Param<Bytes> uncached_receive{
 // How much of a message the largest cache can usefully take.
 Count share_of_cache() {
 #ifdef __x86_64__
-  // Intel's takes stores no faster than memory does.
+  // Intel's largest cache takes stores no faster than memory does.
   if (unsigned vendor = 0; __get_cpuid_max(0, &vendor) != 0 && vendor == signature_INTEL_ebx) return 0;
 #endif
   return ::sysconf(_SC_LEVEL3_CACHE_SIZE) / std::ssize(runtime::host_ranks());
@@ -425,7 +425,7 @@ void* place_frame(const tessera_btl_host* host, Process sender, std::uint32_t ki
     const bool completed = FrameKind{kind} == FrameKind::eager
                                ? on_eager(worker, from, std::bit_cast<Envelope>(header), data)
                                : on_other_frame(from, FrameKind{kind}, header, data);
-    // With no receive left, the next message is better left where it is than copied aside.
+    // With no posted receive left, stop the btl's poll: the next message would only be copied aside.
     return !(completed && worker.posted.empty());
   } catch (const std::bad_alloc&) {
     say_and_end_job("no memory is left for a message that arrived early; lower mpi_unexpected_limit");

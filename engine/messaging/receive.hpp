@@ -9,12 +9,12 @@ namespace tessera {
 struct Selector {
   Communicator& communicator;
   Rank rank;
-  alignas(8) Tag tag;  // Apart from the rank: one load of both would wait until all earlier stores are done.
+  alignas(8) Tag tag;  // Apart from `rank`: one load of both would stall on the two stores.
   Traffic traffic = Traffic::user;
 
   Envelope pattern() const { return {communicator.context(traffic), rank, tag}; }
 
-  // The oldest of those that have come before their receives, or null.
+  // The oldest unexpected message that matches, or null.
   Message* find_unexpected() const { return communicator.worker().unexpected.find(pattern()); }
 };
 

@@ -28,7 +28,7 @@ class Activity {
   virtual bool is_persistent() const { return false; }
   virtual void start(Request&) {}
 
-  // Whether it needs only its worker's lock, to start, advance and be destroyed. It is asked without any.
+  // Whether it needs only its worker's lock to start, advance and be destroyed. This is called with no lock.
   virtual bool is_confined() const { return false; }
 
   // Called by progress after `drive`, until it is done. What it throws becomes the request's error.
@@ -132,7 +132,8 @@ class Request : public ListHook, public tessera_request, public Object {
   Ref<Communicator> communicator;
   std::unique_ptr<Activity> activity;
 
-  // Of a transfer. Left unset until one starts, since making requests is on the fast path.
+  // The fields of a transfer. They are left unset until one starts, since making requests is on the fast
+  // path.
   Envelope envelope;
   Buffer buffer;
   Count total;  // The message's bytes, as far as they travel.

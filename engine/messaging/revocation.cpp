@@ -10,8 +10,9 @@ namespace {
 
 using Purpose = Revocation::Purpose;
 
-// Whether the news must get through by neighbours alone. Otherwise whoever revokes also tells all members:
-// a few of them cost little, and those of a session or of another job may have exited, and cannot refuse.
+// Whether the news must get through by neighbours alone. Otherwise whoever revokes also tells all members: in
+// a small group that costs little, and the members of a session's group or of a remote job may have exited,
+// and cannot refuse.
 bool relies_on_neighbours(Communicator& communicator) {
   constexpr int most_told_directly = 32;
   const Communicator& everyone = communicator.everyone();

@@ -13,7 +13,8 @@
 
 namespace tessera {
 
-// The revocations that a worker knows of. Each goes by its communicator's context for users' messages.
+// The revocations that a worker knows of. Each is identified by its communicator's context for users'
+// messages.
 class Revocations {
  public:
   explicit Revocations(Worker& worker) : worker_{worker} {}
@@ -23,7 +24,8 @@ class Revocations {
   // Applies the revocation to this worker's operations, and passes it on. Returns false, having done nothing,
   // if it was known already.
   bool record_and_pass_on(ContextId context);
-  // Whether this process has the group from which to pass on a known revocation for those who refuse.
+  // Whether this process has kept the group of a known revocation, and so can pass it on for a receiver that
+  // refuses to.
   bool knows_members(ContextId context) const { return static_cast<bool>(known_.at(context).members); }
   void pass_on_for(Process refuser, ContextId context);
   void tell_the_rest(Communicator& communicator);
@@ -31,12 +33,13 @@ class Revocations {
   // From within a btl's progress. The communicator may be one that this process has yet to make.
   void on_frame(Process sender, const Revocation& frame);
 
-  // Passes all on again, since a process that has died may have been the one to do so.
+  // Passes all revocations on again, since a process that has died may have been the one to do so.
   void repeat();
 
  private:
   struct Known {
-    // What `count_` was when its communicator was last seen. One that never was may be yet to be made.
+    // What `count_` was when its communicator was last seen. Unset while it has not been seen, as it may be
+    // yet to be made.
     std::optional<std::uint64_t> last_seen;
     Ref<const Group> members;  // Set if receivers may refuse.
     std::set<Rank> told;

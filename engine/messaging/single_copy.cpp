@@ -23,8 +23,9 @@ const Param<Policy> policy{
     "while the sender computes",
     {.choices = "measured,always,never"}};
 
-// Reading is dearer than copying a frame out, so a sender that is in the library gets the time to begin. On
-// an oversubscribed host that takes its turn on a CPU. Both end before the receiver would sleep.
+// Reading in place costs more than copying a frame out, so a sender that is in the library gets some time to
+// begin sending. On an oversubscribed host it must first get a CPU. Both periods end before the receiver
+// would sleep.
 constexpr auto grace_with_own_cpu = 8us;
 constexpr auto grace_when_oversubscribed = 1ms;
 
@@ -150,7 +151,8 @@ bool SingleCopy::take(Request& receive, Peer& from, const Offer& offer) {
   const Cores cores = is_oversubscribed()      ? Cores::shared
                       : unanswered_offers_ > 0 ? Cores::busy
                                                : Cores::idle;
-  // A collective's many senders would each need their turn on a CPU, and a ring that is in no cache.
+  // With two copies, each of a collective's many senders would need a turn on a CPU, and would write to a
+  // ring that is in no cache.
   const bool has_many_senders =
       cores == Cores::shared && traffic_of(receive.envelope.context) == Traffic::collective;
   if (*policy == Policy::measured && receive.buffer.is_contiguous())

@@ -35,7 +35,8 @@ bool has_other_threads() {
          tasks.st_nlink != links_of_one_thread + (concurrency.has_progress_thread ? 1 : 0);
 }
 
-// Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it, but to open a session.
+// Below MPI_THREAD_MULTIPLE no other thread may call MPI while this one waits in it, except to open a
+// session.
 bool other_threads_may_help() {
   if (concurrency.has_progress_thread && !concurrency.progress_thread_is_asleep) return true;
   return concurrency.calls_may_overlap && has_other_threads();

@@ -19,7 +19,7 @@ struct WaitDescription {
   const void* closure;
 };
 
-// Those of the workers, for Backoff::sleep.
+// The workers' networks, for Backoff::sleep.
 extern const Networks worker_networks;
 
 void sleep_until_woken(Backoff& backoff, WaitDescription description);
@@ -39,7 +39,7 @@ struct Concurrency {
 };
 inline constinit Concurrency concurrency;
 
-// --check holds back the end of a send that MPI need not have buffered, but only for so long.
+// --check holds back the end of a send that MPI need not have buffered, for at most `longest_hold`.
 inline constinit int held_sends = 0;
 inline constexpr std::chrono::seconds longest_hold{2};
 

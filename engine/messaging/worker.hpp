@@ -1,5 +1,5 @@
 // A worker is all that moves messages: btl instances, peers, matching queues, activities and pools. Each
-// communicator points to one. Each has a lock of its own, so threads on different workers never meet.
+// communicator points to one. Each has a lock of its own, so threads on different workers never contend.
 #pragma once
 
 #include <array>
@@ -139,7 +139,7 @@ inline Worker& main_worker() {
   return *Worker::first();
 }
 
-// Visits those whose locks the caller holds.
+// Visits the workers whose locks the caller holds.
 template <class Visit>
 void for_each_worker(Visit visit) {
   Worker* worker = Worker::first();

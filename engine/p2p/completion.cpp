@@ -148,7 +148,7 @@ bool pursue(Done done, std::span<MPI_Request> handles, WaitMode mode, Interrupt 
 
 // A call reads all of its handles. If it then moved only the frames that one poll of the transports finds, a
 // loop of calls on a long array would be quadratic. So while messages are moving, it keeps polling for longer
-// than the reading takes. That also overlaps its polls with those of a peer in such a loop.
+// than the reading takes. Its polls then also overlap with those of a peer that is in such a loop.
 template <class Done>
 void poll_for_long_array(std::span<MPI_Request> handles, Done done) {
   constexpr std::size_t long_array = 8192;

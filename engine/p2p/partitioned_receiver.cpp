@@ -21,9 +21,9 @@ Ref<Request> expect_control(const Selector& from) {
 
 template <class Control>
 Control control_in(const Request& receive) {
-  Control note{};
-  std::memcpy(&note, receive.buffer.data(), sizeof note);
-  return note;
+  Control control{};
+  std::memcpy(&control, receive.buffer.data(), sizeof control);
+  return control;
 }
 
 class Receiver final : public Activity {
@@ -114,11 +114,11 @@ class Receiver final : public Activity {
     while (announced_ < sender_.partitions) {
       if (!control_) control_ = expect_control<Run>(data_selector());
       if (!control_->is_complete()) break;
-      const Ref<Request> note = std::exchange(control_, nullptr);
-      if (note->outcome.error == MPI_SUCCESS) {
-        post(control_in<Run>(*note));
+      const Ref<Request> receive = std::exchange(control_, nullptr);
+      if (receive->outcome.error == MPI_SUCCESS) {
+        post(control_in<Run>(*receive));
       } else {  // No more runs will come, but earlier ones may still be filling the buffer.
-        error_ = note->outcome.error;
+        error_ = receive->outcome.error;
         announced_ = sender_.partitions;
       }
     }

@@ -19,8 +19,8 @@ NumberPool& data_tags() {
 }
 
 template <class Control>
-void send_control(const Control& note, const Address& to) {
-  const Buffer buffer = Buffer::of_bytes(&note, sizeof note);
+void send_control(const Control& control, const Address& to) {
+  const Buffer buffer = Buffer::of_bytes(&control, sizeof control);
   if (!send_at_once(buffer, to, Haste::by_completion)) disown(start_send_of_copy(buffer, to));
 }
 

@@ -31,7 +31,7 @@ class BothTransfers : public Activity {
 
 }  // namespace
 
-// The send comes first: the peer can use it sooner, and it is the transfer that can fail to start.
+// The send comes first: the peer gets it sooner, and if it throws, no receive is left pending.
 Exchange::Exchange(const Buffer& outgoing, const Address& to, const Buffer& incoming, const Selector& from)
     : send_{send_nonblocking(outgoing, to)}, receive_{start_receive(incoming, from)} {}
 

@@ -59,7 +59,7 @@ void choose() {
   }
 }
 
-// A plugin that this opens is a load too, so the objects are counted until they stay as they are.
+// Opening a plugin also counts as a load, so this repeats until the count of loads stops changing.
 void look_for_driver() {
   LoadedObjects objects;
   try {

@@ -33,7 +33,7 @@ const std::uintptr_t* word_to_watch();
 
 // What follows needs no lock.
 
-// What `has_driver` has last said. While that is false, all is host memory.
+// What `has_driver` has last said. While that is false, all memory counts as the host's.
 bool is_serving();
 Memory memory_at(const void* address);
 

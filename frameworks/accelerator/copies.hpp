@@ -14,7 +14,7 @@ class Copies {
 
   // `near` is one of the copy's two sides.
   void start(const Memory& near, const tessera_accelerator_copy& copy);
-  // Lets `wait` end before the copies that others start from now on.
+  // Records an event, so that `wait` need not wait for copies that others start later on the same queue.
   void mark();
   void wait();
 

@@ -86,7 +86,8 @@ std::shared_ptr<std::byte> map(tessera_process owner, const SharedAllocation& al
   if (known != recent.end()) {
     recent.splice(recent.begin(), recent, known);
   } else {
-    // What lay at these addresses has been freed, and the driver maps them again only once that is closed.
+    // The owner has freed its earlier allocations at these addresses. The driver maps the new one only once
+    // their mappings are closed.
     recent.remove_if([&](const Mapping& mapping) {
       return mapping.owner == owner && mapping.allocation.id != allocation.id && mapping.overlaps(allocation);
     });

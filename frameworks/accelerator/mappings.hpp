@@ -1,5 +1,5 @@
 // Maps the device memory of the host's other processes. That is slow, so mappings are kept. But memory that
-// its owner has freed stays allocated while it is mapped, so only the recent ones are.
+// its owner has freed stays allocated while it is mapped, so only the recent mappings are kept.
 #pragma once
 
 #include <tessera/job.h>

@@ -28,7 +28,7 @@ int MPIX_Irecv_enqueue() { return unsupported(); }
 int MPIX_Isend_enqueue() { return unsupported(); }
 int MPIX_Waitall_enqueue() { return unsupported(); }
 
-// Programs that start MPI from C call it to have the common blocks looked up, which the loader has done.
+// Programs that start MPI from C call this to have the common blocks looked up, which the loader has done.
 void mpirinitf_() {}
 }
 #pragma GCC visibility pop

@@ -83,7 +83,7 @@ const char* drop_in_for(std::string_view path) {
              what,
              ". Tessera has no drop-in library for that. Build it with Tessera's ",
              "compiler wrappers, or run it with its own MPI.\n"};
-  // Once is enough: by then mpiexec has seen the first rank fail, and ended the others.
+  // One message is enough: while the other ranks sleep, mpiexec sees rank 0 fail and ends them.
   if (const std::string_view rank = variable("PMI_RANK"); !rank.empty() && rank != "0") sleep_a_second();
   exit_saying(message);
 }

@@ -48,7 +48,8 @@ std::uint32_t kind_at(const void* address) {
   return type == memory_type::device ? TESSERA_MEMORY_DEVICE : 0;
 }
 
-// Memory from pools and from cuMemMap belongs to no context. Retaining an inactive primary one would make it.
+// Memory from pools and from cuMemMap belongs to no context. Retaining the primary context while it is
+// inactive would create it.
 Context context_on(int ordinal) {
   Device device = 0;
   unsigned flags = 0;
@@ -90,7 +91,8 @@ const char* map(void* queue, const tessera_accelerator_handle* handle, void** st
   return failure_on(queue, [&](Queue& own) { *start = own.map(std::bit_cast<IpcHandle>(*handle)); });
 }
 
-// A mapping ends with its context, which must then not be used. Another may have its address by now.
+// A mapping ends with its context. That context must then not be used, and another allocation may have the
+// mapping's address by now.
 const char* unmap(void* queue, void* start) {
   bool is_open = false;
   const char* failure = failure_of([&] { is_open = static_cast<Queue*>(queue)->forget_mapping(start); });

@@ -14,7 +14,7 @@ namespace tessera::cuda {
 
 class Queue {
  public:
-  // It lasts until the process exits. What it has in a context ends with that.
+  // It lasts until the process exits. Its stream, events and mappings end with their context.
   static Queue& of(Context context);
   Queue(Context context, unsigned long long id);
 
@@ -26,7 +26,7 @@ class Queue {
   void await(Event event);
   void* map(const IpcHandle& handle);
 
-  // Returns whether the mapping is still open.
+  // Returns whether the mapping is still open. It is not if the program has destroyed or reset the context.
   bool forget_mapping(void* start);
 
  private:
@@ -43,7 +43,7 @@ class Queue {
 
   std::mutex mutex_;
   std::vector<Event> idle_events_;
-  std::multimap<void*, unsigned long long> mappings_;  // The id of each, by its start.
+  std::multimap<void*, unsigned long long> mappings_;  // The buffer id of each, by its start.
   std::optional<bool> strided_copies_work_;
   std::byte* scratch_ = nullptr;  // On the device. The stream's order lets all copies share it.
 };

@@ -76,6 +76,7 @@ std::string fault_of(const tessera_hook_buffer& buffer) {
 }
 
 struct Check {
+  // These sites are spared the slow search of the heap and the debug information.
   std::set<std::string> reported;
 
   void buffer_named(const tessera_hook_buffer& buffer) {

@@ -26,7 +26,7 @@ class Profiler {
  public:
   static constexpr bool takes_samples = true;
 
-  // A job may run for days before it writes the page.
+  // Tries the file now, since a job may run for days before it writes the page.
   Profiler() {
     const bool is_first_rank = services().job != nullptr && services().job->self() == 0;
     if (const char* path = is_first_rank ? page_file() : nullptr;
@@ -62,7 +62,8 @@ class Profiler {
 
   static void print_report(std::string_view report) { show(deserialise<Profile>(report).value()); }
 
-  // Without MPI_Finalize the ranks never meet. If no launcher collects their profiles, one shows its own.
+  // Without MPI_Finalize the ranks never merge their profiles. If no launcher collects them, one rank shows
+  // its own.
   void process_ends(bool aborts) const {
     if (!tally_ || hook_services().has_interim_reports() != 0) return;
     if (aborts ? hook_services().is_first("mpi_profile") != 0 : services().job->self() == 0)

@@ -94,8 +94,8 @@ void Tally::message_matched(const tessera_hook_message& message) {
     blame(*open, late_sender, message, latency_allowed);
 }
 
-// A receiver that reads the message in place answers only afterwards, so a nanosecond for each byte is its
-// due.
+// A receiver that reads the message in place answers only afterwards, so it is allowed a nanosecond for each
+// byte.
 void Tally::send_cleared(const tessera_hook_message& message) {
   if (OpenCall* open = message.is_internal == 0 ? waiting_call() : nullptr)
     blame(*open, late_receiver, message, latency_allowed + message.bytes);

@@ -13,7 +13,7 @@ namespace tessera::trace {
 using namespace plugin;
 
 // The file that all ranks add their events to. Each addition overwrites the closing brackets and writes them
-// again, under a lock, so the file is valid JSON however the job ends, and the ranks need never meet.
+// again, under a lock, so the file is valid JSON however the job ends, and the ranks need not communicate.
 class TraceFile {
  public:
   // Empties the file unless a rank of this job has begun it. Throws if the file cannot be written.

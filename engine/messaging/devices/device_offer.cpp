@@ -7,7 +7,7 @@
 namespace tessera {
 namespace {
 
-// A sample costs a copy from the device. Later ones are for a receiver that has had no use for the first.
+// A sample costs a copy from the device. Later samples are for a receiver that could not use the first ones.
 bool is_time_for_sample(std::uint32_t offers_made) {
   constexpr std::uint32_t first_offers = 4;
   constexpr std::uint32_t period = 64;
@@ -22,7 +22,8 @@ Sample sample_of(const Buffer& buffer) {
 
 }  // namespace
 
-// Other memory may get new pages under the same id, which a cache of registrations would not notice.
+// Memory that is not shareable may get new pages under the same id, which a cache of registrations would not
+// notice.
 bool btl_takes(const Peer& peer, const Buffer& buffer) {
   return peer.channel.bulk_btl != 0 && is_one_run_on_device(buffer, buffer.bytes()) &&
          buffer.type->memory()->is_shareable != 0 &&
@@ -58,7 +59,8 @@ std::optional<DirectReceive> DirectReceive::begin(const Request& receive, Peer& 
   if (proof == Peer::Proof::failed || offer == nullptr || offer->has_sample == 0 ||
       receive.total < Count{sizeof(Sample)})
     return std::nullopt;
-  // Otherwise a buffer that holds the same data already would prove a way that moves nothing.
+  // Overwrite the start of the buffer. If it held the sample already, a transfer that moves nothing would
+  // pass.
   Sample different{};
   std::ranges::transform(offer->sample, different.begin(), [](std::byte byte) { return ~byte; });
   unpack(receive.buffer, 0, different);

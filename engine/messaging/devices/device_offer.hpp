@@ -1,8 +1,9 @@
-// A long message may leave a device's memory with no stop in the host's: a neighbour maps its allocation, and
-// a network card takes it in a bulk transfer.
+// A long message may leave a device's memory without passing through host memory: a neighbour maps its
+// allocation, and a network card takes it in a bulk transfer.
 //
-// Drivers, cards and their settings allow that in too many different ways to ask. So a receiver trusts such a
-// way only once the data that came by it has matched a sample, and after any failure it asks for frames.
+// Whether that works depends on drivers, cards and their settings, and cannot be queried. So a receiver
+// trusts such a way only once the data that came by it has matched a sample, and after any failure it asks
+// for frames.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Whether one copy by smsc or two through the btl are faster. Pinning pages costs the first anything from
+// Whether one copy by smsc or two through the btl are faster. For smsc, pinning the pages costs anything from
 // little to several times the copy itself, depending on the kernel, the hypervisor and the size of the pages.
 // So now and then a message of each size is timed each way.
 #pragma once
@@ -21,8 +21,8 @@ class CopyCosts {
     bool is_trial;  // The caller must then report how long its own copying took.
   };
 
-  // What two copies cost, in the time of one. On idle cores they overlap. Where ranks share CPUs they also
-  // take turns, each time that the ring is full.
+  // The cost of two copies, as a multiple of the receiver's copy. On idle cores they overlap. Where ranks
+  // share CPUs they also take turns, each time that the ring is full.
   enum class Cores { idle = 1, busy = 2, shared = 3 };
 
   Choice choose(std::int64_t bytes, Cores cores) {
@@ -50,7 +50,7 @@ class CopyCosts {
   static constexpr int rarest_trials = 9;
   static constexpr double unknown = 1e9;
 
-  // Nanoseconds for each byte. A trial can only be disturbed for the worse.
+  // Nanoseconds for each byte. Noise only slows a trial down, so the better of the last two counts.
   struct Cost {
     double best() const { return std::min(latest, previous); }
 

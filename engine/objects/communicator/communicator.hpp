@@ -81,7 +81,7 @@ class Communicator : public tessera_communicator, public Object, public Destroye
     return carrier ? *carrier : *this;
   }
 
-  // The one that the user knows.
+  // The communicator that the user knows: this one, unless it is a carrier.
   Communicator& original() const { return carries_for ? *carries_for : const_cast<Communicator&>(*this); }
 
   // For messages: its name, or else its size and where it was made.
@@ -102,7 +102,7 @@ class Communicator : public tessera_communicator, public Object, public Destroye
  public:
   bool has_failure = false;  // It has been revoked, or a member has died.
   bool is_revoked = false;
-  std::atomic<bool> has_concurrent_collectives = false;  // Set after its first, and read without a lock.
+  std::atomic<bool> has_concurrent_collectives = false;  // Set by a collective; read unlocked.
   std::unique_ptr<const Spread> spread;                  // Until the user frees the communicator.
   Ref<Communicator> carries_for;
   int deaths_acknowledged = 0;
@@ -142,7 +142,7 @@ class CommunicatorError : public Error {
 
 // Keeps the hints that the standard defines; all others have no meaning here.
 void add_hints(Communicator& communicator, const KeyValues& hints);
-// Keeps only that on the kinds of memory. Windows and files have theirs in their communicators.
+// Keeps only the hint mpi_assert_memory_alloc_kinds. Windows and files keep theirs in their communicators.
 void add_memory_assertion(Communicator& communicator, const KeyValues& hints);
 KeyValues hints_in_effect(const Communicator& communicator);
 

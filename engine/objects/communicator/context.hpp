@@ -23,7 +23,7 @@ enum class Traffic : std::uint8_t {
   // Nobody posts receives for the following. They go to a TrafficHandler.
   one_sided,
   agreement,
-  note,  // Its peer keeps the latest.
+  note,  // Of --check. The sender's Peer keeps the latest one.
 };
 inline constexpr unsigned traffic_bits = 3;
 
@@ -41,7 +41,7 @@ class ContextBlock {
 
   // A block that no process has had before.
   static ContextBlock fresh(Rank own_rank_in_job, std::uint64_t size);
-  // For processes of several jobs, which share no space: one from a random place among 2^59 ids.
+  // For processes of several jobs, which share no space of ids: a block from a random place among 2^59 ids.
   static ContextBlock random(std::uint64_t size);
   // A block from the same 2^59 ids, which every process that knows `base` and `salt` can compute locally.
   static ContextBlock derived(ContextId base, std::uint64_t salt, std::uint64_t size);

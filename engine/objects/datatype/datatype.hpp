@@ -103,7 +103,7 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
   // Equal for equal type signatures, on all processes.
   Signature signature() const;  // Of one item.
   std::uint64_t signature_hash(Count count) const { return signature().repeated(count).hash(); }
-  // That of the first bytes of a series of items. Nothing if they end inside a basic element.
+  // The signature of the first bytes of a series of items. Nothing if they end inside a basic element.
   std::optional<Signature> signature_of_first(Count bytes) const;
 
   // The one predefined type of which this is built, or null. A pair type counts as one.
@@ -166,7 +166,7 @@ class Datatype : public tessera_datatype, public Object, public DestroyedWithAll
   Count alignment_ = 1;
   Count element_count_ = 0;  // Of basic elements: a pair has two.
   Count external_size_ = 0;
-  Signature signature_;  // Unset in a derived type of one basic type, to save its maker the time.
+  Signature signature_;  // Unset in a derived type of one basic type, which saves time in making it.
   int depth_ = 0;
   mutable int user_handles_ = 1;
 

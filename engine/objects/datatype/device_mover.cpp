@@ -46,7 +46,7 @@ void DeviceMover::add(const Buffer& buffer, Count offset, std::span<std::byte> p
   memory_ = *buffer.type->memory();
   const Buffer original = buffer.original();
   if (original.is_contiguous()) {
-    // Only a type with gaps can go on in the host's memory.
+    // Only a type with gaps may have later parts in host memory.
     if (!holds(original.data() + offset, 1)) refuse_overrun(memory_);
     return add(Rows{original.data() + offset, std::ssize(packed)}, packed.data());
   }
@@ -93,7 +93,7 @@ void DeviceMover::finish() {
 }
 
 // For many irregular runs, fetching their gaps too is quicker than a copy for each. Gaps must never be
-// written, so there is no such way back.
+// written, so unpacking has no such shortcut.
 bool DeviceMover::pack_whole_span() {
   constexpr Count few_pieces = 4;
   constexpr Count bytes_per_call = 32 * 1024;  // What the bus carries while the driver starts a copy.
@@ -123,7 +123,8 @@ bool DeviceMover::pack_whole_span() {
   return true;
 }
 
-// Whether one allocation of a device holds all of these bytes. That of the first becomes `memory_`.
+// Whether one allocation of a device holds all of these bytes. The allocation of the first byte becomes
+// `memory_`.
 bool DeviceMover::holds(const std::byte* start, Count bytes) {
   if (memory_.room_at(start) == 0)
     if (const accelerator::Memory found = accelerator::memory_at(start)) memory_ = found;

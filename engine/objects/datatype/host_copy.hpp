@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-// A buffer that is in host memory already stands for itself.
+// A buffer that is in host memory already is not copied: `buffer` returns the original.
 class HostCopy {
  public:
   using Filter = std::function<bool(std::size_t index)>;
@@ -39,7 +39,7 @@ class HostCopy {
   accelerator::HostBlock block_;
 };
 
-// One that has the data already.
+// A HostCopy that loads the data as it is made.
 struct LoadedCopy : HostCopy {
   explicit LoadedCopy(const Buffer& buffer) : HostCopy{buffer} { load(); }
 };

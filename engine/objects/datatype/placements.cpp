@@ -31,8 +31,8 @@ accelerator::Memory Placements::memory_of(const Buffer& buffer) {
     last_host_page_ = page_of(buffer.data() + buffer.bytes() - 1);
     return memory;
   }
-  // A type may join objects of both kinds. By the standard only one of addresses does, but programs also take
-  // the differences of addresses.
+  // One type may cover both host and device memory. By the standard only a type of absolute addresses may,
+  // but programs also build such types from differences of addresses.
   if (buffer.base != MPI_BOTTOM) return memory_at(buffer.data() + buffer.type->true_extent - 1);
   for_each_run(buffer, 0, buffer.bytes(), [&](const std::byte* run, Count) {
     if (!memory) memory = memory_at(run);

@@ -20,7 +20,7 @@ class Placements {
   Buffer of(std::span<std::byte> bytes) { return of(Buffer::of_bytes(bytes.data(), std::ssize(bytes))); }
   bool any_on_device() const { return !types_.empty(); }
 
-  // Some device's memory that holds a part of the buffer, or else the host's.
+  // The device allocation that holds some part of the buffer; false if the buffer is in host memory.
   accelerator::Memory memory_of(const Buffer& buffer);
 
  private:
@@ -29,7 +29,7 @@ class Placements {
   bool asks_;
   std::vector<Ref<const Datatype>> types_;
 
-  // The blocks of a collective mostly lie together, and asking takes as long as a short message.
+  // The blocks of a collective mostly lie together, and asking the driver takes as long as a short message.
   accelerator::Memory last_found_{};
   std::uintptr_t last_host_page_ = 0;
 };

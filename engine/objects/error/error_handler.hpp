@@ -45,7 +45,7 @@ ErrorHandler::UserFunction c_error_function(void (*function)(Handle*, int*, ...)
   return {call, reinterpret_cast<void*>(function)};
 }
 
-// Defines them once. They last until the process exits.
+// Defines the predefined handlers, once. They last until the process exits.
 void define_predefined_error_handlers();
 
 inline const ErrorHandler& fatal_error_handler() { return *find_object<ErrorHandler>(MPI_ERRORS_ARE_FATAL); }

@@ -27,21 +27,21 @@ Group::Group(ProcessRange range, std::uint32_t session) : range_{range}, session
   if (range_.size < 2) range_.stride = 1;
   own_rank_ = rank_of(own_process);
   if (size() > 0 && (runtime::is_of_remote_job(process(0)) || runtime::is_of_remote_job(process(size() - 1))))
-    hold_other_jobs();
+    hold_remote_jobs();
 }
 
 Group::Group(std::vector<Process> list, std::uint32_t session)
     : range_{.size = static_cast<int>(list.size())}, list_{std::move(list)}, session_{session} {
   const auto own = std::ranges::find(list_, own_process);
   if (own != list_.end()) own_rank_ = static_cast<Rank>(own - list_.begin());
-  hold_other_jobs();
+  hold_remote_jobs();
 }
 
-void Group::hold_other_jobs() {
+void Group::hold_remote_jobs() {
   for (Rank rank = 0; rank < size(); ++rank) {
     if (!runtime::is_of_remote_job(process(rank))) continue;
     runtime::JobHold hold = runtime::hold_job_of(process(rank));
-    if (std::ranges::count(other_jobs_, hold) == 0) other_jobs_.push_back(std::move(hold));
+    if (std::ranges::count(remote_jobs_, hold) == 0) remote_jobs_.push_back(std::move(hold));
   }
 }
 

@@ -43,20 +43,20 @@ class Group : public Object {
   const ProcessRange& range() const { return range_; }  // For a list, only its size is valid.
 
   // Whether any member belongs to a remote job. Such a group keeps the runtime's records of those jobs alive.
-  bool has_remote_jobs() const { return !other_jobs_.empty(); }
+  bool has_remote_jobs() const { return !remote_jobs_.empty(); }
 
   // The session that the group came from; 0 stands for the world model.
   std::uint32_t session() const { return session_; }
 
  private:
-  void hold_other_jobs();
+  void hold_remote_jobs();
 
   ProcessRange range_;
   std::vector<Process> list_;
   Rank own_rank_ = MPI_UNDEFINED;
   std::uint32_t session_;
   mutable std::vector<int> ranks_by_process_;  // Sorted for a list's first search.
-  std::vector<std::shared_ptr<const void>> other_jobs_;
+  std::vector<std::shared_ptr<const void>> remote_jobs_;
 };
 
 // The processes must differ. A list that is evenly spaced becomes a range, and an empty one MPI_GROUP_EMPTY.
@@ -71,8 +71,8 @@ Ref<Group> subgroup_where(const Group& group, std::predicate<Rank> auto is_wante
   return make_group(std::move(processes), group.session());
 }
 
-// The ranks that may be on this host, ascending. Processes of different jobs may differ about that, so in a
-// group of several jobs it is all of them.
+// The ranks that may be on this host, ascending. Processes of different jobs may disagree about that, so for
+// a group of several jobs this gives all ranks.
 std::vector<Rank> nearby_ranks(const Group& group);
 
 // Sets which process the caller is. Groups made earlier keep the rank that they had.
