@@ -19,7 +19,13 @@ constexpr std::uint16_t polls_per_sample = 256;
 constexpr std::size_t recent_sites = 64;
 
 struct RecentSite {
+  // One site may call several functions through a pointer, as Python's ctypes does.
+  bool is_for(const char* function, const void* address) const {
+    return return_address == address && name == function;
+  }
+
   const void* return_address;
+  const char* name;
   bool polls;
   std::uint16_t skipped;
   std::uint16_t may_skip;
@@ -58,7 +64,7 @@ auto innermost_call() {
 
 [[gnu::noinline]] bool report_beginning(const char* name, const void* return_address,
                                         RecentSite& recent) noexcept try {
-  if (recent.return_address != return_address) recent = {return_address, is_poll(name), 0, 0, 0};
+  if (!recent.is_for(name, return_address)) recent = {return_address, name, is_poll(name), 0, 0, 0};
   const Site site = calling_site(recent.return_address);
   const std::lock_guard guard{hooks->mutex};
   OpenCall& call = hooks->open_calls.emplace_back(call_of_this_thread(name, site, now()));
@@ -77,7 +83,7 @@ auto innermost_call() {
 bool begin_call(const char* name, const void* return_address) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(return_address);
   RecentSite& recent = own.sites[(address ^ (address / recent_sites)) % recent_sites];
-  if (recent.return_address == return_address && recent.skipped < recent.may_skip) {
+  if (recent.is_for(name, return_address) && recent.skipped < recent.may_skip) {
     ++recent.skipped;
     return false;
   }
