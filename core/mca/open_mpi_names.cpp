@@ -32,7 +32,6 @@ constexpr std::pair<std::string_view, std::string_view> launch_parameters[] = {
 
 // Here `theirs` and `ours` are lists.
 constexpr Alias absent_components[] = {
-    {"accelerator", "null", "none"},  // No component has that name, so none is allowed.
     {"accelerator", "rocm ze", ""},
     {"btl", "openib uct usnic ugni portals4 scif", "ucx ofi tcp"},
     {"btl", "smcuda", "sm"},
@@ -161,6 +160,10 @@ std::string_view component_alias(std::string_view framework, std::string_view na
   for (const Alias& alias : aliases)
     if (alias.framework == framework && alias.theirs == name) return alias.ours;
   return name;
+}
+
+bool means_no_component(std::string_view framework, std::string_view name) {
+  return framework == "accelerator" && name == "null";
 }
 
 std::optional<std::vector<std::string_view>> stand_ins(std::string_view framework, std::string_view name) {

@@ -18,6 +18,9 @@ bool is_open_mpi_parameter(std::string_view name);
 // Tessera's name for a component: "sm" for btl "vader". Other names come back unchanged.
 std::string_view component_alias(std::string_view framework, std::string_view name);
 
+// Whether Open MPI's users name that component to switch its framework off.
+bool means_no_component(std::string_view framework, std::string_view name);
+
 // For a component that only Open MPI has: Tessera's components that replace it, which may be none.
 std::optional<std::vector<std::string_view>> stand_ins(std::string_view framework, std::string_view name);
 

@@ -40,16 +40,19 @@ Selection::Selection(const Setting& list, std::span<const std::string> known) {
       excluded_.emplace_back(name);
     } else if (contains(known, name)) {
       requested_.emplace_back(name);
+    } else if (means_no_component(list.name, name)) {
+      is_include_list_ = true;
     } else if (const auto others = stand_ins(list.name, name)) {
       stand_ins_.insert(stand_ins_.end(), others->begin(), others->end());
     } else {
       refuse_unknown(list, name, known);
     }
   }
+  is_include_list_ |= !requested_.empty() || !stand_ins_.empty();
 }
 
 bool Selection::allows(std::string_view component) const {
-  if (requested_.empty() && stand_ins_.empty()) return !excludes(component);
+  if (!is_include_list_) return !excludes(component);
   return requests(component) || contains(stand_ins_, component);
 }
 

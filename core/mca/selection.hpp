@@ -24,6 +24,7 @@ class Selection {
   bool excludes(std::string_view component) const;  // By name, after a caret.
 
  private:
+  bool is_include_list_ = false;  // Only the next two lists are allowed, and both may be empty.
   std::vector<std::string> requested_;
   std::vector<std::string> stand_ins_;  // Allowed in place of a component that only Open MPI has.
   std::vector<std::string> excluded_;

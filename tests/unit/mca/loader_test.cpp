@@ -48,6 +48,17 @@ TEST(Selection, OpenMpisComponentsStandForOurs) {
   EXPECT_EQ(allowed_by("^openib,smcuda"), "self sm tcp");
 }
 
+TEST(Selection, TheAcceleratorNullAllowsNothingAndAForeignOneChangesNothing) {
+  const std::vector<std::string> known{"cuda"};
+  const auto allows_cuda = [&](const char* list) {
+    return Selection({"accelerator", list, Source::command_line, {}}, known).allows("cuda");
+  };
+  EXPECT_FALSE(allows_cuda("null"));
+  EXPECT_TRUE(allows_cuda("null,cuda"));
+  EXPECT_TRUE(allows_cuda("^null"));
+  EXPECT_TRUE(allows_cuda("rocm"));
+}
+
 TEST(Condition, AndBindsTighterThanOr) {
   const auto holds = [](std::string_view, std::string_view argument) { return argument == "1"; };
   EXPECT_TRUE(is_needed("", holds));
