@@ -6,6 +6,7 @@
 #include "core/mca/framework.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/os/installation.hpp"
+#include "tools/info/arguments.hpp"
 #include "tools/info/binary.hpp"
 #include "tools/info/other_names.hpp"
 #include "tools/info/print.hpp"
@@ -35,7 +36,7 @@ struct Options {
   bool version = false;
   bool help = false;
   std::string binary;
-  std::vector<std::pair<std::string, std::string>> choices;
+  std::vector<Choice> choices;
 };
 
 [[noreturn]] void refuse_option(std::string_view option) {
@@ -45,36 +46,27 @@ struct Options {
   fail(MPI_ERR_ARG, "unknown option \"{}\"; try {}", option, nearest.empty() ? "--help" : nearest);
 }
 
-Options read_options(std::span<char* const> arguments) {
+Options read_options(Arguments arguments) {
   Options options;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const std::string_view typed = arguments[index];
-    const std::string_view option = typed.substr(typed.starts_with("--") ? 1 : 0);
-    const auto next = [&](std::string_view expected) {
-      ++index;
-      if (index == arguments.size() || arguments[index][0] == '-')
-        fail(MPI_ERR_ARG, "{} needs {}", typed, expected);
-      return std::string(arguments[index]);
-    };
-    if (option == "-a" || option == "-all") {
+  while (arguments.advance()) {
+    if (arguments.is("-a -all")) {
       options.all = true;
-    } else if (option == "-parsable" || option == "-parseable") {
+    } else if (arguments.is("-parsable -parseable")) {
       options.parsable = true;
-    } else if (option == "-reference") {
+    } else if (arguments.is("-reference")) {
       options.reference = true;
-    } else if (option == "-binary") {
-      options.binary = next("a program");
-    } else if (option == "-V" || option == "-version") {
+    } else if (arguments.is("-binary")) {
+      options.binary = arguments.take_operand("a program");
+    } else if (arguments.is("-V -version")) {
       options.version = true;
-    } else if (option == "-h" || option == "-help") {
+    } else if (arguments.is("-h -help")) {
       options.help = true;
-    } else if (option == "-l" || option == "-level") {
-      next("a number");
-    } else if (option == "-param" || option == "-params") {
-      std::string framework = next("a framework and a component, as in \"btl sm\"");
-      options.choices.emplace_back(std::move(framework), next("a component or \"all\" after the framework"));
+    } else if (arguments.is("-l -level")) {
+      arguments.take_operand("a number");
+    } else if (arguments.is("-param -params")) {
+      options.choices.push_back(arguments.take_choice());
     } else {
-      refuse_option(typed);
+      refuse_option(arguments.option());
     }
   }
   return options;
@@ -102,13 +94,12 @@ void list(const Options& options) {
   } else {
     print_summary(sections);
   }
-  // Warnings come after the listing, so that they do not scroll away.
-  if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
+  std::fflush(stdout);  // Warnings come after the listing, so that they do not scroll away.
   if (!options.reference) check_parameters(host_services());
 }
 
 int run_as_tessera_info(std::span<char* const> arguments) {
-  const Options options = read_options(arguments);
+  const Options options = read_options(Arguments{arguments});
   if (options.help) {
     fmt::print("{}", usage);
   } else if (options.version) {
@@ -130,12 +121,16 @@ int main(int argc, char** argv) {
   program.remove_prefix(program.rfind('/') + 1);
   const std::span<char* const> arguments{argv + 1, argv + argc};
   try {
+    int status = 0;
     if (program == "ompi_info")
       run_as_ompi_info(arguments);
     else if (program == "mpichversion")
       run_as_mpichversion(arguments);
     else
-      return run_as_tessera_info(arguments);
+      status = run_as_tessera_info(arguments);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      tessera::fail(MPI_ERR_IO, "cannot write the listing");
+    return status;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", program, error.what());
     return 1;

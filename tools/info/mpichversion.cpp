@@ -71,8 +71,8 @@ void run_as_mpichversion(std::span<char* const> arguments) {
     fmt::print("{:<18}\t{}\n", fmt::format("MPICH {}:", line.label), line.value);
     has_named_tessera |= line.value.find("Tessera ") != std::string::npos;
   }
-  // A script that asks for one line takes all of the output for it.
-  if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
+  // A script that asks for one line takes all of the output for it, so this goes to standard error, and last.
+  std::fflush(stdout);
   if (!has_named_tessera) fmt::print(stderr, "{}.\n", introduction());
 }
 

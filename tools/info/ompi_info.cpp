@@ -1,13 +1,12 @@
 #include <sys/utsname.h>
-#include <tessera/extensions.h>
 
-#include <algorithm>
 #include <cstdio>
 
 #include "bindings/linkage/versions.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/os/installation.hpp"
+#include "tools/info/arguments.hpp"
 #include "tools/info/other_names.hpp"
 #include "tools/info/print.hpp"
 
@@ -29,8 +28,6 @@ Describes Tessera to scripts that expect Open MPI. People will prefer tessera_in
 --level N, --internal, --pretty-print, --selected-only and --show-failed change nothing.
 )";
 
-constexpr bool has_cuda = MPIX_CUDA_AWARE_SUPPORT != 0;
-
 struct Options {
   bool all = false;
   bool parsable = false;
@@ -39,47 +36,38 @@ struct Options {
   bool architecture = false;
   bool help = false;
   std::vector<std::string> paths;
-  std::vector<std::pair<std::string, std::string>> choices;
+  std::vector<Choice> choices;
 
   bool asks_for_a_part() const {
     return version || configuration || architecture || !paths.empty() || !choices.empty();
   }
 };
 
-Options read_options(std::span<char* const> arguments) {
+Options read_options(Arguments arguments) {
   Options options;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const std::string_view typed = arguments[index];
-    const auto is = [&](std::string_view names) {
-      return std::ranges::count(mca::items(names, " "), typed.substr(typed.starts_with("--") ? 1 : 0)) > 0;
-    };
-    const auto has_operand = [&] { return index + 1 < arguments.size() && arguments[index + 1][0] != '-'; };
-    const auto next = [&](std::string_view expected) {
-      if (!has_operand()) fail(MPI_ERR_ARG, "{} needs {}", typed, expected);
-      return std::string(arguments[++index]);
-    };
-    if (is("-a -all")) {
+  while (arguments.advance()) {
+    if (arguments.is("-a -all")) {
       options.all = true;
-    } else if (is("-parsable -parseable -pretty-print")) {
-      options.parsable = !is("-pretty-print");
-    } else if (is("-V -v -version")) {
+    } else if (arguments.is("-parsable -parseable -pretty-print")) {
+      options.parsable = !arguments.is("-pretty-print");
+    } else if (arguments.is("-V -v -version")) {
       options.version = true;
-      while (has_operand()) ++index;  // Older scripts say "--version ompi full".
-    } else if (is("-c -config")) {
+      // Older scripts say "--version ompi full".
+      while (arguments.has_operand()) arguments.take_operand("a word");
+    } else if (arguments.is("-c -config")) {
       options.configuration = true;
-    } else if (is("-arch")) {
+    } else if (arguments.is("-arch")) {
       options.architecture = true;
-    } else if (is("-h -help")) {
+    } else if (arguments.is("-h -help")) {
       options.help = true;
-    } else if (is("-path")) {
-      options.paths.push_back(next("the name of a folder, such as prefix"));
-    } else if (is("-param -params")) {
-      std::string framework = next("a framework and a component, as in \"btl sm\"");
-      options.choices.emplace_back(std::move(framework), next("a component or \"all\" after the framework"));
-    } else if (is("-l -level")) {
-      next("a number");
-    } else if (!is("-internal -selected-only -show-failed")) {
-      fail(MPI_ERR_ARG, "unknown option \"{}\"; try --help", typed);
+    } else if (arguments.is("-path")) {
+      options.paths.push_back(arguments.take_operand("the name of a folder, such as prefix"));
+    } else if (arguments.is("-param -params")) {
+      options.choices.push_back(arguments.take_choice());
+    } else if (arguments.is("-l -level")) {
+      arguments.take_operand("a number");
+    } else if (!arguments.is("-internal -selected-only -show-failed")) {
+      fail(MPI_ERR_ARG, "unknown option \"{}\"; try --help", arguments.option());
     }
   }
   return options;
@@ -163,7 +151,7 @@ Facts configuration() {
           {"Thread support", "option:threads", "posix (MPI_THREAD_MULTIPLE: yes)"},
           {"dl support", "option:dlopen", "yes"},
           {"Heterogeneous support", "options:heterogeneous", "no"},
-          {"MPI extensions", "options:mpi_ext", fmt::format("{}ftmpi, shortfloat", has_cuda ? "cuda, " : "")},
+          {"MPI extensions", "options:mpi_ext", "cuda, ftmpi, shortfloat"},
           {"Fault Tolerance support", "options:ft_support", "yes"},
           {"FT MPI support", "options:ft_mpi_support", "yes"}};
 }
@@ -173,9 +161,8 @@ Section built_with_cuda(const std::string& framework) {
   tessera_parameter parameter{};
   parameter.type = TESSERA_PARAMETER_BOOLEAN;
   parameter.help = "Whether the library takes buffers in CUDA's memory";
-  const char* const value = has_cuda ? "true" : "false";
   const mca::Declaration declaration{framework, "base", framework + "_built_with_cuda_support", parameter};
-  return {framework, "base", nullptr, "", {{declaration, value, value}}};
+  return {framework, "base", nullptr, "", {{declaration, "true", "true"}}};
 }
 
 void print_sections(std::span<const Section> sections, bool with_parameters, bool parsable) {
@@ -217,7 +204,7 @@ void print_components(const Options& options) {
 }  // namespace
 
 void run_as_ompi_info(std::span<char* const> arguments) {
-  const Options options = read_options(arguments);
+  const Options options = read_options(Arguments{arguments});
   if (options.help) return fmt::print("{}", usage);
   const bool whole = options.all || !options.asks_for_a_part();
 
@@ -231,7 +218,6 @@ void run_as_ompi_info(std::span<char* const> arguments) {
   if (whole || options.architecture) print_facts(architecture(), options.parsable);
   if (whole || options.configuration) print_facts(configuration(), options.parsable);
   if (whole || !options.choices.empty()) print_components(options);
-  if (std::fflush(stdout) != 0) fail(MPI_ERR_IO, "cannot write the listing");
 }
 
 }  // namespace tessera::listing
