@@ -27,7 +27,7 @@ std::optional<KeyValues>& pending_entries() {
 std::vector<std::string> own_command_line() {
   const std::string line = read_file("/proc/self/cmdline").value_or("");
   const std::vector<std::string_view> words = mca::split(line, '\0');
-  return {words.begin(), words.end() - (words.empty() ? 0 : 1)};  // Each word ends with a zero.
+  return {words.begin(), words.end() - 1};  // Each word ends with a zero.
 }
 
 // Users size their buffers by the longest value that they could set themselves.

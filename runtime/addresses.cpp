@@ -27,12 +27,13 @@ namespace {
 using Secret = std::array<std::uint8_t, TESSERA_SECRET_BYTES>;
 
 constexpr const char* store_key = "addr";
-// Only under other launchers, which tell the ranks neither. No component's key has a dot.
+// Other launchers tell the ranks neither the secret nor the hosts' names, so those go into the records. No
+// component's key has a dot.
 constexpr const char* secret_key = ".secret";
 constexpr const char* host_key = ".host";
 
-// Each takes a thread. A rank that has yet to start holds one for long, but only one per thread of the
-// user's.
+// Each fetch takes a thread. A fetch from a rank that has yet to start lasts long, but each of the program's
+// threads waits for only one such rank at a time.
 constexpr std::size_t most_fetches = 64;
 
 // The launcher normally answers in a millisecond or so. A btl that gets that answer starts to connect within
@@ -141,8 +142,8 @@ bool request_record(tessera_process process, bool waits_for_prompt_answer) {
   return find_locally(peer);
 }
 
-// Our own launcher gives the job one. Each MPI program that a script runs in turn needs its own, since the
-// job's name is derived from it.
+// Our own launcher gives the job a secret. Each MPI program that a script runs in turn needs its own, since
+// the job's name is derived from it.
 Secret secret_of_round() {
   Secret secret = std::to_array(member().memory.header().secret);
   for (std::size_t byte = 0; byte < sizeof member().record.round; ++byte)
@@ -150,7 +151,7 @@ Secret secret_of_round() {
   return secret;
 }
 
-// Under other launchers only rank 0's counts.
+// Under other launchers each rank makes one up, and rank 0's becomes the job's.
 const Secret& own_secret() {
   static const Secret secret = watched_by_launcher() ? secret_of_round() : random_value<Secret>();
   return secret;

@@ -17,6 +17,7 @@
 #include "core/os/call_sites.hpp"
 #include "core/os/installation.hpp"
 #include "core/os/messages.hpp"
+#include "core/os/signal_names.hpp"
 #include "runtime/failures.hpp"
 #include "runtime/job.hpp"
 #include "runtime/membership.hpp"
@@ -27,13 +28,7 @@ namespace {
 const Param<bool> is_wanted{"mpi_crash_report", true,
                             "Print the stack of a rank that crashes, unless the program handles that signal"};
 
-struct FatalSignal {
-  int number;
-  const char* name;
-};
-constexpr FatalSignal fatal_signals[] = {
-    {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}, {SIGABRT, "SIGABRT"}};
-
+constexpr int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 constexpr std::size_t most_frames = 32;
 // The first rank to die ends the job, so the others give the one that reports this long.
 constexpr unsigned seconds_for_the_report = 5;
@@ -62,8 +57,7 @@ void print_report(const siginfo_t& cause) {
   const std::size_t frames = interrupted_stack(sites);
   char* const end = report + sizeof report - 1;
   char* next = fmt::format_to_n(report, end - report, "tessera: rank {} (pid {} on {}) got {}", rank(),
-                                own_pid, host_name(),
-                                std::ranges::find(fatal_signals, cause.si_signo, &FatalSignal::number)->name)
+                                own_pid, host_name(), standard_signal_name(cause.si_signo))
                    .out;
   if (is_fault(cause) && (cause.si_signo == SIGSEGV || cause.si_signo == SIGBUS))
     next = fmt::format_to_n(next, end - next, " at address {}", cause.si_addr).out;
@@ -106,10 +100,10 @@ void report_crashes() {
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   bool handles_any = false;
-  for (const FatalSignal& signal : fatal_signals) {
+  for (const int signal : fatal_signals) {
     struct sigaction found {};
-    if (::sigaction(signal.number, nullptr, &found) == 0 && found.sa_handler == SIG_DFL)
-      handles_any |= ::sigaction(signal.number, &action, nullptr) == 0;
+    if (::sigaction(signal, nullptr, &found) == 0 && found.sa_handler == SIG_DFL)
+      handles_any |= ::sigaction(signal, &action, nullptr) == 0;
   }
   stack_t stack{};
   if (handles_any && ::sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0) {

@@ -60,7 +60,7 @@ JobMemory obtain_from(int leader, pmi::Launcher& launcher) {
       plugin::deserialise<Ticket>(launcher.get_existing(leader, ticket_key)).value_or(Ticket{});
   Descriptor memfd = ask_for_descriptor(ticket.socket, ticket.cookie);
   if (!is_job_memory(memfd, ticket.cookie))
-    memfd = open_memfd_of(ticket.pid, ticket.descriptor, "tessera-job");
+    memfd = open_memfd_of(ticket.pid, ticket.descriptor, job_memfd_name);
   if (!is_job_memory(memfd, ticket.cookie))
     fail(MPI_ERR_OTHER,
          "the launcher puts it on one host with rank {}, but it cannot reach that rank's shared memory. Let "

@@ -15,7 +15,8 @@ struct Room {
   std::size_t bytes = 0;
 };
 
-// They take turns, so the launcher finds a whole one even if the rank is killed while it writes.
+// The two segments are written in turn, so the launcher finds whole reports even if the rank is killed while
+// it writes.
 constinit Room shown;
 constinit Room spare;
 

@@ -59,7 +59,7 @@ std::uint64_t own_network_namespace() {
 
 std::unique_ptr<RemoteJobMemory> open_memory(const HostDescription& host, int pid) {
   if (host.name != host_name() || host.network_namespace != own_network_namespace()) return nullptr;
-  Descriptor memfd = open_memfd_of(pid, host.descriptor, "tessera-job");
+  Descriptor memfd = open_memfd_of(pid, host.descriptor, job_memfd_name);
   if (!is_job_memory(memfd, host.cookie)) return nullptr;
   try {
     return std::make_unique<RemoteJobMemory>(std::move(memfd), host.round);

@@ -16,8 +16,8 @@ struct HeapPlace {
   std::uint64_t offset = 0;
 };
 
-// These two need all locks. The first returns null if there is no such memory, and the second false if the
-// pointer is not from the first.
+// These two need all locks. `allocate_shared` returns null if shared memory is short, and `free_shared` false
+// for a pointer that is not from `allocate_shared`.
 void* allocate_shared(std::size_t bytes, std::size_t alignment) noexcept;
 bool free_shared(void* start) noexcept;
 

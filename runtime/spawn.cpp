@@ -10,6 +10,7 @@
 #include "core/base/error.hpp"
 #include "core/base/escaped_command.hpp"
 #include "core/base/text.hpp"
+#include "core/base/variables.hpp"
 #include "core/mca/output_names.hpp"
 #include "core/mca/parameters.hpp"
 #include "core/mca/settings.hpp"
@@ -50,38 +51,31 @@ std::optional<std::string> find_program(const Program& program, const std::strin
   return path ? std::optional(absolute(*path)) : std::nullopt;
 }
 
-void set_entry(Words& entries, std::string entry) {
-  const std::string start = entry.substr(0, entry.find('=') + 1);
-  std::erase_if(entries, [&](const std::string& earlier) { return earlier.starts_with(start); });
-  entries.push_back(std::move(entry));
-}
-
 // This process's parameters, since other launchers hand on only their own environment.
 Words inherited_parameters() {
-  Words entries;
-  for (char** entry = environ; entry && *entry; ++entry)
-    if (std::string_view(*entry).starts_with(mca::variable::ours)) entries.emplace_back(*entry);
+  Words entries = own_environment();
+  std::erase_if(entries, [](const std::string& entry) { return !entry.starts_with(mca::variable::ours); });
   // The standard gives children the default unless the spawn asks for another.
   if (initial_errhandler() != InitialErrhandler::errors_are_fatal)
-    set_entry(entries, initial_errhandler_entry("mpi_errors_are_fatal", ""));
+    set_variable(entries, initial_errhandler_entry("mpi_errors_are_fatal", ""));
   static constinit int spawns = 0;
   const std::string label = fmt::format("spawn-{}-{}", rank(), ++spawns);
   for (const char* parameter : output_parameters)
     if (const mca::Setting* file = mca::settings().find(parameter); file && !file->value.empty())
-      set_entry(entries, fmt::format("{}{}={}", mca::variable::ours, parameter,
-                                     file_beside(absolute(file->value), label)));
+      set_variable(entries, fmt::format("{}{}={}", mca::variable::ours, parameter,
+                                        file_beside(absolute(file->value), label)));
   return entries;
 }
 
 Words environment_of(const Program& program, Words entries) {
   if (const auto name = program.hints.get(initial_errhandler_key))
-    set_entry(entries, initial_errhandler_entry(*name, "the info key mpi_initial_errhandler"));
+    set_variable(entries, initial_errhandler_entry(*name, "the info key mpi_initial_errhandler"));
   for (const std::string_view line : mca::split(program.hints.get("env").value_or(""), '\n')) {
     if (line.empty()) continue;
     if (line.starts_with('=') || line.find('=') == line.npos)
       fail(MPI_ERR_SPAWN, "the info key env holds \"{:.80}\", but each of its lines must be NAME=VALUE",
            line);
-    set_entry(entries, std::string(line));
+    set_variable(entries, std::string(line));
   }
   return entries;
 }

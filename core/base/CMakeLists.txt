@@ -6,4 +6,5 @@ target_sources(tessera_core PRIVATE
   nearest.cpp
   pool.cpp
   text.cpp
+  variables.cpp
 )

@@ -15,8 +15,6 @@ class CleanupChain {
   // run, and the first exception is thrown at the end.
   void run();
 
-  bool empty() const { return steps_.empty(); }
-
  private:
   std::vector<std::function<void()>> steps_;
 };

@@ -118,7 +118,7 @@ class Ref {
   [[gnu::noinline]] static void destroy(T* object) {
     using Mutable = std::remove_const_t<T>;
     if constexpr (requires { T::postpone_destruction; }) {
-      object->references_ = 1;  // Keeps it whole, if it has to wait.
+      object->references_ = 1;  // The reference that `drop` releases, if the destruction is postponed.
       const auto drop = [](void* waiting) { adopt(static_cast<T*>(waiting)); };
       if (T::postpone_destruction(drop, const_cast<Mutable*>(object))) return;
       object->references_ = 0;

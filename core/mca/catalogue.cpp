@@ -128,7 +128,7 @@ std::vector<std::string> Catalogue::component_names(std::string_view framework) 
 }
 
 std::vector<std::string> Catalogue::frameworks() const {
-  std::vector<std::string> names{"pmi", "btl", "coll", "bcol"};
+  std::vector<std::string> names(std::begin(basic_frameworks), std::end(basic_frameworks));
   for (const Plugin& plugin : plugins_)
     if (std::ranges::count(names, plugin.framework()) == 0) names.push_back(plugin.framework());
   return names;

@@ -15,6 +15,9 @@
 
 namespace tessera::mca {
 
+// The frameworks that carry a job, in the order in which they open.
+inline constexpr const char* basic_frameworks[] = {"pmi", "btl", "coll", "bcol"};
+
 class Plugin {
  public:
   Plugin(std::string_view framework, std::string_view name) : framework_(framework), name_(name) {}
@@ -61,7 +64,7 @@ class Catalogue {
   // Sorted by name.
   std::vector<Plugin*> plugins(std::string_view framework);
   std::vector<std::string> component_names(std::string_view framework);
-  // Tessera's frameworks, in the order in which they open, and any other for which there is a plugin file.
+  // The basic frameworks, and any other for which there is a plugin file.
   std::vector<std::string> frameworks() const;
 
   std::span<const std::string> warnings() const { return warnings_; }

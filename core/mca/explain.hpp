@@ -34,6 +34,6 @@ struct Fact {
 
 void record(Fact fact);
 std::vector<Fact> facts();
-void clear();
+void clear();  // For tests.
 
 }  // namespace tessera::explain

@@ -57,7 +57,6 @@ class Loader {
 
   const std::string& framework() const { return framework_; }
   const Selection& selection() const { return selection_; }
-  int verbosity() const { return verbosity_; }
   const std::vector<Component>& components() const { return open_; }
 
   void open_all(const tessera_services& services, std::uint32_t interface_version, const auto& wanted) {
@@ -90,15 +89,9 @@ class Loader {
     return selection_.allows(plugin.name()) && is_needed_here(*plugin.describe(), false);
   }
 
-  void close(std::string_view name) {
-    const auto found = std::ranges::find(open_, name, &Component::name);
-    if (found == open_.end()) return;
-    if (found->descriptor->close) found->descriptor->close();
-    open_.erase(found);
-  }
-
   void close_all() {
-    while (!open_.empty()) close(open_.back().name);
+    for (; !open_.empty(); open_.pop_back())
+      if (const auto close = open_.back().descriptor->close) close();
     tried_.clear();
   }
 
@@ -203,13 +196,9 @@ const std::vector<Component>& Framework::components() const { return loader_of(n
 
 void Framework::close() const { loader_of(name_).close_all(); }
 
-void Framework::close(std::string_view component) const { loader_of(name_).close(component); }
-
 bool Framework::requested(std::string_view component) const {
   return loader_of(name_).selection().requests(component);
 }
-
-int Framework::verbosity() const { return loader_of(name_).verbosity(); }
 
 void sort_by_priority(std::vector<Component>& components) {
   std::ranges::sort(components, [](const Component& left, const Component& right) {

@@ -53,12 +53,10 @@ class Framework {
   // The names of the components that the user's list allows, and whose conditions hold. It opens none.
   std::vector<std::string> usable() const;
 
-  void close() const;                            // In reverse order. `open` may follow.
-  void close(std::string_view component) const;  // One that was not chosen. This changes components().
+  void close() const;  // In reverse order. `open` may follow.
 
   // Whether the user's include list names the component.
   bool requested(std::string_view component) const;
-  int verbosity() const;
 
  private:
   std::string_view name_;

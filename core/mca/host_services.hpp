@@ -15,7 +15,7 @@ class HostServices {
     return fmt::format("{}/{}: {}", component->framework, component->name, text);
   }
 
-  // The loader's own warnings come with no component, when it is time to print them.
+  // A component's warning is queued until warnings are released. It then comes back here with no component.
   static void warn(const tessera_component* component, const char* text) noexcept {
     if (component == nullptr) return say_once(text);
     add_warning(signed_by(component, text));

@@ -11,6 +11,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/base/variables.hpp"
 #include "core/mca/output_names.hpp"
 #include "core/mca/parameter_file.hpp"
 #include "core/mca/settings.hpp"
@@ -108,8 +109,7 @@ Settings settings_of_ranks(Variables variables, const LaunchSettings::Assignment
   const std::vector<std::string> entries = entries_of(variables);
   std::vector<const char*> environment;
   for (char** entry = environ; *entry; ++entry)
-    if (!variables.contains(std::string_view(*entry, std::strcspn(*entry, "="))))
-      environment.push_back(*entry);
+    if (!variables.contains(name_in(*entry))) environment.push_back(*entry);
   for (const std::string& entry : entries) environment.push_back(entry.c_str());
   environment.push_back(nullptr);
   return Settings::read(environment.data(), installation_prefix());

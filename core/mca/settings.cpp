@@ -9,6 +9,7 @@
 
 #include "core/base/immortal.hpp"
 #include "core/base/text.hpp"
+#include "core/base/variables.hpp"
 #include "core/mca/open_mpi_names.hpp"
 #include "core/mca/parameter_file.hpp"
 #include "core/os/files.hpp"
@@ -25,18 +26,13 @@ std::optional<std::string_view> look_up(const char* const* environment, std::str
   return std::nullopt;
 }
 
-std::pair<std::string_view, std::string_view> name_and_value(std::string_view entry) {
-  const std::size_t equals = entry.find('=');
-  return {entry.substr(0, equals), equals == entry.npos ? std::string_view() : entry.substr(equals + 1)};
-}
-
 // The values of the variables that have this prefix, by the rest of their names.
 std::map<std::string_view, std::string_view> variables_with(const char* const* environment,
                                                             std::string_view prefix) {
   std::map<std::string_view, std::string_view> values;
   for (; *environment; ++environment)
     if (std::string_view entry = *environment; remove_prefix(entry, prefix))
-      values.insert(name_and_value(entry));
+      values.emplace(name_in(entry), value_in(entry));
   return values;
 }
 
@@ -123,9 +119,10 @@ void Settings::add_environment(const char* const* environment) {
   const auto typed = variables_with(environment, variable::command_line);
   const auto tuned_places = variables_with(environment, variable::tuned_place);
   for (const char* const* entry = environment; *entry; ++entry) {
-    const auto [variable, value] = name_and_value(*entry);
+    const std::string_view variable = name_in(*entry);
+    const std::string_view value = value_in(*entry);
     std::string_view name = variable;
-    const auto add_from = [&, value = value](Source source, std::string_view place) {
+    const auto add_from = [&](Source source, std::string_view place) {
       add({std::string(name), std::string(value), source, std::string(place),
            source == Source::open_mpi_environment});
     };
@@ -140,10 +137,8 @@ void Settings::add_environment(const char* const* environment) {
       add_from(Source::tune_file, tuned_places.contains(name) ? tuned_places.at(name) : "a --tune file");
     }
   }
-  for (const std::string_view entry : items(look_up(environment, variable::launcher).value_or(""), ";")) {
-    const auto [name, value] = name_and_value(entry);
-    add({std::string(name), std::string(value), Source::launcher, {}});
-  }
+  for (const std::string_view entry : items(look_up(environment, variable::launcher).value_or(""), ";"))
+    add({std::string(name_in(entry)), std::string(value_in(entry)), Source::launcher, {}});
 }
 
 // Open MPI ignores `btl` under pml=ucx, and its scripts exclude btls only to silence their warnings.

@@ -43,7 +43,8 @@ bool is_own_object(const LoadedObject& object) {
   return is_own_library(object.path);
 }
 
-// Each entry holds an address and, in its lowest bit, the answer. So it needs no ordering.
+// A cache for is_own_code. Each entry is one word, with an address and, in its lowest bit, the answer, so it
+// needs no memory ordering.
 constinit std::atomic<std::uintptr_t> known_addresses[2048];
 
 // Two busy addresses that took turns in one entry would each search all objects every time.
@@ -94,8 +95,9 @@ __attribute__((no_sanitize("address", "thread"))) std::uintptr_t word_at(std::ui
   return *reinterpret_cast<const std::uintptr_t*>(address);
 }
 
-// Where the return addresses lay on the stack, from one function up to the program. Frames have fixed sizes,
-// so while Tessera's are still there, the program's is too. Unwinding would take a hundred times as long.
+// Remembers where the return addresses lay on the stack, from one function up to the program. Frames have
+// fixed sizes, so if Tessera's return addresses are in those places again, the last place holds the
+// program's. Unwinding would take a hundred times as long.
 class Trail {
  public:
   Site follow(std::uintptr_t base) const {
@@ -106,7 +108,7 @@ class Trail {
     return is_known_site(address) ? Site{address} : Site::unknown;
   }
 
-  // It stays empty on a CPU whose calls do not push their return addresses.
+  // Unwinds, and records the trail. That stays empty on a CPU whose calls do not push their return addresses.
   Site lay(std::uintptr_t base) {
     Site site = Site::unknown;
     bool is_whole = true;

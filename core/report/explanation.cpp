@@ -4,6 +4,7 @@
 #include <tessera/serialise.hpp>
 
 #include "core/base/text.hpp"
+#include "core/mca/catalogue.hpp"
 #include "core/os/messages.hpp"
 
 namespace tessera::explain {
@@ -73,7 +74,7 @@ void merge(std::string_view serialised) {
 }
 
 std::string report() {
-  std::vector<std::string> frameworks{"pmi", "btl", "coll", "bcol"};
+  std::vector<std::string> frameworks(std::begin(mca::basic_frameworks), std::end(mca::basic_frameworks));
   for (const Fact& fact : facts())
     if (std::ranges::count(frameworks, fact.framework) == 0) frameworks.emplace_back(fact.framework);
   std::string text;

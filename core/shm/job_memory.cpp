@@ -45,7 +45,7 @@ Descriptor make_sparse_memfd(std::uint64_t least_bytes) {
          "\"ulimit -f\".",
          bytes);
 
-  Descriptor memfd(::memfd_create("tessera-job", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  Descriptor memfd(::memfd_create(job_memfd_name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!memfd) cannot("create");
   // Shell scripts redirect descriptors below 10 without checking whether they are in use.
   if (Descriptor higher(::fcntl(memfd.get(), F_DUPFD_CLOEXEC, 10)); higher) memfd = std::move(higher);
@@ -143,10 +143,8 @@ std::span<tessera_rank_record> JobMemory::records() const {
 }
 
 tessera_rank_notice* JobMemory::notice(int local_rank) const {
-  const bool has_notices =
-      header().size > offsetof(tessera_launch_header, notices_offset) && header().notices_offset != 0;
-  return has_notices ? reinterpret_cast<tessera_rank_notice*>(start_ + header().notices_offset) + local_rank
-                     : nullptr;
+  if (header().notices_offset == 0) return nullptr;
+  return reinterpret_cast<tessera_rank_notice*>(start_ + header().notices_offset) + local_rank;
 }
 
 // By pread, which unlike the mapping gives no memory to a page that nobody has written.

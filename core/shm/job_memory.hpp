@@ -26,6 +26,9 @@ constexpr int abort_status(int code) { return (code & 0xff) != 0 ? code & 0xff :
 
 std::string this_host_name();
 
+// As /proc shows it. The pmi component "singleton" and the SDK's memory_watch.hpp look for it too.
+inline constexpr const char* job_memfd_name = "tessera-job";
+
 class JobMemory {
  public:
   struct Shape {

@@ -24,7 +24,7 @@ class alignas(128) Attendance {
     return false;
   }
 
-  // After serving it in vain.
+  // Call it when another thread has polled the worker and found no work.
   void note_idle(Time now) { since_.store(now, std::memory_order_relaxed); }
 
  private:

@@ -48,7 +48,8 @@ struct LockUser {
 
 class BiasedLocks {
  public:
-  // Only these have mutexes to take. At first that is lock 0, whose bias covers those that are not in use.
+  // The locks of the workers that exist; no other lock's mutex is taken. At first there is only lock 0, whose
+  // bias also covers the locks that are not in use.
   LockSet in_use() const { return in_use_.load(std::memory_order_relaxed) | 1U; }
   bool has_several_in_use() const { return in_use_.load(std::memory_order_relaxed) > 1U; }
   // The user holds all locks by their mutexes, and then this one too.
@@ -66,7 +67,7 @@ class BiasedLocks {
 
   // Whether another thread waits for the lock.
   bool is_contended(int index) const { return locks_[index].contenders.load(std::memory_order_relaxed) > 0; }
-  // One such lock among those, or -1.
+  // A lock of the set that another thread waits for, or -1.
   int find_contended(LockSet set) const;
   // Counts the waits for the lock that have ended.
   unsigned handoffs(int index) const { return locks_[index].handoffs.load(std::memory_order_relaxed); }

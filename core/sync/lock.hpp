@@ -22,7 +22,7 @@ struct alignas(128) CallingThread : LockUser {
   LockSet usable() const { return held() != 0 ? held() : all_locks; }
 
   const char* call = nullptr;            // The MPI function that it is in, for messages.
-  std::vector<Chore>* chores = nullptr;  // What a narrow call leaves for its end.
+  std::vector<Chore>* chores = nullptr;  // Postponed until the narrow call ends.
   unsigned polls = 0;
   unsigned idle_calls = 0;
 };
@@ -85,7 +85,8 @@ inline void give_way() {
     give_way_slowly();
 }
 
-// For a new worker. The caller holds all locks. The first may give them up for a moment, and must come first.
+// For a new worker: call `prepare_to_add`, and then `add`. The caller holds all locks, which `prepare_to_add`
+// may give up for a moment.
 void prepare_to_add();
 void add(int index);
 

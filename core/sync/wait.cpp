@@ -50,7 +50,7 @@ constinit tessera_doorbell private_doorbell = TESSERA_AWAKE;
 constinit tessera_doorbell* own_doorbell = &private_doorbell;
 // Near the end, so that every process, and every test, wraps it.
 constinit std::uint32_t announcements = UINT32_MAX - 1;
-constinit bool cpus_are_short = false;
+constinit bool host_is_oversubscribed = false;
 
 constinit int wake_socket = -1;
 // One thread sleeps on the descriptors, and any others on the futex until it wakes them.
@@ -105,7 +105,7 @@ bool watch(std::span<const int> descriptors, std::chrono::nanoseconds limit) {
 
 void configure_waiting(tessera_doorbell* doorbell, bool oversubscribed) {
   own_doorbell = doorbell;
-  cpus_are_short = oversubscribed;
+  host_is_oversubscribed = oversubscribed;
   Backoff::spins = oversubscribed ? 0 : spins_with_own_cpu;
   syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0);
 }
@@ -129,16 +129,16 @@ void wake_own_threads() {
   if (has_sleeping_threads()) wake(own_doorbell);
 }
 
-bool is_oversubscribed() { return cpus_are_short; }
+bool is_oversubscribed() { return host_is_oversubscribed; }
 
 void yield_if_oversubscribed() {
-  if (!cpus_are_short) return;
+  if (!host_is_oversubscribed) return;
   const Unlocked unlocked{Unlocked::to_wait};
   sched_yield();
 }
 
 void yield_keeping_locks() {
-  if (cpus_are_short) sched_yield();
+  if (host_is_oversubscribed) sched_yield();
 }
 
 bool Backoff::pause_longer() {
@@ -151,14 +151,15 @@ bool Backoff::pause_longer() {
     return true;
   }
   if (phase_ == Phase::yielding) {
-    // What comes during the system call is seen late, so most of the time still goes to spinning.
+    // A message that comes during the system call is seen late, so most of the time still goes to spinning.
     pauses_ = spins - spins / 4;
     const Unlocked unlocked{Unlocked::to_wait};
     sched_yield();
     return true;
   }
   if (!has_rung()) return false;
-  // It was woken for another thread. Sleeping again at once would stop all threads at each of their messages.
+  // The doorbell rang, but for another thread. A narrow call goes back to spinning: announcing another sleep
+  // at once takes all locks, and so would stop all threads at each of their messages.
   if (narrow_locks_ != 0) {
     library_lock::narrow(std::exchange(narrow_locks_, 0));
     phase_ = Phase::spinning;

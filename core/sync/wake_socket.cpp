@@ -1,6 +1,5 @@
 #include "core/sync/wake_socket.hpp"
 
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -9,6 +8,7 @@
 #include <cstring>
 
 #include "core/base/error.hpp"
+#include "core/os/random.hpp"
 
 namespace tessera {
 namespace {
@@ -34,17 +34,17 @@ int own_socket() {
 }  // namespace
 
 int open_wake_socket(tessera_rank_record& own) {
-  const bool named = getrandom(own.wake_address, sizeof own.wake_address, 0) == sizeof own.wake_address;
+  fill_randomly(own.wake_address, sizeof own.wake_address);
   const sockaddr_un address = address_of(own);
-  if (!named || bind(own_socket(), reinterpret_cast<const sockaddr*>(&address), address_length) != 0)
+  if (bind(own_socket(), reinterpret_cast<const sockaddr*>(&address), address_length) != 0)
     fail(MPI_ERR_OTHER, "cannot make the socket by which other ranks wake this one: {}",
          std::strerror(errno));
   return own_socket();
 }
 
 void drain_wakeups(int wake_socket) {
-  char send_wakeup = 0;
-  while (recv(wake_socket, &send_wakeup, sizeof send_wakeup, 0) >= 0) continue;
+  char byte = 0;
+  while (recv(wake_socket, &byte, sizeof byte, 0) >= 0) continue;
 }
 
 // If the sleeper's queue is full it will wake anyway.

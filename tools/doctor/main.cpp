@@ -1,6 +1,5 @@
 // Checks a cluster's hosts, and the links between them.
 #include <algorithm>
-#include <cstdio>
 
 #include "core/os/installation.hpp"
 #include "core/os/messages.hpp"
@@ -26,10 +25,6 @@ Without options it takes the scheduler's allocation, or else this host.
 The status is 1 if a host or a link is broken, and 2 for a mistake in the options.
 )";
 
-int print(const std::string& text, int status = 0) {
-  return std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0 ? status : status::failed;
-}
-
 int run(Words arguments) {
   const bool wants_json = std::erase(arguments, "--json") > 0;
   const std::string stand_in = "tessera_doctor";  // mpiexec's options need a program.
@@ -48,8 +43,9 @@ int run(Words arguments) {
   const doctor::Facts facts =
       doctor::examine(allocation_of(options, granted_hosts(options, launchers)), doctor::Jobs(options));
   const std::vector<doctor::Finding> findings = doctor::findings_in(facts);
-  return print(wants_json ? doctor::as_json(facts, findings) : doctor::as_text(facts, findings),
-               std::ranges::any_of(findings, &doctor::Finding::is_broken) ? status::failed : 0);
+  const int printing_status =
+      print(wants_json ? doctor::as_json(facts, findings) : doctor::as_text(facts, findings));
+  return std::ranges::any_of(findings, &doctor::Finding::is_broken) ? status::failed : printing_status;
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "bindings/linkage/mixture.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/base/variables.hpp"
 #include "core/os/descriptor.hpp"
 #include "core/os/elf_file.hpp"
 #include "core/os/installation.hpp"
@@ -56,10 +57,10 @@ bool belongs_to_mpi(std::string_view name) {
 }
 
 Linkage linkage_under_mpiexec(const std::string& path) {
-  std::vector<std::string> environment{"LD_AUDIT=" + installation_prefix() + compat::auditor_file,
-                                       "LD_WARN=1", "LD_BIND_NOW=1"};
-  for (char** entry = environ; *entry != nullptr; ++entry)
-    if (!std::string_view{*entry}.starts_with("LD_AUDIT=")) environment.emplace_back(*entry);
+  std::vector<std::string> environment = own_environment();
+  set_variable(environment, "LD_AUDIT=" + installation_prefix() + compat::auditor_file);
+  set_variable(environment, "LD_WARN=1");
+  set_variable(environment, "LD_BIND_NOW=1");
   return binaries::linkage_of(path, environment);
 }
 

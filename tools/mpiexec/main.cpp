@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <filesystem>
 #include <tessera/linux.hpp>
 
@@ -103,11 +102,6 @@ int run_behind_front(const Options& options, const std::optional<ListenOrder>& l
       fmt::format("mpiexec: the job's supervisor (pid {}) was killed by {}, and the ranks with it.\n",
                   supervisor, signal_name(WTERMSIG(wait_status))));
   return status::after_signal(WTERMSIG(wait_status));
-}
-
-int print(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  return std::fflush(stdout) == 0 ? 0 : status::failed;
 }
 
 // Scripts choose a launcher's options by the words "Open MPI" or "HYDRA", and read the version beside them.

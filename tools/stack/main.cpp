@@ -40,7 +40,8 @@ class Unwinder {
  private:
   static int visit(Dwfl_Frame* frame, void* self) { return static_cast<Unwinder*>(self)->add(frame); }
 
-  // The frames within Tessera differ from rank to rank and tell the user nothing, so those at the top go.
+  // The frames within Tessera differ from rank to rank and tell the user nothing, so only the
+  // outermost of them is kept.
   int add(Dwfl_Frame* frame) {
     Dwarf_Addr address = 0;
     bool is_exact = false;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
 #include <tessera/algorithms/names.hpp>
 #include <tessera/plm.hpp>
 
@@ -93,12 +92,9 @@ int run(Words arguments) {
   const std::string stand_in = "tessera_tune";  // mpiexec's options need a program.
   with_program.push_back(stand_in);
   const Options options = parse_command_line(with_program);
-  if (options.action == Options::Action::help) return std::cout << help << std::flush ? 0 : status::failed;
+  if (options.action == Options::Action::help) return print(help);
   if (options.action == Options::Action::version)
-    return std::cout << "tessera_tune (Tessera) " << tessera_version() << '\n'
-                     << std::flush
-               ? 0
-               : status::failed;
+    return print(fmt::format("tessera_tune (Tessera) {}\n", tessera_version()));
   if (const std::string& word = options.programs.front().command.front(); word != stand_in)
     refuse("unexpected \"{}\". tessera_tune runs a program of its own; name the file to write with -o.",
            word);
@@ -106,7 +102,7 @@ int run(Words arguments) {
   check_new_file(path);
 
   const std::string text = measure(arguments, subjects);
-  std::cout << text << std::flush;  // So the result outlives a failure to write it.
+  print(text);  // So the result outlives a failure to write it.
   if (!(std::ofstream(path) << text << std::flush)) cannot("write " + path);
   show_progress(fmt::format("wrote {0}. Use it with: mpiexec --tune {0}", plugin::shell_quoted(path)));
   return 0;

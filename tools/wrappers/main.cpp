@@ -55,7 +55,7 @@ void require_bindings(const Language& language) {
 }
 
 // Executes the compiler in place of this process, or throws.
-void become(Words command, const Language& language) {
+void become(const Words& command, const Language& language) {
   // With TESSERA_CC=mpicc the wrapper would call itself for ever. Deep nesting has no other use.
   constexpr const char* depth_variable = "TESSERA_WRAPPER_DEPTH";
   const char* depth_text = std::getenv(depth_variable);
@@ -64,10 +64,8 @@ void become(Words command, const Language& language) {
     fail(MPI_ERR_OTHER, "the wrapper calls itself; set {} to a real compiler", language.variable);
   ::setenv(depth_variable, std::to_string(depth + 1).c_str(), 1);
 
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  ::execvp(words.front(), words.data());
+  const std::vector<const char*> words = mca::c_strings(command);
+  ::execvp(words.front(), const_cast<char* const*>(words.data()));
   fail(MPI_ERR_OTHER, "cannot run the {} compiler \"{}\": {}. Install it, or name another in {}",
        language.name, command.front(), std::strerror(errno), language.variable);
 }

@@ -1,1 +1,1 @@
-target_sources(tessera_launcher PRIVATE refusal.cpp shell.cpp text.cpp variables.cpp)
+target_sources(tessera_launcher PRIVATE pipe.cpp refusal.cpp shell.cpp text.cpp variables.cpp)

@@ -20,4 +20,8 @@ struct Pipe {
   Descriptor writer;
 };
 
+// Reads once from a nonblocking pipe or socket, and closes it at its end or on an error. The result is empty
+// if nothing has come, and lasts until the next call.
+std::string_view read_available(Descriptor& source);
+
 }  // namespace tessera::launcher

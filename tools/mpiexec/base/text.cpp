@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 
@@ -15,6 +16,11 @@ std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
   return text;
+}
+
+int print(std::string_view text) {
+  const bool is_written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
+  return is_written && std::fflush(stdout) == 0 ? 0 : status::failed;
 }
 
 int to_count(std::string_view text, std::string_view what, int least) {

@@ -17,6 +17,9 @@ constexpr int most_ranks = 1 << 20;
 
 // Replaces control characters but newlines, so that text from elsewhere cannot control the terminal.
 std::string printable(std::string text);
+// Writes to standard output, and returns the exit status that says whether that worked.
+int print(std::string_view text);
+
 // Refuses anything but a whole number from `least` to most_ranks; `what` begins the message.
 int to_count(std::string_view text, std::string_view what, int least = 1);
 

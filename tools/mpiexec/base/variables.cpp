@@ -1,23 +1,9 @@
 #include "tools/mpiexec/base/variables.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 namespace tessera::launcher {
-
-Words own_environment() {
-  Words entries;
-  for (char** entry = environ; *entry; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
-
-std::string_view value_in(std::string_view entry) {
-  return entry.substr(std::min(name_in(entry).size() + 1, entry.size()));
-}
-
-std::string_view name_in(std::string_view entry) { return entry.substr(0, entry.find('=')); }
 
 bool matches_any(std::string_view name, const Words& patterns) {
   return std::ranges::any_of(patterns, [&](std::string_view pattern) {

@@ -1,13 +1,10 @@
-// Environment variables, as NAME=VALUE entries.
+// The environment variables that mpiexec does not simply hand on.
 #pragma once
 
+#include "core/base/variables.hpp"
 #include "tools/mpiexec/base/text.hpp"
 
 namespace tessera::launcher {
-
-Words own_environment();
-std::string_view name_in(std::string_view entry);
-std::string_view value_in(std::string_view entry);  // Empty if there is no '='.
 
 // A pattern that ends in '*' is a prefix.
 bool matches_any(std::string_view name, const Words& patterns);

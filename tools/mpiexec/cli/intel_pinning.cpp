@@ -118,13 +118,15 @@ void exclude(const std::string& list, Pinning& pinning) {
     refuse("I_MPI_PIN_PROCESSOR_EXCLUDE_LIST={} leaves none of the listed CPUs.", list);
 }
 
+// Intel MPI's words for a boolean, which are not quite those of Tessera's parameters.
 bool is_on(const char* variable, const std::string& value) {
   if (value == "0" || value == "off" || value == "no" || value == "disable" || value == "false") return false;
   if (value == "1" || value == "on" || value == "yes" || value == "enable" || value == "true") return true;
   decline(variable, value, "on or off");
 }
 
-// Ranks never leave the CPUs that the job was given, so that wish is met only where those are all.
+// Ranks never leave the CPUs that the job was given, so ignoring the cpuset is accepted only if it holds
+// all of the host's CPUs.
 void require_whole_host(const std::string& respects_cpuset) {
   if (respects_cpuset.empty() || is_on("I_MPI_PIN_RESPECT_CPUSET", respects_cpuset)) return;
   const long online = ::sysconf(_SC_NPROCESSORS_ONLN);

@@ -16,6 +16,18 @@ constexpr std::pair<std::string_view, Level> level_names[] = {
     {"l2dcache", Level::l2cache},  {"l2ucache", Level::l2cache}, {"l3dcache", Level::l3cache},
     {"l3ucache", Level::l3cache},  {"numanode", Level::numa}};
 
+// The word may be Open MPI's or Hydra's.
+Level to_level(std::string_view word, std::string_view option) {
+  Words known;
+  for (const auto& [name, level] : level_names) {
+    if (name == word) return level;
+    known.emplace_back(name);
+  }
+  refuse(
+      "{} does not know \"{}\".{} It takes hwthread, core, l1cache, l2cache, l3cache, numa, package and {}.",
+      option, word, suggestion(word, known), option == "--bind-to" ? "none" : "node");
+}
+
 void apply_map_modifier(const std::string& word, Policy& policy) {
   if (word.starts_with("pe="))
     policy.cpus_per_rank = to_count(word.substr(3), "--map-by's PE");
@@ -52,17 +64,6 @@ std::vector<Cpus> parse_listed_bindings(const std::string& list) {
 }
 
 }  // namespace
-
-Level to_level(std::string_view word, std::string_view option) {
-  Words known;
-  for (const auto& [name, level] : level_names) {
-    if (name == word) return level;
-    known.emplace_back(name);
-  }
-  refuse(
-      "{} does not know \"{}\".{} It takes hwthread, core, l1cache, l2cache, l3cache, numa, package and {}.",
-      option, word, suggestion(word, known), option == "--bind-to" ? "none" : "node");
-}
 
 void parse_map_by(std::string_view value, Policy& policy) {
   const Words words = words_of(lower_case(value), ":,");

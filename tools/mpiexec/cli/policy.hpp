@@ -61,9 +61,6 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
-// The word may be one of Open MPI or of Hydra.
-Level to_level(std::string_view word, std::string_view option);
-
 void parse_map_by(std::string_view value, Policy& policy);
 void parse_rank_by(std::string_view value, Policy& policy);
 void parse_bind_to(std::string_view value, Policy& policy);

@@ -1,7 +1,5 @@
 #include "tools/mpiexec/cli/settings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -133,9 +131,8 @@ void keep_neighbours_together(Options& options) {
 // Intel's set-up script and modules set I_MPI_ROOT, and few of its job scripts set no other.
 bool has_intel_variable(const Options& options) {
   const auto is_intels = [](std::string_view entry) { return entry.starts_with("I_MPI_"); };
-  for (char** entry = environ; *entry != nullptr; ++entry)
-    if (is_intels(*entry)) return true;
-  return std::ranges::any_of(options.environment.assignments, is_intels) ||
+  return std::ranges::any_of(own_environment(), is_intels) ||
+         std::ranges::any_of(options.environment.assignments, is_intels) ||
          std::ranges::any_of(options.programs, [&](const Program& program) {
            return std::ranges::any_of(program.environment.assignments, is_intels);
          });

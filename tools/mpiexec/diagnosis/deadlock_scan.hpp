@@ -35,7 +35,7 @@ class DeadlockScan {
   Scan scan_;  // Empty unless the ranks were to be described.
   bool all_stuck_ = false;
   std::optional<Node> busy_host_;
-  std::size_t scans_of_one_host_ = 0;  // Since the last of all.
+  std::size_t scans_of_one_host_ = 0;  // Since the last scan of all hosts.
   Scan earlier_;                       // The previous scan, if it was complete and all ranks were stuck.
   bool deadlock_ = false;
 };

@@ -11,7 +11,7 @@
 namespace tessera::launcher {
 namespace {
 
-// For the hooks' services, which have no argument for it.
+// The state of the hooks' services, which take no context argument.
 struct Printing {
   JobNumber job = first_job;
   Words said;

@@ -15,7 +15,7 @@ class InterimReports {
   Words print();
 
  private:
-  // A merge takes time by the size of both parts, so parts are merged with others of as many ranks.
+  // The time of a merge grows with both parts, so a part is merged only with one of equally many ranks.
   struct Part {
     std::string reports;
     int ranks;

@@ -13,7 +13,7 @@ bool is_started_by_debugger();
 
 class DebuggerLink {
  public:
-  DebuggerLink();  // Before the two processes part.
+  DebuggerLink();  // Before the front forks the supervisor.
 
   // In the supervisor. It returns once a debugger that has started the job lets the ranks go on.
   void publish(const std::vector<Started>& hosts) const;

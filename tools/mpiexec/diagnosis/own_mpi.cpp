@@ -25,20 +25,11 @@ std::string complaint(std::string_view program, std::string_view library) {
             "it with Tessera's compiler wrappers");
 }
 
-void unset(Words& environment, std::string_view name) {
-  std::erase_if(environment, [&](const std::string& entry) { return name_in(entry) == name; });
-}
-
-std::string_view value_of(const Words& environment, std::string_view name) {
-  const auto entry = std::ranges::find(environment, name, name_in);
-  return entry == environment.end() ? "" : value_in(*entry);
-}
-
-// Empty if there is none.
+// The file that the caller would execute under that name; empty if there is none.
 std::string locate(const std::string& name, const Executable& caller) {
   const std::filesystem::path folder = caller.working_directory;
   if (name.find('/') != std::string::npos) return folder / name;
-  Words places = words_of(value_of(caller.environment, "PATH"), ':');
+  Words places = words_of(find_variable(caller.environment, "PATH").value_or(""), ':');
   for (std::string& place : places) place = folder / place;
   return plugin::find_program(name, "", places).value_or("");
 }
@@ -51,12 +42,11 @@ Executable behind_env(const Executable& executable) {
     if (*word == "-i" || *word == "-" || *word == "--ignore-environment") {
       next.environment.clear();
     } else if (*word == "-u" && word + 1 < executable.arguments.end()) {
-      unset(next.environment, *++word);
+      unset_variable(next.environment, *++word);
     } else if (word->starts_with('-')) {
       break;
     } else if (word->find('=') != std::string::npos) {
-      unset(next.environment, name_in(*word));
-      next.environment.push_back(*word);
+      set_variable(next.environment, *word);
     } else {
       next.path = locate(*word, next);
       next.arguments = {*word};
@@ -66,11 +56,13 @@ Executable behind_env(const Executable& executable) {
   return executable;
 }
 
-// If so, the dynamic loader need not be asked, which would slow the start.
+// For a program that gets them the dynamic loader need not be asked, which would slow the start.
 bool gets_drop_ins(const Words& environment) {
-  const std::string& prefix = installation_prefix();
-  return value_of(environment, "LD_AUDIT").starts_with(prefix + compat::auditor_file) ||
-         value_of(environment, "LD_LIBRARY_PATH").starts_with(prefix + compat::standard_folder);
+  const auto begins_with_own = [&](const char* variable, const char* path) {
+    return find_variable(environment, variable).value_or("").starts_with(installation_prefix() + path);
+  };
+  return begins_with_own("LD_AUDIT", compat::auditor_file) ||
+         begins_with_own("LD_LIBRARY_PATH", compat::standard_folder);
 }
 
 std::string read_proc(pid_t process, std::string_view file) {

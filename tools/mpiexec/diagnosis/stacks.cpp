@@ -14,15 +14,9 @@ Words stacks_of(const std::vector<pid_t>& processes) {
   const std::string command =
       fmt::format("exec {} --pids {}", plugin::shell_quoted(installation_prefix() + "/libexec/tessera_stack"),
                   fmt::join(processes, " "));
-  Words stacks(1);
-  for (const char letter : run_in_shell(command).output) {
-    if (letter == '\0') {
-      stacks.emplace_back();
-    } else {
-      stacks.back() += letter;
-    }
-  }
-  stacks.pop_back();
+  const std::string output = run_in_shell(command).output;
+  const std::vector<std::string_view> pieces = plugin::split(output, '\0');
+  Words stacks(pieces.begin(), pieces.end() - 1);  // Each whole stack ends with a zero byte.
   stacks.resize(processes.size(), "\nno stack: tessera_stack has failed");
   return stacks;
 }

@@ -111,7 +111,7 @@ void LocalJob::serve(Request request) {
   }
 }
 
-// It goes through the agent's inbox, and comes back to `take` if the value is still missing.
+// The get goes through the agent's inbox, and comes back to `take` if the value is still missing.
 void LocalJob::look_up(const AskOwner& get) { tree_.send(tree_.self(), get); }
 
 void LocalJob::take(const AskOwner& question) {

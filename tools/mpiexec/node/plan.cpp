@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/base/variables.hpp"
 #include "core/os/files.hpp"
 #include "core/shm/job_memory.hpp"
 #include "tools/mpiexec/base/text.hpp"
@@ -72,15 +73,10 @@ void place_ranks(Plan& plan, const Prepare& order, const Topology& topology) {
   if (!used.empty()) plan.usable_cpus = static_cast<int>(used.size());
 }
 
-std::optional<std::string> value_in(const Words& environment, const std::string& name) {
-  const auto found = std::ranges::find_if(
-      environment, [&](const std::string& entry) { return entry.starts_with(name + '='); });
-  return found != environment.end() ? std::optional{found->substr(name.size() + 1)} : std::nullopt;
-}
-
 // The programs of a host choose from one list, which is that of the first.
 void add_gpus(Plan& plan, int per_rank) {
-  const auto visible = value_in(plan.executables[plan.ranks.front().executable].environment, gpus_variable);
+  const auto visible =
+      find_variable(plan.executables[plan.ranks.front().executable].environment, gpus_variable);
   const std::vector<Gpu> gpus = list_gpus(visible);
   if (std::ssize(gpus) < per_rank)
     refuse(
@@ -97,12 +93,9 @@ void add_gpus(Plan& plan, int per_rank) {
       rank.binding += fmt::format(", and has GPU{} {}", per_rank > 1 ? "s" : "", rank.gpus);
   }
   for (Executable& executable : plan.executables) {
+    unset_variable(executable.environment, gpus_variable);
     // Without a list the numbers are Tessera's, and CUDA would otherwise put the fastest GPU first.
-    std::erase_if(executable.environment, [&](const std::string& entry) {
-      return entry.starts_with(std::string{gpus_variable} + '=') ||
-             (!visible && entry.starts_with("CUDA_DEVICE_ORDER="));
-    });
-    if (!visible) executable.environment.emplace_back("CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    if (!visible) set_variable(executable.environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
   }
 }
 

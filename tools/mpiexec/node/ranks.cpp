@@ -211,8 +211,9 @@ Scan Ranks::scan(Describe detail) const {
     add_notice(snapshot, memory_.records()[rank], *memory_.notice(rank));
     snapshot.pid = pid_of(rank);
     snapshot.host_name = header().host_name;
-    if (detail == Describe::with_stacks)
-      living.push_back(lock_holder(rank) > 0 ? lock_holder(rank) : processes_[rank].pid);
+    if (detail != Describe::with_stacks) continue;
+    const pid_t in_mpi = lock_holder(rank);
+    living.push_back(in_mpi > 0 ? in_mpi : processes_[rank].pid);
   }
   const Words stacks = stacks_of(living);
   for (std::size_t rank = 0, next = 0; next < stacks.size(); ++rank)

@@ -2,15 +2,15 @@
 
 namespace tessera::launcher {
 
-void Store::add(Shelf& shelf, int rank, std::string value) {
-  if (shelf.by_rank.insert_or_assign(rank, std::move(value)).second) shelf.arrivals.push_back(rank);
+void Store::add(Bucket& bucket, int rank, std::string value) {
+  if (bucket.by_rank.insert_or_assign(rank, std::move(value)).second) bucket.arrivals.push_back(rank);
 }
 
 bool Store::serve(const AskOwner& question) {
   const Request& get = question.request;
-  Shelf& shelf = shelf_of(get, question.owner);
-  const auto value = shelf.by_rank.find(get.owner);
-  if (value == shelf.by_rank.end()) {
+  Bucket& bucket = bucket_of(get, question.owner);
+  const auto value = bucket.by_rank.find(get.owner);
+  if (value == bucket.by_rank.end()) {
     if (question.owner == tree_.self()) return false;
     tree_.send(tree_.next_hop(question.owner), question);
   } else if (question.asker == tree_.self()) {
@@ -18,21 +18,21 @@ bool Store::serve(const AskOwner& question) {
   } else {
     const Node next = tree_.next_hop(question.asker);
     OwnersValues answer{question, {*value}};
-    for (std::size_t& sent = shelf.passed_on[next]; sent < shelf.arrivals.size(); ++sent)
-      answer.values.insert(*shelf.by_rank.find(shelf.arrivals[sent]));
+    for (std::size_t& sent = bucket.passed_on[next]; sent < bucket.arrivals.size(); ++sent)
+      answer.values.insert(*bucket.by_rank.find(bucket.arrivals[sent]));
     tree_.send(next, std::move(answer));
   }
   return true;
 }
 
 void Store::take(OwnersValues& answer) {
-  Shelf& shelf = shelf_of(answer.question.request, answer.question.owner);
-  for (auto& [rank, value] : answer.values) add(shelf, rank, std::move(value));
+  Bucket& bucket = bucket_of(answer.question.request, answer.question.owner);
+  for (auto& [rank, value] : answer.values) add(bucket, rank, std::move(value));
   serve(answer.question);
 }
 
 void Store::forget(JobNumber job) {
-  shelves_.erase(shelves_.lower_bound({job, root, 0, ""}), shelves_.lower_bound({job + 1, root, 0, ""}));
+  buckets_.erase(buckets_.lower_bound({job, root, 0, ""}), buckets_.lower_bound({job + 1, root, 0, ""}));
 }
 
 }  // namespace tessera::launcher

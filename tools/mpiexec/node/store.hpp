@@ -13,7 +13,7 @@ class Store {
  public:
   explicit Store(Tree& tree) : tree_(tree) {}
 
-  void put(const Request& put) { add(shelf_of(put, tree_.self()), put.asker.rank, put.value); }
+  void put(const Request& put) { add(bucket_of(put, tree_.self()), put.asker.rank, put.value); }
 
   // Answers a get, or passes it on. Returns false if its owner is on this host, and has not put the value.
   bool serve(const AskOwner& question);
@@ -23,19 +23,19 @@ class Store {
 
  private:
   // The values of one key on one host.
-  struct Shelf {
+  struct Bucket {
     std::map<int, std::string> by_rank;
     std::vector<int> arrivals;              // The ranks, in the order in which their values came.
     std::map<Node, std::size_t> passed_on;  // How many of those each neighbour in the tree has been sent.
   };
 
-  Shelf& shelf_of(const Request& request, Node owner) {
-    return shelves_[{request.asker.job, owner, request.round, request.key}];
+  Bucket& bucket_of(const Request& request, Node owner) {
+    return buckets_[{request.asker.job, owner, request.round, request.key}];
   }
-  static void add(Shelf& shelf, int rank, std::string value);
+  static void add(Bucket& bucket, int rank, std::string value);
 
   Tree& tree_;
-  std::map<std::tuple<JobNumber, Node, std::uint32_t, std::string>, Shelf> shelves_;
+  std::map<std::tuple<JobNumber, Node, std::uint32_t, std::string>, Bucket> buckets_;
 };
 
 }  // namespace tessera::launcher

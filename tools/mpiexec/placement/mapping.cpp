@@ -42,10 +42,8 @@ std::vector<Topology> groups_of(const Topology& host, const Policy& policy, Leve
   for (std::size_t first = 0; groups.empty() || first % objects.size() != 0; first += size) {
     Topology& group = groups.emplace_back();
     for (std::size_t count = 0; count < size || (count < objects.size() && count_of(group, unit) < width);
-         ++count) {
-      const Topology& object = objects[(first + count) % objects.size()];
-      group.cpus.insert(group.cpus.end(), object.cpus.begin(), object.cpus.end());
-    }
+         ++count)
+      add_cpus(group, objects[(first + count) % objects.size()]);
   }
   return groups;
 }
@@ -217,8 +215,7 @@ Cpus cpus_of(const Topology& host, const Policy& policy, const RankCores& cores)
     if (last >= std::ssize(units))
       refuse("{}: there is no core {}; this job may use {} there, counted from 0.", cores.origin, last,
              units.size());
-    for (int place = range.first; place <= last; ++place)
-      chosen.cpus.insert(chosen.cpus.end(), units[place].cpus.begin(), units[place].cpus.end());
+    for (int place = range.first; place <= last; ++place) add_cpus(chosen, units[place]);
   }
   Cpus cpus = chosen.numbers();
   cpus.erase(std::unique(cpus.begin(), cpus.end()), cpus.end());

@@ -11,10 +11,13 @@ namespace tessera::launcher {
 
 inline int count_of(const Topology& host, Level level) { return static_cast<int>(host.split(level).size()); }
 
+inline void add_cpus(Topology& all, const Topology& object) {
+  all.cpus.insert(all.cpus.end(), object.cpus.begin(), object.cpus.end());
+}
+
 inline Topology joined(std::span<const Topology> objects) {
   Topology all;
-  for (const Topology& object : objects)
-    all.cpus.insert(all.cpus.end(), object.cpus.begin(), object.cpus.end());
+  for (const Topology& object : objects) add_cpus(all, object);
   return all;
 }
 

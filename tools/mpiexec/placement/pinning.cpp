@@ -23,7 +23,7 @@ Topology cpus_for_domains(const Topology& host, const Pinning& pinning) {
     std::erase_if(core.cpus,
                   [&](const Cpu& cpu) { return std::ranges::binary_search(pinning.excluded, cpu.number); });
     if (pinning.one_thread_per_core && !core.cpus.empty()) core.cpus.resize(1);
-    kept.cpus.insert(kept.cpus.end(), core.cpus.begin(), core.cpus.end());
+    add_cpus(kept, core);
   }
   if (kept.cpus.empty())
     refuse("I_MPI_PIN_PROCESSOR_EXCLUDE_LIST leaves none of the CPUs {}.", as_ranges(host.numbers()));
@@ -90,7 +90,7 @@ void cut(const Region& region, const Pinning& pinning, std::vector<Cpus>& domain
   }
 }
 
-// In the order "bunch", Intel MPI does so only where the result is even, or nearly so.
+// In the order "bunch", Intel MPI divides by NUMA nodes only where the result is even, or nearly so.
 bool heeds_numa_nodes(const Region& host, const Pinning& pinning) {
   const int nodes = count_of(host.topology, Level::numa);
   return pinning.order != Order::bunch || host.domains % nodes == 0 ||

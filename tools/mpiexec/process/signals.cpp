@@ -1,7 +1,6 @@
 #include "tools/mpiexec/process/signals.hpp"
 
-#include <utility>
-
+#include "core/os/signal_names.hpp"
 #include "tools/mpiexec/base/text.hpp"
 
 namespace tessera::launcher {
@@ -35,19 +34,8 @@ std::optional<signalfd_siginfo> Signals::next() const {
 }
 
 std::string signal_name(int signal) {
-  // sigabbrev_np came with glibc 2.32.
-  static constexpr std::pair<int, const char*> names[] = {
-      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},       {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
-      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"},     {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
-      {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"},     {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"},
-      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},     {SIGTERM, "SIGTERM"}, {SIGSTKFLT, "SIGSTKFLT"},
-      {SIGCHLD, "SIGCHLD"}, {SIGCONT, "SIGCONT"},     {SIGSTOP, "SIGSTOP"}, {SIGTSTP, "SIGTSTP"},
-      {SIGTTIN, "SIGTTIN"}, {SIGTTOU, "SIGTTOU"},     {SIGURG, "SIGURG"},   {SIGXCPU, "SIGXCPU"},
-      {SIGXFSZ, "SIGXFSZ"}, {SIGVTALRM, "SIGVTALRM"}, {SIGPROF, "SIGPROF"}, {SIGWINCH, "SIGWINCH"},
-      {SIGPOLL, "SIGPOLL"}, {SIGPWR, "SIGPWR"},       {SIGSYS, "SIGSYS"}};
-  for (const auto& [number, name] : names)
-    if (number == signal) return name;
-  return fmt::format("signal {}", signal);
+  const char* name = standard_signal_name(signal);
+  return name ? name : fmt::format("signal {}", signal);
 }
 
 }  // namespace tessera::launcher

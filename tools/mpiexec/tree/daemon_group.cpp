@@ -1,8 +1,7 @@
 #include "tools/mpiexec/tree/daemon_group.hpp"
 
-#include <cerrno>
-
 #include "core/shm/job_memory.hpp"
+#include "tools/mpiexec/base/pipe.hpp"
 
 namespace tessera::launcher {
 namespace {
@@ -100,12 +99,9 @@ void DaemonGroup::receive() {
 
 // Returns whether there may be more.
 bool DaemonGroup::read_output() {
-  static char buffer[64 * 1024];
-  if (!output_) return false;
-  const ssize_t bytes = ::read(output_.get(), buffer, sizeof buffer);
-  if (bytes == 0 || (bytes < 0 && errno != EAGAIN)) output_.close();
-  if (bytes > 0) take_text({buffer, static_cast<std::size_t>(bytes)});
-  return bytes > 0;
+  const std::string_view text = read_available(output_);
+  take_text(text);
+  return !text.empty();
 }
 
 void DaemonGroup::take_text(std::string_view text) {

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <tessera/sockets/socket.hpp>
 
+#include "tools/mpiexec/base/pipe.hpp"
+
 namespace tessera::launcher {
 namespace {
 
@@ -58,13 +60,11 @@ void Link::flush() {
 }
 
 bool Link::receive(std::vector<RoutedMessage>& messages) {
-  static char buffer[256 * 1024];
   if (!input_) return false;
-  const ssize_t bytes = ::read(input_.get(), buffer, sizeof buffer);
-  if (bytes == 0 || (bytes < 0 && errno != EAGAIN)) close();
-  if (bytes <= 0) return false;
-
-  reader_.add({buffer, static_cast<std::size_t>(bytes)});
+  const std::string_view bytes = read_available(input_);
+  if (!input_) close();
+  if (bytes.empty()) return false;
+  reader_.add(bytes);
   while (std::optional<RoutedMessage> routed = reader_.next()) {
     if (towards_ == Towards::child && !may_come_from_below(*routed))
       throw ProtocolError("its daemon gave an order");

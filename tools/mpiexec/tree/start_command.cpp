@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include <cerrno>
 #include <set>
 
 #include "tools/mpiexec/base/pipe.hpp"
@@ -46,13 +45,7 @@ void StartCommand::watch(EventLoop& loop) const {
   if (errors_) loop.wake_on(errors_.get());
 }
 
-void StartCommand::read_errors() {
-  static char buffer[64 * 1024];
-  if (!errors_) return;
-  const ssize_t bytes = ::read(errors_.get(), buffer, sizeof buffer);
-  if (bytes == 0 || (bytes < 0 && errno != EAGAIN)) errors_.close();
-  if (bytes > 0) add_to_errors({buffer, static_cast<std::size_t>(bytes)});
-}
+void StartCommand::read_errors() { add_to_errors(read_available(errors_)); }
 
 void StartCommand::add_to_errors(std::string_view text) {
   constexpr std::size_t most_kept = 2048;

@@ -59,9 +59,9 @@ void Tree::call_daemon(const CallDaemon& order) {
   if (const auto child = children_.find(order.node); child != children_.end()) child->second.call(order);
 }
 
-DaemonGroup& Tree::start_group(const plm::GroupCommand& command, const Words& hosts,
-                               const std::string& mpiexec, const plm::TreeSettings& settings) {
-  return groups_.emplace_back(command, hosts, mpiexec, settings, inheritance_);
+void Tree::start_group(const plm::GroupCommand& command, const Words& hosts, const std::string& mpiexec,
+                       const plm::TreeSettings& settings) {
+  groups_.emplace_back(command, hosts, mpiexec, settings, inheritance_);
 }
 
 void Tree::serve_groups() {

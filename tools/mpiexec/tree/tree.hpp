@@ -33,8 +33,8 @@ class Tree {
   bool has_messages() const { return !inbox_.empty(); }
 
   // At the root. Throws a Refusal.
-  DaemonGroup& start_group(const plm::GroupCommand& command, const Words& hosts, const std::string& mpiexec,
-                           const plm::TreeSettings& settings);
+  void start_group(const plm::GroupCommand& command, const Words& hosts, const std::string& mpiexec,
+                   const plm::TreeSettings& settings);
   std::list<DaemonGroup>& groups() { return groups_; }
 
   void give_up_connecting();  // No daemon is needed any more.
