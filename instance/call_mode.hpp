@@ -5,7 +5,8 @@
 
 namespace tessera {
 
-// What every entry point must do besides its work. While any but the last holds, no call is narrow.
+// What every entry point must do besides its work, as bits. While any bit but `devices` is set, no call is
+// narrow.
 struct CallMode {
   static constexpr unsigned plain = 0;
   static constexpr unsigned closed = 1;    // No instance is open.

@@ -71,7 +71,7 @@ void make_main_worker() {
   if (runtime::tolerates_faults()) start_failure_monitor(*worker);
 }
 
-// All this lasts until the process exits, so doing it again changes nothing.
+// What this sets up lasts until the process exits, so a later set-up repeats it to no effect.
 void join_job() {
   runtime::connect(services());
   check_parameters(rank_host_services());

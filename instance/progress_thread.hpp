@@ -3,7 +3,7 @@
 
 namespace tessera::progress_thread {
 
-// Does nothing if the thread runs already. While it runs, every MPI call must take the lock.
+// Does nothing if the thread runs already.
 void start_if_wanted();
 
 // Gives up the lock until the thread has ended.

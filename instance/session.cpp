@@ -17,6 +17,8 @@
 namespace tessera {
 namespace {
 
+// Unlike the count of instances, it drops as a session begins to finalize. So of two threads that finalize
+// the last two sessions at once, one flushes the process's buffer.
 constinit std::uint32_t sessions_open = 0;
 
 NumberPool& numbers() {
@@ -45,7 +47,7 @@ void flush_other_buffers(std::uint32_t session) {
 }  // namespace
 
 // Whatever its own level, a session cannot know what other threads do with sessions of theirs. So only
-// MPI_THREAD_SINGLE, which promises that there are no other threads, goes without the lock.
+// MPI_THREAD_SINGLE, which promises that there are no other threads, rules out overlapping calls.
 Session::Session(const KeyValues& hints, const ErrorHandler& handler)
     : error_handler{handler.checked_for(ErrorHandler::Owner::session)},
       thread_level_{thread_level_named(hints.get("thread_level").value_or("MPI_THREAD_MULTIPLE"))},

@@ -74,7 +74,8 @@ void Directory::record(const DirectoryEntry& change) {
   head_.checksum = head_.own_checksum();
 }
 
-// What finds no room is left out, and peers then ask this process to carry out their operations on it.
+// Entries that do not fit the journal are left out. Peers then ask this process to carry out their operations
+// on that memory.
 void Directory::begin_edition() {
   ++head_.edition;
   // A peer that sees any of the new bytes sees this too.

@@ -36,7 +36,7 @@ struct TrafficCount {
   bool certain = true;
 };
 
-// For messages: the btl that was given this.
+// For messages: the name of the btl whose instance was given `host`.
 std::string_view name_of(const tessera_btl_host& host);
 
 class Transports {
@@ -49,7 +49,7 @@ class Transports {
   void start(const tessera_services& services);
   // For a further worker: starts another instance of each of those btls that allow it.
   void start_beside(const Transports& first);
-  bool has_instances_for(tessera_process peer) const;  // Whether such a btl sends to the peer.
+  bool has_instances_for(tessera_process peer) const;  // Whether the peer's btl allows that.
   // Starts one instance. Returns false if it declines.
   bool add(std::string_view name, int priority, const tessera_btl& table);
 

@@ -15,7 +15,7 @@ using Publish = void (*)(std::string_view reports);
 // Call it whenever the first instance opens. Throws if a hook is broken or cannot start. `publish` may be
 // null.
 void start(const tessera_services& services, const tessera_hook_services& hook_services, Publish publish);
-// For mpiexec, which merges and prints them as this rank.
+// For mpiexec, which merges the interim reports and prints them. It passes the constant below as its rank.
 void start_for_interim_reports(const tessera_services& services, const tessera_hook_services& hook_services);
 inline constexpr int printer_of_interim_reports = -1;
 
@@ -35,7 +35,8 @@ struct CallDetails {
   std::int32_t tag = -1;
 };
 
-// Only if watches_calls(). Calls may nest. The other two are for a call for which the first returns true.
+// Only if watches_calls(). Calls may nest. `begin_call` returns false for a poll that sampling skips, and
+// `describe_call` and `end_call` must then not follow.
 bool begin_call(const char* name, const void* return_address) noexcept;
 void describe_call(CallDetails details) noexcept;
 void end_call() noexcept;
@@ -58,7 +59,7 @@ std::string take_reports(int rank);
 std::string merge_reports(const std::string& lower, const std::string& higher);
 // Prints those that are this rank's to print, and returns the others.
 std::string print_reports(const std::string& reports, int rank);
-// Once those that were taken have been printed.
+// Call it once the final reports have been printed, so that mpiexec does not print them again.
 void withdraw_interim_reports();
 
 }  // namespace tessera::hook

@@ -22,7 +22,7 @@ struct OpenCall : tessera_hook_call {
 };
 
 struct Hooks {
-  // Not the library's lock, which most calls do not take while some may come from any thread.
+  // Not the library's lock, since events also come from threads that do not hold that.
   std::mutex mutex;
   pid_t process = getpid();  // A forked child has a copy of all this, but is not the rank.
   std::int64_t started = 0;

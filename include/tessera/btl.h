@@ -64,7 +64,7 @@ typedef struct tessera_btl_endpoint {
   size_t smallest_direct;
   size_t largest_direct;
   size_t smallest_bulk TESSERA_ZERO;  /* Only read if the btl has `send_bulk`. At least 1. */
-  uint32_t memory_kinds TESSERA_ZERO; /* Those besides host memory that bulk transfers take. */
+  uint32_t memory_kinds TESSERA_ZERO; /* The kinds besides host memory that bulk transfers take. */
   uint64_t has_atomics TESSERA_ZERO;  /* Nonzero if the btl's `atomic` works with this peer. */
 } tessera_btl_endpoint;
 
@@ -196,8 +196,8 @@ typedef struct tessera_btl {
    * again, for remote jobs alone to see. */
   void (*reach_further)(void* instance);
   /* Frees all that is kept for a process that has died, or that is of a remote job and no longer needed. Bulk
-   * transfers with it end here, receives with MPIX_ERR_PROC_FAILED. The runtime uses its endpoint no more,
-   * and the btl no place that it was given for its frames. */
+   * transfers with it end here, receives with MPIX_ERR_PROC_FAILED. Afterwards the runtime does not use its
+   * endpoint, and the btl must not write to any address that `place` gave for its frames. */
   void (*forget)(void* instance, tessera_process peer);
 
   /* Bulk transfers, from buffer to buffer: all three and `forget`, or none. Many may be under way, in no

@@ -100,8 +100,7 @@ typedef struct tessera_coll_call {
 } tessera_coll_call;
 
 /* What `advance` returns, if not an error class: MPI_SUCCESS ends the task too. */
-#define TESSERA_COLL_WAITING \
-  (-1) /* It could do nothing, so the process may sleep until a doorbell or message. */
+#define TESSERA_COLL_WAITING (-1)  /* It could do nothing; the process may sleep until it is woken. */
 #define TESSERA_COLL_ADVANCED (-2) /* It did something, and has more to do. */
 /* What `start` returns to pass a call on. All ranks must then do so. */
 #define TESSERA_COLL_DECLINED (-3)
@@ -147,12 +146,12 @@ typedef struct tessera_coll {
   int (*query)(const tessera_team* team, tessera_coll_module** module);
 
   uint32_t task_size TESSERA_ZERO; /* sizeof(tessera_coll_task). With 0 it ends after `destroy`. */
-  /* Those besides host memory that its modules take. The runtime copies the others to host memory for them,
-   * and today these too. */
+  /* The kinds of memory besides the host's that its modules take. The runtime may stage a buffer of any kind
+   * in host memory, and today it stages all. */
   uint32_t memory_kinds TESSERA_ZERO;
 } tessera_coll;
 
-/* Both ends belong to it. */
+/* The range includes both ends. */
 typedef struct tessera_coll_range {
   int64_t least;
   int64_t most;

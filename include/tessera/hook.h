@@ -147,7 +147,7 @@ typedef struct tessera_hook {
 
   /* Nonzero if a sample will do of the calls from a site that polls very often. */
   int takes_samples;
-  /* A receive has matched the message, and a send by rendezvous has heard that one has. */
+  /* A receive has matched the message; and, at the sender, the clear to send of a rendezvous has come. */
   void (*message_matched)(void* self, const tessera_hook_message* message);
   void (*send_cleared)(void* self, const tessera_hook_message* message);
   void (*control)(void* self, int level); /* MPI_Pcontrol */

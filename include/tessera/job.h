@@ -106,7 +106,7 @@ typedef struct tessera_job_services {
   int (*process_named)(uint64_t name, tessera_process* process); /* MPI_ERR_NAME if it is not known. */
   const uint8_t* (*secret_of)(tessera_process process);          /* That of its job. */
   int (*has_met_other_jobs)(void);
-  /* Whether transports must reach other hosts: the job spans them, or has met a process on one. */
+  /* Whether transports must reach other hosts: the job spans them, or has connected to a process on one. */
   int (*spans_hosts)(void);
   /* The process's own part of its host's named region, which is an array with a part for each local rank.
    * NULL if `doorbell` is, or if memory is short. */
@@ -125,8 +125,8 @@ typedef struct tessera_job_services {
   /* Whether all that travels over a network must be encrypted. See TESSERA_BTL_ENCRYPTS. */
   int (*must_encrypt)(void);
 
-  /* If the job's ranks fill one host after another, so many on each but the last, and are bound alike on all,
-   * then that number. Otherwise 0. */
+  /* If the job's ranks fill one host after another, with the same number on each but the last, and are bound
+   * alike on all, then that number. Otherwise 0. */
   int32_t (*regular_local_size)(void);
 } tessera_job_services;
 

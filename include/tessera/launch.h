@@ -1,8 +1,9 @@
 /* The launch protocol: what a launcher and the ranks on its host tell each other.
  *
- * They share one memfd per job and host. It holds a tessera_launch_header, then an entry for each rank of the
- * job, then a record for each rank of this host, then the arena from which ranks take shared memory. Nobody
- * waits for anybody to fill it in, and it vanishes with the last process that uses it.
+ * They share one memfd per job and host. It holds a tessera_launch_header, an entry for each rank of the job,
+ * a record and a notice for each rank of this host, the hosts' names, the list of deaths, and last the arena
+ * from which ranks take shared memory. Nobody waits for anybody to fill it in, and it vanishes with the last
+ * process that uses it.
  *
  * Fields marked "atomic" change while others read them. The rest is written before any rank starts.
  *
@@ -173,10 +174,10 @@ typedef struct tessera_rank_notice {
  * about the job. `program` (its count of ranks) begins a program, which has one `argument` or more, a
  * `folder`, and any `variable` (NAME=VALUE) and `hint` (KEY=VALUE). Other kinds are skipped. */
 #define TESSERA_REQUEST_SPAWN 6u
-#define TESSERA_REQUEST_SPAWN_FAILURE \
-  7u /* Yes, with the cause, if job `subject` will never connect to its parent. */
-#define TESSERA_REQUEST_PARENT \
-  8u /* Waits until all ranks ask, and gives the `message`; no in later rounds. */
+/* Yes, with the cause, if job `subject` will never connect to its parent. */
+#define TESSERA_REQUEST_SPAWN_FAILURE 7u
+/* Waits until all ranks ask, and gives the `message`; no in later rounds. */
+#define TESSERA_REQUEST_PARENT 8u
 /* Names are shared by all jobs of a launcher. The value is a service, a zero byte and, but for a look-up, a
  * port. */
 #define TESSERA_REQUEST_PUBLISH 9u

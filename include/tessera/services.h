@@ -3,9 +3,8 @@
  * A struct begins with its size, or has it in its plugin's table, or is made only by the runtime and reached
  * by pointer. Each grows only at its end, so a plugin built against these headers runs in later releases.
  *
- * No service throws. Unless it says otherwise, a service that returns
- * int returns MPI_SUCCESS or an error class. The runtime calls a plugin from one thread at a time,
- * unless a flag in its table allows more.
+ * No service throws. Unless it says otherwise, a service that returns int returns MPI_SUCCESS or an error
+ * class. The runtime calls a plugin from one thread at a time, unless a flag in its table allows more.
  */
 #ifndef TESSERA_SERVICES_H
 #define TESSERA_SERVICES_H
@@ -14,7 +13,7 @@
 
 #define TESSERA_SERVICES_VERSION 1
 
-/* A program that only lists components, such as tessera_info, offers `host` alone; it never opens one. */
+/* A program that is no rank, such as tessera_info or mpiexec, offers `host` alone. */
 typedef struct tessera_services {
   uint32_t size;
   uint32_t version;

@@ -16,7 +16,7 @@ namespace tessera::tool {
 // MPI_T has no error handlers and no texts for its errors: the code is all that the user gets.
 [[noreturn]] inline void refuse(int code) { throw Error{code, {}}; }
 
-// Takes the lock unless this thread has it, as a tool's thread may call whatever the thread level is.
+// Takes the lock unless this thread has it. A tool may call from any thread, whatever the thread level is.
 class Locked {
  public:
   Locked() : was_held_{library_lock::held()} {
