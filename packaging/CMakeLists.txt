@@ -31,7 +31,9 @@ set(generated
   ${share}/bash-completion/completions/mpiexec
   ${share}/doc/tessera/parameter-reference.md
   ${share}/man/man1/mpicc.1
+  ${share}/man/man1/mpichversion.1
   ${share}/man/man1/mpiexec.1
+  ${share}/man/man1/ompi_info.1
   ${share}/man/man1/tessera_doctor.1
   ${share}/man/man1/tessera_info.1
   ${share}/man/man1/tessera_tune.1)

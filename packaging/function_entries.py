@@ -45,26 +45,25 @@ class Entry:
     fortran: str = ""
 
     def add(self, line: Field, parts: dict[str, "Entry"]) -> None:
-        match line.keyword:
-            case "argument":
-                self.arguments |= dict.fromkeys(line.names, line.sentences)
-            case "error":
-                self.errors.append((line.names, line.sentences))
-            case "limit":
-                self.limits.append(line.sentences)
-            case "see":
-                self.related += line.sentences.split()
-            case "c":
-                self.c = line.indented
-            case "fortran":
-                self.fortran = line.indented
-            case "with":
-                for name in line.sentences.split():
-                    if name not in parts:
-                        raise EntryError(f'{line.place}: no part "{name}" stands above')
-                    self.take(parts[name])
-            case _:
-                raise EntryError(f'{line.place}: unknown keyword "{line.keyword}"')
+        if line.keyword == "argument":
+            self.arguments |= dict.fromkeys(line.names, line.sentences)
+        elif line.keyword == "error":
+            self.errors.append((line.names, line.sentences))
+        elif line.keyword == "limit":
+            self.limits.append(line.sentences)
+        elif line.keyword == "see":
+            self.related += line.sentences.split()
+        elif line.keyword == "c":
+            self.c = line.indented
+        elif line.keyword == "fortran":
+            self.fortran = line.indented
+        elif line.keyword == "with":
+            for name in line.sentences.split():
+                if name not in parts:
+                    raise EntryError(f'{line.place}: no part "{name}" stands above')
+                self.take(parts[name])
+        else:
+            raise EntryError(f'{line.place}: unknown keyword "{line.keyword}"')
 
     def take(self, part: "Entry") -> None:
         self.paragraphs += part.paragraphs

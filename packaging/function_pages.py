@@ -103,7 +103,7 @@ class Page:
             raise self.mistake(f'{TEXT / "kinds.txt"} does not say what the kind "{kind}" checks')
         text = re.sub(r"\$(\d)", lambda found: parameter.arguments[int(found[1]) - 1],
                       self.library.rules.get(kind, ""))
-        # As in caught_tool_error.
+        # MPI_T has one class for all bad arguments; see caught_tool_error in the bindings.
         return re.sub(r"MPI_ERR_\w+", "MPI_T_ERR_INVALID", text) if "tool" in function.marks else text
 
     def arguments(self) -> list[str]:
@@ -126,7 +126,7 @@ class Page:
             rows.append((f"`{name}`", separator.join([meanings[name], *for_each_function(texts)])))
         return ["# Arguments", definitions(rows)] if rows else []
 
-    def fate_of_errors(self, function: Function) -> str:
+    def where_errors_go(self, function: Function) -> str:
         if "bare" in function.marks:
             return "No error handler is called."
         if "tool" in function.marks:
@@ -144,12 +144,12 @@ class Page:
         return f"Errors go to the error handler of `{name}`."
 
     def errors(self) -> list[str]:
-        fates = for_each_function({function.name: self.fate_of_errors(function)
-                                   for function in self.functions})
+        paragraphs = for_each_function({function.name: self.where_errors_go(function)
+                                        for function in self.functions})
         rows = [(", ".join(f"`{name}`" for name in classes), text) for classes, text in self.entry.errors]
         if any("_ERR_" in text for text in self.arguments()):
-            fates.append("The class for each bad argument is under ARGUMENTS.")
-        blocks = [*fates, definitions(rows)] if rows else fates
+            paragraphs.append("The class for each bad argument is under ARGUMENTS.")
+        blocks = [*paragraphs, definitions(rows)] if rows else paragraphs
         return ["# Errors", *blocks] if blocks else []
 
     def limits(self) -> list[str]:

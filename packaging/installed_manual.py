@@ -3,6 +3,8 @@
 The index is the README's list of pages. Links are changed to suit the new place.
 """
 
+from __future__ import annotations
+
 import argparse
 import re
 import shutil
