@@ -4,6 +4,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from dataclasses import dataclass, field
@@ -49,6 +50,14 @@ class Mpi:
                 raise subprocess.CalledProcessError(job.returncode, job.args)
             output.seek(0)
             return "".join(line for line in output if line.startswith("memory"))
+
+
+def restart_with_only_loopback() -> None:
+    """Runs this script again in a network namespace of its own, unless it is in that one already."""
+    if "YARDSTICK_ISOLATED" not in os.environ:
+        os.environ["YARDSTICK_ISOLATED"] = "1"
+        os.execvp("unshare", ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
+                              sys.executable, *sys.argv])
 
 
 def peer_prefix(name: str) -> Path:

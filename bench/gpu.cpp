@@ -19,7 +19,7 @@ constexpr int runs = 7;
 
 int rank = 0;
 
-// As cudaMemcpy makes it, followed by the wait that its data needs before MPI may use it.
+// Copies as cudaMemcpy does, and then waits until MPI may use the data.
 void copy(const Storage& to, const Storage& from, std::size_t bytes) {
   cuda("cuMemcpy", to.data(), from.data(), bytes);
   cuda("cuCtxSynchronize");
