@@ -90,7 +90,7 @@ static void waits_for_itself(void) {
   MPI_Recv(NULL, 0, MPI_INT, rank, 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-/* It outlasts the time that it takes to declare a deadlock. */
+/* Sleeps for longer than it takes to declare a deadlock. */
 static void* dawdle(void* sends) {
   sleep(3);
   if (sends != NULL) MPI_Send(NULL, 0, MPI_INT, rank, 9, MPI_COMM_WORLD);

@@ -101,6 +101,9 @@ no_file_left() {
     [[ -z $left ]] || fail "$1: files left: ${left:0:200}"
 }
 
+# Prints the highest number of a CPU that the case may use.
+last_allowed_cpu() { taskset -cp $$ | grep -oE '[0-9]+$'; }
+
 # Puts an ssh and an rsh first on PATH that only refuse, and record the attempt in a file.
 forbid_remote_shells() {
     mkdir stubs

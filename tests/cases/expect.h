@@ -21,3 +21,16 @@
       exit(1);                                                                                 \
     }                                                                                          \
   } while (0)
+
+static inline int class_of(int code) {
+  MPI_Error_class(code, &code);
+  return code;
+}
+
+/* The value of a predefined attribute of MPI_COMM_WORLD, which must be set. */
+static inline int world_attribute(int key) {
+  int *value, flag;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, key, &value, &flag);
+  EXPECT(flag);
+  return *value;
+}

@@ -1,8 +1,8 @@
 #!/bin/bash
 # The conda package, which .ci/conda has installed at $PREFIX, runs jobs with the libraries of its environment.
 # seconds: 180
-# shellcheck source=../cases/_helpers.sh
-. "$CASES/_helpers.sh"
+# shellcheck source=_helpers.sh
+. "$HERE/_helpers.sh"
 job=$COMMON/job
 
 test_programs_in_c_cxx_and_fortran_run_without_any_variable() {
@@ -30,11 +30,8 @@ test_a_crash_is_reported_with_its_line() {
     says 'crash.c:4'
 }
 
-# Without its manifest a plugin is loaded just to learn that it is not needed.
 test_the_manifests_still_describe_the_relocated_plugins() {
-    works env LD_DEBUG=files mpiexec -n 2 "$job"
-    says 'calling init: .*/mca_btl_sm'
-    never_says 'calling init: .*/mca_btl_ucx'
+    loads_only_the_needed_plugins
 }
 
 test_the_example_plugin_builds_against_the_old_c_library() {

@@ -24,7 +24,7 @@ cc "$CASES/_job.c" -o image/opt/mpich_app -I /usr/include/*-linux-gnu/mpich \
 works apptainer build app.sif image
 
 works python3 -B "$CASES/installation/_run_page.py" "$SOURCE/docs/containers.md"
-[[ $(grep -c '^right on 4$' log) == 4 ]] || fail "not every command of the page ran a job of 4 ranks"
+says_times 4 '^right on 4$'
 
 works "${contained[@]}" /lib64/libc.so.6
 says 'release version 2\.28'

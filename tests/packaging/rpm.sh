@@ -1,8 +1,8 @@
 #!/bin/bash
 # The RPM named in $PACKAGE, which .ci/rpm has installed at $PREFIX, runs jobs and gets in no other package's way.
 # seconds: 120
-# shellcheck source=../cases/_helpers.sh
-. "$CASES/_helpers.sh"
+# shellcheck source=_helpers.sh
+. "$HERE/_helpers.sh"
 
 query() { rpm --query --package "$PACKAGE" "$@"; }
 
@@ -16,11 +16,8 @@ test_programs_in_c_and_fortran_and_those_built_for_mpich_run() {
     says '^2 ranks of .*Tessera'
 }
 
-# Without its manifest a plugin is loaded just to learn that it is not needed.
 test_the_manifests_still_describe_the_stripped_plugins() {
-    works env LD_DEBUG=files mpiexec -n 2 "$COMMON/job"
-    says 'calling init: .*/mca_btl_sm'
-    never_says 'calling init: .*/mca_btl_ucx'
+    loads_only_the_needed_plugins
 }
 
 test_it_keeps_to_its_own_folder_and_keeps_the_sites_settings() {

@@ -40,5 +40,5 @@ if me == 0:
         assert all((f[name][...] == want).all() for name in names)
     print("h5py: ok sum=%d" % total)
 END
-mpiexec -n "$n" "${PYTHON:-python3}" -m mpi4py parallel_io.py "$n" >out.txt
+mpiexec -n "$n" /usr/bin/python3 -m mpi4py parallel_io.py "$n" >out.txt
 grep -x 'h5py: ok sum=5662218240' out.txt

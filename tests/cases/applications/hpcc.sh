@@ -7,7 +7,6 @@
 # hpcc reads its input by line position: two title lines, then one setting a line.
 printf '%s\n' title title HPL.out 8 1 400 1 40 0 1 2 $((n / 2)) 16.0 1 2 1 4 1 2 1 1 1 1 1 1 \
     2 64 0 0 1 8 separator 0 0 0 0 >hpccinf.txt
-rm -f hpccoutf.txt
 mpiexec -n "$n" hpcc
 awk -F= -v n="$n" '
     { v[$1] = $2 }

@@ -28,7 +28,7 @@ static void persistent(MPI_Comm comm) {
   MPI_Request_free(&requests[1]);
 }
 
-/* The first sum stays pending, since broadcasts of nothing end with no look at it. */
+/* The first sum stays pending, since broadcasts of nothing complete without polling it. */
 static void nonblocking(MPI_Comm comm) {
   enum { LONG = 1 << 18 };
   static int first[LONG], second[LONG];

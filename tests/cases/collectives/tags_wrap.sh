@@ -1,5 +1,5 @@
 #!/bin/bash
-# Collectives stay apart however many have been made since the oldest that lives.
+# The messages of two pending collectives never mix, however many others were started between them.
 # seconds: 120
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"

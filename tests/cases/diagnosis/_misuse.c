@@ -23,7 +23,7 @@ static void types_differ(void) {
   }
 }
 
-/* From one line, long after its costly checks have become samples. */
+/* The mistake comes after so many calls from one line that --check only samples its costly checks there. */
 static void late_types_differ(void) {
   for (int step = 0; step < 20000; ++step) {
     MPI_Datatype type = step == 19000 ? MPI_UNSIGNED : MPI_INT;

@@ -11,7 +11,7 @@ caught() {
     ends_with 1 mpiexec --check -n 4 "$checked" "$1"
     says_once coll/check
     says "$2"
-    [[ $(grep -Ec "^  rank .* in [a-z_]+\+0x.* \(checked\)$" log) == 2 ]] || fail "both ranks' sites are to be named"
+    says_times 2 "^  rank .* in [a-z_]+\+0x.* \(checked\)$"
 }
 
 test_the_rank_that_makes_another_call_is_named_even_if_it_is_rank_0_or_the_call_is_only_nonblocking() {

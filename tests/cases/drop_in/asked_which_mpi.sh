@@ -62,8 +62,9 @@ test_ompi_info_answers_narrow_questions_narrowly() {
 }
 
 test_mpichversion_has_the_lines_of_mpich() {
-    comm -13 <(mpichversion | cut -d: -f1 | sort) <(/usr/bin/mpichversion | cut -d: -f1 | sort) >log
-    never_says .
+    mpichversion | cut -d: -f1 >ours
+    /usr/bin/mpichversion | cut -d: -f1 >theirs
+    all_are_in theirs ours
     works mpichversion
     says '^MPICH Device:\s+Tessera '
     [[ $(mpichversion -v 2>log | awk '{ print $3 }') == "$mpich" ]]

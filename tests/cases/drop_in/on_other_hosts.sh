@@ -14,4 +14,4 @@ done
 # Their printed lines survive a crash there too.
 mpicc.mpich "$CASES/launcher/_talker.c" -o talker
 refused mpiexec --host node1,node2 ./talker crash
-[[ $(grep -cE '(early|late) line' log) == 4 ]] || fail "lines are lost"
+says_times 4 '(early|late) line'

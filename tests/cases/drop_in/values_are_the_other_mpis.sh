@@ -51,13 +51,13 @@ functions_of() {
 }
 
 for family in "${families[@]}"; do
-    table=$CASES/../../bindings/compat/$family/values.abi
+    table=$SOURCE/bindings/compat/$family/values.abi
     check_c "$family" "$table"
     check_fortran "$family" "$table"
 
     folder=$(dirname "$(library_of "$family")")
     [[ $family == mpich ]] && names=(libmpich.so.12 libmpichfort.so.12) || names=(libmpi.so.40 libmpi_mpifh.so.40)
-    comm -23 <(cd "$folder" && functions_of "${names[@]}") \
-        <(cd "$PREFIX/lib/tessera/compat/$family" && functions_of "${names[@]}") >log
-    never_says .
+    (cd "$folder" && functions_of "${names[@]}") >theirs
+    (cd "$PREFIX/lib/tessera/compat/$family" && functions_of "${names[@]}") >ours
+    all_are_in theirs ours
 done

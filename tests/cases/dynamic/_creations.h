@@ -1,5 +1,5 @@
-/* Each call that makes something in rounds of its own, followed by the calls that free it. A spawn starts the
- * same program, whose main must then call `serve_parents`. */
+/* The calls that create an object in several rounds of messages, each followed by the call that frees it. A
+ * spawn starts the same program, whose main must then call `serve_parents`. */
 #pragma once
 
 #include <mpi.h>
@@ -39,9 +39,9 @@ static inline int make_file(MPI_Comm comm) {
   return code;
 }
 
-/* Of the even and the odd ranks. A split may fail on some ranks alone, and the rest of their half would wait
- * for them for ever. So the barrier shows that all have their halves, and whoever fails in it can tell the
- * others. */
+/* Joins the even ranks to the odd ones. A split may fail on some ranks alone, and the rest of their half
+ * would wait for them for ever. So the barrier shows that all have their halves, and whoever fails in it can
+ * tell the others. */
 static inline int make_intercommunicator(MPI_Comm comm, int rank, MPI_Comm* made) {
   MPI_Comm half;
   int code = MPI_Comm_split(comm, rank % 2, 0, &half);

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "../expect.h"
+#include "../pace.h"
 
 int main(void) {
   int rank = 0, value = 0;
@@ -15,11 +15,11 @@ int main(void) {
   int process = getpid();
   MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
   if (rank == 1) {
-    fclose(fopen("ready", "w"));
+    mark("ready");
     while (kill(process, 0) == 0) usleep(1000);
     usleep(100000);
   } else {
-    while (access("ready", F_OK) != 0) usleep(1000);
+    await("ready");
     value = 42;
   }
   EXPECT_EQ(MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD), MPI_SUCCESS);

@@ -12,18 +12,6 @@ static char* program;
 static MPI_Comm parent;
 static char* awkward[] = {"child", "two words", "", "a=b;$c\n'", NULL};
 
-static int class_of(int code) {
-  MPI_Error_class(code, &code);
-  return code;
-}
-
-static int attribute(int key) {
-  int *value, flag;
-  MPI_Comm_get_attr(MPI_COMM_WORLD, key, &value, &flag);
-  EXPECT(flag);
-  return *value;
-}
-
 static MPI_Info info_of(char** pairs) {
   MPI_Info info;
   MPI_Info_create(&info);
@@ -65,7 +53,7 @@ static void check_birth(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   EXPECT_EQ(argc, 5);
   for (int index = 1; index < argc; index++) EXPECT(!strcmp(argv[index], awkward[index - 1]));
-  EXPECT_EQ(attribute(MPI_APPNUM), rank > 0);
+  EXPECT_EQ(world_attribute(MPI_APPNUM), rank > 0);
   EXPECT_EQ(!strcmp(getcwd(folder, sizeof folder), "/tmp"), rank == 0);
   if (rank == 0) EXPECT(!strcmp(getenv("ONE"), "1 2") && !strcmp(getenv("TWO"), "a=b"));
 }
@@ -154,7 +142,8 @@ static struct Use use_of(int pid) {
   return use;
 }
 
-/* Of this rank and of mpiexec. The last child needs a moment to exit. */
+/* Compares what this rank and mpiexec use after 10 spawns and after `rounds` more. The last child needs a
+ * moment to exit. */
 static void soak(int rounds) {
   const int pids[] = {getpid(), getppid()};
   struct Use uses[2][2];
@@ -187,7 +176,8 @@ static void be_child(const char* role, int argc, char** argv) {
   MPI_Get_processor_name(host, &length);
   if (!strcmp(role, "child")) check_birth(argc, argv);
   if (!strcmp(role, "heir")) be_heir();
-  if (!strcmp(role, "where")) printf("child on %s in a universe of %d\n", host, attribute(MPI_UNIVERSE_SIZE));
+  if (!strcmp(role, "where"))
+    printf("child on %s in a universe of %d\n", host, world_attribute(MPI_UNIVERSE_SIZE));
   part(parent);
   if (!strcmp(role, "abort")) MPI_Abort(MPI_COMM_WORLD, 42);
   if (!strcmp(role, "crash")) raise(SIGKILL);

@@ -14,8 +14,7 @@ static int recover(MPI_Comm* comm) {
   return size;
 }
 
-/* Returns when one has failed. Each round is a function of the seed, so that all ranks make the same calls.
- */
+/* Each round is a function of the seed, so that all ranks make the same calls. */
 static void create_until_failure(MPI_Comm comm, const char* program, unsigned long long seed) {
   char doom[16];
   char* arguments[] = {"child", doom, NULL};
@@ -28,7 +27,7 @@ static void create_until_failure(MPI_Comm comm, const char* program, unsigned lo
   }
 }
 
-/* For a child. The moment is negative if none is to die, and else also says which of the two. */
+/* In a spawned child. A negative moment spares both children; otherwise its parity is the rank that dies. */
 static void die_if_doomed(long moment) {
   const char* rank = getenv("PMI_RANK");
   if (moment >= 0 && rank != NULL && strtol(rank, NULL, 10) == moment % 2) die_after(moment);

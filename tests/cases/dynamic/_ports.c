@@ -1,33 +1,22 @@
-/* The sides of the scenes in ports.sh. Arguments: the role, and the file that holds the port's name. */
+/* The servers and clients of ports.sh. Arguments: the role, and the file that holds the port's name. */
 #include <arpa/inet.h>
 #include <signal.h>
 #include <unistd.h>
 
-#include "../expect.h"
+#include "../pace.h"
 
 enum { LONG = 300000 };
 
 static char port[MPI_MAX_PORT_NAME];
 static int rank;
 
-static void write_name(const char* path) {
-  FILE* file = fopen("name.new", "w");
-  EXPECT(file != NULL && fputs(port, file) >= 0 && fclose(file) == 0 && rename("name.new", path) == 0);
-}
-
-static void read_name(const char* path) {
-  while (access(path, F_OK) != 0) usleep(10000);
-  FILE* file = fopen(path, "r");
-  EXPECT(file != NULL && fgets(port, sizeof port, file) != NULL && fclose(file) == 0);
-}
-
 static MPI_Comm connect_at(int accepts, const char* path, MPI_Comm own) {
   MPI_Comm link;
   if (rank == 0 && accepts && port[0] == '\0') {
     MPI_Open_port(MPI_INFO_NULL, port);
-    write_name(path);
+    write_line(path, port);
   }
-  if (rank == 0 && !accepts) read_name(path);
+  if (rank == 0 && !accepts) read_line(path, port, sizeof port);
   (accepts ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, own, &link);
   return link;
 }
@@ -80,7 +69,7 @@ static void three_jobs(const char* role, const char* path) {
   if (!is_late) {
     link = connect_at(is_server, path, MPI_COMM_WORLD);
     MPI_Intercomm_merge(link, !is_server, &pair);
-    if (is_server && rank == 0) write_name("second");
+    if (is_server && rank == 0) write_line("second", port);
   }
   if (is_server || is_late) {
     link = connect_at(is_server, "second", MPI_COMM_WORLD);
@@ -101,10 +90,10 @@ static void join(int listens, const char* path) {
     EXPECT(bind(line, generic, length) == 0 && listen(line, 1) == 0 &&
            getsockname(line, generic, &length) == 0);
     snprintf(port, sizeof port, "%d", address.sin_port);
-    write_name(path);
+    write_line(path, port);
     line = accept(line, NULL, NULL);
   } else {
-    read_name(path);
+    read_line(path, port, sizeof port);
     address.sin_port = (in_port_t)strtol(port, NULL, 10);
     EXPECT(connect(line, generic, length) == 0);
   }

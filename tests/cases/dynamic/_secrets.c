@@ -3,9 +3,8 @@
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <tessera/job.h>
-#include <unistd.h>
 
-#include "../expect.h"
+#include "../pace.h"
 
 extern const tessera_job_services* job;
 
@@ -17,17 +16,6 @@ static void record_secret(void) {
   EXPECT(file != NULL);
   for (int i = 0; i < TESSERA_SECRET_BYTES; i++) fprintf(file, "%02x", job->secret()[i]);
   EXPECT(fputs("\n", file) >= 0 && fclose(file) == 0);
-}
-
-static void write_line(const char* path, const char* text) {
-  FILE* file = fopen("line.new", "w");
-  EXPECT(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0 && rename("line.new", path) == 0);
-}
-
-static void read_line(const char* path, char* text, int room) {
-  while (access(path, F_OK) != 0) usleep(10000);
-  FILE* file = fopen(path, "r");
-  EXPECT(file != NULL && fgets(text, room, file) != NULL && fclose(file) == 0);
 }
 
 static int connect_at(int accepts, const char* path, MPI_Comm* link) {
@@ -75,13 +63,12 @@ static void join(int listens) {
   struct sockaddr_in address = {
       .sin_family = AF_INET, .sin_port = htons(7000), .sin_addr = {inet_addr("10.77.0.1")}};
   int line = socket(AF_INET, SOCK_STREAM, 0);
-  char nothing[8];
   if (listens) {
     EXPECT(bind(line, (struct sockaddr*)&address, sizeof address) == 0 && listen(line, 1) == 0);
-    write_line("listening", "yes");
+    mark("listening");
     line = accept(line, NULL, NULL);
   } else {
-    read_line("listening", nothing, sizeof nothing);
+    await("listening");
     EXPECT(connect(line, (struct sockaddr*)&address, sizeof address) == 0);
   }
   MPI_Comm link;

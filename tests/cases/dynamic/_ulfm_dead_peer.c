@@ -1,9 +1,8 @@
 /* Rank 1 dies in the middle of a stream of long messages from rank 0, while rank 2 waits for it. */
-#include <signal.h>
-#include "../expect.h"
-#if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
-#endif
+#include <signal.h>
+
+#include "../expect.h"
 
 enum { LONG = 1 << 18 };
 static int data[LONG];

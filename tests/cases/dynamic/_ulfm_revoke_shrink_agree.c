@@ -1,14 +1,8 @@
 /* Each rank waits for the one before it. Rank 0 dies, so rank 1 revokes to free the rest. */
-#include <signal.h>
-#include "../expect.h"
-#if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
-#endif
+#include <signal.h>
 
-static int class_of(int code) {
-  MPI_Error_class(code, &code);
-  return code;
-}
+#include "../expect.h"
 
 int main(void) {
   MPI_Comm comm, shrunk;

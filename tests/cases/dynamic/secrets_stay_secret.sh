@@ -5,9 +5,7 @@
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
 on_cluster 2
-mpicc -shared -fPIC "$CASES/machines/_probe.c" -o mca_btl_probe.so
-mpicc "$HERE/_secrets.c" "$PWD/mca_btl_probe.so" -o secrets_job
-export TESSERA_MCA_mca_base_component_path=$PWD
+build_with_probe "$HERE/_secrets.c" secrets_job
 
 # together HOSTS:ROLE...: runs a job for each, all at once.
 together() {
@@ -40,6 +38,6 @@ timeout 60 mpiexec -n 2 ./secrets_job try_accept >server.log 2>&1 &
 works timeout 60 mpiexec -n 1 ./secrets_job try_connect : -n 1 "${lacking[@]}" try_connect
 wait $! || fail "the server failed"
 cat server.log >>log
-[[ $(grep -c '^rank .*on node1, jobs need OpenSSL 3.*libssl3' log) == 4 ]] || fail "not all four ranks were told"
+says_times 4 '^rank .*on node1, jobs need OpenSSL 3.*libssl3'
 works timeout 60 mpiexec -n 1 "${lacking[@]}" try_spawn
 says 'jobs need OpenSSL 3'

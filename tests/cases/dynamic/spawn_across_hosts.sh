@@ -5,7 +5,7 @@
 . "$HERE/_family.sh"
 on_cluster 3
 
-children_on() { [[ $(grep -c "^child on $1 " log) == "$2" ]] || fail "expected $2 children on $1"; }
+children_on() { says_times "$2" "^child on $1 "; }
 
 finishes mpiexec --host node1:2,node2:2 -n 2 ./family place 2
 children_on node2 2

@@ -12,7 +12,7 @@ for launch in 'mpiexec -n 2' env; do
     finishes "${launcher[@]}" ./family commands
     finishes "${launcher[@]}" ./family names
     finishes "${launcher[@]}" ./family generations <<<"for the parent"
-    [[ $(grep -c '^last words$' log) == 2 ]] || fail "output was lost"
+    says_times 2 '^last words$'
     MPIEXEC_UNIVERSE_SIZE=7 finishes "${launcher[@]}" ./family place 1
     says 'universe of 7$'
     MPIEXEC_UNIVERSE_SIZE=2 finishes "${launcher[@]}" ./family place 3
@@ -29,16 +29,13 @@ for launch in 'mpiexec -n 2' env; do
     TESSERA_MCA_plm_ssh_agent=false fails_with 'cannot reach host nowhere' ./family part host nowhere
 
     for ending in abort:42 crash:137; do
-        status=0
-        timeout 20 "${launcher[@]}" ./family outlive "${ending%:*}" >log 2>&1 || status=$?
-        ((status == ${ending#*:})) || fail "status $status after a child's ${ending%:*}"
+        ends_with "${ending#*:}" timeout 20 "${launcher[@]}" ./family outlive "${ending%:*}"
         says 'rank 0 of spawned job 2'
     done
 done
 
-status=0
-timeout 20 mpiexec --with-ft ulfm -n 1 ./family succumb >log 2>&1 || status=$?
-((status == 137)) || fail "status $status: the unborn children of a dead rank must go with it"
+# Children that have not reached MPI_Init end with the rank that is spawning them.
+ends_with 137 timeout 20 mpiexec --with-ft ulfm -n 1 ./family succumb
 
 # The pipe ends only when the killed singleton's mpiexec and children are gone.
 { ./family perish || true; } 2>&1 | timeout 20 cat >log || fail "something outlived the singleton"

@@ -4,7 +4,7 @@
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
 on_cluster 2
-build "$CASES/../../examples/survivor/survivor.c" survivor
+build "$SOURCE/examples/survivor/survivor.c" survivor
 for hosts in node1:4 node1:1,node2:3; do
     works mpiexec --with-ft ulfm --host $hosts ./survivor
     says '^replacing 1 rank, and going back to step 1200$'

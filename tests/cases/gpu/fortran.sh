@@ -7,6 +7,6 @@ mpifort "$HERE/_sections.f90" _cuda.o -o sections
 for ranks in 1 3; do works with_driver mpiexec -n $ranks ./sections; done
 
 # MPICH's mpi_f08 passes sections to the drop-in library.
-command -v mpifort.mpich >/dev/null || skip "there is no mpifort.mpich"
+needs_programs mpifort.mpich
 mpifort.mpich "$HERE/_sections.f90" _cuda.o -o sections_for_mpich
 works with_driver mpiexec -n 2 ./sections_for_mpich

@@ -4,6 +4,7 @@
 # seconds: 3000
 # shellcheck source=_guests.sh
 . "$HERE/_guests.sh"
+needs_build_tree
 cp "$BUILD"/tests/{mpi_api,mpi_generator} .
 build "$CASES/dynamic/_killed_at_random.c" deaths
 
@@ -21,5 +22,5 @@ in_guests --rdma --nfs 4.2 --memory 2048 --share "$BUILD" 2 bash -ec '
     for seed in 1 2 3 4 5 6; do
         mpiexec --timeout 300 --host node1:2,node2:2 --map-by node --with-ft ulfm --mca btl ^tcp ./deaths $seed
     done'
-[[ $(grep -c '^right$' log) == 6 ]] || fail "the survivors of some deaths were not right"
+says_times 6 '^right$'
 never_says '^line '

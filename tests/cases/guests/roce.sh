@@ -25,8 +25,7 @@ in_guests --rdma 2 bash -ec '
         "${job[@]}" ./windows leave_alone briefly reattach contend
     done' "$jobs"
 for btl in ucx ofi; do
-    [[ $(grep -c "^btl: $btl\$" log) == "$jobs" ]] || fail "not all of $jobs jobs ran on $btl"
-    [[ $(grep -c "btl/$btl.* 10 long messages have come with no copy; registrations of buffers: 1\$" log) == 2 ]] ||
-        fail "on $btl, long messages were copied, or a buffer was registered again"
+    says_times "$jobs" "^btl: $btl\$"
+    says_times 2 "btl/$btl.* 10 long messages have come with no copy; registrations of buffers: 1\$"
 done
-[[ $(grep -c '^right$' log) == $((2 * jobs + 6)) ]] || fail "not all jobs were right"
+says_times $((2 * jobs + 6)) '^right$'

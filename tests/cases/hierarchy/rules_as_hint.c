@@ -9,11 +9,10 @@ static int create(const char* rules, MPI_Comm* comm) {
   MPI_Comm_group(MPI_COMM_WORLD, &group);
   MPI_Info_create(&info);
   MPI_Info_set(info, "tessera_coll_rules", rules);
-  int error = MPI_Comm_create_from_group(group, "rules", info, MPI_ERRORS_RETURN, comm);
+  const int error = MPI_Comm_create_from_group(group, "rules", info, MPI_ERRORS_RETURN, comm);
   MPI_Info_free(&info);
   MPI_Group_free(&group);
-  MPI_Error_class(error, &error);
-  return error;
+  return class_of(error);
 }
 
 int main(void) {

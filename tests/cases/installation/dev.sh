@@ -6,16 +6,10 @@
 
 # The machine has no packages. apt-get prints its arguments, and CMake ends the command.
 setup() {
-    mkdir bin
     stand_in dpkg-query false
     stand_in apt-get 'echo "apt-get $*"'
     stand_in sudo 'exec "$@"'
     stand_in cmake false
-}
-
-stand_in() {
-    printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
-    chmod +x "bin/$1"
 }
 
 dev() { PATH=$PWD/bin:$PATH "$SOURCE/dev" "$@"; }

@@ -26,15 +26,9 @@ mount -t tmpfs tmpfs memory
 cover "$SOURCE"
 
 setup() {
-    mkdir bin
     # The installation under test is first on PATH, and would hide a command that the page forgets.
     PATH=$PWD/bin:${PATH#*:}
     stand_in apt-get 'echo "a test installs no package" && exit 1'
-}
-
-stand_in() {
-    printf '#!/bin/sh -e\n%s\n' "$2" >"bin/$1"
-    chmod +x "bin/$1"
 }
 
 run_page() { python3 -B "$HERE/_run_page.py" "$@"; }

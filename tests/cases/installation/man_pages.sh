@@ -3,7 +3,7 @@
 # seconds: 120
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
-command -v man groff lexgrog >/dev/null || skip "this case needs man-db and groff-base"
+needs_programs man groff lexgrog
 man=$PREFIX/share/man
 mapfile -t pages < <(find "$man/man3" "$man/man7" -type f)
 find "$man/man3" -xtype f -printf '%f\n' | sed 's/\.3$//' >"$COMMON/names"
@@ -12,12 +12,6 @@ find "$man/man3" -xtype f -printf '%f\n' | sed 's/\.3$//' >"$COMMON/names"
 text_of_pages() { sed -E '/^\.TH/d; s/\\f[BR]|\\&//g; s/\\-/-/g' "${pages[@]}"; }
 
 exported_by() { nm --dynamic --defined-only "$PREFIX/lib/$1" | awk '$2 ~ /^[TWi]$/ { print $3 }'; }
-
-# all_are_in LIST FILE [GREP_OPTION]: the list is not empty, and each of its lines is one of the file.
-all_are_in() {
-    [[ -s $1 ]] || fail "found no $1"
-    ends_with 1 grep -vxF "${@:3}" -f "$2" "$1"
-}
 
 test_every_function_of_the_library_and_its_headers_has_a_page() {
     # Those of MPIX_Tessera_ serve only Tessera's other libraries.

@@ -49,7 +49,7 @@ test_each_snippet_for_plugin_authors_compiles() {
 
 test_the_commands_for_clusters_work_over_ssh_and_in_a_slurm_allocation() {
     works "$SOURCE/tests/cluster/cluster" --slurm 2 "${run_page[@]}" "$docs/clusters.md"
-    [[ $(grep -c '^8 ranks of Tessera' log) == 2 ]]
+    says_times 2 '^8 ranks of Tessera'
 }
 
 test_ranks_run_where_the_table_of_placements_says() {
@@ -97,8 +97,8 @@ test_the_tutorial_works_and_shows_its_programs_as_they_are() {
     says "x $(grep -o 'MPI_Allreduce in main (primes.c:[0-9]*)' "$docs/tutorial.md" | tr '()' ..)"
     [[ -s primes.html ]]
     awk '/^```/ { inside = /^```c$/; next } inside && NF { $1 = $1; print }' "$docs/tutorial.md" >shown
-    [[ -s shown ]]
-    ends_with 1 grep -vxFf <(awk '{ $1 = $1; print }' examples/tutorial/*.c) shown
+    awk '{ $1 = $1; print }' examples/tutorial/*.c >sources
+    all_are_in shown sources
 }
 
 # links_in PAGE: the targets of its links, except those on the web.

@@ -31,7 +31,7 @@ test_dpkg_installs_the_deb_beside_debians_mpis_and_it_runs_a_job_after_a_move() 
     cp /var/lib/dpkg/info/{format,*.list} root/var/lib/dpkg/info/
     dpkg --root="$PWD/root" --log="$PWD/dpkg.log" --force-not-root --no-triggers --install "$deb"
     works dpkg-query --admindir=root/var/lib/dpkg --list mpich openmpi-bin tessera
-    [[ $(grep -c '^ii ' log) == 3 ]]
+    says_times 3 '^ii '
     runs_a_job_after_moving root/opt/tessera
 }
 

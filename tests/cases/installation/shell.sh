@@ -31,7 +31,7 @@ test_man_finds_a_page_for_each_program_by_path_alone_and_formats_it_without_a_wa
 test_the_man_page_of_tessera_info_has_every_parameter() {
     MANWIDTH=200 man tessera_info | tr -s ' ' '\n' >words
     tessera_info --all --parsable | grep :param: | cut -d: -f5 >parameters
-    ends_with 1 grep -vxFf words parameters
+    all_are_in parameters words
 }
 
 test_mpiexec_knows_each_flag_that_is_completed_and_its_man_page_has_them_all() {

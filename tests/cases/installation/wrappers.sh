@@ -16,7 +16,6 @@ int main(void) {
 END
 }
 
-
 test_a_program_built_in_an_installation_with_a_space_and_a_comma_in_its_path_runs_with_no_variable_set() {
     use_own_copy 'a, b'
     mpicc -c version.c

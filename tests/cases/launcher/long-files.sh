@@ -41,7 +41,5 @@ works mpiexec --tune <(echo '-x COLOUR=blue') -n 1 printenv COLOUR
 
 mkfifo silent
 for option in --tune --hostfile --app; do
-    status=0
-    timeout -k 10 0.2 mpiexec $option silent -n 1 true >log 2>&1 || status=$?
-    ((status == 124)) || fail "status $status after SIGTERM, with $option"
+    ends_with 124 timeout -k 10 0.2 mpiexec $option silent -n 1 true
 done

@@ -1,4 +1,4 @@
-/* What goes another way in a large job: splits, hierarchies, credit, revocation and agreement. */
+/* Uses what takes other algorithms in a large job: splits, hierarchies, credit, revocation and agreement. */
 #include <mpi-ext.h>
 #include <signal.h>
 

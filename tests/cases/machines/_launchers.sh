@@ -6,10 +6,3 @@ by_pmi1() { timeout 20 mpiexec.mpich "$@"; }
 by_pmi2() { MPIR_CVAR_PMI_VERSION=2 by_pmi1 "$@"; }
 by_port() { by_pmi1 -pmi-port "$@"; }
 by_pmix() { timeout 20 mpiexec.openmpi --allow-run-as-root --oversubscribe --bind-to none "$@"; }
-
-# Builds ./services, and puts the plugin that it needs on the path.
-build_services() {
-    mpicc -shared -fPIC "$HERE/_probe.c" -o mca_btl_probe.so
-    mpicc "$HERE/_services.c" "$PWD/mca_btl_probe.so" -o services -lm
-    export TESSERA_MCA_mca_base_component_path=$PWD
-}

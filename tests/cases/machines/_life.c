@@ -27,7 +27,7 @@ static void finish(void) {
 
 static void linger(void) { sleep(1); }
 
-/* Meets in each process set that has this rank, whose first member says so. */
+/* Sums over each process set that has this rank. The set's first member prints its size. */
 static void run_session(void) {
   MPI_Session session;
   int count = 0;
@@ -52,7 +52,7 @@ static void run_session(void) {
   MPI_Session_finalize(&session);
 }
 
-/* That of the crash report is the only one. */
+/* The only signal handler allowed is the one that reports crashes. */
 static void expect_no_handlers(void) {
   for (int number = 1; number < 32; number++) {
     struct sigaction action;

@@ -3,13 +3,13 @@
 #include <tessera/job.h>
 #include <unistd.h>
 
-#include "../expect.h"
+#include "../pace.h"
 
 extern const tessera_job_services* job;
 
 int main(int argc, char** argv) {
   const int is_late = atoi(argv[argc - 1]);
-  while (is_late && access("asked", F_OK) != 0) usleep(10000);
+  if (is_late) await("asked");
   MPI_Session session;
   MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
   if (!is_late) {
@@ -17,14 +17,14 @@ int main(int argc, char** argv) {
     size_t bytes = 0;
     int outcome = job->try_lookup(1, "long", &value, &bytes);
     EXPECT_EQ(outcome, TESSERA_NOT_YET);
-    fclose(fopen("asked", "w"));
+    mark("asked");
     for (; outcome == TESSERA_NOT_YET; usleep(1000)) outcome = job->try_lookup(1, "long", &value, &bytes);
     EXPECT_EQ(outcome, MPI_SUCCESS);
     EXPECT_EQ(bytes, 70000);
     EXPECT_EQ(job->try_lookup(1, "absent", &value, &bytes), MPI_ERR_NAME);
-    fclose(fopen("answered", "w"));
+    mark("answered");
   }
-  while (access("answered", F_OK) != 0) usleep(10000);
+  await("answered");
   MPI_Session_finalize(&session);
   return 0;
 }

@@ -1,4 +1,4 @@
-/* A plugin that publishes two values and keeps the host's services, for a program that is linked to it. */
+/* A plugin that publishes two values and keeps the services of job.h, for a program that is linked to it. */
 #include <tessera/abi.h>
 #include <tessera/btl.h>
 #include <tessera/component.h>

@@ -89,7 +89,7 @@ int main(void) {
   for (int scope = TESSERA_SCOPE_JOB; scope <= TESSERA_SCOPE_LEADERS; scope++) check_exchanges(scope);
   EXPECT_EQ(job->barrier(-1), MPI_ERR_ARG);
 
-  /* As the next rank sees it. */
+  /* Each rank prints where it takes the next one to be. */
   const int peer = (rank + 1) % size;
   const tessera_locality where = locate(peer);
   printf("rank %d: %s is host %d of %d, place %d, package %d, core %d\n", peer, job->host_name(peer),

@@ -4,9 +4,7 @@
 # shellcheck source=../_helpers.sh
 . "$CASES/_helpers.sh"
 on_cluster 2
-mpicc -shared -fPIC "$HERE/_probe.c" -o mca_btl_probe.so
-mpicc "$HERE/_not_yet.c" "$PWD/mca_btl_probe.so" -o not_yet
-export TESSERA_MCA_mca_base_component_path=$PWD
+build_with_probe "$HERE/_not_yet.c" not_yet
 
 for hosts in node1:2 node1,node2; do
     rm -f asked answered

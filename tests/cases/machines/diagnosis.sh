@@ -25,6 +25,6 @@ for _ in 1 2; do
     right_on 4 mpiexec "${hosts[@]}" --profile --mca no_such_thing 1 --trace shared.json ./job
 done
 says 'profile of 4 ranks'
-[[ $(grep -c no_such_thing log) == 1 ]] || fail "expected one warning"
+says_once no_such_thing
 [[ $(ranks_in shared.json) == '0 1 2 3' ]] || fail "wrong ranks in the shared trace"
 [[ $(ranks_in <(ssh node2 cat /dev/shm/own.json)) == '2 3' ]] || fail "wrong ranks in node2's own trace"

@@ -6,7 +6,7 @@
 on_cluster --slurm 3
 # shellcheck source=_launchers.sh
 . "$HERE/_launchers.sh"
-build_services
+build_with_probe "$HERE/_services.c" services
 build "$HERE/_life.c" life
 build "$HERE/_deserter.c" deserter
 

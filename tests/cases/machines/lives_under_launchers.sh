@@ -23,7 +23,7 @@ for launch in by_pmi1 by_pmi2 by_port by_pmix; do
     says 'rank 1 on .* exited without calling MPI_Finalize'
 
     rm -f ranks
-    $launch -n 2 ./life orphan >log 2>&1 || true
+    attempt $launch -n 2 ./life orphan
     for _ in {1..50}; do if still_runs; then sleep 0.1; fi; done
     [[ $(wc -l <ranks) == 2 ]] || fail "$launch: the ranks did not start"
     ! still_runs || fail "$launch: ranks outlive their launcher"

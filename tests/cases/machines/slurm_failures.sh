@@ -4,7 +4,7 @@
 # seconds: 240
 # shellcheck source=../_helpers.sh disable=SC2016
 . "$CASES/_helpers.sh"
-[[ $(hostname) == node1 ]] || on_cluster --slurm 3
+on_cluster --slurm 3
 [[ -n ${SLURM_JOB_ID-} ]] || exec salloc -Q -N3 --ntasks-per-node=1 bash "$0"
 
 nothing_is_left() {

@@ -42,9 +42,7 @@ in_job '' mpiexec -n 1 true
 in_job "$one_step" mpiexec -n 2 ./spawn_on node4 node9 node1 node4
 [[ $(grep '^child' log | xargs) == 'child on node4 child on node1 child on node4' ]] || fail "wrong hosts"
 says '^no child: .*"node9" is not in a Slurm allocation'
-mkdir bin
-printf '#!/bin/sh\n%s "$@"\necho $? >%s/srun_status\n' "$(command -v srun)" "$PWD" >bin/srun
-chmod +x bin/srun
+stand_in srun "$(command -v srun) \"\$@\"; echo \$? >$PWD/srun_status"
 PATH=$PWD/bin:$PATH in_job "$one_step" mpiexec -n 2 true
 [[ $(<srun_status) == 0 ]] || fail "the step was cancelled"
 in_job '0@node2 0@node3 0@node4' ./spawn_on node2 node3

@@ -5,7 +5,7 @@
 //   sleep=TEXT, doubt       waits for ever, as a call of that description
 //   put=KEY, get=RANK:KEY, fence   use the launcher's store; get prints whether the value came, and whole
 //   deaths=COUNT            sleeps on the doorbell until so many ranks have died, and prints them
-//   card=RANK               publishes its own card, and prints whether that rank has died without one
+//   address=RANK            publishes its address record, and prints whether that rank has died without one
 //   die, abort=CODE, run=COMMAND, say=TEXT
 #include <tessera/abi.h>
 
@@ -84,13 +84,13 @@ void await_deaths(int count) {
   std::puts(line.c_str());
 }
 
-void look_up_card(int rank) {
+void look_up_address(int rank) {
   runtime::finish_publishing();
   runtime::job_secret();
   const void* value = nullptr;
   std::size_t bytes = 0;
   const bool died = runtime::look_up(rank, "any", &value, &bytes) == MPI_ERR_PROC_ABORTED;
-  std::printf("%d %s\n", rank, died ? "has died" : "has a card");
+  std::printf("%d %s\n", rank, died ? "has died" : "has an address record");
 }
 
 void perform(std::string_view step) {
@@ -116,8 +116,8 @@ void perform(std::string_view step) {
     sleep_as(value);
   else if (verb == "deaths")
     await_deaths(std::atoi(value));
-  else if (verb == "card")
-    look_up_card(std::atoi(value));
+  else if (verb == "address")
+    look_up_address(std::atoi(value));
   else if (verb == "die")
     std::raise(SIGKILL);
   else if (verb == "abort")

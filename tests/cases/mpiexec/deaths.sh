@@ -15,12 +15,12 @@ test_survivors_on_all_hosts_wake_and_hear_of_deaths_in_order() {
     done
 }
 
-test_a_rank_that_dies_without_a_card_blocks_no_lookup() {
+test_a_rank_that_dies_without_an_address_record_blocks_no_lookup() {
     local hosts ending
     for hosts in localhost:2 a,b; do
         for ending in 'rank die' true; do
             # shellcheck disable=SC2086
-            ends 0 mpiexec --enable-recovery -launcher fork -H $hosts -n 1 $ending : -n 1 rank join card=0 finalize
+            ends 0 mpiexec --enable-recovery -launcher fork -H $hosts -n 1 $ending : -n 1 rank join address=0 finalize
             printed '0 has died'
         done
     done

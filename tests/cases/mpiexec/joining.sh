@@ -7,11 +7,11 @@
 alone="0 of 1, app 0, universe $(env -u OMP_NUM_THREADS nproc), package -1, roomy"
 
 test_ranks_learn_the_job_and_their_locality() {
-    local allowed
-    allowed=$(taskset -cp $$)
+    local cpu
+    cpu=$(last_allowed_cpu)
     HWLOC_SYNTHETIC='pack:2 core:2 pu:1' ends 0 mpiexec -usize 9 --map-by package \
-        -n 1 taskset -c "${allowed##*[ ,-]}" rank join meet print finalize : \
-        -n 1 taskset -c "${allowed##*[ ,-]}" rank join meet print finalize
+        -n 1 taskset -c "$cpu" rank join meet print finalize : \
+        -n 1 taskset -c "$cpu" rank join meet print finalize
     printed '0 of 2, app 0, universe 9, package 0, oversubscribed' '1 of 2, app 1, universe 9, package 1, oversubscribed'
 }
 

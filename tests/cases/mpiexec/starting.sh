@@ -44,9 +44,8 @@ test_a_program_that_cannot_run_is_named_once() {
 }
 
 test_ranks_stay_inside_the_inherited_mask() {
-    local allowed cpu
-    allowed=$(taskset -cp $$)
-    cpu=${allowed##*[ ,-]}
+    local cpu
+    cpu=$(last_allowed_cpu)
     ends 0 taskset -c "$cpu" mpiexec -n 2 --bind-to core --report-bindings grep Cpus_allowed_list /proc/self/status
     printed "Cpus_allowed_list:	$cpu" "Cpus_allowed_list:	$cpu"
     complains "rank 1 is bound to CPU $cpu"

@@ -1,6 +1,6 @@
 /* Rank 3 sends its first message to rank 1, once the file "go" exists. The arguments name a rank that
  * computes meanwhile, and for how many seconds before its first test. It then gets only a few more tests. */
-#include "_pace.h"
+#include "../pace.h"
 
 enum { SENDER = 3, RECEIVER = 1 };
 

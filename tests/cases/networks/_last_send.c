@@ -1,6 +1,6 @@
 /* Rank 0 sends its last message while packets are being lost, and ends its session. Rank 1 then receives the
  * earlier ones, and so sends credit, which resets a connection whose other end has exited. */
-#include "_pace.h"
+#include "../pace.h"
 
 enum { PARTS = 20, PART_BYTES = 60000 };
 

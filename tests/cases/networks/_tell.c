@@ -1,6 +1,6 @@
 /* Sends a text that can be searched for, in messages of each protocol's size. The argument says to whom: the
- * job's other "ranks", a job that it spawns, or a job that it meets by "accept" or "connect". MPI_Finalize is
- * called from an exit handler. */
+ * job's other "ranks", a job that it spawns, or a job that it connects to by "accept" or "connect".
+ * MPI_Finalize is called from an exit handler. */
 #include <unistd.h>
 
 #include "../expect.h"

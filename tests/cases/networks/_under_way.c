@@ -1,6 +1,6 @@
 /* Keeps data under way between two ranks. With "sums" they sum for ever. With a number, both begin to send
  * more than the kernels can hold, and rank 1 then computes for so many seconds. */
-#include "_pace.h"
+#include "../pace.h"
 
 enum { BYTES = 64 << 20 };
 

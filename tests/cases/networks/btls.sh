@@ -73,7 +73,7 @@ test_a_card_whose_port_is_down_leaves_the_job_to_tcp_and_neither_library_is_load
 test_a_job_that_falls_back_from_a_card_says_so_once_unless_the_user_chose_that() {
     export PORT_STATE='1: DOWN'
     works with_card mlx5_core mpiexec --mca btl ^sm -n 3 "$ring"
-    [[ $(grep -c 'btl tcp carries messages .* RDMA card .*no port of an RDMA card here is active' log) == 1 ]]
+    says_once 'btl tcp carries messages .* RDMA card .*no port of an RDMA card here is active'
     works with_card mlx5_core mpiexec --mca btl ^sm,ucx,ofi -n 3 "$ring"
     never_says RDMA
     works with_card mlx5_core mpiexec -n 3 "$ring"

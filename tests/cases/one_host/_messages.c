@@ -1,4 +1,7 @@
 /* Long messages from rank 0 to rank 1. The argument names the scenario. */
+#include <stddef.h>
+
+#include "../deny.h"
 #include "_outside.h"
 
 enum { length = 700001 };

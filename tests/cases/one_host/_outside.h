@@ -1,14 +1,8 @@
 /* Lets one of two ranks stay outside MPI until the other has finished. */
 #pragma once
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../expect.h"
+#include "../pace.h"
 
 static inline void stay_outside_until_released(void) {
   for (int naps = 0; unlink("released") != 0; naps++) {
@@ -17,21 +11,4 @@ static inline void stay_outside_until_released(void) {
   }
 }
 
-static inline void release_the_other(void) { EXPECT(fclose(fopen("released", "w")) == 0); }
-
-static inline void deny(unsigned system_call) {
-  struct sock_filter rules[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-  };
-  struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-  EXPECT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-  EXPECT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
-}
-
-static inline void deny_single_copy(void) {
-  deny(SYS_process_vm_readv);
-  deny(SYS_process_vm_writev);
-}
+static inline void release_the_other(void) { mark("released"); }

@@ -1,4 +1,5 @@
 /* usage: windows created|from_alloc_mem|dynamic absent|denied|denied_later|writes_denied|contended */
+#include "../deny.h"
 #include "_outside.h"
 
 enum { length = 100000 };

@@ -19,7 +19,7 @@ takes_nothing() {
         refused env LD_LIBRARY_PATH="$PWD/above/$folder" ./job
         says 'is in no installation'
     done
-    above/mine/libs/tessera_info >log 2>&1 || true
+    attempt above/mine/libs/tessera_info
     says 'is in no installation'
     never_says 'planted|native'
     refused above/mine/libs/mpicc -show

@@ -70,7 +70,7 @@ test_a_component_creates_with_the_hints_keeps_its_state_and_may_write_short() {
     works mpiexec -n 2 "$files" data
     says_once '^open to create, unit 300000$'
     says_once '^open, unit 300000$'
-    [[ $(grep -c '^release the state$' log) == 2 ]]
+    says_times 2 '^release the state$'
     FAULT=quota refused "$files" data
     says 'cannot write 4 bytes .*quota exceeded'
     FAULT=short_table works "$files" data

@@ -35,7 +35,7 @@ test_a_hook_sees_each_call_and_both_ends_of_each_message() {
     says_once '^sent: peer 0, source 0, tag 2, 400000 bytes'
     says_once '^arrived: peer 2, source 0, tag 2, 400000 bytes'
     [[ $(grep -o 'context.*' log | uniq -c) =~ ^\ *4\ context\ [0-9]+$ ]] || fail "expected four messages on one context"
-    [[ $(grep -c '^begins MPI_Send$' log) == 2 ]]
+    says_times 2 '^begins MPI_Send$'
     says_once '^ends MPI_Send of 400000 bytes$'
 }
 

@@ -83,8 +83,8 @@ test_a_job_on_one_host_outside_an_allocation_loads_no_plm() {
     never_says mca_plm_ssh
 }
 
-test_a_table_from_before_group_commands_still_starts_daemons() {
-    MISTAKE=none starts_by 'example:old'
+test_a_table_that_ends_before_make_group_command_starts_daemons_one_by_one() {
+    MISTAKE=none starts_by 'example:single'
 }
 
 test_a_component_that_breaks_a_rule_is_named() {

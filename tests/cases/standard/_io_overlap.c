@@ -51,7 +51,7 @@ static void data_moves_while_the_program_makes_no_call(MPI_File file) {
   EXPECT_EQ(count, BYTES);
 }
 
-/* It outlasts the time after which a deadlock would be reported. */
+/* The read takes longer than the time after which a deadlock would be reported. */
 static void a_slow_read_is_waited_for(MPI_File file) {
   MPI_Request request;
   pthread_t opener;

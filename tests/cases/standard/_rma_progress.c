@@ -1,7 +1,7 @@
-/* One-sided operations that must come about in the end. The argument names the scenario. */
+/* One-sided operations that must complete eventually. The argument names the scenario. */
 #include <unistd.h>
 
-#include "../expect.h"
+#include "../pace.h"
 
 static const int one = 1;
 static const double patience = 10;
@@ -49,13 +49,13 @@ static void target_polls(void) {
   if (rank == 0) MPI_Recv(&token, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-/* Puts leave while their origin waits in another call, and those with a completed request even outside MPI.
- */
+/* A put arrives while its origin waits in another call. One whose request has completed arrives even while
+ * its origin is outside MPI. */
 static void origin_rests(void) {
   if (rank == 0) {
     poll_until_set(0, poll_by_null_request);
     poll_until_set(1, poll_by_null_request);
-    fclose(fopen("arrived", "w"));
+    mark("arrived");
     poll_until_set(2, poll_by_null_request);
   } else {
     for (int flag = 0; flag < 2; flag++) {
@@ -63,7 +63,7 @@ static void origin_rests(void) {
       MPI_Rput(&one, 1, MPI_INT, 0, flag, 1, MPI_INT, window, &request);
       MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
-    while (access("arrived", F_OK) != 0) usleep(1000);
+    await("arrived");
     MPI_Put(&one, 1, MPI_INT, 0, 2, 1, MPI_INT, window);
   }
   MPI_Barrier(MPI_COMM_WORLD);
@@ -85,7 +85,7 @@ static int read_flag(int microseconds) {
   return seen;
 }
 
-/* The readers' turns overlap, so the lock is never free unless some stand back. */
+/* The readers' turns overlap, so the writer gets the lock only if new readers wait for it. */
 static void readers_overlap(void) {
   if (rank == 1) {
     usleep(200000);

@@ -5,11 +5,6 @@
 
 #include "../expect.h"
 
-static int class_of(int code) {
-  MPI_Error_class(code, &code);
-  return code;
-}
-
 static int pack(const void* value, MPI_Datatype type) {
   char packed[16];
   MPI_Aint position = 0;

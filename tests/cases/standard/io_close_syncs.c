@@ -9,7 +9,7 @@
 
 static int rank, flushes, flush_error;
 
-/* The library calls this one. */
+/* Takes the place of the C library's fsync, for Tessera too. */
 int fsync(int descriptor) {
   flushes++;
   errno = flush_error;

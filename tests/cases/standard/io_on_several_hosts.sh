@@ -8,7 +8,7 @@ mkdir files
 
 for way in collective shared; do
     works mpiexec --host node1:2,node2:2 ./io_job files/data $way 3000
-    [[ $(grep -c ': 0 wrong, no error' log) == 4 ]] || fail "the $way accesses went wrong"
+    says_times 4 ': 0 wrong, no error'
 done
 refused mpiexec --host node1:2,node2:2 ./io_job files/data crash 1
 [[ $(ls -A files) == data ]] || fail "left behind: $(ls -A files)"

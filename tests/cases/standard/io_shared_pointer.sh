@@ -8,7 +8,7 @@ mkdir files
 apart=(unshare --pid --fork --mount-proc)
 
 works mpiexec -n 3 "${apart[@]}" ./io_job files/data shared 3000
-[[ $(grep -c ': 0 wrong, no error' log) == 3 ]] || fail "the shared accesses went wrong"
+says_times 3 ': 0 wrong, no error'
 [[ -z $(ls -A files) ]] || fail "left behind: $(ls -A files)"
 
 refused mpiexec -n 3 "${apart[@]}" ./io_job files/data crash 1

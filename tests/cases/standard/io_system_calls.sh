@@ -6,28 +6,27 @@
 build "$HERE/_io_job.c" io_job
 cc -shared -fPIC "$HERE/_io_faults.c" -o faults.so
 
-all_say() { [[ $(grep -Ec -- "$2" log) == "$1" ]] || fail "expected $1 times in the output: $2"; }
 watched() { works mpiexec -n "$1" env LD_PRELOAD="$PWD/faults.so" ./io_job data "${@:2}"; }
 
 watched 3 collective 1000000
-all_say 3 ': 0 wrong, no error'
-all_say 3 '^[1-9] reads, [1-9] writes, 1 flushes'
+says_times 3 ': 0 wrong, no error'
+says_times 3 '^[1-9] reads, [1-9] writes, 1 flushes'
 
 FICKLE=yes watched 3 collective 1000000
-all_say 3 ': 0 wrong, no error'
+says_times 3 ': 0 wrong, no error'
 FICKLE=yes watched 1 independent 1000000
-all_say 1 ': 0 wrong, no error'
+says_once ': 0 wrong, no error'
 
 works mpiexec -n 3 prlimit --fsize=1000000 ./io_job data collective 1000000
-all_say 3 'input or output failed.*"data": File too large.*ulimit -f'
+says_times 3 'input or output failed.*"data": File too large.*ulimit -f'
 
 needs_namespaces
 mkdir small
 mount -t tmpfs -o size=1m tmpfs small
 trap 'umount small' EXIT
 works mpiexec -n 3 ./io_job small/data collective 1000000
-all_say 3 'no space left.*"small/data": No space left on device'
+says_times 3 'no space left.*"small/data": No space left on device'
 works mpiexec -n 1 ./io_job small/data independent 1000000
-all_say 1 'no space left.*"small/data"'
+says_once 'no space left.*"small/data"'
 works mpiexec -n 2 ./io_job small/data independent 1000000
-all_say 2 'no space left.*"small/data"'
+says_times 2 'no space left.*"small/data"'

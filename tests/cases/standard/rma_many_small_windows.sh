@@ -11,4 +11,4 @@ says '^all made$'
 sed -E 's/^(MemAvailable: +)[0-9]+/\116000/; s/^(SwapFree: +)[0-9]+/\10/' /proc/meminfo >meminfo
 mount --bind meminfo /proc/meminfo
 works mpiexec -n 2 ./windows
-[[ $(grep -c '^no memory$' log) == 2 ]] || fail "not both ranks got MPI_ERR_NO_MEM"
+says_times 2 '^no memory$'

@@ -18,7 +18,7 @@ static int make_command(void* instance, const tessera_plm_launch* launch, tesser
   (void)instance;
   if (makes("command")) return TESSERA_PLM_DONE;
   reply->add_word(reply, "example_run");
-  reply->add_word(reply, "old");
+  reply->add_word(reply, "single");
   for (const char* const* word = launch->daemon; *word; word++) reply->add_word(reply, *word);
   return TESSERA_PLM_DONE;
 }
