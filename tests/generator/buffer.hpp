@@ -23,7 +23,7 @@ inline constexpr std::uint64_t blank = 0xeeeeeeeeeeeeeeee;
 // Values that any rank can compute from the key.
 Values pattern(std::uint64_t key, Element element, int length);
 
-// A number of elements: few, or about as many as fill a size at which the library changes its ways.
+// A number of elements: few, or about as many as fill a size at which the library changes protocol.
 int random_length(Random& random, Element element, int most_bytes);
 
 // From now on, new memory is of random kinds, on a GPU too.

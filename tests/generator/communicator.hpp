@@ -20,7 +20,7 @@ struct Communicator {
   bool exists() const { return handle != MPI_COMM_NULL; }
   bool is_inter() const { return !remote.empty(); }
 
-  // Those whom a rank in a call stands for.
+  // The processes to which a call's rank arguments refer.
   const std::vector<int>& peers() const { return is_inter() ? remote : local; }
   int peer_count() const { return static_cast<int>(peers().size()); }
   int rank() const;

@@ -102,7 +102,7 @@ class Window : public Activity {
     }
 
     for (int rank = 0; rank < size(); ++rank) {
-      // A lock that were held into later steps could keep another rank from reaching them.
+      // A lock held into later steps could keep another rank from reaching them.
       if (epoch_ == Epoch::lock_each)
         MPI_Win_lock(dice_.own.pick({+MPI_LOCK_SHARED, +MPI_LOCK_EXCLUSIVE}), rank, 0, window_);
       for (Region& region : regions_) {

@@ -94,7 +94,7 @@ TEST_F(Devices, ATypeOfAddressesMayJoinBothKinds) {
 TEST_F(Devices, PackingTakesThemOnEitherSide) {
   constexpr int length = 1000;
   constexpr int bytes = length * sizeof(int);
-  MPI_Datatype type = spaced_ints(length);
+  MPI_Datatype type = strided_ints(length);
   for (const Kind typed : {Kind::host, Kind::device}) {
     for (const Kind kind : {Kind::host, Kind::device}) {
       const Storage from{typed, spaced(pattern(length, 1))};
@@ -152,7 +152,7 @@ TEST_F(Devices, BlocksOfMissingNeighboursStayAsTheyAre) {
 
 TEST_F(Devices, FilesTakeThemInEveryWay) {
   constexpr int length = 100'000;
-  MPI_Datatype type = spaced_ints(length);
+  MPI_Datatype type = strided_ints(length);
   // Interleaved, so that collective accesses aggregate.
   MPI_Datatype slot = MPI_DATATYPE_NULL;
   MPI_Type_create_resized(MPI_INT, 0, world.size * MPI_Aint{sizeof(int)}, &slot);

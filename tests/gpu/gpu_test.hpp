@@ -39,8 +39,8 @@ class GpuTest : public testing::Test {
   }
 };
 
-// Of `count` ints, with a gap of `gap` ints after each. The caller frees it.
-inline MPI_Datatype spaced_ints(int count, int gap = 1) {
+// A type of `count` ints, with a gap of `gap` ints after each. The caller frees it.
+inline MPI_Datatype strided_ints(int count, int gap = 1) {
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Type_vector(count, 1, 1 + gap, MPI_INT, &type);
   MPI_Type_commit(&type);

@@ -14,7 +14,7 @@ namespace {
 const Precondition two_ranks{"*StandIn*", [] { return world.size > 1; }};
 
 class StandIn : public GpuTest {};
-// These spoil a way for the rest of their job.
+// Each of these makes the library give up one way of moving data for the rest of the job.
 class OptInStandIn : public GpuTest {};
 // These need the stand-in for a network card.
 class OptInStandInCard : public GpuTest {};
@@ -91,7 +91,7 @@ TEST_F(StandIn, MemoryWithoutIpcGoesThroughBlocksThatStayPinned) {
 
 TEST_F(StandIn, AStridedTypeTakesFewCopies) {
   constexpr int length = 10'000;
-  MPI_Datatype type = spaced_ints(length, 3);
+  MPI_Datatype type = strided_ints(length, 3);
   const Storage from = on_device(spaced(pattern(length, world.rank), 3));
   const Storage to = on_device(blank(4 * length));
   const Calls plain{"cuMemcpyAsync"};
@@ -244,7 +244,7 @@ TEST_F(OptInStandIn, AMappingThatShowsOtherMemoryIsNotUsed) {
 
 TEST_F(OptInStandIn, StridedCopiesThatMoveNothingAreNotUsed) {
   CONTROL(stand_in_corrupt)("cuMemcpy2DAsync_v2");
-  MPI_Datatype type = spaced_ints(100);
+  MPI_Datatype type = strided_ints(100);
   Ints packed = blank(100);
   int position = 0;
   MPI_Pack(on_device(spaced(pattern(100, 0))).data(), 1, type, packed.data(), 400, &position, MPI_COMM_WORLD);

@@ -22,7 +22,7 @@ void cuda(const char* name, Arguments... arguments) {
   if (result != 0) throw std::runtime_error{std::string{name} + " gives " + std::to_string(result)};
 }
 
-// Makes a device's primary context the thread's. The devices take turns if there are fewer than that.
+// Makes a device's primary context the thread's. The number is taken modulo the count of devices.
 void use_device(int number = 0);
 
 inline bool is_stand_in() { return find_function("stand_in_calls") != nullptr; }

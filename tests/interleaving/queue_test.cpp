@@ -23,7 +23,7 @@ constexpr Job with_inbox{};
 constexpr Job with_ring{.frames_before_ring = 0};
 
 // One frame has passed, so that any ring is in use.
-Program acquainted(const Job& job) {
+Program after_one_frame(const Job& job) {
   Program program = started(job);
   program.prelude.push_back({sender, [] { send(receiver, in_slot); }});
   program.prelude.push_back({receiver, [] { receive(sender, 1); }});
@@ -41,11 +41,11 @@ Thread receiving(int from, std::uint64_t frames) {
 }
 
 Program one_frame(const Job& job) {
-  return with_threads(acquainted(job), {sending(sender, receiver, {in_slot}), receiving(sender, 2)});
+  return with_threads(after_one_frame(job), {sending(sender, receiver, {in_slot}), receiving(sender, 2)});
 }
 
 Program two_frames(const Job& job) {
-  return with_threads(acquainted(job),
+  return with_threads(after_one_frame(job),
                       {sending(sender, receiver, {in_circle, in_slot}), receiving(sender, 3)});
 }
 
@@ -64,7 +64,7 @@ Program ping_pong(const Job& job) {
     receive(sender, 2);
     send(sender, in_slot);
   };
-  return with_threads(acquainted(job), {{sender, ping}, {receiver, pong}});
+  return with_threads(after_one_frame(job), {{sender, ping}, {receiver, pong}});
 }
 
 Program filled(const Job& job, std::size_t frames, std::uint32_t bytes) {
@@ -96,7 +96,7 @@ Program full_slots(const Job& job) {
 // The answer goes into the cells that the question came in.
 Program answer_in_cells() {
   constexpr std::uint32_t in_cells = 4096;
-  Program program = acquainted(with_ring);
+  Program program = after_one_frame(with_ring);
   program.prelude.push_back(sending(receiver, sender, {in_slot}));
   program.prelude.push_back({sender, [] { receive(receiver, 1); }});
   const auto ask = [] {
@@ -113,7 +113,7 @@ Program answer_in_cells() {
 // A second sender has kept the inbox busy for two sweeps, so the recall of the only ring is on its way.
 Program leaving_a_ring() {
   constexpr std::uint64_t frames_per_sweep = 192;
-  Program program = acquainted({.size = 3, .frames_before_ring = 1, .ring_limit = 1});
+  Program program = after_one_frame({.size = 3, .frames_before_ring = 1, .ring_limit = 1});
   program.prelude.push_back(sending(sender, receiver, {in_slot}));
   program.prelude.push_back(receiving(sender, 2));
   for (std::uint64_t sweep = 1; sweep <= 2; ++sweep) {
@@ -169,7 +169,7 @@ TEST(Inbox, WakesARemoteJobSenderThatWaitsForRoom) {
 }
 
 TEST(Sleep, EndsOnBothSidesOfAPingPong) { expect_sound(ping_pong(with_inbox)); }
-TEST(Sleep, OnDescriptorsEndsWithAKnock) { expect_sound(two_frames({.watches_descriptors = true})); }
+TEST(Sleep, OnDescriptorsEndsWithADatagram) { expect_sound(two_frames({.watches_descriptors = true})); }
 TEST(Sleep, EndsForEachOfTwoThreads) { expect_sound(two_waiting_threads(with_inbox)); }
 TEST(Sleep, EndsForThreadsOnDescriptorsAndTheFutex) {
   expect_sound(two_waiting_threads({.watches_descriptors = true}));

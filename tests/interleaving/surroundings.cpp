@@ -63,12 +63,12 @@ extern "C" int sched_yield() {
   return 0;
 }
 
-// A try that fails would only be repeated.
 extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) {
   kernel::lock(mutex);
   return 0;
 }
 
+// A try that fails would only be repeated, so it waits too.
 extern "C" int pthread_mutex_trylock(pthread_mutex_t* mutex) { return pthread_mutex_lock(mutex); }
 
 extern "C" int pthread_mutex_unlock(pthread_mutex_t* mutex) {

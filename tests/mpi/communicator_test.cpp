@@ -39,24 +39,6 @@ void expect_kept_apart(const std::vector<MPI_Comm>& comms) {
   }
 }
 
-class WorldGroup {
- public:
-  explicit WorldGroup(const Ints& ranks) {
-    MPI_Group everyone = MPI_GROUP_NULL;
-    MPI_Comm_group(MPI_COMM_WORLD, &everyone);
-    MPI_Group_incl(everyone, static_cast<int>(ranks.size()), ranks.data(), &handle_);
-    MPI_Group_free(&everyone);
-  }
-  ~WorldGroup() { MPI_Group_free(&handle_); }
-  WorldGroup(const WorldGroup&) = delete;
-  WorldGroup& operator=(const WorldGroup&) = delete;
-
-  operator MPI_Group() const { return handle_; }
-
- private:
-  MPI_Group handle_ = MPI_GROUP_NULL;
-};
-
 Ints own_parity() { return world_ranks(world.rank % 2, 2); }
 Ints other_parity() { return world_ranks(1 - world.rank % 2, 2); }
 

@@ -6,7 +6,6 @@
 
 namespace {
 
-using Ints = std::vector<int>;
 using Addresses = std::vector<MPI_Aint>;
 using Counts = std::vector<MPI_Count>;
 using Types = std::vector<MPI_Datatype>;

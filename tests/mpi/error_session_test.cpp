@@ -3,8 +3,6 @@
 
 namespace {
 
-const MPI_Comm comm = MPI_COMM_WORLD;
-
 struct Raised {
   const void* on = nullptr;
   int code = MPI_SUCCESS;

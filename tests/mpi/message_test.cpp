@@ -6,8 +6,6 @@
 
 namespace {
 
-const MPI_Comm comm = MPI_COMM_WORLD;
-
 bool is_complete(MPI_Request request) {
   int flag = 0;
   MPI_Request_get_status(request, &flag, MPI_STATUS_IGNORE);
@@ -359,9 +357,10 @@ TEST(RandomTraffic, ArrivesInTheOrderThatAModelPredicts) {
   }
 }
 
-// Run only to check the harness: it must end the ranks that wait.
+// The suites named OptIn*, in any file, run only in jobs whose filter names them.
 const Precondition asked_for{"OptIn*", [] { return GTEST_FLAG_GET(filter).starts_with("OptIn"); }};
 
+// Checks the harness, which must end the ranks that wait.
 TEST(OptInHarness, FailsOnTheLastRank) {
   EXPECT_NE(world.rank, world.size - 1);
   MPI_Recv(nullptr, 0, MPI_INT, world.size - 1, 0, comm, MPI_STATUS_IGNORE);

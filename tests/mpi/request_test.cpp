@@ -5,8 +5,6 @@
 
 namespace {
 
-const MPI_Comm comm = MPI_COMM_WORLD;
-
 // Receives of one int with the tags 0 and 2, around a null request.
 class Completion : public testing::Test {
  protected:

@@ -74,15 +74,6 @@ std::string flavour_name(const testing::TestParamInfo<int>& flavour) {
   return flavour.param == MPI_WIN_FLAVOR_DYNAMIC ? "Dynamic" : "Shared";
 }
 
-MPI_Group group_of(int rank) {
-  MPI_Group everyone = MPI_GROUP_NULL;
-  MPI_Group one = MPI_GROUP_NULL;
-  MPI_Comm_group(MPI_COMM_WORLD, &everyone);
-  MPI_Group_incl(everyone, 1, &rank, &one);
-  MPI_Group_free(&everyone);
-  return one;
-}
-
 MPI_Datatype scattered_ints(const Ints& places) {
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Type_create_indexed_block(static_cast<int>(places.size()), 1, places.data(), MPI_INT, &type);
@@ -264,8 +255,8 @@ TEST_P(Windows, PairsWithHolesAccumulateAndKeepTheirHoles) {
 
 TEST_P(Windows, APutWaitsForTheTargetsPost) {
   const IntWindow window{GetParam(), 1};
-  MPI_Group left = group_of(world.left);
-  MPI_Group right = group_of(world.right);
+  const WorldGroup left{Ints{world.left}};
+  const WorldGroup right{Ints{world.right}};
   for (int round = 1; round <= 20; ++round) {
     *window.cells = untouched;
     if (round <= 2 && world.rank % 2 == round % 2) linger();
@@ -279,15 +270,13 @@ TEST_P(Windows, APutWaitsForTheTargetsPost) {
     while (done == 0) MPI_Win_test(window, &done);
     EXPECT_EQ(*window.cells, round);
   }
-  MPI_Group_free(&left);
-  MPI_Group_free(&right);
 }
 
 TEST_P(Windows, AFailedOperationStillEndsTheEpochOfItsTarget) {
   const IntWindow window{GetParam(), 1};
   MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
-  MPI_Group left = group_of(world.left);
-  MPI_Group right = group_of(world.right);
+  const WorldGroup left{Ints{world.left}};
+  const WorldGroup right{Ints{world.right}};
   MPI_Win_post(left, 0, window);
   MPI_Win_start(right, 0, window);
   const int put =
@@ -295,8 +284,6 @@ TEST_P(Windows, AFailedOperationStillEndsTheEpochOfItsTarget) {
   const int completed = MPI_Win_complete(window);
   EXPECT_TRUE(refused(put != MPI_SUCCESS ? put : completed, MPI_ERR_RMA_RANGE));
   EXPECT_EQ(MPI_Win_wait(window), MPI_SUCCESS);
-  MPI_Group_free(&left);
-  MPI_Group_free(&right);
 }
 
 TEST_P(Windows, ARequestCompletesItsOperationLocally) {

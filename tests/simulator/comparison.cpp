@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <numeric>
 #include <stdexcept>
 #include <tessera/coll.hpp>
@@ -157,5 +158,12 @@ Traffic traffic_of(const Placement& placement, const Settings& settings, const C
   Job job{placement, settings, description.seed};
   return traffic_of(job, job.world(), description);
 }
+
+Traffic steady_traffic(Job& job, const Views& views, const Case& description) {
+  traffic_of(job, views, description);
+  return traffic_of(job, views, description);
+}
+
+int log2_of(int number) { return static_cast<int>(std::bit_width(static_cast<unsigned>(number - 1))); }
 
 }  // namespace tessera::simulator

@@ -20,11 +20,11 @@ class Comparison {
   std::deque<Workload> expected_;
 };
 
-// Against the standard's definitions, carried out one block at a time.
+// Compares a call on an intercommunicator with the standard's definition, carried out one block at a time.
 std::string faults_between_groups(int first_size, int second_size, const Case& description,
                                   const Settings& settings);
 
-// Of an allreduce: the ranks all have the same bits, and get them again with other timing.
+// Checks that an allreduce gives all ranks the same bits, and gives them again with other timing.
 std::string disagreements(const Placement& placement, const Settings& settings, const Case& description);
 
 // Whether some rank can leave a barrier that `absentee` has not entered.
@@ -32,5 +32,11 @@ bool barrier_leaks(Job& job, const Views& views, int absentee);
 
 Traffic traffic_of(Job& job, const Views& views, const Case& description);
 Traffic traffic_of(const Placement& placement, const Settings& settings, const Case& description);
+
+// The traffic of a second call, since the first also sets up.
+Traffic steady_traffic(Job& job, const Views& views, const Case& description);
+
+// Rounded up.
+int log2_of(int number);
 
 }  // namespace tessera::simulator

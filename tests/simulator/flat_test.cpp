@@ -1,8 +1,6 @@
 // coll/tuned and coll/inter.
 #include <gtest/gtest.h>
 
-#include <bit>
-
 #include "tests/simulator/comparison.hpp"
 
 namespace tessera::simulator {
@@ -10,7 +8,6 @@ namespace {
 
 const Settings tuned{{"coll_tuned"}};
 const Settings inter{{"coll_inter"}};
-constexpr Count unit_bytes = 8;
 
 std::string parameter_for(tessera_coll_operation operation) {
   return "coll_tuned_" + name_of(operation) + "_algorithm";
@@ -28,9 +25,7 @@ std::vector<Settings> every_algorithm(tessera_coll_operation operation) {
   return all;
 }
 
-std::string label(const Settings& settings) { return testing::PrintToString(settings.parameters); }
-
-int log2_of(int ranks) { return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1))); }
+std::string parameters_of(const Settings& settings) { return testing::PrintToString(settings.parameters); }
 
 TEST(Simulator, ReportsADeadlock) {
   Job job{Placement::on_one_host(3), tuned, 1};
@@ -49,7 +44,8 @@ class Tuned : public testing::TestWithParam<tessera_coll_operation> {
   static void expect_results_of_basic(int ranks, Count units, std::uint64_t seed) {
     const Comparison comparison{ranks, {Case::sampled(GetParam(), units, ranks, seed)}};
     for (const Settings& settings : every_algorithm(GetParam()))
-      ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks), settings, ++seed), "") << label(settings);
+      ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks), settings, ++seed), "")
+          << parameters_of(settings);
     ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks, true), tuned, seed), "") << "oversubscribed";
   }
 
@@ -97,7 +93,7 @@ TEST(TunedRooted, AnyRankMayBeTheRoot) {
         const Comparison comparison{ranks, {description}};
         for (const Settings& settings : every_algorithm(operation))
           ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks), settings, root), "")
-              << label(settings);
+              << parameters_of(settings);
       }
     }
   }
@@ -109,7 +105,7 @@ TEST(TunedBarrier, NobodyLeavesBeforeAllHaveEntered) {
       Job job{Placement::on_one_host(ranks, ranks % 2 == 0), settings, static_cast<std::uint64_t>(ranks)};
       const Views world = job.world();
       for (int absentee = 0; absentee < ranks; ++absentee)
-        ASSERT_FALSE(barrier_leaks(job, world, absentee)) << ranks << " ranks, " << label(settings);
+        ASSERT_FALSE(barrier_leaks(job, world, absentee)) << ranks << " ranks, " << parameters_of(settings);
     }
   }
 }
@@ -131,7 +127,7 @@ TEST(TunedSums, AllRanksGetTheSameBitsRunAfterRun) {
   const Case sum{.operation = TESSERA_ALLREDUCE, .units = 40, .arithmetic = Arithmetic::float_sum};
   for (const Settings& settings : every_algorithm(TESSERA_ALLREDUCE))
     for (const int ranks : {2, 3, 5, 8, 11, 24})
-      EXPECT_EQ(disagreements(Placement::on_one_host(ranks), settings, sum), "") << label(settings);
+      EXPECT_EQ(disagreements(Placement::on_one_host(ranks), settings, sum), "") << parameters_of(settings);
 }
 
 TEST(TunedSums, ReproducibleOnesHaveTheBitsOfBasic) {
@@ -145,7 +141,7 @@ TEST(TunedSums, ReproducibleOnesHaveTheBitsOfBasic) {
         for (Settings settings : every_algorithm(operation)) {
           settings.parameters["coll_reproducible"] = "1";
           ASSERT_EQ(comparison.faults_of(Placement::on_one_host(ranks, ranks % 3 == 0), settings, ranks), "")
-              << label(settings);
+              << parameters_of(settings);
         }
       }
     }

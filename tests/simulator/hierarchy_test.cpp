@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
 
 #include "tests/simulator/comparison.hpp"
@@ -13,7 +12,6 @@ namespace {
 
 constexpr const char* small_host = "pack:2 numa:2 l3:2 core:2 pu:2";  // 16 cores.
 constexpr const char* large_host = "pack:2 numa:2 l3:2 core:8 pu:1";  // 64 cores.
-constexpr Count unit_bytes = 8;
 
 // Shared memory is used from the first call.
 const Settings both_bcols{{"coll_ml", "coll_tuned", "bcol_sm", "bcol_p2p"}, {{"bcol_sm_warm_up", "0"}}};
@@ -65,8 +63,6 @@ std::vector<Case> sampled_cases(int ranks, std::initializer_list<Count> sizes, s
   std::ranges::shuffle(cases, random);
   return cases;
 }
-
-int log2_of(int number) { return static_cast<int>(std::bit_width(static_cast<unsigned>(number - 1))); }
 
 TEST(Hierarchy, GivesTheResultsOfBasicOnAnyPlacement) {
   std::mt19937_64 random{1};
@@ -210,15 +206,8 @@ TEST(HierarchyCost, OnceSetUpOneHostNeedsNoMessages) {
   for (const tessera_coll_operation operation :
        {TESSERA_BARRIER, TESSERA_BCAST, TESSERA_ALLREDUCE, TESSERA_ALLGATHER, TESSERA_GATHERV,
         TESSERA_SCATTERV, TESSERA_ALLGATHERV, TESSERA_ALLTOALLV, TESSERA_SCAN, TESSERA_EXSCAN}) {
-    traffic_of(job, world, {operation, 50});
-    EXPECT_EQ(traffic_of(job, world, {operation, 50}).all.messages, 0) << name_of(operation);
+    EXPECT_EQ(steady_traffic(job, world, {operation, 50}).all.messages, 0) << name_of(operation);
   }
-}
-
-// What a second call costs: the first also sets up.
-Traffic steady_traffic(Job& job, const Views& world, const Case& description) {
-  traffic_of(job, world, description);
-  return traffic_of(job, world, description);
 }
 
 TEST(HierarchyCost, WhatCrossesTheNetworkGrowsWithTheHostsAndNotWithTheRanks) {

@@ -47,10 +47,10 @@ coll::ComponentSet component_set_of(const Settings& settings) {
         terms.emplace(name + "_priority", component.priority);
     }
   }
-  coll::ComponentSet agreement{plugin::serialise(terms, settings.rules)};
+  coll::ComponentSet components{plugin::serialise(terms, settings.rules)};
   for (const std::string& name : settings.components)
-    if (!agreement.value(name + "_priority")) throw std::runtime_error{name + " is not loaded"};
-  return agreement;
+    if (!components.value(name + "_priority")) throw std::runtime_error{name + " is not loaded"};
+  return components;
 }
 
 void expect_success(int result, int rank) {

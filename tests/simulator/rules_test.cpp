@@ -20,9 +20,7 @@ Settings ruled_by(const std::string& rules) {
 std::int64_t messages_of(const Case& description, const Settings& settings,
                          const Placement& placement = Placement::on_one_host(8)) {
   Job job{placement, settings, 1};
-  const Views world = job.world();
-  traffic_of(job, world, description);
-  return traffic_of(job, world, description).all.messages;
+  return steady_traffic(job, job.world(), description).all.messages;
 }
 
 const Case barrier{.operation = TESSERA_BARRIER};

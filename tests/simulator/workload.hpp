@@ -6,7 +6,10 @@
 
 namespace tessera::simulator {
 
-// How a unit of data, which is two 32-bit words, lies in memory.
+// A unit of data is two 32-bit words.
+inline constexpr Count unit_bytes = 8;
+
+// How a unit lies in memory.
 enum class Shape {
   plain,        // Two items of a named type.
   displaced,    // One contiguous item, some way from its base.
@@ -27,8 +30,8 @@ struct Case {
   int root = 0;     // An index into the views.
   bool in_place = false;
   Arithmetic arithmetic = Arithmetic::integer_sum;
-  Shape shape =
-      Shape::plain;  // Of a reduction. In the others, any but plain gives each buffer a shape of its own.
+  // A reduction's buffers all have this shape. Elsewhere, any but plain gives each buffer a random one.
+  Shape shape = Shape::plain;
   std::uint64_t seed = 0;
 
   // The seed chooses the other fields, but never float_sum.

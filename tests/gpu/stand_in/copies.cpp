@@ -80,7 +80,7 @@ STAND_IN cuMemcpyDtoD_v2(Address to, Address from, std::size_t bytes) {
   return copy_at_once(__func__, to, from, bytes);
 }
 
-// A program that waits so must not hide that the library has left a copy unfinished.
+// Runs no pending copy, so that a test's own wait cannot hide one that the library has left unfinished.
 STAND_IN cuCtxSynchronize() {
   return call(__func__, Needs::context, [] {});
 }

@@ -95,7 +95,7 @@ void drop_all_of(Context context);
 
 enum class Needs { nothing, start, context };
 
-// What surrounds each function.
+// Runs a driver function's body: counts the call, checks what it needs, and fails it if a test says so.
 template <class Body>
 Result call(const char* name, Needs needs, Body body) {
   const std::lock_guard guard{driver().mutex};

@@ -73,8 +73,7 @@ int class_of(int code) {
 }
 
 testing::AssertionResult refused(int code, int error_class, std::string_view words) {
-  int actual = 0;
-  MPI_Error_class(code, &actual);
+  const int actual = class_of(code);
   char text[MPI_MAX_ERROR_STRING];
   int length = 0;
   MPI_Error_string(code, text, &length);
@@ -93,6 +92,13 @@ OwnedComm::~OwnedComm() {
 OwnedInfo::OwnedInfo(const char* key, const char* value) {
   MPI_Info_create(&handle_);
   MPI_Info_set(handle_, key, value);
+}
+
+WorldGroup::WorldGroup(const Ints& ranks) {
+  MPI_Group everyone = MPI_GROUP_NULL;
+  MPI_Comm_group(MPI_COMM_WORLD, &everyone);
+  MPI_Group_incl(everyone, static_cast<int>(ranks.size()), ranks.data(), &handle_);
+  MPI_Group_free(&everyone);
 }
 
 std::string take_value(MPI_Info info, const char* key) {

@@ -23,6 +23,9 @@ struct Ring {
 
 inline Ring world;
 
+// Short for MPI_COMM_WORLD, in tests that make no communicator of their own.
+inline const MPI_Comm comm = MPI_COMM_WORLD;
+
 // Declares that the tests which match a pattern apply only to some jobs, as those that need two ranks do.
 // CMakeLists.txt must have a job for which the condition holds. All ranks evaluate it together.
 struct Precondition {
@@ -91,6 +94,20 @@ class OwnedInfo {
 
  private:
   MPI_Info handle_ = MPI_INFO_NULL;
+};
+
+// A group of these ranks of MPI_COMM_WORLD.
+class WorldGroup {
+ public:
+  explicit WorldGroup(const Ints& ranks);
+  ~WorldGroup() { MPI_Group_free(&handle_); }
+  WorldGroup(const WorldGroup&) = delete;
+  WorldGroup& operator=(const WorldGroup&) = delete;
+
+  operator MPI_Group() const { return handle_; }
+
+ private:
+  MPI_Group handle_ = MPI_GROUP_NULL;
 };
 
 // Frees the info object. The value of a missing key is empty.

@@ -1,20 +1,11 @@
 // Several threads of each rank at one file, and at files of their own.
 #include <algorithm>
 #include <numeric>
-#include <thread>
 
 #include "support/files.hpp"
+#include "support/threads.hpp"
 
 namespace {
-
-constexpr int thread_count = 3;
-
-template <class Work>
-void in_threads(Work work) {
-  std::vector<std::jthread> threads;
-  threads.reserve(thread_count);
-  for (int thread = 0; thread < thread_count; ++thread) threads.emplace_back(work, thread);
-}
 
 Ints up_to(int end) {
   Ints values(end);

@@ -21,7 +21,8 @@ struct Duplicates {
   OwnedComm comms[thread_count];
 };
 
-// Each rank's second message leaves only when its first has come, which nobody waits for on the sending side.
+// Rank 1 answers only once the long message has come while rank 0 waits for the answer on another
+// communicator.
 TEST(Workers, AWaitOnOneCommunicatorMovesTheMessagesOfAnother) {
   const Duplicates made;
   MPI_Datatype spaced = MPI_DATATYPE_NULL;  // With gaps, so that only the sender can move it.

@@ -18,8 +18,8 @@ struct CacheCosts {
   int longest_chain = 0;  // Of fetches that each need the one before.
 };
 
-// Of a call that follows another like it, which sets up. Throws if it sends a message, which would go
-// uncounted.
+// Makes the call twice, and counts the second, since the first also sets up. Throws if the second sends a
+// message, which would go uncounted.
 CacheCosts cache_costs_of(Job& job, const Views& views, const Case& description);
 
 }  // namespace tessera::simulator

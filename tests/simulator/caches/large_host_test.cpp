@@ -11,7 +11,6 @@ constexpr const char* large_host = "pack:2 numa:4 l3:3 core:8 pu:1";
 constexpr int caches = 24;
 constexpr int numa_nodes = 8;
 constexpr int cores = 192;
-constexpr Count unit_bytes = 8;
 constexpr Count long_units = 8192;
 constexpr Count long_bytes = long_units * unit_bytes;
 constexpr Count long_lines = long_bytes / 64;

@@ -56,7 +56,7 @@ TEST_F(Leaders, RefuseAMessageThatIsRepeatedOrSentBack) {
   EXPECT_THROW(other.decrypt_next(message), Error);
 }
 
-TEST_F(Leaders, NeedBothThePortsSecretAndThisMeetingsKeys) {
+TEST_F(Leaders, NeedBothThePortsSecretAndThisHandshakesKeys) {
   const std::string message = own.encrypt_next("one");
   EXPECT_THROW(ChannelCipher(other_keys, own_keys.public_key(), "another port").decrypt_next(message), Error);
   EXPECT_THROW(ChannelCipher(KeyExchange{}, own_keys.public_key(), "port").decrypt_next(message), Error);

@@ -18,7 +18,7 @@ std::vector<Footprint> interleaved(Count start, Count length, Count runs, Count 
   return {from(start), from(start + length)};
 }
 
-// They are in the order of their offsets.
+// `footprints` must be sorted by offset.
 Footprints together(const std::vector<Footprint>& footprints) {
   Footprints all{.hull = {footprints.front().offsets.start, footprints.back().offsets.end}};
   for (const Footprint& footprint : footprints) {

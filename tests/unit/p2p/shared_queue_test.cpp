@@ -148,7 +148,7 @@ TEST_P(SharedQueue, FillsAndDrainsWhileItsCountOfSlotsWrapsAround) {
   }
 }
 
-TEST(RemoteSenderNumber, IsGivenUpBeforeItComesRoundToAnotherGuest) {
+TEST(RemoteSenderNumber, IsGivenUpBeforeItComesRoundToAnotherSender) {
   for (const std::uint64_t start : {std::uint64_t{0}, std::uint64_t{UINT32_MAX}}) {
     RemoteSenderNumber::Counter counter{start};
     RemoteSenderNumber lasting;

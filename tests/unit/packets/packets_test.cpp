@@ -21,7 +21,7 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
-// It is lost if its sender exits first, as when the network has dropped it and would have sent it again.
+// An event is lost if its origin exits first, like a dropped packet that nobody is left to send again.
 struct Event {
   tessera_process origin;
   std::function<void()> happen;
@@ -142,7 +142,7 @@ class Packets : public testing::TestWithParam<int> {
     Connection& to = transport.connect(1 - from);
     auto* room = static_cast<std::byte*>(transport.reserve(to, frame.payload.size()));
     if (room == nullptr) return false;
-    // It lasts only until the frame is committed.
+    // A copy that is freed after the commit, so that a transport that reads it later is caught.
     const Content payload = frame.payload;
     if (world_.one_in(2)) {
       std::ranges::copy(payload, room);

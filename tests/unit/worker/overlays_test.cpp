@@ -10,7 +10,7 @@ namespace {
 
 constexpr int size = 100'000;
 
-// Some of them are at the top of the tree.
+// Random ranks, the first four of which are at the top of the tree.
 std::set<Rank> some_dead(int count) {
   std::minstd_rand random{1};
   std::set<Rank> dead;
