@@ -16,10 +16,6 @@ tessera_coll_operation either(tessera_coll_operation with_equal_blocks, tessera_
   return std::is_same_v<Blocks, LateBuffer> ? with_equal_blocks : otherwise;
 }
 
-// On an intercommunicator, the ranks of the root's group pass MPI_ROOT or MPI_PROC_NULL, and contribute no
-// block.
-bool takes_part(Rank root) { return root >= 0; }
-
 // Marks the collective as in place if the buffer is MPI_IN_PLACE. On an intercommunicator MPI_IN_PLACE is
 // left for the buffer's check to refuse.
 bool note_in_place(Collective& collective, bool given) {

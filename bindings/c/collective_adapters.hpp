@@ -17,6 +17,10 @@ inline Rank checked_root(const char* name, Rank root, const Communicator& commun
 
 namespace collective {
 
+// On an intercommunicator, the ranks of the root's group pass MPI_ROOT or MPI_PROC_NULL, and contribute no
+// block.
+inline bool takes_part(Rank root) { return root >= 0; }
+
 Collective broadcast(const LateBuffer& buffer, Rank root, Communicator& communicator);
 
 // `Blocks` is LateBuffer where all ranks' blocks are equal, and otherwise LateBlocks.

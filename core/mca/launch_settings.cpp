@@ -119,10 +119,15 @@ Settings settings_of_ranks(Variables variables, const LaunchSettings::Assignment
 // that file, unless it was given one of its own.
 void avoid_outer_files(ParameterSources& sources) {
   if (!std::getenv(TESSERA_LAUNCH_VARIABLE)) return;
-  for (const char* parameter : output_parameters)
-    if (const Setting* file = sources.of_ranks.find(parameter); file && !file->value.empty())
-      sources.variables.try_emplace(fmt::format("{}{}", variable::ours, parameter),
-                                    file_beside(file->value, fmt::format("pid-{}", ::getpid())));
+  for (const char* parameter : output_parameters) {
+    const Setting* file = sources.of_ranks.find(parameter);
+    if (file == nullptr || file->value.empty()) continue;
+    Setting beside = *file;
+    beside.value = file_beside(file->value, fmt::format("pid-{}", ::getpid()));
+    // mpiexec reads the setting too, since it writes the report of a job that ends early.
+    if (sources.variables.try_emplace(fmt::format("{}{}", variable::ours, parameter), beside.value).second)
+      sources.of_ranks.add(std::move(beside));
+  }
 }
 
 std::shared_ptr<const ParameterSources> sources_of(const LaunchSettings& settings) {

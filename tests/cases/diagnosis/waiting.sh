@@ -35,6 +35,12 @@ test_a_job_that_is_cut_short_has_a_profile_of_all_its_ranks() {
     grep -q MPI_Waitall job.html
 }
 
+test_a_nested_job_that_ends_early_reports_beside_the_outer_jobs_page() {
+    ends_with 1 mpiexec --report job.html -n 1 mpiexec -n 4 "$places" deadlocks
+    grep -q MPI_Waitall job.pid-*.html
+    [[ ! -e job.html ]] || fail "the outer job's page was written"
+}
+
 test_mpi_pcontrol_pauses_both_tools() {
     works mpiexec --profile --trace trace.json -n 1 "$places" pauses
     says '^  MPI_Barrier +3 '
