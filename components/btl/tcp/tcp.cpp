@@ -80,6 +80,14 @@ int host_of(tessera_process process) {
   return locality.host;
 }
 
+// Another job whose memory cannot be opened counts as being on another host, although loopback reaches it.
+bool is_on_this_host(tessera_process process) {
+  const tessera_process self = job().self();
+  return host_of(process) == host_of(self) ||
+         (TESSERA_IS_OF_OTHER_JOB(process) &&
+          std::string_view{job().host_name(process)} == job().host_name(self));
+}
+
 class Network final : Watcher {
  public:
   struct Endpoint : tessera_btl_endpoint {
@@ -231,8 +239,7 @@ class Network final : Watcher {
             static_cast<unsigned>(peer), job().host_name(peer));
     std::vector<Address> theirs(bytes / sizeof(Address));
     std::memcpy(static_cast<void*>(theirs.data()), record, theirs.size() * sizeof(Address));
-    const std::vector<Address> choices =
-        candidates(theirs, interfaces_, host_of(peer) == host_of(job().self()));
+    const std::vector<Address> choices = candidates(theirs, interfaces_, is_on_this_host(peer));
     if (connectors_.emplace_back(loop_, established(), std::bind_front(host_.lost, &host_), peer, choices)
             .tidy(Clock::now()))
       connectors_.pop_back();
