@@ -54,8 +54,8 @@ Window::Window(Ref<Communicator> own_communicator, Flavour flavour)
 Window::~Window() {
   targets = {};
   if (directory_ != nullptr) {
-    directory_->withdraw_all(owner_of_memory(*communicator_));
-    directory_->withdraw_all(owner_of_control(*communicator_));
+    directory_->remove_all(owner_of_memory(*communicator_));
+    directory_->remove_all(owner_of_control(*communicator_));
   }
   runtime::free_shared(shared_control_);
   communicator_->stands_for = MPI_WIN_NULL;
@@ -108,14 +108,14 @@ void Window::attach(const void* start, Count bytes) {
   const bool is_on_device = note_if_on_device(start, bytes);
   attached_.attach(start, bytes, own_control().journal);
   if (directory_ != nullptr && !is_on_device)
-    directory_->expose(owner_of_memory(*communicator_), start, static_cast<std::size_t>(bytes));
+    directory_->add(owner_of_memory(*communicator_), start, static_cast<std::size_t>(bytes));
 }
 
 void Window::detach(const void* start) {
   if (flavour() != Flavour::dynamic)
     fail(MPI_ERR_RMA_FLAVOR, "win was not made by MPI_Win_create_dynamic, so nothing is attached to it");
   attached_.detach(start, own_control().journal);
-  if (directory_ != nullptr) directory_->withdraw(owner_of_memory(*communicator_), start);
+  if (directory_ != nullptr) directory_->remove(owner_of_memory(*communicator_), start);
 }
 
 bool Window::offers(Count offset, Count bytes) {
@@ -128,9 +128,9 @@ void Window::open_to_rdma() {
   if (std::ssize(ranks_with_control) == communicator_->size) return;
   directory_ = directory_for(*communicator_);
   if (directory_ == nullptr) return;
-  directory_->expose(owner_of_control(*communicator_), &own_control(), sizeof(Control));
+  directory_->add(owner_of_control(*communicator_), &own_control(), sizeof(Control));
   const auto bytes = has_device_memory() ? 0 : static_cast<std::size_t>(own().size);
-  directory_->expose(owner_of_memory(*communicator_), own().memory, bytes);
+  directory_->add(owner_of_memory(*communicator_), own().memory, bytes);
 }
 
 bool Window::get_predefined_attribute(int key, void*& value) {

@@ -40,29 +40,29 @@ Directory::Registered Directory::register_memory(const void* start, std::size_t 
           {reinterpret_cast<std::uintptr_t>(start), bytes, {static_cast<const char*>(key), key_bytes}}};
 }
 
-void Directory::expose(std::uint64_t owner, const void* start, std::size_t bytes) {
+void Directory::add(std::uint64_t owner, const void* start, std::size_t bytes) {
   const Registered registered = bytes > 0 ? register_memory(start, bytes) : Registered{};
   if (registered.handle == nullptr) return;
-  exposed_.emplace(std::pair{owner, registered.memory.address}, registered);
+  entries_.emplace(std::pair{owner, registered.memory.address}, registered);
   record({owner, registered.memory});
 }
 
-Directory::Exposed::iterator Directory::withdraw(Exposed::iterator entry) {
+Directory::Entries::iterator Directory::remove(Entries::iterator entry) {
   const auto [owner, address] = entry->first;
   table_.deregister_memory(instance_, entry->second.handle);
-  entry = exposed_.erase(entry);
+  entry = entries_.erase(entry);
   record({owner, {address, 0, {}}});
   return entry;
 }
 
-void Directory::withdraw(std::uint64_t owner, const void* start) {
-  const auto entry = exposed_.find({owner, reinterpret_cast<std::uintptr_t>(start)});
-  if (entry != exposed_.end()) withdraw(entry);
+void Directory::remove(std::uint64_t owner, const void* start) {
+  const auto entry = entries_.find({owner, reinterpret_cast<std::uintptr_t>(start)});
+  if (entry != entries_.end()) remove(entry);
 }
 
-void Directory::withdraw_all(std::uint64_t owner) {
-  for (auto entry = exposed_.lower_bound({owner, 0}); entry != exposed_.end() && entry->first.first == owner;)
-    entry = withdraw(entry);
+void Directory::remove_all(std::uint64_t owner) {
+  for (auto entry = entries_.lower_bound({owner, 0}); entry != entries_.end() && entry->first.first == owner;)
+    entry = remove(entry);
 }
 
 void Directory::record(const DirectoryEntry& change) {
@@ -82,7 +82,7 @@ void Directory::begin_edition() {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   std::vector<std::string> entries;
   std::size_t total = 0;
-  for (const auto& [name, registered] : exposed_)
+  for (const auto& [name, registered] : entries_)
     total += entries.emplace_back(plugin::serialise(DirectoryEntry{name.first, registered.memory})).size();
   if (journals_.empty() || total > journals_.back().memory.bytes / 2) grow_journal(4 * total);
 

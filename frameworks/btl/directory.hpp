@@ -53,9 +53,9 @@ class Directory {
   bool is_of(const void* instance) const { return instance == instance_; }
 
   // Memory that cannot be registered is just not listed.
-  void expose(std::uint64_t owner, const void* start, std::size_t bytes);
-  void withdraw(std::uint64_t owner, const void* start);
-  void withdraw_all(std::uint64_t owner);
+  void add(std::uint64_t owner, const void* start, std::size_t bytes);
+  void remove(std::uint64_t owner, const void* start);
+  void remove_all(std::uint64_t owner);
 
  private:
   struct Registered {
@@ -68,17 +68,17 @@ class Directory {
     RemoteMemory memory;
   };
 
-  using Exposed = std::map<std::pair<std::uint64_t, std::uint64_t>, Registered>;  // By owner and address.
+  using Entries = std::map<std::pair<std::uint64_t, std::uint64_t>, Registered>;  // By owner and address.
 
   Registered register_memory(const void* start, std::size_t bytes);
-  Exposed::iterator withdraw(Exposed::iterator entry);
+  Entries::iterator remove(Entries::iterator entry);
   void record(const DirectoryEntry& change);
   void begin_edition();
   void grow_journal(std::size_t bytes);
 
   const tessera_btl& table_;
   void* instance_;
-  Exposed exposed_;
+  Entries entries_;
   std::list<Journal> journals_;  // The last is in use. A peer may still be about to read any other.
   DirectoryHead head_{};
 };
