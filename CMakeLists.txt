@@ -9,6 +9,7 @@ set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with: thread, or addre
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Components.cmake)
 

@@ -16,3 +16,5 @@ add_subdirectory(io)
 add_subdirectory(dynamic)
 add_subdirectory(ulfm)
 add_subdirectory(check)
+
+tessera_compile_by_folder(tessera_engine)

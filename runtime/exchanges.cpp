@@ -23,7 +23,7 @@ namespace {
 constexpr std::chrono::milliseconds longest_nap{1};
 
 bool is_leader() { return member().local_rank == 0; }
-bool spans_hosts(int scope) { return scope != TESSERA_SCOPE_HOST && member().host_count > 1; }
+bool reaches_other_hosts(int scope) { return scope != TESSERA_SCOPE_HOST && member().host_count > 1; }
 bool is_root(int scope) { return scope == TESSERA_SCOPE_HOST ? is_leader() : rank() == 0; }
 bool uses_buffers(int scope) { return scope != TESSERA_SCOPE_LEADERS || is_leader(); }
 
@@ -52,7 +52,7 @@ std::vector<pmi::HostBlocks> blocks_by_host(int scope, std::size_t bytes) {
 HostSegment broadcast_to_hosts(int scope, const void* data, std::size_t bytes) {
   HostSegment segment(bytes);
   if (is_root(scope)) std::copy_n(static_cast<const char*>(data), bytes, segment.data());
-  if (spans_hosts(scope))
+  if (reaches_other_hosts(scope))
     pmi::broadcast_between_hosts(launcher(), is_leader(), {segment.data(), segment.size()});
   host_barrier();
   return segment;
@@ -63,7 +63,7 @@ HostSegment allgather_to_hosts(int scope, const void* own, std::size_t bytes) {
   if (uses_buffers(scope))
     std::copy_n(static_cast<const char*>(own), bytes, segment.data() + place_in(scope, rank()) * bytes);
   host_barrier();
-  if (!spans_hosts(scope)) return segment;
+  if (!reaches_other_hosts(scope)) return segment;
   pmi::allgather_between_hosts(launcher(), blocks_by_host(scope, bytes), {segment.data(), segment.size()},
                                bytes);
   host_barrier();
@@ -106,7 +106,7 @@ int run(Progress progress, int scope, std::size_t bytes, const std::function<voi
     if (!has_finished_publishing()) return exchange();
     TESSERA_ASSERT(progress != nullptr, "once the btls have started, every wait drives progress");
     // Progress may need an address, and the launcher answers no get during a fence.
-    if (spans_hosts(scope)) run_in_thread(progress, fetch_all_address_records);
+    if (reaches_other_hosts(scope)) run_in_thread(progress, fetch_all_address_records);
     run_in_thread(progress, exchange);
   });
   return MPI_SUCCESS;
@@ -119,7 +119,7 @@ void copy_out(int scope, const HostSegment& segment, void* buffer) {
 }  // namespace
 
 int barrier(Progress progress, int scope) noexcept {
-  return run(progress, scope, 0, [=] { spans_hosts(scope) ? launcher().fence() : host_barrier(); });
+  return run(progress, scope, 0, [=] { reaches_other_hosts(scope) ? launcher().fence() : host_barrier(); });
 }
 
 int broadcast(Progress progress, int scope, void* data, std::size_t bytes) noexcept {

@@ -31,7 +31,7 @@ constinit std::mutex noting;
 constinit std::atomic<bool> list_has_grown = false;
 constinit struct sigaction programs_action {};
 
-void on_signal(int signal, siginfo_t* information, void* context) {
+void on_failure_signal(int signal, siginfo_t* information, void* context) {
   const int error = errno;
   list_has_grown = true;
   wake(&record().doorbell);
@@ -62,7 +62,7 @@ void watch_deaths() {
   launcher().watch_deaths(note_death);
   if (!launcher().job().signals_deaths) return;
   struct sigaction action {};
-  action.sa_sigaction = on_signal;
+  action.sa_sigaction = on_failure_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   ::sigaction(SIGUSR1, &action, &programs_action);
   list_has_grown = true;  // The program may have ignored an earlier signal.

@@ -26,7 +26,7 @@ struct RemoteJob {
   std::map<std::uint32_t, RemoteJobProcess> by_rank{};
 };
 
-struct State {
+struct Registry {
   std::map<std::uint32_t, std::shared_ptr<RemoteJob>> jobs;  // By number. None is used twice.
   std::uint32_t last_number = 0;
   bool expects_remote_jobs = false;
@@ -34,8 +34,8 @@ struct State {
   std::int32_t remote_hosts = 0;  // They are numbered after this job's own.
 };
 
-State& state() {
-  static Immortal<State> instance;
+Registry& registry() {
+  static Immortal<Registry> instance;
   return *instance;
 }
 
@@ -78,7 +78,7 @@ const RemoteHost& host_of(const ProcessDescription& description, RemoteJob& job)
   if (!description.host) reject_description();
   std::unique_ptr<RemoteJobMemory> memory = open_memory(*description.host, description.pid);
   const std::int32_t number =
-      memory ? member().memory.header().host : member().host_count + state().remote_hosts++;
+      memory ? member().memory.header().host : member().host_count + registry().remote_hosts++;
   return job.hosts
       .emplace(description.locality.host, RemoteHost{*description.host, number, std::move(memory)})
       .first->second;
@@ -120,13 +120,13 @@ const AddressRecord* RemoteJobProcess::address_record() {
 
 std::uint64_t name_of(tessera_process process) noexcept {
   if (!is_of_remote_job(process)) return own_job_name() + process;
-  const auto job = state().jobs.find(number_of_job(process));
-  return job != state().jobs.end() ? job->second->name + rank_of(process) : 0;
+  const auto job = registry().jobs.find(number_of_job(process));
+  return job != registry().jobs.end() ? job->second->name + rank_of(process) : 0;
 }
 
 std::optional<tessera_process> process_named(std::uint64_t name) noexcept {
   if (name - own_job_name() < static_cast<std::uint64_t>(size())) return name - own_job_name();
-  for (const auto& [number, job] : state().jobs)
+  for (const auto& [number, job] : registry().jobs)
     if (name - job->name < job->size && job->by_rank.contains(rank_of(name - job->name)))
       return process_of(number, name - job->name);
   return std::nullopt;
@@ -149,8 +149,8 @@ ProcessDescription describe_self(bool offers_memory, bool with_host) {
 }
 
 RemoteJobProcess* find_remote_job_process(tessera_process process) noexcept {
-  const auto job = state().jobs.find(number_of_job(process));
-  if (job == state().jobs.end()) return nullptr;
+  const auto job = registry().jobs.find(number_of_job(process));
+  if (job == registry().jobs.end()) return nullptr;
   const auto remote = job->second->by_rank.find(rank_of(process));
   return remote != job->second->by_rank.end() ? &remote->second : nullptr;
 }
@@ -166,8 +166,8 @@ Arena& arena_of(tessera_process process) {
 }
 
 JobHold hold_job_of(tessera_process process) {
-  const auto job = state().jobs.find(number_of_job(process));
-  return job != state().jobs.end() ? job->second : nullptr;
+  const auto job = registry().jobs.find(number_of_job(process));
+  return job != registry().jobs.end() ? job->second : nullptr;
 }
 
 KnownProcess add_process(const ProcessDescription& description, bool offers_memory) {
@@ -176,12 +176,12 @@ KnownProcess add_process(const ProcessDescription& description, bool offers_memo
   if (description.job == own_job_name())
     return {static_cast<tessera_process>(description.rank), nullptr, false};
 
-  auto& jobs = state().jobs;
+  auto& jobs = registry().jobs;
   auto job = std::ranges::find(jobs, description.job, [](const auto& entry) { return entry.second->name; });
   if (job == jobs.end()) {
     if (!description.host) reject_description();
     RemoteJob added{description.job, static_cast<std::uint32_t>(description.host->job_size)};
-    job = jobs.emplace(++state().last_number, std::make_shared<RemoteJob>(std::move(added))).first;
+    job = jobs.emplace(++registry().last_number, std::make_shared<RemoteJob>(std::move(added))).first;
   }
   if (rank >= job->second->size) reject_description();
   const bool is_new = !job->second->by_rank.contains(rank);
@@ -190,32 +190,32 @@ KnownProcess add_process(const ProcessDescription& description, bool offers_memo
   return {process_of(job->first, rank), job->second, is_new};
 }
 
-void expect_remote_jobs() { state().expects_remote_jobs = true; }
+void expect_remote_jobs() { registry().expects_remote_jobs = true; }
 
-bool knows_remote_jobs() noexcept { return state().expects_remote_jobs; }
+bool knows_remote_jobs() noexcept { return registry().expects_remote_jobs; }
 
-void span_hosts() { state().spans_hosts = true; }
+void span_hosts() { registry().spans_hosts = true; }
 
-bool spans_hosts() noexcept { return member().host_count > 1 || state().spans_hosts; }
+bool spans_hosts() noexcept { return member().host_count > 1 || registry().spans_hosts; }
 
 bool is_needed(tessera_process process) {
-  const auto job = state().jobs.find(number_of_job(process));
-  return job != state().jobs.end() && job->second.use_count() > 1;
+  const auto job = registry().jobs.find(number_of_job(process));
+  return job != registry().jobs.end() && job->second.use_count() > 1;
 }
 
 std::vector<tessera_process> remote_job_processes() {
   std::vector<tessera_process> processes;
-  for (const auto& [number, job] : state().jobs)
+  for (const auto& [number, job] : registry().jobs)
     for (const auto& [rank, remote] : job->by_rank) processes.push_back(process_of(number, rank));
   return processes;
 }
 
 void forget(tessera_process process) {
-  const auto job = state().jobs.find(number_of_job(process));
-  TESSERA_ASSERT(job != state().jobs.end() && !is_needed(process),
+  const auto job = registry().jobs.find(number_of_job(process));
+  TESSERA_ASSERT(job != registry().jobs.end() && !is_needed(process),
                  "only a known process that nothing holds is forgotten");
   job->second->by_rank.erase(rank_of(process));
-  if (job->second->by_rank.empty()) state().jobs.erase(job);
+  if (job->second->by_rank.empty()) registry().jobs.erase(job);
 }
 
 }  // namespace tessera::runtime

@@ -1,3 +1,6 @@
+# These programs spend their time in the kernel, and -O2 would take a third longer to compile them.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 add_subdirectory(binaries)
 add_subdirectory(manifest)
 add_subdirectory(wrappers)

@@ -23,6 +23,7 @@ add_custom_command(
 add_library(tessera_bindings OBJECT ${adapters} ${entry_points})
 target_link_libraries(tessera_bindings PUBLIC tessera_arguments tessera_linkage)
 tessera_use_precompiled(precompiled_for_product tessera_bindings)
+tessera_compile_by_folder(tessera_bindings)
 set_source_files_properties(environment_adapters.cpp PROPERTIES COMPILE_DEFINITIONS TESSERA_VERSION="${PROJECT_VERSION}")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -24,6 +24,7 @@ function(tessera_add_drop_in family version)
   target_include_directories(${target} PRIVATE ${generated} ${family} ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Tessera::Plugin tessera_trampolines ${CMAKE_DL_LIBS})
   add_dependencies(${target} mpi_abi)
+  tessera_compile_by_folder(${target})
 
   # Thin wrappers gain little from long optimizing.
   target_compile_options(${target} PRIVATE -fno-exceptions)

@@ -18,7 +18,7 @@ using Kind = WindowAccess::Kind;
 
 // These keep the cost of a call bounded. What lies beyond them is not checked.
 constexpr std::size_t most_accesses = 256;
-constexpr std::size_t most_runs = 16;
+constexpr std::size_t most_runs_per_access = 16;
 
 struct WindowState {
   std::vector<std::pair<Rank, std::unique_ptr<Use>>> uses{};  // Of origin buffers, with their targets.
@@ -66,7 +66,7 @@ void add_access(rma::Window& window, Kind kind, Rank target, const Buffer& runs,
   if (state.unfinished.size() >= most_accesses || runs.bytes() == 0) return;
   for_each_run(runs, 0, runs.bytes(), [&](const std::byte* run, Count length) {
     const auto begin = reinterpret_cast<Count>(run);
-    if (added.size() < most_runs)
+    if (added.size() < most_runs_per_access)
       added.push_back(
           {kind, window.communicator().rank, target, begin, begin + length, open_call().caller->describe()});
   });

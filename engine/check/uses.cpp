@@ -12,7 +12,7 @@ namespace {
 
 // These keep the cost of a call bounded, however much is pending.
 constexpr int most_neighbours = 32;
-constexpr std::size_t most_runs = 1 << 16;
+constexpr std::size_t most_runs_per_use = 1 << 16;
 constexpr std::size_t most_watched = 32;
 constexpr int guards_per_use = 8;
 constexpr Count watched_bytes = 512;
@@ -42,7 +42,7 @@ bool runs_overlap(const Buffer& first, const Buffer* second) {
   std::vector<Run> runs;
   for (int owner = 0; const Buffer* buffer : {&first, second}) {
     const auto add = [&](const std::byte* run, Count length) {
-      if (runs.size() < most_runs) runs.push_back({run, run + length, owner});
+      if (runs.size() < most_runs_per_use) runs.push_back({run, run + length, owner});
     };
     if (buffer != nullptr) for_each_run(*buffer, 0, buffer->bytes(), add);
     ++owner;

@@ -41,8 +41,8 @@ void mark_call_site(char* text, std::size_t capacity) try {
   text[0] = '\0';
 }
 
-constexpr tessera_coll_services table{
-    .size = sizeof table,
+constexpr tessera_coll_services coll_table{
+    .size = sizeof coll_table,
     .version = TESSERA_COLL_SERVICES_VERSION,
     .agreed = agreed,
     .start_below = start_below,
@@ -53,7 +53,7 @@ constexpr tessera_coll_services table{
 
 }  // namespace
 
-const tessera_coll_services& coll_services() { return table; }
+const tessera_coll_services& coll_services() { return coll_table; }
 const tessera_bcol_services& bcol_services() { return BcolTable<selection_of>::table; }
 
 }  // namespace tessera

@@ -51,7 +51,7 @@ const Libcrypto& libcrypto() try {
   fail(MPI_ERR_OTHER, "jobs need OpenSSL 3 to connect; install it (Debian: libssl3): {}", reason.reason);
 }
 
-void check(bool has_worked, std::string_view action) {
+void require_success(bool has_worked, std::string_view action) {
   if (!has_worked) fail(MPI_ERR_OTHER, "OpenSSL cannot {}; check its configuration (openssl.cnf)", action);
 }
 
@@ -63,7 +63,7 @@ unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned cha
 template <class Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 
-using Tag = std::array<char, tag_bytes>;
+using AuthenticationTag = std::array<char, tag_bytes>;
 
 // Encrypts or decrypts one text with AES-GCM.
 class Cipher {
@@ -73,31 +73,31 @@ class Cipher {
   Cipher(std::string_view secret, std::string_view salt, std::string_view context, Direction direction) {
     const std::string key = derive_key(secret, std::string{salt}.append(context));
     constexpr unsigned char nonce[12] = {};  // It need not vary, since no key is used twice.
-    check(state_ && crypto_.EVP_CipherInit_ex(state_.get(), crypto_.EVP_aes_256_gcm(), nullptr, bytes_in(key),
-                                              nonce, direction) == 1,
-          "use AES-256-GCM");
+    require_success(state_ && crypto_.EVP_CipherInit_ex(state_.get(), crypto_.EVP_aes_256_gcm(), nullptr,
+                                                        bytes_in(key), nonce, direction) == 1,
+                    "use AES-256-GCM");
   }
 
   std::string transform(std::string_view text) {
     if (text.size() > INT_MAX) fail(MPI_ERR_OTHER, "the jobs have too many processes to connect");
     std::string result(text.size(), '\0');
     int length = static_cast<int>(text.size());
-    check(text.empty() ||
-              crypto_.EVP_CipherUpdate(state_.get(), room_in(result), &length, bytes_in(text), length) == 1,
-          "use AES-256-GCM");
+    require_success(text.empty() || crypto_.EVP_CipherUpdate(state_.get(), room_in(result), &length,
+                                                             bytes_in(text), length) == 1,
+                    "use AES-256-GCM");
     return result;
   }
 
-  Tag make_tag() {
-    Tag tag{};
-    check(finish() && control(EVP_CTRL_AEAD_GET_TAG, tag), "use AES-256-GCM");
+  AuthenticationTag make_tag() {
+    AuthenticationTag tag{};
+    require_success(finish() && control(EVP_CTRL_AEAD_GET_TAG, tag), "use AES-256-GCM");
     return tag;
   }
 
-  bool matches(Tag tag) { return control(EVP_CTRL_AEAD_SET_TAG, tag) && finish(); }
+  bool matches(AuthenticationTag tag) { return control(EVP_CTRL_AEAD_SET_TAG, tag) && finish(); }
 
  private:
-  bool control(int request, Tag& tag) {
+  bool control(int request, AuthenticationTag& tag) {
     return crypto_.EVP_CIPHER_CTX_ctrl(state_.get(), request, tag_bytes, tag.data()) > 0;
   }
 
@@ -122,7 +122,7 @@ void require_libcrypto() { libcrypto(); }
 
 std::string derive_key(std::string_view secret, std::string_view context) {
   std::string key(key_bytes, '\0');
-  check(
+  require_success(
       libcrypto().EVP_Q_mac(nullptr, "HMAC", nullptr, "SHA256", nullptr, secret.data(), secret.size(),
                             bytes_in(context), context.size(), room_in(key), key.size(), nullptr) != nullptr,
       "use HMAC-SHA-256");
@@ -135,13 +135,13 @@ std::string encrypt(std::string_view secret, std::string_view context, std::stri
   fill_randomly(message.data(), salt_bytes);
   Cipher cipher{secret, message, context, Cipher::encrypting};
   message += cipher.transform(text);
-  const Tag tag = cipher.make_tag();
+  const AuthenticationTag tag = cipher.make_tag();
   return message.append(tag.data(), tag.size());
 }
 
 std::string decrypt(std::string_view secret, std::string_view context, std::string_view message) {
   if (message.size() < salt_bytes + tag_bytes) reject_message();
-  Tag tag{};
+  AuthenticationTag tag{};
   message.copy(tag.data(), tag_bytes, message.size() - tag_bytes);
   Cipher cipher{secret, message.substr(0, salt_bytes), context, Cipher::decrypting};
   std::string text = cipher.transform(message.substr(salt_bytes, message.size() - salt_bytes - tag_bytes));
@@ -154,9 +154,10 @@ KeyExchange::KeyExchange() {
   pair_.reset(crypto.EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), crypto.EVP_PKEY_free);
   std::size_t length = 1 + 2 * key_bytes;  // A mark, and the point's two coordinates.
   public_key_.resize(length);
-  check(pair_ && crypto.EVP_PKEY_get_octet_string_param(pair_.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY,
-                                                        room_in(public_key_), length, &length) == 1,
-        "make a key on the curve P-256");
+  require_success(
+      pair_ && crypto.EVP_PKEY_get_octet_string_param(pair_.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY,
+                                                      room_in(public_key_), length, &length) == 1,
+      "make a key on the curve P-256");
   public_key_.resize(length);
 }
 
@@ -164,9 +165,9 @@ std::string KeyExchange::shared_secret(std::string_view other_public_key) const 
   const Libcrypto& crypto = libcrypto();
   const Owned<EVP_PKEY> other{crypto.EVP_PKEY_new(), crypto.EVP_PKEY_free};
   const Owned<EVP_PKEY_CTX> exchange{crypto.EVP_PKEY_CTX_new(pair_.get(), nullptr), crypto.EVP_PKEY_CTX_free};
-  check(other && exchange && crypto.EVP_PKEY_copy_parameters(other.get(), pair_.get()) == 1 &&
-            crypto.EVP_PKEY_derive_init(exchange.get()) == 1,
-        "exchange keys");
+  require_success(other && exchange && crypto.EVP_PKEY_copy_parameters(other.get(), pair_.get()) == 1 &&
+                      crypto.EVP_PKEY_derive_init(exchange.get()) == 1,
+                  "exchange keys");
   // These also check that the point lies on the curve.
   if (crypto.EVP_PKEY_set1_encoded_public_key(other.get(), bytes_in(other_public_key),
                                               other_public_key.size()) != 1 ||
@@ -174,7 +175,7 @@ std::string KeyExchange::shared_secret(std::string_view other_public_key) const 
     reject_message();
   std::string secret(key_bytes, '\0');
   std::size_t length = secret.size();
-  check(crypto.EVP_PKEY_derive(exchange.get(), room_in(secret), &length) == 1, "exchange keys");
+  require_success(crypto.EVP_PKEY_derive(exchange.get(), room_in(secret), &length) == 1, "exchange keys");
   return secret;
 }
 

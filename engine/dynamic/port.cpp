@@ -28,12 +28,12 @@ const Param<int> lowest_port{"mpi_port_min",
                              "Lowest TCP port for MPI_Open_port and spawning; 0 lets the kernel choose any",
                              {.minimum = 0, .maximum = 65535}};
 
-constexpr std::uint64_t protocol_mark = 0x0000000174726f50;  // "Port", and the version of the protocol.
+constexpr std::uint64_t port_mark = 0x0000000174726f50;  // "Port", and the version of the protocol.
 // For the kernels' own handshake, which needs nothing of the process that owns the port.
 constexpr auto time_to_answer = 10s;
 constexpr std::size_t most_pending_clients = 128;
 
-sockets::Credentials credentials_of(const PortName& port) { return {protocol_mark, port.secret.data()}; }
+sockets::Credentials credentials_of(const PortName& port) { return {port_mark, port.secret.data()}; }
 
 PortConnection connection_to(const PortName& port, Descriptor socket, sockets::Role role) {
   return {std::move(socket), {port.secret.begin(), port.secret.end()}, role};
@@ -156,7 +156,7 @@ void Port::admit() {
     if (!socket) return;
     if (clients_.size() == most_pending_clients) clients_.pop_front();
     PendingClient& client = clients_.emplace_back(PendingClient{std::move(socket)});
-    if (!client.handshake.send_challenge(client.socket, protocol_mark)) client.socket.close();
+    if (!client.handshake.send_challenge(client.socket, port_mark)) client.socket.close();
     if (clients_.size() % 8 == 0) return;  // So that a burst of clients does not push out its first.
   }
 }

@@ -9,13 +9,13 @@ namespace {
 using Kind = Command::Kind;
 
 // One-sided calls hold all locks, and give up none while they use this.
-struct Workspace {
+struct RdmaWorkspace {
   Executor executor;
   Image image;
 };
 
-Workspace& workspace() {
-  static Immortal<Workspace> instance;
+RdmaWorkspace& rdma_workspace() {
+  static Immortal<RdmaWorkspace> instance;
   return *instance;
 }
 
@@ -97,7 +97,7 @@ bool RdmaAccess::start(Bytes batch, const BatchTraits& traits, std::span<std::by
 }
 
 bool RdmaAccess::holds_all_of(Bytes batch) const {
-  Executor& executor = workspace().executor;
+  Executor& executor = rdma_workspace().executor;
   for (executor.begin(batch); executor.has_commands();) {
     const Command command = executor.next_command();
     if (!executor.read_segments(
@@ -109,7 +109,7 @@ bool RdmaAccess::holds_all_of(Bytes batch) const {
 }
 
 void RdmaAccess::start_transfers(Bytes batch, std::byte* fetched) {
-  Executor& executor = workspace().executor;
+  Executor& executor = rdma_workspace().executor;
   for (executor.begin(batch); executor.has_commands();) {
     const Command command = executor.next_command();
     executor.read_segments(command, always_offered);
@@ -133,7 +133,7 @@ void RdmaAccess::guard(std::optional<RdmaLocks::Guard>& guard, LockMode mode) {
 
 // For a batch of one run. Returns false, having done nothing, if the card has no such operation.
 bool RdmaAccess::update_word(Bytes batch, std::byte* fetched) {
-  Executor& executor = workspace().executor;
+  Executor& executor = rdma_workspace().executor;
   executor.begin(batch);
   const Command command = executor.next_command();
   executor.read_segments(command, always_offered);
@@ -170,7 +170,7 @@ bool RdmaAccess::update_word(Bytes batch, std::byte* fetched) {
 }
 
 void RdmaAccess::update_image(Bytes batch, std::span<std::byte> answer) {
-  auto& [executor, image] = workspace();
+  auto& [executor, image] = rdma_workspace();
   // Each attachment is a region of its own, even if it touches the next.
   image.lay_out(executor, batch, always_offered, window_.flavour() != Flavour::dynamic);
   const auto region_of = [&](const smsc::Run& run) { return link_->region_with(run.remote, run.bytes); };

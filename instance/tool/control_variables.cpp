@@ -17,7 +17,7 @@ namespace {
 
 constexpr int room_for_text = 2048;
 
-std::vector<ControlVariable> list_variables() {
+std::vector<ControlVariable> list_control_variables() {
   std::vector<mca::Declaration> declarations = mca::all_declarations();
   std::ranges::sort(declarations, {}, &mca::Declaration::name);
   std::vector<ControlVariable> variables;
@@ -129,7 +129,7 @@ void ControlVariable::write(const void* buffer) const {
 }
 
 std::span<const ControlVariable> control_variables() {
-  static Immortal<std::vector<ControlVariable>> variables(list_variables());
+  static Immortal<std::vector<ControlVariable>> variables(list_control_variables());
   return *variables;
 }
 

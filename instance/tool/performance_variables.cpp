@@ -39,7 +39,7 @@ std::uint64_t unexpected_depth() {
   return depth;
 }
 
-std::vector<PerformanceVariable> list_variables() {
+std::vector<PerformanceVariable> list_performance_variables() {
   std::vector<PerformanceVariable> variables{
       {{"mpi_posted_receives", "Receives that wait for their messages"},
        MPI_T_PVAR_CLASS_LEVEL,
@@ -68,7 +68,7 @@ std::vector<PerformanceVariable> list_variables() {
 }  // namespace
 
 std::span<const PerformanceVariable> performance_variables() {
-  static Immortal<std::vector<PerformanceVariable>> variables(list_variables());
+  static Immortal<std::vector<PerformanceVariable>> variables(list_performance_variables());
   return *variables;
 }
 

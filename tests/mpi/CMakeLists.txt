@@ -15,6 +15,7 @@ foreach(program IN ITEMS mpi_api mpi_threads)
   add_dependencies(${program} tessera_product)
 endforeach()
 tessera_use_precompiled(precompiled_for_tests mpi_test_support mpi_api mpi_threads)
+tessera_compile_by_folder(mpi_api mpi_threads)
 
 # add_job(NAME RANKS count... [ISOLATED] [OPTIONS of mpiexec...] [ENVIRONMENT NAME=VALUE...]
 #         COMMAND program argument...)

@@ -1,7 +1,8 @@
-# The host of the simulated ranks moves millions of messages, so it alone is optimised.
+# The runtime of the simulated ranks moves millions of messages, so it alone is optimised.
 add_library(simulator STATIC comparison.cpp job.cpp network.cpp placement.cpp services.cpp workload.cpp)
 target_compile_options(simulator PRIVATE ${TESSERA_OPTIMISATION})
 tessera_use_precompiled(precompiled_for_product simulator)
+tessera_compile_by_folder(simulator)
 target_compile_definitions(simulator PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR}/lib/tessera")
 target_include_directories(simulator PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(simulator PUBLIC tessera_engine tessera_hardware)

@@ -1,5 +1,6 @@
 add_executable(tessera_info_program binary.cpp listing.cpp main.cpp mpichversion.cpp ompi_info.cpp print.cpp)
 set_target_properties(tessera_info_program PROPERTIES OUTPUT_NAME tessera_info)
+tessera_use_precompiled(precompiled_for_product tessera_info_program)
 install(TARGETS tessera_info_program RUNTIME DESTINATION bin)
 
 # A script that finds Tessera's mpiexec must not go on to ask another MPI, further along PATH, about it.

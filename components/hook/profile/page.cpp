@@ -7,8 +7,8 @@
 namespace tessera::profile {
 namespace {
 
-constexpr std::size_t most_losses = 3;
-constexpr std::size_t most_sites = 100;
+constexpr std::size_t most_losses_on_page = 3;
+constexpr std::size_t most_sites_on_page = 100;
 
 // For every text that comes from the program: the names of its functions, files and communicators.
 std::string escaped(const std::string& with_marks) {
@@ -24,9 +24,9 @@ std::string section(std::string_view heading, std::string_view note, std::string
   return fmt::format("<section><h2>{}</h2><p>{}</p>{}</section>\n", heading, note, body);
 }
 
-std::string losses(const Profile& profile) {
+std::string list_of_losses(const Profile& profile) {
   std::string cards;
-  for (const Loss& loss : largest_losses(profile, most_losses)) {
+  for (const Loss& loss : largest_losses(profile, most_losses_on_page)) {
     cards += fmt::format(R"(<section class="loss"><h2>{}</h2><strong>{:.0f}%</strong> of the run)"
                          "<p>The ranks have waited {} in all at <code>{}</code>; {}.</p></section>\n",
                          loss.cause, percent(loss.time, profile.elapsed()), seconds_text(loss.time),
@@ -51,7 +51,7 @@ std::string sites(const Profile& profile) {
                         heading == "Seconds" ? R"( aria-sort="descending")" : "", heading);
   html += "</tr></thead><tbody>\n";
   for (std::size_t rows = 0; const auto& [site, figures] : profile.sites_by_time()) {
-    if (++rows > most_sites) break;
+    if (++rows > most_sites_on_page) break;
     const Usage& usage = figures.usage;
     html += fmt::format("<tr><td>{}</td><td><code>{}</code></td><td>{}</td>{}{}{}{}{}</tr>\n",
                         escaped(site.function), escaped(site.mark), escaped(figures.communicator),
@@ -84,7 +84,7 @@ std::string as_page(const Profile& profile) {
       "<h1>MPI profile of {0}</h1><p>{2:.3f} s per rank, {3:.0f}% of it in MPI. Measured by Tessera.</p>\n",
       whose(profile), page_style, seconds(profile.elapsed() / std::ssize(profile.ranks)),
       percent(profile.total.time, profile.elapsed()));
-  html += losses(profile);
+  html += list_of_losses(profile);
   html += section("Time by rank",
                   R"(<span class="key own"></span>the program's own work<span class="key mpi"></span>in MPI)"
                   R"(<span class="key late"></span>in MPI, waiting for a late sender or receiver)",

@@ -6,7 +6,7 @@
 namespace tessera {
 namespace {
 
-Ref<Datatype> named(MPI_Datatype handle) { return *find_object<Datatype>(handle); }
+Ref<Datatype> predefined_type(MPI_Datatype handle) { return *find_object<Datatype>(handle); }
 
 // The cells of an array whose every coordinate is `selected`, in the order of memory.
 TypeMap select_cells(const TypeMap& old, const Counts& sizes, int order,
@@ -103,10 +103,11 @@ Counts RandomTypes::several(Count count, Count least, Count greatest) {
 
 ModelledType RandomTypes::predefined() {
   if (between(0, 7) == 0)
-    return {named(MPI_SHORT_INT), {{{0, named(MPI_SHORT).get()}, {4, named(MPI_INT).get()}}}};
+    return {predefined_type(MPI_SHORT_INT),
+            {{{0, predefined_type(MPI_SHORT).get()}, {4, predefined_type(MPI_INT).get()}}}};
   const MPI_Datatype handles[] = {MPI_CHAR,     MPI_SHORT, MPI_INT, MPI_DOUBLE, MPI_C_DOUBLE_COMPLEX,
                                   MPI_COMPLEX32};
-  const Ref<Datatype> type = named(handles[between(0, std::ssize(handles) - 1)]);
+  const Ref<Datatype> type = predefined_type(handles[between(0, std::ssize(handles) - 1)]);
   return {type, {{{0, type.get()}}}};
 }
 

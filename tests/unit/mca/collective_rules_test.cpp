@@ -10,7 +10,9 @@
 namespace tessera::mca {
 namespace {
 
-ParameterFile parse(std::string_view text) { return parse_parameter_file(text, "file", Source::tune_file); }
+ParameterFile rules_in(std::string_view text) {
+  return parse_parameter_file(text, "file", Source::tune_file);
+}
 
 TEST(Rules, RangesIncludeBothEndsAndMayBeOpen) {
   const CollectiveRule rule = parse_rules("allreduce ring bytes 1k-2M hosts 4- ranks 8").at(0);
@@ -25,14 +27,14 @@ TEST(Rules, ReadAlikeAsPeopleTypeThem) {
   for (const char* text :
        {"rule bcast chain ranks 8- bytes 1k-4k", "  RULE\tMPI_Bcast  Chain bytes=1KiB..4096 ranks=8-",
         "rule: bcast chain ranks 8 - bytes 1k \u2013 4k  # A comment.\r\n"}) {
-    const ParameterFile file = parse(text);
+    const ParameterFile file = rules_in(text);
     ASSERT_EQ(file.settings.size(), 1) << text;
     EXPECT_EQ(file.settings[0].value, "bcast chain ranks 8- bytes 1k-4k") << text;
   }
 }
 
 TEST(Rules, OfAFileAddUpToOneSetting) {
-  const ParameterFile file = parse("rule bcast chain\nrule = 5\nrule barrier direct\n");
+  const ParameterFile file = rules_in("rule bcast chain\nrule = 5\nrule barrier direct\n");
   ASSERT_EQ(file.settings.size(), 2);
   EXPECT_EQ(file.settings[0].name, "coll_rules");
   EXPECT_EQ(file.settings[0].value, "bcast chain, barrier direct");
@@ -44,7 +46,7 @@ TEST(Rules, ABadOneIsRefusedWithItsLine) {
                            "bcast chain ranks 8-4", "bcast chain ranks 1-2-3", "bcast chain bytes 1,024",
                            "bcast chain bytes 1.5k", "bcast chain bytes 1 ranks 2 bytes 3",
                            "bcast chain ranks -8", "barrier direct bytes 8", "alltoallv bruck"}) {
-    const ParameterFile file = parse(std::string("rule bcast chain\n\nrule ") + rule);
+    const ParameterFile file = rules_in(std::string("rule bcast chain\n\nrule ") + rule);
     ASSERT_EQ(file.errors.size(), 1) << rule;
     EXPECT_TRUE(file.errors[0].starts_with("file:3: ")) << file.errors[0];
   }

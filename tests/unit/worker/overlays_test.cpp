@@ -8,13 +8,14 @@
 namespace tessera {
 namespace {
 
-constexpr int size = 100'000;
+constexpr int large_job = 100'000;
 
 // Random ranks, the first four of which are at the top of the tree.
 std::set<Rank> some_dead(int count) {
   std::minstd_rand random{1};
   std::set<Rank> dead;
-  while (std::ssize(dead) < count) dead.emplace(static_cast<int>(random() % (dead.size() < 4 ? 6 : size)));
+  while (std::ssize(dead) < count)
+    dead.emplace(static_cast<int>(random() % (dead.size() < 4 ? 6 : large_job)));
   return dead;
 }
 
@@ -23,32 +24,32 @@ TEST(Overlays, TheTreeOfAHundredThousandRanksIsShallowAndNarrowAndHasEachLiveRan
     const std::set<Rank> dead = some_dead(deaths);
     Rank root = 0;
     while (dead.contains(root)) ++root;
-    EXPECT_FALSE(relatives_in_tree(root, size, dead).parent);
+    EXPECT_FALSE(relatives_in_tree(root, large_job, dead).parent);
     int reached = 0;
     int depth = 0;
     for (std::vector<Rank> level{root}; !level.empty(); ++depth) {
       for (const Rank rank : std::exchange(level, {})) {
         ++reached;
-        const std::vector<Rank> children = relatives_in_tree(rank, size, dead).children;
+        const std::vector<Rank> children = relatives_in_tree(rank, large_job, dead).children;
         ASSERT_LE(std::ssize(children), 4 + 4 * deaths);
-        for (const Rank child : children) ASSERT_EQ(relatives_in_tree(child, size, dead).parent, rank);
+        for (const Rank child : children) ASSERT_EQ(relatives_in_tree(child, large_job, dead).parent, rank);
         level.insert(level.end(), children.begin(), children.end());
       }
     }
-    EXPECT_EQ(reached, size - deaths);
+    EXPECT_EQ(reached, large_job - deaths);
     EXPECT_LE(depth, 10);
   }
 }
 
 TEST(Overlays, AmongAHundredThousandRanksNeighboursAreFewMutualAndAlive) {
   const std::set<Rank> dead = some_dead(8);
-  for (Rank rank = 0; rank < size; rank = rank + 499) {
+  for (Rank rank = 0; rank < large_job; rank = rank + 499) {
     if (dead.contains(rank)) continue;
-    const std::vector<Rank> neighbours = neighbours_in_graph(rank, size, dead);
+    const std::vector<Rank> neighbours = neighbours_in_graph(rank, large_job, dead);
     EXPECT_EQ(neighbours.size(), 36U);
     for (const Rank neighbour : neighbours) {
-      ASSERT_TRUE(neighbour != rank && neighbour < size && !dead.contains(neighbour));
-      ASSERT_EQ(std::ranges::count(neighbours_in_graph(neighbour, size, dead), rank), 1);
+      ASSERT_TRUE(neighbour != rank && neighbour < large_job && !dead.contains(neighbour));
+      ASSERT_EQ(std::ranges::count(neighbours_in_graph(neighbour, large_job, dead), rank), 1);
     }
   }
 }
