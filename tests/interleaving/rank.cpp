@@ -126,6 +126,8 @@ void start(const Job& given, int rank) {
   for (tessera_parameter* parameter = component.parameters; parameter; parameter = parameter->next) {
     if (parameter->name == std::string_view("ring_threshold")) parameter->number = job.frames_before_ring;
     if (parameter->name == std::string_view("ring_limit")) parameter->number = job.ring_limit;
+    // Scattered, whatever the CPU: only then does a writer claim slots by stores, which the model can judge.
+    if (parameter->name == std::string_view("ring_order")) parameter->number = 1;
   }
   btl = static_cast<const tessera_btl*>(component.interface);
   static tessera_btl_host host{};

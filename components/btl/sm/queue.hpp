@@ -47,6 +47,15 @@ struct alignas(line_bytes) Slot {
 };
 static_assert(sizeof(Slot) == line_bytes);
 
+// On x86-64 the built-in function would only prefetch for reading, unless the compiler is told the CPU.
+inline void prefetch_for_writing(const Slot& slot) {
+#if defined(__x86_64__)
+  asm volatile("prefetchw %0" : : "m"(slot));
+#else
+  __builtin_prefetch(&slot, 1);
+#endif
+}
+
 // The circle follows this in memory.
 struct QueueHead {
   // Two lines each, since CPUs fetch lines in pairs.
@@ -60,14 +69,22 @@ constexpr std::uint32_t in_whole_lines(std::uint32_t bytes) {
   return (bytes + line_bytes - 1) & ~(line_bytes - 1);
 }
 
+// Where successive frames lie. In sequence, the reader's CPU fetches ahead by itself. That speeds up a burst
+// on Intel's CPUs, but on AMD's it takes the lines from the writer, who has just claimed them.
+enum class SlotOrder : std::uint8_t { scattered, sequential };
+
 // One process's view of a queue.
 struct Queue {
   QueueHead* head = nullptr;
   std::uint32_t circle_bytes = 0;  // A power of two, and at least smallest_circle.
+  SlotOrder order = SlotOrder::scattered;
 
   static constexpr std::size_t footprint(std::uint32_t circle) { return sizeof(QueueHead) + circle; }
 
-  Slot& slot(std::uint32_t number) const { return head->slots[plugin::scattered(number, slot_count)]; }
+  Slot& slot(std::uint32_t number) const {
+    return head
+        ->slots[order == SlotOrder::sequential ? number % slot_count : plugin::scattered(number, slot_count)];
+  }
   std::uint32_t place_of(std::uint32_t bytes) const { return bytes & (circle_bytes - 1); }
   std::byte* circle() const { return reinterpret_cast<std::byte*>(head + 1); }
   std::byte* payload(std::uint32_t end, std::uint32_t bytes) const {
@@ -165,8 +182,13 @@ class Writer {
     const Position end{end_.slots + 2 * slots_claimed, end_.bytes};
     if (!fits(end)) load_released();
     if (!fits(end)) return;
-    for (std::uint32_t number = end.slots - slots_claimed; number != end.slots; ++number)
-      plugin::claim_line(queue_.slot(number).payload);
+    for (std::uint32_t number = end.slots - slots_claimed; number != end.slots; ++number) {
+      // The CPUs that suit slots in sequence also obey the hint, which unlike a store holds up no later one.
+      if (queue_.order == SlotOrder::sequential)
+        prefetch_for_writing(queue_.slot(number));
+      else
+        plugin::claim_line(queue_.slot(number).payload);
+    }
   }
 
   [[gnu::noinline]] void claim_payload(std::uint32_t bytes) const {

@@ -20,6 +20,7 @@ class RingMemory {
     std::swap(start_, other.start_);
     std::swap(key_, other.key_);
     std::swap(circle_, other.circle_);
+    std::swap(order_, other.order_);
     return *this;
   }
   ~RingMemory() {
@@ -27,9 +28,10 @@ class RingMemory {
   }
 
   // Both give an empty one if they fail.
-  static RingMemory create(std::uint32_t circle) {
+  static RingMemory create(std::uint32_t circle, SlotOrder order) {
     RingMemory made;
     made.circle_ = circle;
+    made.order_ = order;
     if (job().create_segment(made.bytes(), &made.key_, &made.start_) != MPI_SUCCESS) made.start_ = nullptr;
     return made;
   }
@@ -37,14 +39,15 @@ class RingMemory {
   static RingMemory attach(tessera_frame_header name) {
     RingMemory found;
     found.circle_ = static_cast<std::uint32_t>(name.words[0]);
+    found.order_ = static_cast<SlotOrder>(name.words[0] >> 32);
     found.key_ = name.words[1];
     if (job().attach_segment(found.key_, found.bytes(), &found.start_) != MPI_SUCCESS) found.start_ = nullptr;
     return found;
   }
 
   explicit operator bool() const { return start_ != nullptr; }
-  tessera_frame_header name() const { return {circle_, key_}; }
-  Queue queue() const { return {static_cast<QueueHead*>(start_), circle_}; }
+  tessera_frame_header name() const { return {circle_ | static_cast<std::uint64_t>(order_) << 32, key_}; }
+  Queue queue() const { return {static_cast<QueueHead*>(start_), circle_, order_}; }
   CellArea cells(bool is_writer) const {
     return {static_cast<std::byte*>(start_) + cells_offset(), cell_bytes(), is_writer};
   }
@@ -57,6 +60,7 @@ class RingMemory {
   void* start_ = nullptr;
   std::uint64_t key_ = 0;
   std::uint32_t circle_ = 0;
+  SlotOrder order_ = SlotOrder::scattered;
 };
 
 }  // namespace tessera::sm

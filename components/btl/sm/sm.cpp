@@ -12,6 +12,10 @@
 #include <unordered_map>
 #include <vector>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include "inbox.hpp"
 
 namespace tessera::sm {
@@ -39,6 +43,13 @@ const Param<Bytes> ring_size{
     "Bytes in a ring, on a host of up to five ranks; with more they shrink, down to 256 KiB. "
     "Lines are cheapest to write again once they have left the reader's own caches",
     {.maximum = 1_GiB}};
+
+enum class RingOrder { automatic, scattered, sequential };
+const Param<RingOrder> ring_order{"ring_order",
+                                  RingOrder::automatic,
+                                  "Where successive short messages lie in a ring. auto takes sequential on "
+                                  "Intel's CPUs, and scattered on others",
+                                  {.choices = "auto,scattered,sequential"}};
 
 // A shorter payload goes to the circle, whose lines are claimed ahead. That suits bursts better.
 constexpr std::size_t shortest_in_cells = 257;
@@ -73,6 +84,23 @@ std::uint32_t circle_for_ring() {
       ring_size * full_rings / std::max<std::size_t>(job().local_size() - 1, full_rings);
   return job().crowded() != 0 ? smallest_circle
                               : std::bit_floor(std::max(static_cast<std::uint32_t>(share), smallest_circle));
+}
+
+// __builtin_cpu_is would ask the CPU a dozen times in every rank, which is slow in a virtual machine.
+bool runs_on_intel() {
+#if defined(__x86_64__)
+  unsigned vendor = 0;
+  __get_cpuid_max(0, &vendor);
+  return vendor == signature_INTEL_ebx;
+#else
+  return false;
+#endif
+}
+
+SlotOrder order_for_ring() {
+  static const bool is_sequential =
+      ring_order == RingOrder::sequential || (ring_order == RingOrder::automatic && runs_on_intel());
+  return is_sequential ? SlotOrder::sequential : SlotOrder::scattered;
 }
 
 // Different workers' instances must share no cache line.
@@ -240,7 +268,8 @@ class alignas(2 * line_bytes) SharedMemory {
   void move_to_ring(Endpoint& endpoint) {
     endpoint.until_ring = ring_threshold;
     if (!endpoint.inbox->admit_ring(ring_limit)) return;
-    if (!endpoint.unannounced_ring) endpoint.unannounced_ring = RingMemory::create(circle_for_ring());
+    if (!endpoint.unannounced_ring)
+      endpoint.unannounced_ring = RingMemory::create(circle_for_ring(), order_for_ring());
     if (!endpoint.unannounced_ring) endpoint.until_ring = -1;
     if (!endpoint.unannounced_ring || reserve_in_inbox(endpoint, 0) == nullptr)
       return endpoint.inbox->uncount_ring();
