@@ -27,7 +27,7 @@ void scatter(const Values& values, const Datatype& type, std::byte* origin) {
 }
 
 // Apart from the script's dice, so that a seed stands for one program whatever its memory.
-std::optional<Random> dice_of_memory;
+thread_local std::optional<Random> dice_of_memory;
 
 }  // namespace
 

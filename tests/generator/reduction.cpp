@@ -2,6 +2,7 @@
 // type.
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -23,10 +24,33 @@ std::uint64_t compose(std::uint64_t first, std::uint64_t second) {
   return (((first >> 32) | 1) * factor << 32) | ((first * factor + second) & 0xffffffff);
 }
 
-std::map<MPI_Datatype, const Datatype*> models_of_reduced_types;
+// Any thread that makes progress may call the operator.
+class ModelsOfTypes {
+ public:
+  void add(MPI_Datatype handle, const Datatype& model) {
+    const std::lock_guard guard{mutex_};
+    models_[handle] = &model;
+  }
+
+  void remove(MPI_Datatype handle) {
+    const std::lock_guard guard{mutex_};
+    models_.erase(handle);
+  }
+
+  const Datatype& at(MPI_Datatype handle) {
+    const std::lock_guard guard{mutex_};
+    return *models_.at(handle);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<MPI_Datatype, const Datatype*> models_;
+};
+
+ModelsOfTypes models_of_reduced_types;
 
 void compose_items(void* first, void* second, int* count, MPI_Datatype* handle) {
-  const Datatype& type = *models_of_reduced_types.at(*handle);
+  const Datatype& type = models_of_reduced_types.at(*handle);
   for (int item = 0; item < *count; ++item) {
     for (const int offset : type.offsets) {
       const int place = item * type.extent + offset;
@@ -63,13 +87,13 @@ class Reduction : public Collective {
                   length_);
     receive_.emplace(
         element_, composes_ ? Datatype::random(for_receive, element_, granule) : Datatype{element_}, length_);
-    if (composes_) models_of_reduced_types[send_->type()] = &send_->datatype();
+    if (composes_) models_of_reduced_types.add(send_->type(), send_->datatype());
     divide_result(granule);
   }
 
   ~Reduction() override {
     if (!composes_) return;
-    models_of_reduced_types.erase(send_->type());
+    models_of_reduced_types.remove(send_->type());
     MPI_Op_free(&op_);
   }
 

@@ -15,16 +15,23 @@ constexpr unsigned seconds_until_hung = 90;
 
 std::string job;
 bool tells_every_step = false;
-char position[256];  // Kept ready, since a signal handler cannot format.
+// Of each thread. They are kept ready, since a signal handler cannot format.
+char positions[most_threads][256];
+thread_local int own_thread = 0;
 
-void write_line(const char* problem) {
-  char line[sizeof position + 64];
+void write_line(const char* position, const char* problem) {
+  char line[sizeof *positions + 64];
   const char* end = stpcpy(stpcpy(line, position), problem);
   [[maybe_unused]] const auto written = write(STDERR_FILENO, line, end - line);
 }
 
 void on_signal(int number) {
-  write_line(number == SIGALRM ? ": hangs\n" : number == SIGTERM ? ": was ended here\n" : ": crashed\n");
+  if (number != SIGALRM && number != SIGTERM) {
+    write_line(positions[own_thread], ": crashed\n");
+  } else {
+    for (const char* position : positions)
+      if (*position != '\0') write_line(position, number == SIGALRM ? ": hangs\n" : ": was ended here\n");
+  }
   signal(number, SIG_DFL);
   raise(number);
 }
@@ -61,6 +68,8 @@ void start_reporting(std::uint64_t seed, bool verbose) {
   }
 }
 
+void report_as_thread(int thread) { own_thread = thread; }
+
 void report_errors_of(MPI_Win window) {
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
   MPI_Win_create_errhandler(on_error<MPI_Win>, &handler);
@@ -69,14 +78,15 @@ void report_errors_of(MPI_Win window) {
 }
 
 void now_at(long step, long began, std::string_view activity) {
-  std::snprintf(position, sizeof position, "generator: %s, step %ld (%.*s of step %ld)", job.c_str(), step,
-                static_cast<int>(activity.size()), activity.data(), began);
-  if (tells_every_step) write_line("\n");
+  char* const position = positions[own_thread];
+  std::snprintf(position, sizeof *positions, "generator: %s, thread %d, step %ld (%.*s of step %ld)",
+                job.c_str(), own_thread, step, static_cast<int>(activity.size()), activity.data(), began);
+  if (tells_every_step) write_line(position, "\n");
   alarm(seconds_until_hung);
 }
 
 void fail(std::string_view problem) {
-  std::fprintf(stderr, "%s: %.*s\n", position, static_cast<int>(problem.size()), problem.data());
+  std::fprintf(stderr, "%s: %.*s\n", positions[own_thread], static_cast<int>(problem.size()), problem.data());
   MPI_Abort(MPI_COMM_WORLD, 1);
   std::abort();
 }

@@ -8,7 +8,10 @@
 
 namespace generator {
 
+inline constexpr int most_threads = 16;
+
 void start_reporting(std::uint64_t seed, bool verbose);
+void report_as_thread(int thread);  // In a further thread. The main one is 0.
 void report_errors_of(MPI_Win window);
 
 // Says where the script is. A failure is put down to the activity that began in step `began`.

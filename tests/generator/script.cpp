@@ -1,13 +1,17 @@
 #include "script.hpp"
 
 #include <iterator>
+#include <span>
 #include <utility>
 
 #include "report.hpp"
 
 namespace generator {
 
-Script::Script(std::uint64_t seed) : seed_{seed} { slots_[0] = world(); }
+Script::Script(std::uint64_t seed, MPI_Comm everyone) : seed_{seed} {
+  slots_[0] = world();
+  slots_[0].handle = everyone;
+}
 
 void Script::take_step() {
   ++step_;
@@ -33,8 +37,8 @@ void Script::take_step() {
 void Script::finish() {
   advance_while([](const Pending&) { return true; });
   now_at(step_, step_, "the end");
-  for (Communicator& communicator : slots_)
-    if (communicator.exists() && communicator.handle != MPI_COMM_WORLD) MPI_Comm_free(&communicator.handle);
+  for (Communicator& communicator : std::span{slots_}.subspan(1))
+    if (communicator.exists()) MPI_Comm_free(&communicator.handle);
 }
 
 Dice Script::dice_for(const Communicator& communicator) const {

@@ -14,7 +14,8 @@ namespace generator {
 // the rounds that are due.
 class Script {
  public:
-  explicit Script(std::uint64_t seed);
+  // `everyone` is MPI_COMM_WORLD or a duplicate of it, which no other script uses.
+  Script(std::uint64_t seed, MPI_Comm everyone);
 
   void take_step();
   void finish();
@@ -39,7 +40,7 @@ class Script {
   std::uint64_t seed_;
   long step_ = 0;
 
-  // The first is MPI_COMM_WORLD. In the others, ranks may hold different communicators, or none.
+  // The first has all ranks. In the others, ranks may hold different communicators, or none.
   std::array<Communicator, 6> slots_;
   std::list<Pending> pending_;  // In the order in which they began, which all ranks share.
 };

@@ -59,7 +59,7 @@ add_gpu_job(random_over_tcp 3 OPTIONS --mca btl self,tcp COMMAND ${random} 23)
 add_gpu_job(random_over_card 3 OPTIONS ${over_card} COMMAND ${random} 24)
 add_gpu_job(random_with_rdma_windows 3 OPTIONS --mca btl self,ucx --mca btl_ucx_one_sided always COMMAND ${random} 25)
 add_gpu_job(random_on_workers 3 OPTIONS --mca mpi_workers 4 --mca mpi_async_progress 1
-  COMMAND ${random} 26 --thread-multiple)
+  COMMAND ${random} 26 --threads 2 --steps 250)
 
 add_gpu_job(benchmark_gives_no_times_of_the_stand_in 2 COMMAND gpu_benchmark)
 set_tests_properties(gpu/benchmark_gives_no_times_of_the_stand_in/2 PROPERTIES
