@@ -39,6 +39,8 @@ void SocketWait::pause() {
     last_check_ = now;
     check_for_silent_losses(main_worker());
   }
+  constexpr auto describe = [] { return std::string{"for another job"}; };
+  show_polling_now_and_then(WaitDescription::of(describe));
   loop.wake_at(std::chrono::steady_clock::now() + (idle_rounds_ + 15) / 16 * 1ms);
   const Unlocked unlocked{Unlocked::to_wait};
   loop.wait();

@@ -20,6 +20,9 @@ served() {
 
 works mpiexec -n 2 ./ports bad -
 
+ends_with 124 mpiexec --timeout 2 -n 1 ./ports serve name 1
+says 'rank 0: polling with MPI_Comm_accept for another job'
+
 serve mpiexec --explain -n 2 ./ports serve name 3
 until [[ -e name ]]; do sleep 0.05; done
 number=$(cut -d, -f3 name)
