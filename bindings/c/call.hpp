@@ -29,7 +29,9 @@ class Call {
   }
 
   [[gnu::always_inline]] Call(const char* name, LockSet locks, WithBuffers) : mode_{CallMode::plain} {
-    if (__atomic_load_n(gate_of_buffers.load(std::memory_order_relaxed), __ATOMIC_RELAXED) != 0)
+    // Pairs with the stores in call_mode.cpp: the word may lie in the record of a library that has just been
+    // loaded.
+    if (__atomic_load_n(gate_of_buffers.load(std::memory_order_acquire), __ATOMIC_RELAXED) != 0)
         [[unlikely]] {
       mode_ = begin_with_buffers(thread_, locks, name, __builtin_return_address(0));
     } else {
