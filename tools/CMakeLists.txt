@@ -1,7 +1,3 @@
-# These programs spend their time in the kernel, and -O2 would take a third longer to compile them. Clang cannot
-# use the precompiled headers at another level.
-add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
-
 add_subdirectory(binaries)
 add_subdirectory(manifest)
 add_subdirectory(wrappers)

@@ -5,7 +5,6 @@ target_link_libraries(tessera_probes PUBLIC tessera_launcher)
 function(tessera_add_probe name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE Tessera::MPI Tessera::Plugin)
-  target_compile_options(${name} PRIVATE ${TESSERA_OPTIMISATION})  # It takes times.
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec INSTALL_RPATH "$ORIGIN/../lib")
