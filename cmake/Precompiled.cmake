@@ -1,5 +1,4 @@
 # Most files take longer to read the standard library's headers than to compile, so those are compiled once.
-# .ci/lint does without them, and so still finds a missing #include.
 set(standard_headers
   <algorithm> <array> <atomic> <bit> <charconv> <chrono> <cstdio> <cstring> <deque> <functional> <map> <memory>
   <mutex> <numeric> <optional> <span> <stdexcept> <string> <string_view> <unordered_map> <utility> <vector>)

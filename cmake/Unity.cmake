@@ -1,5 +1,5 @@
-# Neighbouring files use the same templates, so compiling a folder as one unit takes about half the time. In
-# return, the private names of a folder's files must differ.
+# Neighbouring files use the same templates, so a folder compiles faster as one unit. In return, the private
+# names of a folder's files must differ.
 option(TESSERA_UNITY_BUILD "Compile the files of a folder together; turn it off to rebuild single files quickly" ON)
 
 # tessera_compile_by_folder(TARGET...), once the targets have all their sources. Files that have options of their

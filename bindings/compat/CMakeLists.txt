@@ -24,11 +24,9 @@ function(tessera_add_drop_in family version)
   target_include_directories(${target} PRIVATE ${generated} ${family} ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Tessera::Plugin tessera_trampolines ${CMAKE_DL_LIBS})
   add_dependencies(${target} mpi_abi)
-  tessera_compile_by_folder(${target})
 
   # Thin wrappers gain little from long optimizing.
   target_compile_options(${target} PRIVATE -fno-exceptions)
-  set_source_files_properties(${fortran_adapters} ${section_adapters} PROPERTIES COMPILE_OPTIONS -O1)
   set_source_files_properties(${generated}/c_entry_points.cpp ${generated}/fortran_entry_points.cpp
     PROPERTIES COMPILE_OPTIONS -Og)
 
@@ -49,6 +47,7 @@ tessera_add_drop_in(mpich 12 mpifort mpicxx mpich mpichfort mpichcxx)
 
 # Only MPICH's mpi_f08 passes array sections as they are.
 target_sources(compat_mpich PRIVATE ${section_adapters})
+tessera_compile_by_folder(compat_openmpi compat_mpich)
 
 # MVAPICH 4 has MPICH's binary interface, but does not number its libraries so.
 foreach(name IN ITEMS mpi mpifort mpicxx)

@@ -30,6 +30,7 @@ add_library(mpi_fortran SHARED ${generated} callback_interfaces.f90
 add_library(Tessera::MPI_Fortran ALIAS mpi_fortran)
 target_link_libraries(mpi_fortran PUBLIC mpi_abi PRIVATE tessera_trampolines ${CMAKE_DL_LIBS})
 target_include_directories(mpi_fortran PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+tessera_compile_by_folder(mpi_fortran)
 
 # Default integers are C's int, which gfortran cannot know. Thin wrappers gain little from long optimizing.
 target_compile_options(mpi_fortran PRIVATE

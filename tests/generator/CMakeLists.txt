@@ -8,14 +8,15 @@ add_dependencies(mpi_generator tessera_product)
 target_compile_options(mpi_generator PRIVATE ${TESSERA_OPTIMISATION})
 tessera_use_precompiled(precompiled_for_product mpi_generator)
 
-# add_script(NAME SEED RANKS OPTION...), with options of mpiexec.
+# add_script(NAME SEED RANKS OPTION...), with options of mpiexec. Those of the program are in generator_flags.
 function(add_script name seed ranks)
   add_test(NAME generator/${name}/${ranks}
     COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/isolated $<TARGET_FILE:mpiexec> ${ARGN} -n ${ranks}
-            $<TARGET_FILE:mpi_generator> --seed ${seed} --steps 1000 ${generator_flags})
+            $<TARGET_FILE:mpi_generator> --seed ${seed} ${generator_flags})
   set_tests_properties(generator/${name}/${ranks} PROPERTIES TIMEOUT 300)
 endfunction()
 
+set(generator_flags --steps 1000)
 set(seed 0)
 foreach(btl IN ITEMS sm tcp ucx ofi)
   foreach(ranks IN ITEMS 2 5)

@@ -3,6 +3,7 @@ set(stand_in_folder ${CMAKE_CURRENT_BINARY_DIR}/driver)
 add_library(cuda_stand_in SHARED stand_in/contexts.cpp stand_in/copies.cpp stand_in/memory.cpp)
 target_include_directories(cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(cuda_stand_in PRIVATE Tessera::Plugin)
+tessera_compile_by_folder(cuda_stand_in)
 set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
 
 add_library(mca_btl_card MODULE card.cpp)
@@ -16,6 +17,7 @@ target_link_libraries(gpu_storage PUBLIC ${CMAKE_DL_LIBS})
 add_executable(mpi_gpu device_test.cpp stand_in_test.cpp)
 target_link_libraries(mpi_gpu PRIVATE mpi_test_support gpu_storage)
 tessera_use_precompiled(precompiled_for_tests mpi_gpu)
+tessera_compile_by_folder(mpi_gpu)
 add_dependencies(mpi_gpu tessera_product cuda_stand_in mca_btl_card)
 
 add_executable(gpu_benchmark ${PROJECT_SOURCE_DIR}/bench/gpu.cpp)
@@ -59,7 +61,7 @@ add_gpu_job(random_over_tcp 3 OPTIONS --mca btl self,tcp COMMAND ${random} 23)
 add_gpu_job(random_over_card 3 OPTIONS ${over_card} COMMAND ${random} 24)
 add_gpu_job(random_with_rdma_windows 3 OPTIONS --mca btl self,ucx --mca btl_ucx_one_sided always COMMAND ${random} 25)
 add_gpu_job(random_on_workers 3 OPTIONS --mca mpi_workers 4 --mca mpi_async_progress 1
-  COMMAND ${random} 26 --threads 2 --steps 250)
+  COMMAND mpi_generator --devices --steps 250 --seed 26 --threads 2)
 
 add_gpu_job(benchmark_gives_no_times_of_the_stand_in 2 COMMAND gpu_benchmark)
 set_tests_properties(gpu/benchmark_gives_no_times_of_the_stand_in/2 PROPERTIES

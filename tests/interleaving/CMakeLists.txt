@@ -19,6 +19,7 @@ target_link_options(modelled_rank PRIVATE
 add_library(interleaving_model OBJECT explorer.cpp hooks.cpp kernel.cpp memory.cpp process_images.cpp)
 target_compile_options(interleaving_model PRIVATE -O2)
 tessera_use_precompiled(precompiled_for_product interleaving_model)
+tessera_compile_by_folder(interleaving_model)
 
 add_executable(check_interleavings locking_test.cpp shared_segment_test.cpp model_test.cpp queue_test.cpp)
 target_link_libraries(check_interleavings PRIVATE interleaving_model modelled_rank test_main)

@@ -5,6 +5,7 @@ set(other_fortran_libraries fmpich mpi_f77 mpi_f90 mpi_mpifh mpi_usempi mpi_usem
 
 add_library(wrapper_command STATIC command.cpp other_mpis.cpp)
 target_link_libraries(wrapper_command PUBLIC tessera_core)
+tessera_use_precompiled(precompiled_for_product wrapper_command)
 list(JOIN other_c_libraries " " c_names)
 list(JOIN other_fortran_libraries " " fortran_names)
 set_source_files_properties(other_mpis.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -24,6 +25,7 @@ endif()
 
 add_executable(mpicc main.cpp)
 target_link_libraries(mpicc PRIVATE wrapper_command)
+tessera_use_precompiled(precompiled_for_product mpicc)
 install(TARGETS mpicc RUNTIME DESTINATION bin)
 
 # Meson tries every name of a language and takes the highest version, so none may be left to another MPI.

@@ -5,3 +5,4 @@ set_target_properties(pmi_shared PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+tessera_compile_by_folder(pmi_shared)

@@ -34,7 +34,7 @@ test_pending_buffers() {
 }
 
 test_buffers_beside_the_programs_objects() {
-    [[ -z ${ASAN_OPTIONS:-} ]] || return 0 # The sanitizer then takes the place of these checks.
+    [[ -z ${ASAN_OPTIONS:-} ]] || skip 'AddressSanitizer takes the place of these checks'
     found beyond_heap_block 'span 64 bytes, but a heap block has at most 40'
     found beyond_variable 'span 20 bytes, but the variable row has at most 16'
     found other_variable_type 'MPI_DOUBLE, but the variable steps holds long'
