@@ -10,7 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(TESSERA_OPTIMISATION -O2)
 if(TESSERA_SANITIZE)
-  set(TESSERA_OPTIMISATION -O1)  # Instrumented code is slow to compile.
+  set(TESSERA_OPTIMISATION -Og)  # Instrumented code is slow to compile.
 endif()
 string(REPLACE "-O3" ${TESSERA_OPTIMISATION} CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 

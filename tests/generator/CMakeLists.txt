@@ -8,6 +8,12 @@ add_dependencies(mpi_generator tessera_product)
 target_compile_options(mpi_generator PRIVATE ${TESSERA_OPTIMISATION})
 tessera_use_precompiled(precompiled_for_product mpi_generator)
 
+# A step takes several times as long under a sanitizer.
+set(steps 1000)
+if(TESSERA_SANITIZE)
+  set(steps 300)
+endif()
+
 # add_script(NAME SEED RANKS OPTION...), with options of mpiexec. Those of the program are in generator_flags.
 function(add_script name seed ranks)
   add_test(NAME generator/${name}/${ranks}
@@ -16,7 +22,7 @@ function(add_script name seed ranks)
   set_tests_properties(generator/${name}/${ranks} PROPERTIES TIMEOUT 300)
 endfunction()
 
-set(generator_flags --steps 1000)
+set(generator_flags --steps ${steps})
 set(seed 0)
 foreach(btl IN ITEMS sm tcp ucx ofi)
   foreach(ranks IN ITEMS 2 5)
