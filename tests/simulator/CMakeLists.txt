@@ -9,6 +9,8 @@ target_link_libraries(simulator PUBLIC tessera_engine tessera_hardware)
 add_dependencies(simulator mca_coll_basic mca_coll_tuned mca_coll_inter mca_coll_ml mca_bcol_p2p mca_bcol_sm)
 
 tessera_add_unit_test(simulator SOURCES flat_test.cpp hierarchy_test.cpp rules_test.cpp LIBRARIES simulator)
+# The longest test starts first, or the other CPUs would idle at the end.
+set_tests_properties(unit/simulator PROPERTIES COST 100)
 
 # The model of caches takes the place of a sanitizer's library, for a copy of bcol/sm.
 if(NOT TESSERA_SANITIZE)

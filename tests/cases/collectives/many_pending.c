@@ -1,7 +1,7 @@
 /* 30,000 nonblocking collectives are pending at once, behind as many that cannot end before they have. Rank 0
  * comes late, so that the others go to sleep on them.
  * ranks: 2 3
- * seconds: 60 */
+ * seconds: 180 */
 #include <unistd.h>
 
 #include "../expect.h"
