@@ -17,6 +17,7 @@ namespace {
 using namespace layout;
 
 constexpr tessera_process other_job = tessera_process{1} << 32;
+constexpr int scattered_choice = 1;  // Among those of btl_sm_ring_order.
 
 Job job;
 int own_rank = 0;
@@ -127,7 +128,7 @@ void start(const Job& given, int rank) {
     if (parameter->name == std::string_view("ring_threshold")) parameter->number = job.frames_before_ring;
     if (parameter->name == std::string_view("ring_limit")) parameter->number = job.ring_limit;
     // Scattered, whatever the CPU: only then does a writer claim slots by stores, which the model can judge.
-    if (parameter->name == std::string_view("ring_order")) parameter->number = 1;
+    if (parameter->name == std::string_view("ring_order")) parameter->number = scattered_choice;
   }
   btl = static_cast<const tessera_btl*>(component.interface);
   static tessera_btl_host host{};
