@@ -162,6 +162,39 @@ TEST(Threads, GoOnWhileAnothersOperatorRuns) {
   MPI_Op_free(&add);
 }
 
+// Only between the first start and the last is the first message taken while the last still waits.
+TEST(Threads, GetTurnsWithinAnothersLongStartall) {
+  constexpr int first_tag = 1;
+  constexpr int last_tag = 2;
+  constexpr int most_rounds = 5000;
+  std::vector<MPI_Request> receives(20'000);
+  for (MPI_Request& receive : receives) {
+    const bool is_first = &receive == &receives.front();
+    const int source = is_first || &receive == &receives.back() ? 0 : MPI_PROC_NULL;
+    MPI_Recv_init(nullptr, 0, MPI_INT, source, is_first ? first_tag : last_tag, MPI_COMM_SELF, &receive);
+  }
+
+  std::atomic<bool> has_had_turn = false;
+  std::jthread prober{[&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      // Where the threads share a CPU, only waking up gets it in the midst of the other's call.
+      std::this_thread::sleep_for(std::chrono::microseconds{100});
+      int found = 0;
+      MPI_Status oldest;
+      MPI_Iprobe(0, MPI_ANY_TAG, MPI_COMM_SELF, &found, &oldest);
+      if (found != 0 && oldest.MPI_TAG == last_tag) has_had_turn = true;
+    }
+  }};
+  for (int round = 0; round < most_rounds && !has_had_turn; ++round) {
+    for (const int tag : {first_tag, last_tag}) MPI_Send(nullptr, 0, MPI_INT, 0, tag, MPI_COMM_SELF);
+    MPI_Probe(0, last_tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Startall(static_cast<int>(receives.size()), receives.data());
+    MPI_Waitall(static_cast<int>(receives.size()), receives.data(), MPI_STATUSES_IGNORE);
+  }
+  EXPECT_TRUE(has_had_turn);
+  for (MPI_Request& receive : receives) MPI_Request_free(&receive);
+}
+
 TEST(Threads, OpenAndCloseSessionsOfTheirOwn) {
   in_threads([](int thread) {
     for (int round = 0; round < 5; ++round) {
