@@ -8,12 +8,6 @@ add_dependencies(mpi_generator tessera_product)
 target_compile_options(mpi_generator PRIVATE ${TESSERA_OPTIMISATION})
 tessera_use_precompiled(precompiled_for_product mpi_generator)
 
-# A step takes several times as long under a sanitizer.
-set(steps 1000)
-if(TESSERA_SANITIZE)
-  set(steps 300)
-endif()
-
 # add_script(NAME SEED RANKS OPTION...), with options of mpiexec. Those of the program are in generator_flags.
 function(add_script name seed ranks)
   add_test(NAME generator/${name}/${ranks}
@@ -22,7 +16,11 @@ function(add_script name seed ranks)
   set_tests_properties(generator/${name}/${ranks} PROPERTIES TIMEOUT 300)
 endfunction()
 
-set(generator_flags --steps ${steps})
+set(generator_flags --steps 1000)
+if(TESSERA_SANITIZE)
+  set(generator_flags --steps 300)  # A step takes several times as long.
+endif()
+
 set(seed 0)
 foreach(btl IN ITEMS sm tcp ucx ofi)
   foreach(ranks IN ITEMS 2 5)
