@@ -5,6 +5,8 @@ function(tessera_add_layer name)
   target_include_directories(tessera_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(tessera_${name} PUBLIC Tessera::Plugin)
   tessera_use_precompiled(precompiled_for_product tessera_${name})
+  # Deferred, because subfolders may add sources. EVAL fixes the name while it is still known.
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL tessera_compile_by_folder tessera_${name})")
 
   # tessera_info lists the parameters that these declare.
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)

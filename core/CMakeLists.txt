@@ -14,5 +14,3 @@ add_subdirectory(mca)
 add_subdirectory(sync)
 add_subdirectory(shm)
 add_subdirectory(report)
-
-tessera_compile_by_folder(tessera_core)

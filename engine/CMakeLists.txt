@@ -16,5 +16,3 @@ add_subdirectory(io)
 add_subdirectory(dynamic)
 add_subdirectory(ulfm)
 add_subdirectory(check)
-
-tessera_compile_by_folder(tessera_engine)

@@ -16,4 +16,3 @@ tessera_add_layer(instance
   world.cpp
 )
 target_link_libraries(tessera_instance PUBLIC tessera_engine tessera_hook)
-tessera_compile_by_folder(tessera_instance)

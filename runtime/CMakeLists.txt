@@ -19,4 +19,3 @@ tessera_add_layer(runtime
   spawn.cpp
 )
 target_link_libraries(tessera_runtime PUBLIC tessera_pmi tessera_smsc tessera_info PRIVATE tessera_hardware tessera_hook)
-tessera_compile_by_folder(tessera_runtime)

@@ -1,3 +1,2 @@
 tessera_add_layer(btl checks.cpp directory.cpp transports.cpp)
 target_link_libraries(tessera_btl PUBLIC tessera_core)
-tessera_compile_by_folder(tessera_btl)

@@ -1,3 +1,2 @@
 tessera_add_layer(hook calls.cpp hook.cpp reports.cpp)
 target_link_libraries(tessera_hook PUBLIC tessera_core)
-tessera_compile_by_folder(tessera_hook)

@@ -7,4 +7,3 @@ tessera_add_layer(pmi
   selection.cpp
 )
 target_link_libraries(tessera_pmi PUBLIC tessera_core)
-tessera_compile_by_folder(tessera_pmi)

@@ -12,7 +12,6 @@ add_subdirectory(stdio)
 add_subdirectory(diagnosis)
 add_subdirectory(node)
 add_subdirectory(supervisor)
-tessera_compile_by_folder(tessera_launcher)
 
 add_executable(mpiexec main.cpp)
 tessera_use_precompiled(precompiled_for_product mpiexec)
