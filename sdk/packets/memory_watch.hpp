@@ -42,6 +42,21 @@ struct AddressRange {
   std::uintptr_t end = 0;
 };
 
+// A line of /proc/self/maps.
+struct ListedMapping {
+  explicit ListedMapping(const std::string& line) {
+    char dash = 0;
+    std::string skipped;
+    std::istringstream{line} >> std::hex >> range.start >> dash >> range.end >> rights >> skipped >>
+        skipped >> inode >> path;
+  }
+
+  AddressRange range;
+  std::string rights;
+  std::string inode;
+  std::string path;
+};
+
 class MemoryWatch {
  public:
   // A kernel that has UFFD_USER_MODE_ONLY also leaves pinned pages with the parent at a fork.
@@ -58,6 +73,7 @@ class MemoryWatch {
   ~MemoryWatch() {
     if (probe_ != MAP_FAILED) munmap(probe_, 1);
     if (!works()) return;
+    withdraw_all();
     eventfd_write(stop_.get(), 1);
     reader_.join();
   }
@@ -150,14 +166,7 @@ class MemoryWatch {
     bool are_suitable = true;
     std::ifstream maps{"/proc/self/maps"};
     for (std::string line; whole.end < pages.end && std::getline(maps, line);) {
-      AddressRange range;
-      char dash = 0;
-      std::string rights;
-      std::string skipped;
-      std::string inode;
-      std::string path;
-      std::istringstream{line} >> std::hex >> range.start >> dash >> range.end >> rights >> skipped >>
-          skipped >> inode >> path;
+      const auto [range, rights, inode, path] = ListedMapping{line};
       if (range.end <= whole.end) continue;
       if (range.start > whole.end) break;
       whole = {std::min(whole.start, range.start), range.end};
@@ -166,6 +175,18 @@ class MemoryWatch {
     }
     if (whole.end < pages.end) return {pages};
     return {whole, are_suitable && enrol(whole)};
+  }
+
+  // Nothing may be watched once nobody reads. The reader itself discards memory as it ends, and closing the
+  // descriptor is no help while a forked child has a copy. Watched mappings grow and move, so all are tried.
+  void withdraw_all() const {
+    std::ifstream maps{"/proc/self/maps"};
+    for (std::string line; std::getline(maps, line);) {
+      const AddressRange range = ListedMapping{line}.range;
+      uffdio_range request{range.start, range.size()};
+      // Older kernels would withdraw another userfaultfd's mapping too, but all refuse to enrol it.
+      if (enrol(range)) ioctl(events_.get(), UFFDIO_UNREGISTER, &request);
+    }
   }
 
   // A thread that frees memory waits for this one, perhaps with malloc's lock. So it allocates and locks

@@ -133,6 +133,44 @@ TEST_F(Cache, AChildMayFreeItsCopyWithoutWaitingForAnybody) {
   EXPECT_EQ(cached(), before);
 }
 
+TEST_F(Cache, AWatchThatHasEndedHoldsNobodyWhileAChildKeepsItsDescriptor) {
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  pid_t child = -1;
+  {
+    MemoryWatch watch;
+    ASSERT_TRUE(watch.watch(AddressRange::pages_of(memory, size)));
+    child = fork();
+    if (child == 0) {
+      pollfd told{ends[0], POLLIN, 0};
+      _exit(poll(&told, 1, 10'000) == 1 ? 0 : 1);
+    }
+  }
+  madvise(memory, size, MADV_DONTNEED);
+  EXPECT_EQ(write(ends[1], "", 1), 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0) << "madvise waited until the child gave up";
+  for (const int end : ends) close(end);
+}
+
+// A thread discards its stack as it ends, and the kernel may have merged that stack with a watched mapping.
+TEST_F(Cache, AWatchEndsThoughItWatchesItsOwnThreadsStack) {
+  // glibc keeps a thread's descriptor on its stack, and gives the last thread's stack to the next.
+  pthread_t last{};
+  std::thread{[&] { last = pthread_self(); }}.join();
+  MemoryWatch watch;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is the descriptor's address.
+  EXPECT_TRUE(watch.watch(AddressRange::pages_of(reinterpret_cast<const void*>(last), 1)));
+}
+
+TEST_F(Cache, TheEndOfOneWatchLeavesAnotherAtWork) {
+  const Registration before = cached();
+  ASSERT_TRUE(MemoryWatch{}.works());
+  madvise(memory, 1, MADV_DONTNEED);
+  EXPECT_NE(cached(), before);
+}
+
 TEST_F(Cache, HoldsNoneOfTheProgramsDescriptorsOpen) {
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
