@@ -21,7 +21,7 @@ function(tessera_add_unit_test name)
   tessera_compile_by_folder(unit_${name})
   add_dependencies(unit_tests unit_${name})
   add_test(NAME unit/${name} COMMAND unit_${name} --gtest_brief=1)
-  set_tests_properties(unit/${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(unit/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
 # Where a test that requires the fixture "installation" finds it.
