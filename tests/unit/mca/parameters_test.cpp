@@ -69,6 +69,11 @@ TEST(ParameterFile, AHashInsideAValueIsNoComment) {
   EXPECT_EQ(parse("a = \"x # y\"").settings.at(0).value, "x # y");
 }
 
+TEST(ParameterFile, APrefixWithNoNameIsKeptAsWritten) {
+  for (const std::string prefix : {"TESSERA_MCA_", "OMPI_MCA_"})
+    EXPECT_EQ(parse(prefix + " = 1").settings.at(0).name, prefix);
+}
+
 TEST(ParameterFile, ALineThatMakesNoSenseIsAnErrorWithItsNumber) {
   for (const std::string line :
        {"a", "a 41", "= 4", "a = \"4", "a = \"4\" 1", "--mca a", "--mca a 1 2", "[btl]", "-x A"}) {
