@@ -9,6 +9,7 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/mca/collective_rules.hpp"
+#include "core/mca/settings.hpp"
 #include "core/mca/warnings.hpp"
 
 namespace tessera::mca {
@@ -126,9 +127,9 @@ void parse_assignment(Line& line, Setting setting, ParameterFile& file) {
   std::string_view name = line.name();
   if (name.empty()) fail(MPI_ERR_ARG, "expected NAME = VALUE, but found \"{}\"", line.value());
   if (!line.skip("=")) fail(MPI_ERR_ARG, "expected \"=\" and a value after \"{}\"", name);
+  if (!variable::to_parameter(name, variable::ours))
+    setting.open_mpis = variable::to_parameter(name, variable::open_mpis);
   setting.name = name;
-  setting.open_mpis = !remove_prefix(name, "TESSERA_MCA_") && remove_prefix(name, "OMPI_MCA_");
-  if (!name.empty()) setting.name = name;  // A prefix alone stays, so that the warning has something to name.
   setting.value = line.value();
   line.expect_end();
   file.settings.push_back(std::move(setting));

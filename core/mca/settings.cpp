@@ -45,6 +45,10 @@ Settings& own_settings(const Settings* given = nullptr) {
 
 }  // namespace
 
+bool variable::to_parameter(std::string_view& name, std::string_view prefix) {
+  return name == prefix || remove_prefix(name, prefix);
+}
+
 std::string Setting::where() const {
   if (source == Source::launcher) return "from mpiexec";
   if (source == Source::tool) return "through MPI_T";
@@ -119,21 +123,21 @@ void Settings::add_environment(const char* const* environment) {
   const auto typed = variables_with(environment, variable::command_line);
   const auto tuned_places = variables_with(environment, variable::tuned_place);
   for (const char* const* entry = environment; *entry; ++entry) {
-    const std::string_view variable = name_in(*entry);
+    const std::string_view full_name = name_in(*entry);
     const std::string_view value = value_in(*entry);
-    std::string_view name = variable;
+    std::string_view name = full_name;
     const auto add_from = [&](Source source, std::string_view place) {
       add({std::string(name), std::string(value), source, std::string(place),
            source == Source::open_mpi_environment});
     };
-    if (remove_prefix(name, variable::ours)) {
+    if (variable::to_parameter(name, variable::ours)) {
       const bool from_mpiexec = typed.contains(name) && typed.at(name) == value;
-      add_from(from_mpiexec ? Source::command_line : Source::environment, variable);
-    } else if (remove_prefix(name, variable::open_mpis)) {
-      add_from(Source::open_mpi_environment, variable);
-    } else if (remove_prefix(name, variable::prrtes)) {
-      if (concerns_launcher(name)) add_from(Source::open_mpi_environment, variable);
-    } else if (remove_prefix(name, variable::tuned)) {
+      add_from(from_mpiexec ? Source::command_line : Source::environment, full_name);
+    } else if (variable::to_parameter(name, variable::open_mpis)) {
+      add_from(Source::open_mpi_environment, full_name);
+    } else if (variable::to_parameter(name, variable::prrtes)) {
+      if (concerns_launcher(name)) add_from(Source::open_mpi_environment, full_name);
+    } else if (variable::to_parameter(name, variable::tuned)) {
       add_from(Source::tune_file, tuned_places.contains(name) ? tuned_places.at(name) : "a --tune file");
     }
   }

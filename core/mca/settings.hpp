@@ -21,6 +21,10 @@ inline constexpr std::string_view command_line = "TESSERA_COMMAND_LINE_";
 inline constexpr std::string_view tuned = "TESSERA_TUNE_VALUE_";
 inline constexpr std::string_view tuned_place = "TESSERA_TUNE_PLACE_";
 inline constexpr std::string_view launcher = "TESSERA_LAUNCHER_DEFAULTS";  // NAME=VALUE;NAME=VALUE
+
+// Turns a variable's name into its parameter's, if it has this prefix. A prefix that stands alone is kept, so
+// that the warning of an unknown parameter has something to name.
+bool to_parameter(std::string_view& name, std::string_view prefix);
 }  // namespace variable
 
 class Settings {

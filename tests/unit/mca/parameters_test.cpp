@@ -112,6 +112,11 @@ std::string shown(const Settings& settings, std::string_view name) {
   return setting ? setting->value + ' ' + setting->where() : "unset";
 }
 
+TEST(Environment, APrefixWithNoNameIsKeptAsWritten) {
+  for (const std::string prefix : {"TESSERA_MCA_", "OMPI_MCA_"})
+    EXPECT_EQ(shown(read_from({{prefix + "=1"}}), prefix), "1 in the environment");
+}
+
 TEST(LaunchSettings, EachKeepsItsRankAndItsSourceInTheRanks) {
   const std::string path = testing::TempDir() + "tessera_tune_" + std::to_string(getpid());
   std::ofstream(path) << "a = tuned\n--mca b tuned -x COLOUR=red\nc = tuned";
