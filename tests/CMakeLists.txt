@@ -3,6 +3,9 @@ find_package(rapidcheck REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# The seconds that a test may take if it sets no TIMEOUT, so that no hang holds a run for good.
+file(WRITE ${PROJECT_BINARY_DIR}/CTestConfiguration.ini "TimeOut: 600\n")
+
 # Optimising test code would triple its build time and find nothing.
 add_compile_options(-O0)
 
@@ -21,7 +24,7 @@ function(tessera_add_unit_test name)
   tessera_compile_by_folder(unit_${name})
   add_dependencies(unit_tests unit_${name})
   add_test(NAME unit/${name} COMMAND unit_${name} --gtest_brief=1)
-  set_tests_properties(unit/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(unit/${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 # Where a test that requires the fixture "installation" finds it.
