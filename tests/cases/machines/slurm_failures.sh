@@ -6,6 +6,7 @@
 . "$CASES/_helpers.sh"
 on_cluster --slurm 3
 [[ -n ${SLURM_JOB_ID-} ]] || exec salloc -Q -N3 --ntasks-per-node=1 bash "$0"
+build "$HERE/_notes_signals.c" notes_signals
 
 nothing_is_left() {
     for _ in {1..100}; do
@@ -15,14 +16,13 @@ nothing_is_left() {
     fail "left running: $(squeue -hs; pgrep -af 'tessera-listen|sleep 321')"
 }
 
-# begin OPTION...: starts ranks that note signals, and waits until they run. $launcher is mpiexec's pid.
+# begin OPTION...: starts ranks that note signals, each with a child, and waits until they run.
+# $launcher is mpiexec's pid.
 begin() {
     rm -f daemon.* got.*
-    mpiexec "$@" bash -c 'trap "echo TERM >>got.$PMI_RANK; exit" TERM; trap "echo INT >>got.$PMI_RANK; exit" INT
-        trap "echo USR1 >>got.$PMI_RANK" USR1; echo $PPID >new.$PMI_RANK; mv new.$PMI_RANK daemon.$PMI_RANK
-        while :; do sleep 321 & wait $!; done' >log 2>&1 &
+    mpiexec "$@" bash -c 'sleep 321 & exec ./notes_signals' >log 2>&1 &
     launcher=$!
-    until [[ -e daemon.0 && -e daemon.1 && -e daemon.2 ]]; do sleep 0.05; done
+    until [[ -s daemon.0 && -s daemon.1 && -s daemon.2 ]]; do sleep 0.05; done
 }
 ends() {
     local status=0
@@ -72,7 +72,7 @@ says '^mpiexec: lost host node3: no answer for 4 s'
 # Slurm sends a job's warning signal to all processes of its steps.
 begin
 scancel --signal=USR1 "$SLURM_JOB_ID"
-until [[ -e got.0 && -e got.1 && -e got.2 ]]; do sleep 0.05; done
+until [[ -s got.0 && -s got.1 && -s got.2 ]]; do sleep 0.05; done
 kill -INT "$launcher"
 ends 130
 [[ $(tail -qn 1 got.* | xargs) == 'INT INT INT' ]] || fail "not all ranks got SIGINT"
