@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <span>
 #include <tessera/text.hpp>
 #include <vector>
@@ -10,36 +11,59 @@
 namespace tessera::pmix {
 namespace {
 
-// The server is not to wait for a key that it does not have.
-Owned<pmix_value_t> fact_about(const pmix_proc_t& process, const char* key) {
+Owned<pmix_value_t> fact_about(const pmix_proc_t& process, const char* key, std::span<Directive> directives) {
+  static_assert(sizeof(Directive) == sizeof(pmix_info_t));
   pmix_value_t* value = nullptr;
-  if (PMIx_Get(&process, key, Directive(PMIX_IMMEDIATE).get(), 1, &value) != PMIX_SUCCESS) return nullptr;
+  if (PMIx_Get(&process, key, directives.front().get(), directives.size(), &value) != PMIX_SUCCESS)
+    return nullptr;
   return Owned<pmix_value_t>(value);
 }
 
-std::optional<std::string> text_about(const pmix_proc_t& process, const char* key) {
-  const Owned<pmix_value_t> value = fact_about(process, key);
+// The server is not to wait for a key that it does not have.
+Owned<pmix_value_t> fact_about(const pmix_proc_t& process, const char* key) {
+  Directive at_once[] = {Directive(PMIX_IMMEDIATE)};
+  return fact_about(process, key, at_once);
+}
+
+std::optional<std::string> text_in(const Owned<pmix_value_t>& value) {
   if (!value || value->type != PMIX_STRING || !value->data.string) return std::nullopt;
   return value->data.string;
 }
 
 std::vector<std::string> split_at_commas(const char* text) { return plugin::words_of(text ? text : "", ','); }
 
-std::optional<std::string> process_mapping(const pmix_proc_t& job) {
-  char* listed = nullptr;
-  if (PMIx_Resolve_nodes(job.nspace, &listed) != PMIX_SUCCESS) return std::nullopt;
-  const std::vector<std::string> nodes = split_at_commas(Owned<char>(listed).get());
+std::optional<std::string> host_of(const pmix_proc_t& process) {
+  Directive unasked[] = {Directive(PMIX_OPTIONAL)};
+  return text_in(fact_about(process, PMIX_HOSTNAME, unasked));
+}
 
-  std::vector<int> node_of(number_about(job, PMIX_JOB_SIZE).value_or(0), -1);
-  for (int node = 0; node < std::ssize(nodes); ++node) {
-    pmix_proc_t* peers = nullptr;
-    std::size_t count = 0;
-    if (PMIx_Resolve_peers(nodes[node].c_str(), job.nspace, &peers, &count) != PMIX_SUCCESS) continue;
-    const Owned<pmix_proc_t> owner(peers);
-    for (const pmix_proc_t& peer : std::span(peers, count))
-      if (peer.rank < node_of.size()) node_of[peer.rank] = node;
+// If Open MPI 4's mpirun has no rank on its own host, its server mixes up two hosts and forgets the ranks of
+// one. It never answers a question about them, which PMIx_Resolve_peers would ask.
+std::vector<int> known_ranks_on(const std::string& host, const pmix_proc_t& job) {
+  Directive about_host[] = {Directive(PMIX_OPTIONAL), Directive(PMIX_NODE_INFO),
+                            Directive(PMIX_HOSTNAME, host.c_str())};
+  const auto listed = text_in(fact_about(with_rank(job, PMIX_RANK_UNDEF), PMIX_LOCAL_PEERS, about_host));
+  std::vector<int> ranks;
+  for (const std::string& rank : plugin::words_of(listed.value_or(""), ','))
+    ranks.push_back(plugin::to_integer<int>(rank).value_or(-1));
+  return ranks;
+}
+
+// A host's list of ranks saves asking about each of them.
+std::optional<std::string> process_mapping(const pmix_proc_t& job) {
+  const int size = number_about(job, PMIX_JOB_SIZE).value_or(0);
+  std::map<std::string, int> nodes;
+  std::vector<int> node_of(size, -1);
+  for (int rank = 0; rank < size; ++rank) {
+    if (node_of[rank] >= 0) continue;
+    const std::optional<std::string> host = host_of(with_rank(job, rank));
+    if (!host) return std::nullopt;
+    node_of[rank] = nodes.try_emplace(*host, std::ssize(nodes)).first->second;
+    const std::vector<int> peers = known_ranks_on(*host, job);
+    if (std::ranges::count(peers, rank) == 0) continue;
+    for (const int peer : peers)
+      if (peer >= 0 && peer < size) node_of[peer] = node_of[rank];
   }
-  if (std::ranges::count(node_of, -1) > 0) return std::nullopt;
   std::string mapping = "(vector";
   for (const int node : node_of) mapping.append(",").append(std::to_string(node));
   return mapping + ')';
@@ -91,9 +115,9 @@ std::optional<int> number_about(const pmix_proc_t& process, const char* key) {
 std::optional<std::string> attribute_of(const pmix_proc_t& self, const char* name) {
   const pmix_proc_t job = with_rank(self, PMIX_RANK_WILDCARD);
   if (std::strcmp(name, TESSERA_PMI_PROCESS_MAPPING) == 0) return process_mapping(job);
-  if (std::strcmp(name, TESSERA_PMI_TOPOLOGY) == 0) return text_about(job, "pmix.hwlocxml2");
+  if (std::strcmp(name, TESSERA_PMI_TOPOLOGY) == 0) return text_in(fact_about(job, "pmix.hwlocxml2"));
   if (const std::optional<int> number = number_about(job, name)) return std::to_string(*number);
-  return text_about(job, name);
+  return text_in(fact_about(job, name));
 }
 
 void visit_process_sets(const pmix_proc_t& self, tessera_pmi_set_visitor* visit, void* context) {

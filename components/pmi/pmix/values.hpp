@@ -3,15 +3,12 @@
 
 #include <pmix.h>
 
-#include <cstdlib>
 #include <memory>
 
 namespace tessera::pmix {
 
 struct Release {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
-  void operator()(char* text) const { std::free(text); }
-  void operator()(pmix_proc_t* processes) const { std::free(processes); }
 };
 
 template <class T>
