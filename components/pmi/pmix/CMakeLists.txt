@@ -4,6 +4,6 @@ if(NOT pmix_FOUND)
   return()
 endif()
 
-tessera_add_component(pmi pmix dynamic.cpp job_facts.cpp pmix.cpp)
+tessera_add_component(pmi pmix dynamic.cpp job_facts.cpp lost_clients.cpp pmix.cpp)
 target_link_libraries(mca_pmi_pmix PRIVATE pmi_shared PkgConfig::pmix)
 tessera_compile_by_folder(mca_pmi_pmix)

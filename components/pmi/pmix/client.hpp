@@ -14,8 +14,8 @@ class Client {
   int join(tessera_pmi_job* job);
   static void abort(int code);
   static int put(const char* key, const void* value, std::size_t bytes);
-  int fence() const;
-  int get(int rank, const char* key, void* value, std::size_t* bytes) const;
+  int fence();
+  int get(int rank, const char* key, void* value, std::size_t* bytes);
   const char* attribute(const char* name);
   void process_sets(tessera_pmi_set_visitor* visit, void* context) const;
   static void leave();
@@ -31,6 +31,8 @@ class Client {
  private:
   pmix_proc_t self_{};
   int job_size_ = 0;
+  bool has_fenced_ = false;
+  bool follows_program_ = false;  // An earlier program of this rank has left values in the store.
   std::string latest_text_;
 };
 

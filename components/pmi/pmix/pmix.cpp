@@ -1,14 +1,17 @@
 // Joins a job through libpmix.
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <tessera/pmi.hpp>
 #include <tessera/quiet_thread.hpp>
+#include <utility>
 #include <vector>
 
 #include "../shared/inheritance.hpp"
 #include "../shared/orphan.hpp"
 #include "client.hpp"
 #include "job_facts.hpp"
+#include "lost_clients.hpp"
 
 namespace tessera::pmix {
 namespace {
@@ -20,7 +23,7 @@ constexpr std::size_t longest_value = std::size_t{64} << 10;
 constexpr int seconds_to_get = 120;
 
 // For the event handler, to which libpmix passes no context.
-constinit int own_rank = 0;
+constinit pmix_proc_t own_name = {};
 constinit std::atomic<bool> leaving = false;
 
 struct Key {
@@ -34,9 +37,12 @@ int outcome_of(const char* call, pmix_status_t status) {
   return MPI_ERR_OTHER;
 }
 
-void on_lost_connection(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t*, std::size_t,
+// The source is the side that was lost. A server that has lost this rank's previous program keeps that event,
+// and tells the next one of it.
+void on_lost_connection(std::size_t, pmix_status_t, const pmix_proc_t* source, pmix_info_t*, std::size_t,
                         pmix_info_t*, std::size_t, pmix_event_notification_cbfunc_fn_t done, void* context) {
-  if (!leaving) end_without_launcher(own_rank);
+  const bool is_own = source->rank == own_name.rank && std::strcmp(source->nspace, own_name.nspace) == 0;
+  if (!leaving && !is_own) end_without_launcher(static_cast<int>(own_name.rank));
   if (done) done(PMIX_EVENT_ACTION_COMPLETE, nullptr, 0, nullptr, nullptr, context);
 }
 
@@ -48,22 +54,11 @@ int connect(pmix_proc_t& self, tessera_pmi_job* job) {
         "pmi component pmix finds no PMIx server for PMIX_NAMESPACE=%.100s (%s). If that "
         "job is over, unset the PMIX_ variables.",
         std::getenv("PMIX_NAMESPACE"), PMIx_Error_string(status));
-  own_rank = static_cast<int>(self.rank);
+  own_name = self;
   pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
-  PMIx_Register_event_handler(&lost, 1, nullptr, 0, on_lost_connection, nullptr, nullptr);
+  const pmix_hdlr_reg_cbfunc_t registered = is_launched_by_open_mpi() ? hang_up_late : nullptr;
+  PMIx_Register_event_handler(&lost, 1, nullptr, 0, on_lost_connection, registered, nullptr);
   return TESSERA_PMI_JOINED;
-}
-
-// Open MPI 4's server may take a program that finalizes for one that has died. In a script's next program, a
-// fence of the wildcard then waits for one rank too few, while one of named ranks is right. The server's work
-// grows with the square of that list, though, and Slurm's never ends such a fence.
-std::vector<pmix_proc_t> all_ranks(const pmix_proc_t& self, int job_size) {
-  constexpr int most_named = 128;
-  if (job_size > most_named || !std::getenv("OMPI_MCA_orte_launch"))
-    return {with_rank(self, PMIX_RANK_WILDCARD)};
-  std::vector<pmix_proc_t> ranks(job_size);
-  for (int rank = 0; rank < job_size; ++rank) ranks[rank] = with_rank(self, rank);
-  return ranks;
 }
 
 constexpr tessera_pmi table = plugin::pmi_table<Client>();
@@ -103,14 +98,20 @@ int Client::put(const char* key, const void* value, std::size_t bytes) {
 
 // The fence collects the data on each host, because a server that fetches on demand keeps serving what it
 // fetched first.
-int Client::fence() const {
+int Client::fence() {
   plugin::verbose(2, "request fence");
+  if (!std::exchange(has_fenced_, true) && follows_program_ && server_has_lost_whole_host(self_))
+    plugin::fatal(
+        "the launcher takes rank %u and the other ranks of its host for dead since their previous MPI "
+        "program, so this one cannot start. Start each program with an mpirun of its own, or use Tessera's "
+        "mpiexec.",
+        self_.rank);
   if (const int error = outcome_of("PMIx_Commit", PMIx_Commit())) return error;
-  const std::vector<pmix_proc_t> all = all_ranks(self_, job_size_);
+  const std::vector<pmix_proc_t> all = all_ranks(self_, job_size_, follows_program_);
   return outcome_of("PMIx_Fence", PMIx_Fence(all.data(), all.size(), Directive(PMIX_COLLECT_DATA).get(), 1));
 }
 
-int Client::get(int rank, const char* key, void* value, std::size_t* bytes) const {
+int Client::get(int rank, const char* key, void* value, std::size_t* bytes) {
   plugin::verbose(2, "request get %s of rank %d", key, rank);
   const pmix_proc_t owner = with_rank(self_, rank);
   pmix_value_t* answer = nullptr;
@@ -121,6 +122,7 @@ int Client::get(int rank, const char* key, void* value, std::size_t* bytes) cons
   if (status == PMIX_ERR_NOT_FOUND) return MPI_ERR_NAME;
   if (const int error = outcome_of("PMIx_Get", status)) return error;
   const Owned<pmix_value_t> found(answer);
+  if (owner.rank == self_.rank && !has_fenced_) follows_program_ = true;
   if (found->type != PMIX_BYTE_OBJECT || found->data.bo.size > longest_value) return MPI_ERR_TRUNCATE;
   *bytes = found->data.bo.size;
   std::memcpy(value, found->data.bo.bytes, *bytes);

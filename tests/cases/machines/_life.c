@@ -94,6 +94,10 @@ int main(int argc, char** argv, char** environment) {
   if (!strcmp(way, "children") && rank == 1) start_children(copy);
   if (!strcmp(way, "abort") && rank == 1) MPI_Abort(MPI_COMM_WORLD, 42);
   if (!strcmp(way, "killed") && rank == 1) raise(SIGKILL);
+  if (!strcmp(way, "vanishes1")) {
+    finish();
+    _exit(0);
+  }
   if (!strcmp(way, "orphan")) {
     dprintf(fileno(fopen("ranks", "a")), "%d\n", getpid());
     meet(MPI_COMM_WORLD);

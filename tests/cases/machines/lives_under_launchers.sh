@@ -34,5 +34,11 @@ right_on 3 by_pmix -n 3 sh -c './job >/dev/null && ./job'
 # One rank's first program ends while the others' second ones wait for it.
 # shellcheck disable=SC2016  # The ranks expand these.
 right_on 3 by_pmix -n 3 sh -c './life "lingers$PMIX_RANK" >/dev/null && ./job'
+# The server takes a program that leaves by _exit for dead, as it now and then does one that disconnects. It
+# reports the loss a second later.
+# shellcheck disable=SC2016  # The ranks expand these.
+right_on 3 by_pmix -n 3 sh -c './life "vanishes$PMIX_RANK" >/dev/null && sleep 2 && ./job'
+ends_with 1 by_pmix -n 3 sh -c './life vanishes1 && sleep 2 && ./job'
+says 'takes rank . and the other ranks of its host for dead'
 ends_with 1 by_pmi1 -n 1 sh -c './job && ./job || exit 1'
 says 'has run an MPI program before'
