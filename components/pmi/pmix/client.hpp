@@ -9,6 +9,9 @@
 
 namespace tessera::pmix {
 
+// For the event handlers, to which libpmix passes no context.
+inline constinit pmix_proc_t own_name = {};
+
 class Client {
  public:
   int join(tessera_pmi_job* job);
@@ -26,7 +29,7 @@ class Client {
   static int publish_name(const char* service, const char* port);
   static int unpublish_name(const char* service, const char* port);
   int look_up_name(const char* service, const char** port);
-  void watch_deaths(void (*report)(int32_t rank)) const;
+  static void watch_deaths(void (*report)(int32_t rank));
 
  private:
   pmix_proc_t self_{};

@@ -15,7 +15,6 @@ namespace {
 constexpr const char* parent_variable = "TESSERA_PARENT";
 
 // For the event handler, to which libpmix passes no context.
-constinit pmix_nspace_t own_job = {};
 void (*report_death)(int32_t) = nullptr;
 
 class InfoList {
@@ -80,7 +79,7 @@ void on_death(std::size_t, pmix_status_t, const pmix_proc_t*, pmix_info_t* detai
   for (const pmix_info_t& detail : std::span(details, count)) {
     if (std::strcmp(detail.key, PMIX_EVENT_AFFECTED_PROC) != 0 || detail.value.type != PMIX_PROC) continue;
     const pmix_proc_t* process = detail.value.data.proc;
-    if (process && std::strcmp(process->nspace, own_job) == 0)
+    if (process && std::strcmp(process->nspace, own_name.nspace) == 0)
       report_death(static_cast<int32_t>(process->rank));
   }
   if (done) done(PMIX_EVENT_ACTION_COMPLETE, nullptr, 0, nullptr, nullptr, context);
@@ -153,8 +152,7 @@ int Client::look_up_name(const char* service, const char** port) {
   return outcome;
 }
 
-void Client::watch_deaths(void (*report)(int32_t)) const {
-  std::memcpy(own_job, self_.nspace, sizeof own_job);
+void Client::watch_deaths(void (*report)(int32_t)) {
   report_death = report;
   pmix_status_t events[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG, PMIX_ERR_PROC_TERM_WO_SYNC,
                             PMIX_ERR_EXIT_NONZERO_TERM};

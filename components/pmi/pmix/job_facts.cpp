@@ -11,21 +11,21 @@
 namespace tessera::pmix {
 namespace {
 
-Owned<pmix_value_t> fact_about(const pmix_proc_t& process, const char* key, std::span<Directive> directives) {
+OwnedValue fact_about(const pmix_proc_t& process, const char* key, std::span<Directive> directives) {
   static_assert(sizeof(Directive) == sizeof(pmix_info_t));
   pmix_value_t* value = nullptr;
   if (PMIx_Get(&process, key, directives.front().get(), directives.size(), &value) != PMIX_SUCCESS)
     return nullptr;
-  return Owned<pmix_value_t>(value);
+  return OwnedValue(value);
 }
 
 // The server is not to wait for a key that it does not have.
-Owned<pmix_value_t> fact_about(const pmix_proc_t& process, const char* key) {
+OwnedValue fact_about(const pmix_proc_t& process, const char* key) {
   Directive at_once[] = {Directive(PMIX_IMMEDIATE)};
   return fact_about(process, key, at_once);
 }
 
-std::optional<std::string> text_in(const Owned<pmix_value_t>& value) {
+std::optional<std::string> text_in(const OwnedValue& value) {
   if (!value || value->type != PMIX_STRING || !value->data.string) return std::nullopt;
   return value->data.string;
 }
@@ -44,7 +44,7 @@ std::vector<int> known_ranks_on(const std::string& host, const pmix_proc_t& job)
                             Directive(PMIX_HOSTNAME, host.c_str())};
   const auto listed = text_in(fact_about(with_rank(job, PMIX_RANK_UNDEF), PMIX_LOCAL_PEERS, about_host));
   std::vector<int> ranks;
-  for (const std::string& rank : plugin::words_of(listed.value_or(""), ','))
+  for (const std::string& rank : split_at_commas(listed.value_or("").c_str()))
     ranks.push_back(plugin::to_integer<int>(rank).value_or(-1));
   return ranks;
 }
@@ -96,7 +96,7 @@ std::vector<int> members_of(const std::string& set, const pmix_proc_t& self) {
 }  // namespace
 
 std::optional<int> number_about(const pmix_proc_t& process, const char* key) {
-  const Owned<pmix_value_t> value = fact_about(process, key);
+  const OwnedValue value = fact_about(process, key);
   // Servers differ in the types that they choose.
   switch (value ? value->type : PMIX_UNDEF) {
     case PMIX_INT:

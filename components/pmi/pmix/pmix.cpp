@@ -23,7 +23,6 @@ constexpr std::size_t longest_value = std::size_t{64} << 10;
 constexpr int seconds_to_get = 120;
 
 // For the event handler, to which libpmix passes no context.
-constinit pmix_proc_t own_name = {};
 constinit std::atomic<bool> leaving = false;
 
 struct Key {
@@ -121,7 +120,7 @@ int Client::get(int rank, const char* key, void* value, std::size_t* bytes) {
   const pmix_status_t status = PMIx_Get(&owner, Key(key).text, patience.get(), 1, &answer);
   if (status == PMIX_ERR_NOT_FOUND) return MPI_ERR_NAME;
   if (const int error = outcome_of("PMIx_Get", status)) return error;
-  const Owned<pmix_value_t> found(answer);
+  const OwnedValue found(answer);
   if (owner.rank == self_.rank && !has_fenced_) follows_program_ = true;
   if (found->type != PMIX_BYTE_OBJECT || found->data.bo.size > longest_value) return MPI_ERR_TRUNCATE;
   *bytes = found->data.bo.size;

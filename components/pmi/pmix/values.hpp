@@ -11,8 +11,7 @@ struct Release {
   void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
 };
 
-template <class T>
-using Owned = std::unique_ptr<T, Release>;
+using OwnedValue = std::unique_ptr<pmix_value_t, Release>;
 
 // One directive of a call.
 class Directive {
